@@ -1,0 +1,32 @@
+/** A failure whose message is written for a person: what happened, and what to do next. */
+export class BelayError extends Error {
+  override name = 'BelayError';
+}
+
+/** Wrong usage or configuration. Nothing was started, and trying again unchanged will not help. */
+export class UsageError extends BelayError {
+  override name = 'UsageError';
+}
+
+export function messageOf(error: unknown): string {
+  return hasField(error, 'message') ? String(error.message) : String(error);
+}
+
+/** Whether `error` is a system error with one of these codes, such as `ENOENT`. */
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return hasField(error, 'code') && codes.includes(String(error.code));
+}
+
+/** The value of `attempt`, or undefined when the path that it needs does not exist. */
+export async function ifExists<T>(attempt: Promise<T>): Promise<T | undefined> {
+  try {
+    return await attempt;
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    throw error;
+  }
+}
+
+function hasField<K extends string>(value: unknown, field: K): value is Record<K, unknown> {
+  return typeof value === 'object' && value !== null && field in value;
+}

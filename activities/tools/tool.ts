@@ -1,0 +1,62 @@
+import type * as z from 'zod';
+import type { Effect } from '../../workflows/protocol/effects.ts';
+import type { ImageBlock } from '../model/types.ts';
+import type { Access } from '../permissions/access.ts';
+
+/** A file as a tool found it and as it should become. `undefined` stands for no file. */
+export interface FileChange {
+  /** Absolute, with symlinks resolved. */
+  path: string;
+  before: Uint8Array | undefined;
+  after: Uint8Array;
+}
+
+export interface ToolResult {
+  /** What the model reads. A long text is clipped for it and kept whole in the store. */
+  text: string;
+  isError?: boolean;
+  images?: ImageBlock[];
+  /**
+   * A tool never writes a file. It proposes changes, which are checked, shown to a person if need be,
+   * and applied by the runner exactly once. `text` reaches the model only if they were applied.
+   */
+  changes?: FileChange[];
+  effect?: Effect;
+}
+
+/** What the tools that work on files may use. */
+export interface FileContext {
+  signal: AbortSignal;
+  /** The top of the workspace, with symlinks resolved. Relative paths start here. */
+  root: string;
+  /** The absolute path that `path` leads to, after `..` and symlinks. It need not exist. */
+  resolve(path: string): Promise<string>;
+  /** Whether a resolved path may be read without asking. Tools that walk a tree check each file. */
+  mayRead(path: string): boolean;
+  /** The whole of an output that reached the model clipped, by the id that the clipping named. */
+  savedOutput(id: string): Promise<string | undefined>;
+}
+
+export interface Tool<Input = unknown, Context = FileContext> {
+  name: string;
+  description: string;
+  input: z.ZodType<Input>;
+  /** Read-only calls that stand side by side in a reply run together, and need no checkpoint. */
+  readOnly: boolean;
+  /** One line for logs and the Temporal UI: `edit src/a.ts`. */
+  summary(input: Input): string;
+  /** What the call needs, with paths as the model gave them. */
+  access(input: Input): Access[];
+  /** A failure that the model can act on is a result, or a thrown `ToolError`. */
+  run(input: Input, context: Context): Promise<ToolResult>;
+}
+
+/** Ends a call with this message as its error result. */
+export class ToolError extends Error {
+  override name = 'ToolError';
+}
+
+/** Infers a tool's input type from its schema. */
+export function tool<Input, Context = FileContext>(definition: Tool<Input, Context>): Tool<Input, Context> {
+  return definition;
+}

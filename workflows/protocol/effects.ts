@@ -1,0 +1,15 @@
+export interface PlanItem {
+  text: string;
+  status: 'pending' | 'active' | 'done';
+}
+
+/** What a tool asks of the workflow, because only the workflow can wait for free or keep state. */
+export type Effect =
+  | { kind: 'plan'; items: PlanItem[] }
+  | { kind: 'question'; question: string; options: string[] }
+  | { kind: 'proposal'; plan: string }
+  | { kind: 'sleep'; seconds: number }
+  /** The sandbox refused the command these hosts. */
+  | { kind: 'hosts'; hosts: string[] }
+  /** `spec` names the child's stored spec, which holds its whole task. */
+  | { kind: 'delegate'; agent: string; task: string; spec: string };
