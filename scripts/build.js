@@ -1,6 +1,6 @@
 // Builds dist/: one file for each program, and the workflow bundle. Types are emitted by `tsc`.
 import { existsSync } from 'node:fs';
-import { rm, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { DefaultLogger, bundleWorkflowCode } from '@temporalio/worker';
 import { build } from 'esbuild';
@@ -41,5 +41,6 @@ async function buildWorkflows() {
 }
 
 await rm('dist', { recursive: true, force: true });
+await mkdir('dist');
 await buildPrograms();
 await buildWorkflows();
