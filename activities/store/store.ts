@@ -1,3 +1,5 @@
+import { BelayError } from '../support/errors.ts';
+
 /** Where a reader of a log has got to. 0 is the start. */
 export type Cursor = number;
 
@@ -32,4 +34,36 @@ export interface Store {
   grown(log: string, key: string, cursor: Cursor, signal: AbortSignal): Promise<void>;
 
   close(): Promise<void>;
+}
+
+export class DamagedEntry extends BelayError {
+  override name = 'DamagedEntry';
+
+  constructor(entry: string, problem: string) {
+    super(`The store is damaged: ${entry} ${problem}.`);
+  }
+}
+
+/** For `catch`: treats a damaged entry as an absent one. */
+export function ifDamaged(error: unknown): undefined {
+  if (error instanceof DamagedEntry) return undefined;
+  throw error;
+}
+
+export function putJson(store: Store, value: unknown): Promise<string> {
+  return store.putContent(JSON.stringify(value));
+}
+
+export async function getJson<T>(store: Store, hash: string): Promise<T> {
+  return JSON.parse(await store.getContent(hash)) as T;
+}
+
+/** The pages of a log, from `cursor` to its present end. */
+export async function* pages<T>(store: Store, log: string, key: string, cursor = 0): AsyncGenerator<Page<T>> {
+  for (;;) {
+    const page = await store.read<T>(log, key, cursor);
+    if (page.items.length === 0) return;
+    yield page;
+    cursor = page.cursor;
+  }
 }

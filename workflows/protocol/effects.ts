@@ -1,3 +1,5 @@
+import type { Profile } from './session.ts';
+
 export interface PlanItem {
   text: string;
   status: 'pending' | 'active' | 'done';
@@ -7,9 +9,8 @@ export interface PlanItem {
 export type Effect =
   | { kind: 'plan'; items: PlanItem[] }
   | { kind: 'question'; question: string; options: string[] }
-  | { kind: 'proposal'; plan: string }
+  | { kind: 'proposal'; plan: string; whole?: string }
   | { kind: 'sleep'; seconds: number }
   /** The sandbox refused the command these hosts. */
   | { kind: 'hosts'; hosts: string[] }
-  /** `spec` names the child's stored spec, which holds its whole task. */
-  | { kind: 'delegate'; agent: string; task: string; spec: string };
+  | { kind: 'delegate'; agent: string; profile: Profile };

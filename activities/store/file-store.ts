@@ -1,0 +1,125 @@
+import { mkdir, readFile, readdir, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { BelayError, hasCode, ifExists } from '../support/errors.ts';
+import { createDurably, makePrivateFolder, writeDurably } from '../support/files.ts';
+import { sha256 } from '../support/hash.ts';
+import { appendLines, logGrown, readLines } from './file-log.ts';
+import { type Cursor, DamagedEntry, type Page, type Store, ifDamaged } from './store.ts';
+
+const FORMAT = 1;
+const OPEN_FILES = 64;
+
+/** The default store: a private folder with a file for each entry and record, and one for each log. */
+export class FileStore implements Store {
+  private constructor(private readonly root: string) {}
+
+  static async open(root: string): Promise<FileStore> {
+    await makePrivateFolder(root);
+    const store = new FileStore(root);
+    const { version } =
+      (await store.get<{ version: number }>('meta', 'format')) ??
+      (await store.putIfAbsent('meta', 'format', { version: FORMAT }));
+    if (version > FORMAT) {
+      throw new BelayError(`The store in ${root} was written by a newer Belay. Upgrade Belay to use it.`);
+    }
+    return store;
+  }
+
+  async putContent(content: string): Promise<string> {
+    const hash = sha256(content);
+    const path = this.contentPath(hash);
+    // Replacing rather than skipping an existing file also mends a damaged one.
+    await inFolder(path, () => writeDurably(path, content));
+    return hash;
+  }
+
+  async getContent(hash: string): Promise<string> {
+    const path = this.contentPath(hash);
+    const content = await ifExists(readFile(path, 'utf8'));
+    if (content === undefined) throw new DamagedEntry(path, 'is missing');
+    if (sha256(content) !== hash) throw new DamagedEntry(path, 'no longer matches its hash');
+    return content;
+  }
+
+  get<T>(table: string, key: string): Promise<T | undefined> {
+    return readRecord(this.path(table, key, '.json'));
+  }
+
+  async put<T>(table: string, key: string, value: T): Promise<void> {
+    const path = this.path(table, key, '.json');
+    await inFolder(path, () => writeDurably(path, JSON.stringify(value)));
+  }
+
+  async putIfAbsent<T>(table: string, key: string, value: T): Promise<T> {
+    const path = this.path(table, key, '.json');
+    const made = await inFolder(path, () => createDurably(path, JSON.stringify(value)));
+    return made ? value : ((await readRecord<T>(path)) ?? value);
+  }
+
+  async delete(table: string, key: string): Promise<void> {
+    await rm(this.path(table, key, '.json'), { force: true });
+  }
+
+  async list<T>(table: string): Promise<T[]> {
+    const folder = join(this.root, table);
+    const names = ((await ifExists(readdir(folder))) ?? []).filter((name) => name.endsWith('.json'));
+    const records: T[] = [];
+    for (let start = 0; start < names.length; start += OPEN_FILES) {
+      const batch = names.slice(start, start + OPEN_FILES);
+      // One damaged record must not hide the others. Asking for it by its key names the damage.
+      const found = await Promise.all(
+        batch.map((name) => readRecord<T>(join(folder, name)).catch(ifDamaged)),
+      );
+      for (const record of found) if (record !== undefined) records.push(record);
+    }
+    return records;
+  }
+
+  async append<T>(log: string, key: string, items: T[], { sync } = { sync: true }): Promise<void> {
+    const path = this.path(log, key, '.jsonl');
+    if (items.length > 0) await inFolder(path, () => appendLines(path, items, sync));
+  }
+
+  read<T>(log: string, key: string, cursor: Cursor): Promise<Page<T>> {
+    return readLines(this.path(log, key, '.jsonl'), cursor);
+  }
+
+  grown(log: string, key: string, cursor: Cursor, signal: AbortSignal): Promise<void> {
+    return logGrown(this.path(log, key, '.jsonl'), cursor, signal);
+  }
+
+  close(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  private contentPath(hash: string): string {
+    if (!/^[0-9a-f]{64}$/.test(hash)) throw new DamagedEntry(hash, 'is not a hash');
+    return join(this.root, 'content', hash.slice(0, 2), hash.slice(2));
+  }
+
+  /** A key that is safe as a file name on any file system stands as it is; any other is hashed. */
+  private path(table: string, key: string, extension: string): string {
+    const name = /^[a-z0-9][a-z0-9._-]{0,150}$/.test(key) ? key : `_${sha256(key)}`;
+    return join(this.root, table, name + extension);
+  }
+}
+
+async function readRecord<T>(path: string): Promise<T | undefined> {
+  const text = await ifExists(readFile(path, 'utf8'));
+  try {
+    return text === undefined ? undefined : (JSON.parse(text) as T);
+  } catch {
+    throw new DamagedEntry(path, 'is not JSON');
+  }
+}
+
+/** Makes the folder only when the write finds it missing, which spares every other write a system call. */
+async function inFolder<T>(path: string, write: () => Promise<T>): Promise<T> {
+  try {
+    return await write();
+  } catch (error) {
+    if (!hasCode(error, 'ENOENT')) throw error;
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    return write();
+  }
+}

@@ -1,0 +1,155 @@
+import type { Spent } from './budget.ts';
+import type { Effect, PlanItem } from './effects.ts';
+import type { ModelFault } from './faults.ts';
+import type { Budget, Mode } from './options.ts';
+import type { Addition, Position, Profile, Report, SessionInput, SessionRef } from './session.ts';
+import type { EndState, Request } from './status.ts';
+
+/** Names one piece of work. However often it is attempted under this key, it is done once. */
+export interface Keyed {
+  session: SessionRef;
+  key: string;
+}
+
+/** Where the workspace should be, so that one that has gone missing can be rebuilt. */
+export interface Files {
+  base: string;
+  checkpoint: string;
+}
+
+/** The limits that are checked against the ledger before a model call. */
+export interface Allowance {
+  /** The root session's budget, which all its children share. */
+  shared: Budget;
+  /** A child's own limits. */
+  own?: Budget;
+}
+
+/** The ledger's totals for this session with its children, and for the root session with all of them. */
+export interface Spending {
+  own: Spent;
+  shared: Spent;
+}
+
+/** The ways in which any model call can come to nothing. */
+export type NoAnswer = { kind: 'fault'; fault: ModelFault } | { kind: 'over-budget' } | { kind: 'halted' };
+
+export interface Conversation extends Files {
+  head?: string;
+  additions: Addition[];
+  mode: Mode;
+  plan: PlanItem[];
+}
+
+export interface CallSummary {
+  summary: string;
+  readOnly: boolean;
+}
+
+/** A reply that cannot be acted on as it is. */
+export type Flaw = 'blank' | 'cut-off' | 'paused' | 'refusal' | 'malformed' | 'window';
+
+export type Reply =
+  | { kind: 'calls'; text: string; calls: CallSummary[] }
+  /** No tool calls: the model holds the work finished. The store has the whole text under `stored`. */
+  | { kind: 'answer'; text: string; stored: string }
+  | { kind: 'flawed'; flaw: Flaw };
+
+export type StepOutcome = { head: string; spending: Spending; context: { tokens: number; limit: number } } & (
+  | Reply
+  | NoAnswer
+  /** Nothing was sent, because the conversation has to be compacted first. */
+  | { kind: 'full' }
+);
+
+export type CompactionOutcome = { head: string; spending: Spending } & (
+  | { kind: 'compacted' }
+  /** The summary was empty or no shorter. The history is kept. */
+  | { kind: 'no-gain'; reason: string }
+  | NoAnswer
+);
+
+export type JudgeOutcome = { spending: Spending } & (
+  { kind: 'verdict'; passed: boolean; reason: string } | NoAnswer
+);
+
+export type RequestDraft = Omit<Request, 'id' | 'session' | 'openedAt' | 'expiresAt'>;
+
+export type ToolOutcome =
+  /** Nothing was done. `shown` identifies exactly what the request shows. */
+  | { kind: 'ask'; request: RequestDraft; shown: string }
+  | {
+      kind: 'result';
+      stored: string;
+      preview: string;
+      isError: boolean;
+      /** Equal for the same call with the same result. Absent for a call that is meant to be repeated. */
+      fingerprint?: string;
+      effect?: Effect;
+    };
+
+export type CheckOutcome =
+  | { kind: 'passed' | 'halted' }
+  | {
+      kind: 'failed';
+      /** Such as "exited with status 1". */
+      how: string;
+      couldNotStart: boolean;
+      stored: string;
+      preview: string;
+      fingerprint: string;
+    };
+
+/** An operation on the workspace that was declined, with nothing changed. */
+export interface Declined {
+  kind: 'declined';
+  reason: string;
+}
+
+/** Results of keyed activities say how long the work took, leaving out any time that the host slept. */
+export type Timed<Outcome> = Promise<Outcome & { awakeMs: number }>;
+
+/** The failure type of a damaged entry in the transcript. */
+export const DAMAGED_TRANSCRIPT = 'DamagedTranscript';
+
+export interface Activities {
+  /** Freezes the spec of a session that was started without Belay's client. */
+  open(input: { id: string; input: SessionInput }): Promise<{ kind: 'opened'; profile: Profile } | Declined>;
+  publish(report: Report): Promise<{ searchable: boolean }>;
+  /** Makes the work under these keys end early, or never begin. Their activities then return. */
+  halt(input: { keys: string[] }): Promise<void>;
+  /** How a child has ended, or null while it runs. */
+  checkChild(input: { id: string }): Promise<{ state: EndState; result: string } | null>;
+
+  /** Makes the workspace, or brings it back to `from`. */
+  prepare(input: Keyed & { from?: Files }): Timed<({ kind: 'ready' } & Files) | Declined>;
+  setup(input: Keyed & Files): Timed<CheckOutcome>;
+  verify(input: Keyed & Files & { grants: string[]; baseline: boolean }): Timed<CheckOutcome>;
+
+  /** `restart` begins a new chain with what the API refused, or the store has lost, left out. */
+  callModel(
+    input: Keyed & Conversation & { step: number; allowance: Allowance; restart: boolean; report: Report },
+  ): Timed<StepOutcome>;
+  compact(input: Keyed & Conversation & { allowance: Allowance }): Timed<CompactionOutcome>;
+  judge(
+    input: Keyed & Files & { head: string; allowance: Allowance; question: 'finished' | 'on-track' },
+  ): Timed<JudgeOutcome>;
+
+  /** Runs call number `call` of the reply at `head`. `approved` is the `shown` that a person allowed. */
+  runTool(
+    input: Keyed &
+      Files & { head: string; call: number; step: number; mode: Mode; grants: string[]; approved?: string },
+  ): Timed<ToolOutcome>;
+  checkpoint(input: Keyed & Files & { step: number }): Timed<{ checkpoint: string; notes: string[] }>;
+
+  /** Undoes changes to protected paths, and finds conflict markers that a sync has left. */
+  inspect(input: Keyed & Files): Timed<{ checkpoint: string; restored: string[]; conflicts: string[] }>;
+  describeChanges(input: Keyed & Files): Timed<{ summary: string; detail: string; whole?: string }>;
+  commit(input: Keyed & Files & { head: string; answer: string }): Timed<{ notice?: string }>;
+  rewind(input: Keyed & Files & { step: number }): Timed<{ kind: 'rewound'; position: Position } | Declined>;
+  sync(
+    input: Keyed & Files & { ref?: string },
+  ): Timed<({ kind: 'synced'; conflicts: string[] } & Files) | { kind: 'current' } | Declined>;
+  /** Ends the session's jobs and its runner. */
+  release(input: Keyed): Timed<object>;
+}

@@ -1,0 +1,84 @@
+import type { PlanItem } from './effects.ts';
+import type { Budget } from './options.ts';
+import type { EndState, Request } from './status.ts';
+
+export type CheckName = 'setup' | 'verify' | 'judge';
+
+export type EventBody =
+  /** The session began, or went on after it had ended. */
+  | { type: 'started'; task: string }
+  | { type: 'note'; level: 'info' | 'warning'; text: string }
+  /**
+   * Live: part of a reply. The `reply` event has the whole text. A new `attempt` before that event
+   * means that the partial text was dropped.
+   */
+  | { type: 'delta'; attempt: string; kind: 'text' | 'thinking'; text: string }
+  | {
+      type: 'reply';
+      step: number;
+      attempt: string;
+      text: string;
+      thinking: string;
+      /** This reply's cost, and the size of the conversation with it. */
+      usd: number | null;
+      contextTokens: number;
+    }
+  | { type: 'tool-started'; call: string; step: number; tool: string; summary: string }
+  /** Live: output of the tool or check that `call` names. */
+  | { type: 'output'; call: string; text: string }
+  | {
+      type: 'tool-ended';
+      call: string;
+      step: number;
+      tool: string;
+      summary: string;
+      text: string;
+      isError: boolean;
+      /** Why the call was allowed or refused. */
+      reason?: string;
+      diff?: string;
+    }
+  | { type: 'check-started'; call: string; check: CheckName; command: string }
+  | {
+      type: 'check-ended';
+      call: string;
+      check: CheckName;
+      command: string;
+      passed: boolean;
+      text: string;
+      /** The run of verify before any work, which is often meant to fail. */
+      baseline?: boolean;
+    }
+  | { type: 'checkpoint'; step: number; checkpoint: string }
+  | { type: 'plan'; items: PlanItem[] }
+  /** A request of this session or of a child. */
+  | { type: 'request'; request: Request }
+  /** Only in the log of the session that asked. */
+  | {
+      type: 'decision';
+      request: Request;
+      decision: 'allow' | 'deny';
+      by: string;
+      message?: string;
+      remembered?: string[];
+    }
+  /** The request no longer needs an answer: it was withdrawn, or it was a child's and has been answered. */
+  | { type: 'request-closed'; request: string }
+  | { type: 'message'; text: string; by?: string }
+  | { type: 'budget'; budget: Budget; by?: string }
+  | { type: 'paused' | 'resumed'; by?: string }
+  | { type: 'retry'; reason: string; detail: string; until: string }
+  | { type: 'breaker'; fault: string; tries: number }
+  | { type: 'compacted'; before: number; after: number }
+  | { type: 'rewound'; to: number; step: number }
+  | { type: 'child-started'; child: string; task: string }
+  | { type: 'child-ended'; child: string; state: EndState; result: string }
+  | { type: 'ended'; state: EndState; result: string };
+
+/** One line of a session's log. A retry may write an event twice, under the same id. */
+export type SessionEvent = EventBody & { id: string; time: string; session: string };
+
+/** Live events are for watching. The log reads whole without them. */
+export function isLive(event: EventBody): boolean {
+  return event.type === 'delta' || event.type === 'output';
+}

@@ -1,0 +1,110 @@
+import * as z from 'zod';
+import type { Spent } from './budget.ts';
+import type { PlanItem } from './effects.ts';
+import type { SessionEvent } from './events.ts';
+import { type Budget, type Mode, sessionOptions } from './options.ts';
+import type { Status } from './status.ts';
+
+/** What any Temporal client may start a `session` with. */
+export const sessionInput = sessionOptions.extend({
+  task: z.string().regex(/\S/, 'is blank'),
+  repo: z.string().min(1),
+});
+export type SessionInput = z.infer<typeof sessionInput>;
+
+/** The little that a workflow needs to know of its frozen spec. */
+export interface Profile {
+  /** The hash under which the store has the whole spec. */
+  spec: string;
+  task: string;
+  repo: string;
+  branch: string;
+  workspace: string;
+  model: string;
+  priced: boolean;
+  mode: Mode;
+  budget: Budget;
+  /** Clipped, for summaries. */
+  setup?: string;
+  verify?: string;
+  verifyRetries: number;
+  judge: boolean;
+  review: boolean;
+  approvalTimeoutMs?: number;
+  /** A subagent borrows its parent's workspace. A unit's work is landed by its campaign. */
+  kind: 'root' | 'subagent' | 'unit';
+  /** The number of history events after which the workflow continues as new. */
+  historyLimit: number;
+}
+
+/** How activities know a session. */
+export interface SessionRef {
+  id: string;
+  /** Unlike the id, never used again. */
+  uuid: string;
+  /** The uuids of the root session, then of its child, and so on down to this one's parent. */
+  ancestors: string[];
+  spec: string;
+}
+
+/** What is to be appended to the transcript before the next model call. */
+export type Addition =
+  /** The result of the last reply's call number `call`: what the store has under `stored`, then `text`. */
+  | { kind: 'result'; call: number; stored?: string; text?: string; isError?: boolean; instruction?: string }
+  /** A person's words. Like a result's `instruction`, they survive every compaction verbatim. */
+  | { kind: 'message'; text: string }
+  /** Belay's own words: `text`, then what the store has under `stored`. */
+  | { kind: 'note'; text: string; stored?: string }
+  /** Everything asked so far is finished. */
+  | { kind: 'finished' };
+
+/** Files and conversation together. Rewinding, forking and continuing all start from one of these. */
+export interface Position {
+  step: number;
+  /** Absent before the first model call. */
+  head?: string;
+  additions: Addition[];
+  base: string;
+  checkpoint: string;
+  mode: Mode;
+  plan: PlanItem[];
+}
+
+/** A position as it was when its step ended. A later record of the same step replaces an earlier one. */
+export interface StepRecord extends Position {
+  time: string;
+  summary: string;
+}
+
+/** Counters that only rise, so that no id is used twice in a session's life. */
+export interface Counters {
+  revision: number;
+  requests: number;
+  children: number;
+}
+
+/** What the store knows of a session. It serves `ls` and `inbox`, and outlives Temporal's retention. */
+export interface SessionRecord {
+  ref: SessionRef;
+  profile: Profile;
+  status: Status;
+  spent: Spent;
+  grants: string[];
+  counters: Counters;
+}
+
+/** What the workflow has to tell the store. */
+export interface Report {
+  record: SessionRecord;
+  events: SessionEvent[];
+  steps: StepRecord[];
+}
+
+/** How Belay's own client starts a session, having frozen the spec on the user's side. */
+export interface Launch {
+  task: string;
+  repo: string;
+  profile: Profile;
+  /** Carries on from a stored position: that of an ended session, or the start of a fork. */
+  resume?: { record: SessionRecord; position?: Position; paused?: boolean };
+}

@@ -1,0 +1,90 @@
+import type { PlanItem } from './effects.ts';
+import type { Budget, Mode } from './options.ts';
+
+export type RequestKind = 'tool' | 'plan' | 'question' | 'review' | 'budget' | 'stuck' | 'fault';
+
+/** Something that needs a person. */
+export interface Request {
+  id: string;
+  /** The session that asks, which may be a child of the one that lists the request. */
+  session: string;
+  kind: RequestKind;
+  summary: string;
+  detail: string;
+  /** Set when `detail` is clipped: the hash under which the store has all of it. */
+  whole?: string;
+  /** Why the permission pipeline asks. */
+  reason?: string;
+  /** The rules that an answer with `remember` grants. */
+  remember?: string[];
+  /** Answers that a question suggests. */
+  options?: string[];
+  openedAt: string;
+  expiresAt?: string;
+}
+
+export type EndState = 'done' | 'failed' | 'stopped';
+export type State = 'running' | 'waiting' | 'paused' | EndState;
+
+export function hasEnded(state: State): state is EndState {
+  return state === 'done' || state === 'failed' || state === 'stopped';
+}
+
+export interface UnitCounts {
+  total: number;
+  landed: number;
+  running: number;
+  parked: number;
+  skipped: number;
+}
+
+export interface Status {
+  id: string;
+  state: State;
+  /** Clipped to `TEXT_LIMITS.task`. */
+  task: string;
+  branch: string;
+  workspace: string;
+  steps: number;
+  /** Children included. `usd` is null when a model has no known price. */
+  spent: { usd: number | null; tokens: number };
+  budget: Budget;
+  /** Children's included. */
+  requests: Request[];
+  /** The final answer, or why the session ended. Null until then. */
+  result: string | null;
+  /** Campaigns only. */
+  units?: UnitCounts;
+
+  repo: string;
+  model: string;
+  mode: Mode;
+  /** What the session is doing now, such as `bash: npm test`. */
+  doing?: string;
+  /** When `doing` is a wait, the time at which it ends. */
+  until?: string;
+  plan: PlanItem[];
+  /** Tokens in the conversation at the last reply, and the size at which it is compacted. */
+  context?: { tokens: number; limit: number };
+  /** Working time. Time parked or asleep does not count. */
+  minutes: number;
+  /** The commit that the work builds on, and the one that holds the files as they are now. */
+  base?: string;
+  checkpoint?: string;
+  /** Something about the result that a person should know, such as a branch that could not move. */
+  notice?: string;
+  parent?: string;
+  startedAt: string;
+  updatedAt: string;
+}
+
+/** How many characters of each kind of text a workflow holds. The store has the rest. */
+export const TEXT_LIMITS = {
+  task: 4000,
+  result: 10_000,
+  summary: 120,
+  detail: 8000,
+  preview: 600,
+  /** A message is held whole until the model has it, so a longer one is refused. */
+  message: 200_000,
+};
