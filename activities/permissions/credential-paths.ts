@@ -1,0 +1,38 @@
+import { join } from 'node:path';
+
+const UNDER_HOME = [
+  '.ssh',
+  '.gnupg',
+  '.netrc',
+  '.git-credentials',
+  '.config/git/credentials',
+  '.config/gh',
+  '.config/glab-cli',
+  '.aws',
+  '.azure',
+  '.config/gcloud',
+  '.config/doctl',
+  '.oci',
+  '.kube',
+  '.docker/config.json',
+  '.terraform.d/credentials.tfrc.json',
+  '.vault-token',
+  '.pgpass',
+  '.pypirc',
+  '.cargo/credentials',
+  '.cargo/credentials.toml',
+  '.gem/credentials',
+  '.password-store',
+  '.local/share/keyrings',
+  '.config/anthropic',
+  '.claude/.credentials.json',
+  '.codex/auth.json',
+  '.config/temporalio',
+  'Library/Application Support/temporalio',
+  'Library/Keychains',
+];
+
+/** The files and folders where SSH, cloud and other tools keep a user's credentials. No agent reads them. */
+export function credentialPaths(userHome: string): string[] {
+  return UNDER_HOME.map((path) => join(userHome, path));
+}
