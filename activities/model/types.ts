@@ -54,6 +54,8 @@ export interface Prices {
   cacheRead?: number;
   cacheWrite?: number;
   cacheWrite1h?: number;
+  /** Every price is multiplied by `factor` for a request of more than `above` input tokens. */
+  longInput?: { above: number; factor: number };
 }
 
 /** One entry of `models` in the configuration. */
@@ -97,6 +99,8 @@ export interface ModelRequest {
   textOnly?: boolean;
   session: string;
   purpose: Purpose;
+  /** How long the endpoint may send nothing, or only pings, before the attempt is given up. */
+  stallMs?: number;
 }
 
 /** Token counts that do not overlap. */

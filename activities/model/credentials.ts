@@ -1,0 +1,33 @@
+import { type Env, baseUrlFrom } from './endpoints.ts';
+import type { Credential, Model } from './types.ts';
+
+/** The keys in `env`, each tied to the base URL that the same environment gives its provider. */
+export function credentialsFrom(env: Env): Credential[] {
+  const read = (variable: string, provider: Model['provider'], kind: Credential['kind']) => {
+    const key = env[variable]?.trim();
+    return key ? { baseUrl: baseUrlFrom(env, provider), key, kind } : undefined;
+  };
+  return [
+    read('ANTHROPIC_API_KEY', 'anthropic', 'api-key') ??
+      read('ANTHROPIC_AUTH_TOKEN', 'anthropic', 'auth-token'),
+    read('OPENAI_API_KEY', 'openai', 'api-key'),
+  ].filter((credential) => credential !== undefined);
+}
+
+/** The newest key for each base URL, in memory only. */
+export class Keyring {
+  readonly #byUrl = new Map<string, Credential>();
+
+  add(credentials: readonly Credential[]): void {
+    for (const credential of credentials) this.#byUrl.set(credential.baseUrl, credential);
+  }
+
+  /** `baseUrl` is spelled as `resolveModel` gives it. */
+  for(baseUrl: string): Credential | undefined {
+    return this.#byUrl.get(baseUrl);
+  }
+
+  all(): Credential[] {
+    return [...this.#byUrl.values()];
+  }
+}
