@@ -1,0 +1,71 @@
+import { type FileHandle, open } from 'node:fs/promises';
+import * as z from 'zod';
+import { type FileContext, ToolError, type ToolResult, tool } from '../tool.ts';
+import { encodingOf, isBinary } from './encoding.ts';
+import { readImage } from './image.ts';
+import { cannotOpen, find, refuseFolder } from './open.ts';
+import { type PageRange, page } from './page.ts';
+import { argument, showSize, wholeNumber } from './paths.ts';
+
+const SAVED_OUTPUT = 'output:';
+
+/** How files of each type begin, in hex. */
+const SIGNATURES = Object.entries({
+  'PNG image': /^89504e470d0a1a0a/,
+  'JPEG image': /^ffd8ff/,
+  'GIF image': /^474946383[79]61/,
+  'WebP image': /^52494646.{8}57454250/,
+  'PDF document': /^255044462d/,
+  'ZIP archive': /^504b0[35]0[46]/,
+  'gzip archive': /^1f8b/,
+});
+
+export const readTool = tool({
+  name: 'read',
+  description:
+    'Read a text file as numbered lines, or view an image (PNG, JPEG, GIF, WebP). Long text comes in pages that say how to continue. Paths start at the workspace root. The path output:ID reads a clipped tool output.',
+  input: z.strictObject({
+    path: argument,
+    offset: wholeNumber(1).optional().describe('First line, from 1'),
+    limit: wholeNumber(1).optional().describe('Number of lines'),
+    column: wholeNumber(1).optional().describe('Where to resume a clipped line'),
+  }),
+  readOnly: true,
+  summary: ({ path, offset }) => `read ${path}${offset ? `:${offset}` : ''}`,
+  access: ({ path }) => (path.startsWith(SAVED_OUTPUT) ? [] : [{ kind: 'read', path }]),
+  async run({ path, ...range }, context) {
+    if (!path.startsWith(SAVED_OUTPUT)) return readPage(path, range, context);
+    const output = await context.savedOutput(path.slice(SAVED_OUTPUT.length));
+    if (output === undefined)
+      throw new ToolError(`There is no ${path}. Use the id that the clipped result named.`);
+    return { text: await page([output], range) };
+  },
+});
+
+/** A page of a file, or the image in it. The caller has checked that it may be read. */
+export async function readPage(path: string, range: PageRange, context: FileContext): Promise<ToolResult> {
+  const found = await find(path, context);
+  refuseFolder(found);
+  const file = await open(found.path).catch((error: unknown) => cannotOpen(found.shown, error));
+  try {
+    const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(8000), position: 0 });
+    const start = buffer.subarray(0, bytesRead);
+    const type = SIGNATURES.find(([, signature]) => signature.test(start.toString('hex', 0, 12)))?.[0];
+    if (type?.endsWith('image')) return await readImage(found, type);
+    if (type || isBinary(start)) {
+      return { text: `${found.shown}: ${type ?? 'binary file'}, ${showSize(found.stats.size)}. Not shown.` };
+    }
+    return { text: await page(textOf(file, encodingOf(start), context.signal), range) };
+  } finally {
+    await file.close();
+  }
+}
+
+async function* textOf(file: FileHandle, encoding: string, signal: AbortSignal): AsyncGenerator<string> {
+  const decoder = new TextDecoder(encoding);
+  for await (const bytes of file.createReadStream({ start: 0, autoClose: false }) as AsyncIterable<Buffer>) {
+    signal.throwIfAborted();
+    yield decoder.decode(bytes, { stream: true });
+  }
+  yield decoder.decode();
+}
