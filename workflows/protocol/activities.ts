@@ -2,7 +2,7 @@ import type { Spent } from './budget.ts';
 import type { Effect, PlanItem } from './effects.ts';
 import type { ModelFault } from './faults.ts';
 import type { Budget, Mode } from './options.ts';
-import type { Addition, Position, Profile, Report, SessionInput, SessionRef } from './session.ts';
+import type { Addition, Position, Profile, Report, SessionRef } from './session.ts';
 import type { EndState, Request } from './status.ts';
 
 /** Names one piece of work. However often it is attempted under this key, it is done once. */
@@ -114,12 +114,12 @@ export const DAMAGED_TRANSCRIPT = 'DamagedTranscript';
 
 export interface Activities {
   /** Freezes the spec of a session that was started without Belay's client. */
-  open(input: { id: string; input: SessionInput }): Promise<{ kind: 'opened'; profile: Profile } | Declined>;
+  open(input: { id: string; input: unknown }): Promise<{ kind: 'opened'; profile: Profile } | Declined>;
   publish(report: Report): Promise<{ searchable: boolean }>;
   /** Makes the work under these keys end early, or never begin. Their activities then return. */
   halt(input: { keys: string[] }): Promise<void>;
-  /** How a child has ended, or null while it runs. */
-  checkChild(input: { id: string }): Promise<{ state: EndState; result: string } | null>;
+  /** Those of the children that have ended, and how. */
+  checkChildren(input: { ids: string[] }): Promise<{ id: string; state: EndState; result: string }[]>;
 
   /** Makes the workspace, or brings it back to `from`. */
   prepare(input: Keyed & { from?: Files }): Timed<({ kind: 'ready' } & Files) | Declined>;

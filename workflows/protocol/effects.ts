@@ -11,6 +11,15 @@ export type Effect =
   | { kind: 'question'; question: string; options: string[] }
   | { kind: 'proposal'; plan: string; whole?: string }
   | { kind: 'sleep'; seconds: number }
-  /** The sandbox refused the command these hosts. */
-  | { kind: 'hosts'; hosts: string[] }
+  /** The sandbox refused the command these hosts. `grants` are the rules that would open them. */
+  | { kind: 'hosts'; command: string; hosts: string[]; grants: string[] }
   | { kind: 'delegate'; agent: string; profile: Profile };
+
+export function isOpen(item: PlanItem): boolean {
+  return item.status !== 'done';
+}
+
+/** The plan as the model reads it. */
+export function formatPlan(plan: PlanItem[]): string {
+  return plan.map(({ status, text }) => `- [${status}] ${text}`).join('\n');
+}

@@ -5,6 +5,9 @@ import type { SessionEvent } from './events.ts';
 import { type Budget, type Mode, sessionOptions } from './options.ts';
 import type { Status } from './status.ts';
 
+/** A worker that dies in a workflow task holds the session up for this long. Temporal's default is 10 s. */
+export const WORKFLOW_TASK_TIMEOUT = '5s';
+
 /** What any Temporal client may start a `session` with. */
 export const sessionInput = sessionOptions.extend({
   task: z.string().regex(/\S/, 'is blank'),

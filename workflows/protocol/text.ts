@@ -16,6 +16,14 @@ export function oneLine(text: string, limit: number): string {
   return clip(text.replace(/\s+/g, ' ').trim(), limit);
 }
 
+/** Spells out control characters and direction overrides, which could hide or reorder what a person reads. */
+export function visible(text: string): string {
+  return text.replace(
+    /(?![\n\t\u200D])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}
+
 /** "1 file", "2 files". */
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,0 +1,137 @@
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  continueAsNew,
+  setCurrentDetails,
+} from '@temporalio/workflow';
+import type { Status } from '../protocol/status.ts';
+import { directChildren, stopChildren } from './children.ts';
+import { isFlushed, publishEvents } from './outbox.ts';
+import { informParent, parentKnowsAll } from './parent.ts';
+import { attempt, causeOf, newKey } from './perform.ts';
+import { refused, settleOrder } from './receipts.ts';
+import { ask, withdraw } from './requests.ts';
+import { listen } from './signals.ts';
+import { type Control, emit, end, hasOrders, isInterrupted, isPaused } from './state.ts';
+import { type Progress, statusOf } from './status.ts';
+import { currentDetails } from './temporal-ui.ts';
+import { historyIsLong, wait } from './waiting.ts';
+
+/** What makes a workflow a session or a campaign. */
+export interface Machine<State extends Control> {
+  /** Does one piece of work, or waits once. It keeps in `state` all that the next turn needs. */
+  turn(state: State): Promise<void>;
+  progress(state: State): Progress;
+  /** Frees what the workflow holds, as it ends. */
+  close(state: State): Promise<void>;
+}
+
+/** The input of a run that continues an earlier one. `task` and `repo` are there for people who read it. */
+export interface Continued<State> {
+  task: string;
+  repo: string;
+  state: State;
+}
+
+/** Takes turns until the workflow ends. Between any two of them it can park, or continue as new. */
+export function drive<State extends Control>(state: State, machine: Machine<State>): Promise<Status> {
+  const progress = (): Progress => machine.progress(state);
+  listen(state, progress);
+  CancellationScope.current().cancelRequested.catch(
+    () => (state.stopping ??= 'Stopped: the workflow was cancelled.'),
+  );
+
+  return CancellationScope.nonCancellable(async () => {
+    void Promise.all([publishEvents(state, progress), directChildren(state), informParent(state)]);
+    // A condition is checked whenever anything has happened, so this one keeps the details current.
+    void condition(() => (setCurrentDetails(currentDetails(statusOf(state, progress()))), false));
+
+    while (!(state.ended && isSettled(state))) {
+      await nextTurn(state, machine);
+      await condition(() => isFlushed(state) && (!state.ended || parentKnowsAll(state)));
+      if (!state.ended && historyIsLong(state)) {
+        const { task, repo } = state.profile;
+        await continueAsNew<(input: Continued<State>) => Promise<Status>>({ task, repo, state });
+      }
+    }
+    const status = statusOf(state, progress());
+    if (status.state === 'failed')
+      throw ApplicationFailure.nonRetryable(status.result, 'SessionFailed', status);
+    return status;
+  });
+}
+
+async function nextTurn<State extends Control>(state: State, machine: Machine<State>): Promise<void> {
+  if (state.ended) return reopen(state);
+  if (state.ending) return carryOutEnding(state, machine);
+  if (state.blocker) return unblock(state);
+  if (state.backoff) return backOff(state);
+  if (isPaused(state) && !isInterrupted(state) && !state.orders.sync) {
+    return wait(state, () => !isPaused(state) || state.orders.sync !== undefined);
+  }
+  const failure = await attempt(machine.turn(state));
+  if (failure instanceof ActivityFailure) parkOnFailure(state, failure);
+}
+
+function isSettled(state: Control): boolean {
+  return isFlushed(state) && !hasOrders(state);
+}
+
+/** Something arrived as the session was ending. It goes on, as it would had that come a moment later. */
+function reopen(state: Control): void {
+  if (!hasOrders(state)) return;
+  state.ended = false;
+  state.lastEnding = state.ending;
+  delete state.ending;
+  delete state.stopping;
+  emit(state, { type: 'started', task: state.profile.task });
+}
+
+async function carryOutEnding<State extends Control>(state: State, machine: Machine<State>): Promise<void> {
+  withdraw(state);
+  if (!state.ending || !(await stopChildren(state))) return;
+  if (state.ending.state !== 'done') dropOrders(state, `the session has ${state.ending.state}`);
+  await attempt(machine.close(state));
+  state.ended = true;
+  state.starved = false;
+  delete state.paused;
+  emit(state, { type: 'ended', state: state.ending.state, result: state.ending.result });
+}
+
+/** Holds the session at a `stuck` or `fault` request. Once that is allowed, the same turn is taken again. */
+async function unblock(state: Control): Promise<void> {
+  if (!state.blocker) return;
+  const answer = await ask(state, 'blocker', state.blocker);
+  if (!answer && !isInterrupted(state)) return;
+  if (answer?.decision === 'deny') state.stopping ??= `Stopped: ${state.blocker.summary}`;
+  if (answer?.message) state.orders.messages.push(answer.message);
+  if (!answer) {
+    withdraw(state);
+    newKey(state); // Other work follows, which must not find the failed work's outcome under its key.
+  }
+  delete state.blocker;
+}
+
+async function backOff(state: Control): Promise<void> {
+  await wait(state, () => !state.backoff, state.backoff);
+  if (isInterrupted(state) || Date.now() >= (state.backoff?.until ?? 0)) delete state.backoff;
+}
+
+function parkOnFailure(state: Control, failure: ActivityFailure): void {
+  const { message } = causeOf(failure);
+  if (state.stopping !== undefined) return end(state, 'stopped', state.stopping);
+  dropOrders(state, message);
+  state.blocker = {
+    kind: 'fault',
+    summary: message,
+    detail: `${message}\n\nBelay tried \`${failure.activityType}\` several times. Mend the cause, then allow this request to try again; nothing that was finished is repeated. Denying stops the session.`,
+  };
+}
+
+function dropOrders(state: Control, reason: string): void {
+  settleOrder(state, 'rewind', refused(reason));
+  settleOrder(state, 'sync', refused(reason));
+  delete state.orders.interrupt;
+}

@@ -1,0 +1,71 @@
+import { ActivityFailure, condition } from '@temporalio/workflow';
+import type { SessionEvent } from '../protocol/events.ts';
+import type { Report } from '../protocol/session.ts';
+import { activity, attempt } from './perform.ts';
+import type { Control } from './state.ts';
+import { type Progress, recordOf } from './status.ts';
+import { indexForSearch } from './temporal-ui.ts';
+
+const RETRY_MS = 30_000;
+
+/** All that the store has not yet been told. It stays in the outbox until `delivered`. */
+export function report(control: Control, progress: Progress): Report {
+  control.counters.revision++;
+  const { events, steps } = control.outbox;
+  return { record: recordOf(control, progress), events: [...events], steps: [...steps] };
+}
+
+export function delivered({ outbox }: Control, sent: Report): void {
+  outbox.events = outbox.events.filter((event) => !sent.events.includes(event));
+  outbox.steps = outbox.steps.filter((step) => !sent.steps.includes(step));
+}
+
+/** Whether the log is up to date, or as near as a failing store allows. */
+export function isFlushed({ outbox }: Control): boolean {
+  return outbox.events.length === 0 || outbox.failing;
+}
+
+/**
+ * Runs beside the loop, writing events to the store as they come. An ordinary step makes no event here:
+ * its record travels with the next model call, which spares the step an activity.
+ */
+export async function publishEvents(control: Control, progress: () => Progress): Promise<never> {
+  const { outbox } = control;
+  for (;;) {
+    await condition(() => outbox.events.length > 0);
+    const sent = report(control, progress());
+    const result = await attempt(activity('publish', headline(sent.events), sent));
+    outbox.failing = result instanceof ActivityFailure;
+    if (result instanceof ActivityFailure) {
+      await condition(() => outbox.events.at(-1) !== sent.events.at(-1), RETRY_MS, { summary: 'the store' });
+      outbox.failing = false;
+    } else {
+      delivered(control, sent);
+      if (result.searchable) indexForSearch(control, sent.record.status);
+    }
+  }
+}
+
+/** Names the activity after what it records, so that the timeline tells who decided what. */
+function headline(events: SessionEvent[]): string {
+  return [...new Set(events.map(describe))].join('; ');
+}
+
+function describe(event: SessionEvent): string {
+  switch (event.type) {
+    case 'request':
+      return `request ${event.request.id}: ${event.request.summary}`;
+    case 'decision':
+      return `${event.decision === 'allow' ? 'allowed' : 'denied'} by ${event.by}: ${event.request.summary}`;
+    case 'message':
+      return `message: ${event.text}`;
+    case 'note':
+      return event.text;
+    case 'retry':
+      return event.reason;
+    case 'ended':
+      return event.state;
+    default:
+      return event.type.replace('-', ' ');
+  }
+}

@@ -1,0 +1,79 @@
+import { ActivityFailure, ApplicationFailure, condition, scheduleActivity } from '@temporalio/workflow';
+import type { Activities, Keyed } from '../protocol/activities.ts';
+import { TEXT_LIMITS } from '../protocol/status.ts';
+import { oneLine } from '../protocol/text.ts';
+import { type Control, isInterrupted } from './state.ts';
+import { showing } from './waiting.ts';
+
+type Name = keyof Activities;
+type Input<N extends Name> = Parameters<Activities[N]>[0];
+export type Output<N extends Name> = Awaited<ReturnType<Activities[N]>>;
+type KeyedName = { [N in Name]: Input<N> extends Keyed ? N : never }[Name];
+
+/** The work that a person's stop or interrupt cuts short. Anything else is brief, and has to finish. */
+const HALTABLE: ReadonlySet<Name> = new Set(['setup', 'verify', 'callModel', 'compact', 'judge', 'runTool']);
+
+export function activity<N extends Name>(name: N, summary: string, input: Input<N>): Promise<Output<N>> {
+  return scheduleActivity(name, [input], {
+    summary: oneLine(summary, TEXT_LIMITS.summary),
+    // The heartbeat finds a dead worker. Commands and streams have limits of their own, which leave out
+    // the time that the host sleeps, as Temporal's would not.
+    heartbeatTimeout: '4s',
+    startToCloseTimeout: '365d',
+    // An activity gives up on an error after a few tries. The other attempts are for workers that die.
+    retry: { initialInterval: '200ms', maximumInterval: '1s', maximumAttempts: 100 },
+  });
+}
+
+/** A key that no other work has. */
+export function newKey(control: Control): string {
+  return `${control.keys.prefix}-${control.keys.used++}`;
+}
+
+/** Does one piece of keyed work. If it fails, the next call uses the same key, and so repeats nothing. */
+export async function perform<N extends KeyedName>(
+  control: Control,
+  name: N,
+  summary: string,
+  input: Omit<Input<N>, keyof Keyed>,
+): Promise<Output<N>> {
+  const key = `${control.keys.prefix}-${control.keys.used}-${name.toLowerCase()}`;
+  const work = activity(name, summary, { session: control.ref, key, ...input } as Input<N>);
+  const outcome = await showing(
+    control,
+    { what: summary },
+    HALTABLE.has(name) ? haltable(control, [key], work) : work,
+  );
+  control.keys.used++;
+  control.activeMs += outcome.awakeMs;
+  return outcome;
+}
+
+/**
+ * Halts the work under `keys` if a person interrupts. Temporal's own cancellation will not do: it is never
+ * delivered if the worker dies, which would leave the command running and its output unread.
+ */
+export async function haltable<T>(control: Control, keys: string[], work: Promise<T>): Promise<T> {
+  let settled = false;
+  const settle = (): boolean => (settled = true);
+  work.then(settle, settle);
+  await condition(() => settled || isInterrupted(control));
+  if (!settled) await attempt(activity('halt', 'interrupt', { keys }));
+  return work;
+}
+
+/** The activity's result, or its failure as a value. Any other error is a bug, and fails the workflow task. */
+export async function attempt<T>(work: Promise<T>): Promise<T | ActivityFailure> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof ActivityFailure) return error;
+    throw error;
+  }
+}
+
+export function causeOf(failure: ActivityFailure): { message: string; type?: string } {
+  const { cause } = failure;
+  if (cause instanceof ApplicationFailure) return { message: cause.message, type: cause.type ?? undefined };
+  return { message: `The worker kept dying or freezing during ${failure.activityType ?? 'this work'}.` };
+}

@@ -1,0 +1,66 @@
+import { defineSearchAttributeKey } from '@temporalio/common';
+import { upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
+import { formatSpend } from '../protocol/budget.ts';
+import type { Request, Status } from '../protocol/status.ts';
+import { clip, oneLine, visible } from '../protocol/text.ts';
+import type { Control } from './state.ts';
+
+/** Temporal allows 20,000 bytes, and a character can take three. */
+const DETAILS_LIMIT = 6500;
+const REQUESTS_SHOWN = 3;
+const PLAN_ITEMS_SHOWN = 15;
+const MARKS = { done: '✓', active: '▸', pending: '○' };
+
+const STATE = defineSearchAttributeKey('BelayState', 'KEYWORD');
+const REPO = defineSearchAttributeKey('BelayRepo', 'KEYWORD');
+const ROOT = defineSearchAttributeKey('BelayRoot', 'KEYWORD');
+const COST = defineSearchAttributeKey('BelayCost', 'DOUBLE');
+
+export function indexForSearch(control: Control, status: Status): void {
+  const known = workflowInfo().typedSearchAttributes;
+  const cost = status.spent.usd;
+  if (known.get(STATE) === status.state && (known.get(COST) ?? null) === cost) return;
+  upsertSearchAttributes([
+    { key: STATE, value: status.state },
+    { key: REPO, value: clip(status.repo, 255) },
+    { key: ROOT, value: control.parent?.root ?? status.id },
+    { key: COST, value: cost },
+  ]);
+}
+
+/** The Markdown that the Temporal UI shows as the workflow's current details. */
+export function currentDetails(status: Status): string {
+  const { state, steps, spent, doing, requests, plan, result, units } = status;
+  const facts = [`**${state}**`, `step ${steps}`, formatSpend(spent)];
+  if (units) facts.push(`${units.landed} of ${units.total} units landed`);
+  const items = plan
+    .slice(0, PLAN_ITEMS_SHOWN)
+    .map((item) => `${MARKS[item.status]} ${oneLine(item.text, 80)}`);
+  const parts = [
+    facts.join(' · '),
+    ...requests.slice(0, REQUESTS_SHOWN).map(describeRequest),
+    requests.length > REQUESTS_SHOWN && `\`belay inbox\` lists all ${requests.length} requests.`,
+    doing && `**Now**\n${verbatim(oneLine(doing, 120))}`,
+    items.length > 0 && `**Plan**\n${verbatim(items.join('\n'))}`,
+    result && `**Result**\n${verbatim(clip(result, 1000))}`,
+  ];
+  return clip(parts.filter(Boolean).join('\n\n'), DETAILS_LIMIT);
+}
+
+function describeRequest({ id, kind, summary, detail }: Request): string {
+  const shown = detail.length > 800 ? `${clip(detail, 800)}\n[clipped: belay status shows the rest]` : detail;
+  return [
+    `**Request ${id}** (${kind})`,
+    verbatim(`${summary}\n\n${shown}`),
+    'To answer, send the signal `approval` with this, or with `"deny"` and a `"message"`:',
+    verbatim(JSON.stringify({ id, decision: 'allow', by: 'your name' })),
+  ].join('\n');
+}
+
+/** A code block that nothing inside can close, with invisible characters spelled out. */
+function verbatim(text: string): string {
+  const fence = '`'.repeat(
+    (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2) + 1,
+  );
+  return `${fence}\n${visible(text)}\n${fence}`;
+}

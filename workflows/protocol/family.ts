@@ -1,0 +1,29 @@
+import type { Spent } from './budget.ts';
+import type { Budget } from './options.ts';
+import type { Request, State } from './status.ts';
+
+// Parent and child each send the other all that it needs to know, so a repeated signal does no harm.
+
+/** The `directive` signal, from a parent. */
+export interface Directive {
+  paused: boolean;
+  stopping: boolean;
+  /** The root session's budget. */
+  shared: Budget;
+  grants: string[];
+}
+
+/** The `news` signal, from a child. */
+export interface News {
+  id: string;
+  revision: number;
+  state: State;
+  requests: Request[];
+  /** The child waits for room in the shared budget. */
+  starved: boolean;
+  shared: Spent;
+  activeMs: number;
+  grants: string[];
+  /** Once the child has ended. The store has its whole answer under `stored`. */
+  result?: { text: string; stored?: string };
+}

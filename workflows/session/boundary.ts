@@ -1,0 +1,55 @@
+import { awaitRoom, hasRoom } from '../control/budget.ts';
+import { perform } from '../control/perform.ts';
+import { withdraw } from '../control/requests.ts';
+import { end, isInterrupted, isPaused } from '../control/state.ts';
+import { checkCourse, remind, steer } from './course.ts';
+import { BEGIN, type Phase, type PhaseOf, type Session, files, recordStep, tellModel } from './state.ts';
+import { TRACES_KEPT, newWatch } from './steering.ts';
+import { rewind, sync } from './time-travel.ts';
+
+/** The stop rules, in their order of rank: a person's stop, then the budget, then no progress. */
+export async function beginStep(state: Session): Promise<Phase> {
+  const { orders } = state;
+  if (isInterrupted(state)) withdraw(state);
+  delete orders.interrupt;
+
+  if (state.stopping !== undefined) end(state, 'stopped', state.stopping);
+  else if (orders.rewind) await rewind(state, orders.rewind);
+  else if (orders.sync) await sync(state, orders.sync);
+  else if (isPaused(state)) return BEGIN;
+  else if (!hasRoom(state) || state.asked) await awaitRoom(state);
+  else {
+    takeMessages(state);
+    if (steer(state) === 'stuck' || (await checkCourse(state)) === 'checked') return BEGIN;
+    remind(state);
+    state.starved = false;
+    delete state.lastEnding;
+    const compact = orders.compact && state.at.head !== undefined;
+    delete orders.compact;
+    return { kind: compact ? 'compact' : 'model' };
+  }
+  return BEGIN;
+}
+
+export async function endStep(state: Session, { trace, wrote }: PhaseOf<'checkpoint'>): Promise<Phase> {
+  const { at, watch } = state;
+  if (wrote) {
+    const { checkpoint, notes } = await perform(state, 'checkpoint', `checkpoint: step ${at.step}`, {
+      ...files(state),
+      step: at.step,
+    });
+    trace.changedFiles = checkpoint !== at.checkpoint;
+    at.checkpoint = checkpoint;
+    for (const text of notes) tellModel(state, text);
+  }
+  watch.traces = [...watch.traces.slice(-TRACES_KEPT), trace];
+  recordStep(state, trace.summary);
+  return BEGIN;
+}
+
+/** New words from a person may well change the course, so what led up to them is no longer held against it. */
+export function takeMessages(state: Session): void {
+  const messages = state.orders.messages.splice(0);
+  for (const text of messages) state.at.additions.push({ kind: 'message', text });
+  if (messages.length > 0) state.watch = newWatch(state.at.step);
+}

@@ -1,0 +1,89 @@
+import { activity, perform } from '../control/perform.ts';
+import { emit, end, isInterrupted } from '../control/state.ts';
+import { takeMessages } from './boundary.ts';
+import { BEGIN, type Phase, type PhaseOf, type Session, files, recordStep, tellModel } from './state.ts';
+
+/** Does for a session that Temporal started what Belay's client does before it starts one. */
+export async function open(state: Session, phase: PhaseOf<'open'>): Promise<Phase> {
+  const opened = await activity('open', 'read the configuration', { id: state.ref.id, input: phase.input });
+  if (opened.kind === 'declined') {
+    end(state, 'failed', opened.reason);
+    return phase;
+  }
+  const { profile } = opened;
+  state.profile = profile;
+  state.ref.spec = profile.spec;
+  state.budget = { ...profile.budget, ...state.budget };
+  state.at.mode = profile.mode;
+  emit(state, { type: 'started', task: profile.task });
+  return { kind: 'prepare', stage: 'workspace' };
+}
+
+export async function prepare(state: Session, phase: PhaseOf<'prepare'>): Promise<Phase> {
+  const { stage } = phase;
+  const result = await { workspace, setup, baseline }[stage](state);
+  if (result === 'failed') return { kind: 'prepare', stage: 'workspace' };
+
+  const { profile, at } = state;
+  const isNew = at.head === undefined && at.step === 0;
+  if (!isInterrupted(state) && profile.kind !== 'subagent') {
+    if (stage === 'workspace' && profile.setup) return { kind: 'prepare', stage: 'setup' };
+    if (stage !== 'baseline' && profile.verify && profile.kind === 'root' && isNew) {
+      return { kind: 'prepare', stage: 'baseline' };
+    }
+  }
+  if (isNew) recordStep(state, 'the start');
+  return BEGIN;
+}
+
+/** Keeps what a later `belay send` will need, and ends the session's jobs. */
+export async function close(state: Session): Promise<void> {
+  if (state.ending?.state !== 'done') {
+    takeMessages(state);
+    if (state.phase.kind !== 'open' && state.phase.kind !== 'prepare') state.phase = BEGIN;
+    if (state.at.head !== undefined || state.at.additions.length > 0)
+      recordStep(state, state.ending?.result ?? '');
+  }
+  if (state.ref.spec) await perform(state, 'release', 'end the jobs', {});
+}
+
+type Result = 'passed' | 'failed';
+
+async function workspace(state: Session): Promise<Result> {
+  const from = state.at.checkpoint ? files(state) : undefined;
+  const outcome = await perform(state, 'prepare', 'prepare the workspace', { from });
+  if (outcome.kind === 'declined') return fail(state, outcome.reason);
+  state.at.base = outcome.base;
+  state.at.checkpoint = outcome.checkpoint;
+  return 'passed';
+}
+
+async function setup(state: Session): Promise<Result> {
+  const command = state.profile.setup ?? '';
+  const outcome = await perform(state, 'setup', `setup: ${command}`, files(state));
+  if (outcome.kind !== 'failed') return 'passed';
+  return fail(state, `The setup command \`${command}\` ${outcome.how}.\n\n${outcome.preview}`);
+}
+
+/** Finds a verify command that cannot work before any money is spent, and shows the model what is red. */
+async function baseline(state: Session): Promise<Result> {
+  const command = state.profile.verify ?? '';
+  const input = { ...files(state), grants: state.grants, baseline: true };
+  const outcome = await perform(state, 'verify', `verify, before any work: ${command}`, input);
+  if (outcome.kind === 'passed') tellModel(state, `Before any work, \`${command}\` passes.`);
+  if (outcome.kind !== 'failed') return 'passed';
+  if (!outcome.couldNotStart) {
+    tellModel(state, `Before any work, \`${command}\` ${outcome.how}:`, outcome.stored);
+    return 'passed';
+  }
+  const mend = 'Correct the command, or install what it needs with --setup. No money was spent.';
+  return fail(
+    state,
+    `The verify command \`${command}\` could not start: it ${outcome.how}.\n\n${outcome.preview}\n\n${mend}`,
+  );
+}
+
+function fail(state: Session, reason: string): Result {
+  end(state, 'failed', reason);
+  return 'failed';
+}

@@ -1,0 +1,100 @@
+import { ActivityFailure } from '@temporalio/workflow';
+import { allowance, recordSpending } from '../control/budget.ts';
+import { delivered, report } from '../control/outbox.ts';
+import { attempt, causeOf, newKey, perform } from '../control/perform.ts';
+import { isInterrupted } from '../control/state.ts';
+import { type CallSummary, DAMAGED_TRANSCRIPT, type Spending } from '../protocol/activities.ts';
+import { TEXT_LIMITS } from '../protocol/status.ts';
+import { oneLine } from '../protocol/text.ts';
+import { startChecks } from './completion.ts';
+import { mend, mendNoAnswer } from './mend.ts';
+import {
+  BEGIN,
+  type Phase,
+  type PhaseOf,
+  type Session,
+  conversation,
+  progress,
+  recordStep,
+} from './state.ts';
+
+export async function callModel(state: Session, { restart = false }: PhaseOf<'model'>): Promise<Phase> {
+  if (isInterrupted(state)) return BEGIN;
+  const { at } = state;
+  const step = at.step + 1;
+  const sent = report(state, progress(state));
+  const input = { ...conversation(state), step, restart, allowance: allowance(state), report: sent };
+  const outcome = await attempt(perform(state, 'callModel', `model: step ${step}`, input));
+  if (outcome instanceof ActivityFailure) return offerSalvage(state, outcome);
+
+  delivered(state, sent);
+  advance(state, outcome);
+  state.context = outcome.context;
+  switch (outcome.kind) {
+    case 'calls':
+    case 'answer':
+      at.step = step;
+      state.breakers = {};
+      return outcome.kind === 'calls' ? startTools(state, outcome.calls) : startChecks(state, outcome);
+    case 'flawed': {
+      at.step = step;
+      const next = mend(state, outcome.flaw);
+      recordStep(state, `a reply that could not be used (${outcome.flaw})`);
+      return next;
+    }
+    case 'full':
+      return mend(state, 'full');
+    default:
+      return mendNoAnswer(state, outcome);
+  }
+}
+
+export async function compact(state: Session): Promise<Phase> {
+  if (isInterrupted(state)) return BEGIN;
+  const input = { ...conversation(state), allowance: allowance(state) };
+  const outcome = await attempt(perform(state, 'compact', 'compact the conversation', input));
+  if (outcome instanceof ActivityFailure) return offerSalvage(state, outcome);
+
+  advance(state, outcome);
+  if (outcome.kind === 'compacted') return BEGIN;
+  if (outcome.kind === 'no-gain') return mend(state, 'no-gain', outcome.reason);
+  // The conversation is no shorter than it was, so the compaction is still owed.
+  state.orders.compact = true;
+  return mendNoAnswer(state, outcome);
+}
+
+/** The additions are in the transcript now, whatever became of the call. */
+function advance(state: Session, { head, spending }: { head: string; spending: Spending }): void {
+  state.at.head = head;
+  state.at.additions = [];
+  recordSpending(state, spending);
+}
+
+function startTools(state: Session, calls: CallSummary[]): Phase {
+  const summary = oneLine(calls.map((call) => call.summary).join(', '), TEXT_LIMITS.summary);
+  return {
+    kind: 'tools',
+    calls: calls.map((call, index) => ({ ...call, index, key: newKey(state) })),
+    trace: {
+      step: state.at.step,
+      summary,
+      fingerprints: [],
+      waited: false,
+      failed: true,
+      changedFiles: false,
+    },
+    wrote: false,
+  };
+}
+
+/** Going on without part of the conversation is a loss, so a person decides. */
+function offerSalvage(state: Session, failure: ActivityFailure): Phase {
+  const { type, message } = causeOf(failure);
+  if (type !== DAMAGED_TRANSCRIPT) throw failure;
+  state.blocker = {
+    kind: 'fault',
+    summary: 'Part of the conversation is damaged in the store',
+    detail: `${message}\n\nRestore that file if you have a backup. Allowing goes on with the task, the plan, the files and as much of the conversation as can be read. Denying stops the session.`,
+  };
+  return { kind: 'model', restart: true };
+}

@@ -1,0 +1,140 @@
+import type { ChildLaunch } from '../control/children.ts';
+import { type Control, emit, newControl } from '../control/state.ts';
+import type { Progress } from '../control/status.ts';
+import type { CallSummary, Conversation, Files, RequestDraft } from '../protocol/activities.ts';
+import type { Effect } from '../protocol/effects.ts';
+import type { Launch, Position, Profile, SessionInput } from '../protocol/session.ts';
+import { TEXT_LIMITS } from '../protocol/status.ts';
+import { clip, oneLine } from '../protocol/text.ts';
+import type { Breakers } from './recovery.ts';
+import { type Trace, type Watch, newWatch } from './steering.ts';
+
+export type Start = SessionInput | Launch | ChildLaunch;
+
+/** A tool call that has no result yet. */
+export interface Call extends CallSummary {
+  index: number;
+  key: string;
+  /** What a person has allowed, and what they said with it. */
+  approved?: { shown: string; message?: string };
+  /** Why the call is held up. */
+  pending?:
+    | { kind: 'approval'; request: RequestDraft; shown: string }
+    | { kind: 'effect'; effect: Effect; stored: string; since: number; child?: string };
+}
+
+export type Check = 'inspect' | 'verify' | 'judge' | 'review' | 'commit';
+
+export type Phase =
+  | { kind: 'open'; input: unknown }
+  | { kind: 'prepare'; stage: 'workspace' | 'setup' | 'baseline' }
+  | { kind: 'begin' }
+  | { kind: 'compact' }
+  | { kind: 'model'; restart?: boolean }
+  | { kind: 'tools'; calls: Call[]; trace: Trace; wrote: boolean }
+  | { kind: 'checkpoint'; trace: Trace; wrote: boolean }
+  | {
+      kind: 'check';
+      checks: Check[];
+      answer: { text: string; stored: string };
+      verifyTries: number;
+      review?: RequestDraft;
+    };
+
+export type PhaseOf<Kind extends Phase['kind']> = Extract<Phase, { kind: Kind }>;
+
+export const BEGIN: Phase = { kind: 'begin' };
+
+export interface Session extends Control {
+  phase: Phase;
+  /** `base` and `checkpoint` are empty until the workspace is made. */
+  at: Position;
+  context?: { tokens: number; limit: number };
+  breakers: Breakers;
+  watch: Watch;
+  notice?: string;
+}
+
+export function newSession(start: Start): Session {
+  const launch: Partial<ChildLaunch> = 'profile' in Object(start) ? start : {};
+  const { resume, parent, messages = [], profile = unopened(start) } = launch;
+  const at = resume?.position ?? {
+    step: 0,
+    additions: [],
+    base: '',
+    checkpoint: '',
+    mode: profile.mode,
+    plan: [],
+  };
+  const state: Session = {
+    ...newControl(profile, resume?.record, parent),
+    phase: launch.profile ? { kind: 'prepare', stage: 'workspace' } : { kind: 'open', input: start },
+    at,
+    breakers: {},
+    watch: newWatch(at.step),
+    orders: { messages },
+    paused: resume?.paused ? 'until-message' : undefined,
+  };
+  if (launch.profile) emit(state, { type: 'started', task: profile.task });
+  return state;
+}
+
+export function progress({ at, context, notice }: Session): Progress {
+  const { step, mode, plan, base, checkpoint } = at;
+  return {
+    steps: step,
+    mode,
+    plan,
+    context,
+    notice,
+    base: base || undefined,
+    checkpoint: checkpoint || undefined,
+  };
+}
+
+export function files({ at }: Session): Files {
+  return { base: at.base, checkpoint: at.checkpoint };
+}
+
+export function conversation({ at }: Session): Conversation {
+  const { head, additions, mode, plan, base, checkpoint } = at;
+  return { head, additions, mode, plan, base, checkpoint };
+}
+
+/** Appends a note of Belay's to the conversation. */
+export function tellModel({ at }: Session, text: string, stored?: string): void {
+  at.additions.push({ kind: 'note', text, stored });
+}
+
+/** Stores the position as the end of the current step. */
+export function recordStep({ at, outbox }: Session, summary: string): void {
+  if (!at.checkpoint) return;
+  const time = new Date().toISOString();
+  outbox.steps.push({
+    ...at,
+    additions: [...at.additions],
+    time,
+    summary: oneLine(summary, TEXT_LIMITS.summary),
+  });
+}
+
+/** Stands in until `open` has checked the input, which may be anything. */
+function unopened(input: unknown): Profile {
+  const { task, repo } = Object(input) as Record<string, unknown>;
+  return {
+    spec: '',
+    task: typeof task === 'string' ? clip(task, TEXT_LIMITS.task) : '',
+    repo: typeof repo === 'string' ? clip(repo, TEXT_LIMITS.task) : '',
+    branch: '',
+    workspace: '',
+    model: '',
+    priced: true,
+    mode: 'auto',
+    budget: {},
+    verifyRetries: 0,
+    judge: false,
+    review: false,
+    kind: 'root',
+    historyLimit: Number.MAX_SAFE_INTEGER,
+  };
+}

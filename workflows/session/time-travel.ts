@@ -1,0 +1,69 @@
+import { condition } from '@temporalio/workflow';
+import { isFlushed } from '../control/outbox.ts';
+import { perform } from '../control/perform.ts';
+import { ACCEPTED, refused, settleOrder } from '../control/receipts.ts';
+import { pause, unpause } from '../control/signals.ts';
+import { emit, end, note } from '../control/state.ts';
+import type { Payload } from '../protocol/signals.ts';
+import { type Session, files, recordStep, tellModel } from './state.ts';
+import { newWatch } from './steering.ts';
+
+/** Appends a step that copies an earlier one. The steps between stay, so a rewind can itself be undone. */
+export async function rewind(state: Session, { step, message, by }: Payload<'rewind'>): Promise<void> {
+  // The activity reads the step from the store, so the latest records have to be there.
+  note(state, `Rewinding to step ${step}.`);
+  await condition(() => isFlushed(state));
+  const outcome = await perform(state, 'rewind', `rewind to step ${step}`, { ...files(state), step });
+  if (outcome.kind === 'declined') return decline(state, 'rewind', outcome.reason);
+
+  state.at = { ...outcome.position, step: state.at.step + 1 };
+  state.watch = newWatch(state.at.step);
+  state.breakers = {};
+  delete state.lastEnding;
+  recordStep(state, `rewound to step ${step}`);
+  emit(state, { type: 'rewound', to: step, step: state.at.step });
+  if (message?.trim()) {
+    state.orders.messages.push(message);
+    unpause(state, by);
+  } else {
+    pause(state, 'until-message', by);
+  }
+  settleOrder(state, 'rewind', ACCEPTED);
+}
+
+/** Merges what the base branch has gained. The model resolves any conflicts, and the checks run again. */
+export async function sync(state: Session, { ref }: Payload<'sync'>): Promise<void> {
+  const outcome = await perform(state, 'sync', `sync with ${ref ?? 'the base branch'}`, {
+    ...files(state),
+    ref,
+  });
+  if (outcome.kind === 'declined') return decline(state, 'sync', outcome.reason);
+  settleOrder(state, 'sync', ACCEPTED);
+  if (outcome.kind === 'current') {
+    note(state, 'The base has gained nothing, so there is nothing to sync.');
+    return endAsBefore(state);
+  }
+  const { base, checkpoint, conflicts } = outcome;
+  state.at = { ...state.at, base, checkpoint, step: state.at.step + 1 };
+  delete state.lastEnding;
+  const next = conflicts.length
+    ? `Resolve the conflict markers in ${conflicts.join(', ')}, keeping the intent of both sides.`
+    : 'There were no conflicts. Check that the work still holds for what came in.';
+  tellModel(state, `Belay has merged new commits of the base branch into the workspace. ${next}`);
+  note(
+    state,
+    `Synced with ${base.slice(0, 12)}. ${conflicts.length ? `Conflicts: ${conflicts.join(', ')}` : 'No conflicts.'}`,
+  );
+  recordStep(state, `synced with ${base.slice(0, 12)}`);
+}
+
+function decline(state: Session, order: 'rewind' | 'sync', reason: string): void {
+  settleOrder(state, order, refused(reason));
+  endAsBefore(state);
+}
+
+/** A session that was woken only for an order that changed nothing has no reason to call the model. */
+function endAsBefore(state: Session): void {
+  const { lastEnding, orders } = state;
+  if (lastEnding && orders.messages.length === 0) end(state, lastEnding.state, lastEnding.result);
+}

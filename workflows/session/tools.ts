@@ -1,0 +1,106 @@
+import { ActivityFailure } from '@temporalio/workflow';
+import { stopChildren } from '../control/children.ts';
+import { type Output, activity, attempt, haltable } from '../control/perform.ts';
+import { ask, withdraw } from '../control/requests.ts';
+import { type Answer, isInterrupted } from '../control/state.ts';
+import { showing } from '../control/waiting.ts';
+import { type CallResult, abandonEffect, carryOut } from './effects.ts';
+import { type Call, type Phase, type PhaseOf, type Session, files } from './state.ts';
+
+const SIDE_BY_SIDE = 8;
+
+type Tools = PhaseOf<'tools'>;
+
+/** Runs the next group of calls, or sees to the first of them that is held up. */
+export async function useTools(state: Session, phase: Tools): Promise<Phase> {
+  const group = nextGroup(phase.calls);
+  const ready = group.filter((call) => !call.pending);
+  if (isInterrupted(state)) await abandon(state, phase);
+  else if (ready.length > 0) await run(state, phase, ready);
+  else await settle(state, phase, group);
+  return phase.calls.length > 0 ? phase : { kind: 'checkpoint', trace: phase.trace, wrote: phase.wrote };
+}
+
+/** Neighbouring read-only calls go together; any other goes alone. */
+export function nextGroup<T extends { readOnly: boolean }>(calls: T[]): T[] {
+  const firstWriter = calls.findIndex((call) => !call.readOnly);
+  return calls.slice(0, Math.min(firstWriter === -1 ? calls.length : firstWriter || 1, SIDE_BY_SIDE));
+}
+
+async function run(state: Session, phase: Tools, calls: Call[]): Promise<void> {
+  const { ref, grants, at } = state;
+  const shared = { session: ref, ...files(state), head: at.head ?? '', step: at.step, mode: at.mode, grants };
+  const running = Promise.all(
+    calls.map(({ key, index, summary, approved }) =>
+      attempt(activity('runTool', summary, { ...shared, key, call: index, approved: approved?.shown })),
+    ),
+  );
+  const keys = calls.map(({ key }) => key);
+  const outcomes = await showing(state, { what: calls[0]?.summary ?? '' }, haltable(state, keys, running));
+
+  let longestMs = 0;
+  for (const [position, call] of calls.entries()) {
+    const outcome = outcomes[position];
+    if (!outcome || outcome instanceof ActivityFailure) continue;
+    longestMs = Math.max(longestMs, outcome.awakeMs);
+    takeOutcome(state, phase, call, outcome);
+  }
+  state.activeMs += longestMs;
+  const failure = outcomes.find((outcome) => outcome instanceof ActivityFailure);
+  if (failure) throw failure;
+}
+
+function takeOutcome(state: Session, phase: Tools, call: Call, outcome: Output<'runTool'>): void {
+  if (outcome.kind === 'ask') {
+    call.pending = { kind: 'approval', request: outcome.request, shown: outcome.shown };
+    return;
+  }
+  const { stored, effect, fingerprint, isError } = outcome;
+  phase.wrote ||= !call.readOnly;
+  phase.trace.failed &&= isError;
+  if (fingerprint) phase.trace.fingerprints.push(fingerprint);
+  else phase.trace.waited = true;
+  if (effect) call.pending = { kind: 'effect', effect, stored, since: Date.now() };
+  else finish(state, phase, call, { stored });
+}
+
+async function settle(state: Session, phase: Tools, group: Call[]): Promise<void> {
+  const [call] = group;
+  if (call?.pending?.kind === 'approval') {
+    const { request, shown } = call.pending;
+    const answer = await ask(state, `${call.key} ${shown}`, request);
+    if (answer?.decision === 'deny') {
+      phase.trace.fingerprints.push(`denied ${shown}`);
+      finish(state, phase, call, denial(answer));
+    } else if (answer) {
+      call.approved = { shown, message: answer.message };
+      delete call.pending;
+    }
+  } else if (call?.pending) {
+    const result = await carryOut(state, call.key, call.pending, group);
+    if (result) finish(state, phase, call, result);
+  }
+}
+
+/** Every call still gets a result, as the API demands. */
+async function abandon(state: Session, phase: Tools): Promise<void> {
+  withdraw(state);
+  if (!(await stopChildren(state))) return;
+  for (const call of phase.calls) {
+    const notRun = { text: 'Not run: the user interrupted this step.', isError: true };
+    finish(state, phase, call, call.pending?.kind === 'effect' ? abandonEffect(state, call.pending) : notRun);
+  }
+}
+
+function finish(state: Session, phase: Tools, call: Call, result: CallResult): void {
+  const instruction = result.instruction ?? call.approved?.message;
+  state.at.additions.push({ kind: 'result', call: call.index, ...result, instruction });
+  phase.calls = phase.calls.filter((other) => other !== call);
+}
+
+function denial({ message, expired }: Answer): CallResult {
+  const text = expired
+    ? 'Not run: nobody approved this call in time. Find a way that needs no approval, or say what you need.'
+    : 'Not run: the user denied this call. Do not try to get the same effect another way.';
+  return { text, isError: true, instruction: message };
+}
