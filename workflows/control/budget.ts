@@ -38,6 +38,7 @@ export async function awaitRoom(control: Control): Promise<void> {
     return;
   }
   const answer = await ask(control, TOPIC, budgetRequest(control, spent), () => hasRoom(control));
+  if (!answer && hasRoom(control)) withdraw(control);
   if (answer?.message) control.orders.messages.push(answer.message);
   if (answer?.decision === 'deny')
     control.stopping = 'Stopped: the budget was spent, and no more was granted.';

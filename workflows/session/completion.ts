@@ -139,8 +139,8 @@ async function review(state: Session, phase: Checking): Promise<Verdict> {
     );
     phase.review = { kind: 'review', summary, detail, whole };
   }
-  const answer = await ask(state, `review ${state.at.step}`, phase.review);
-  if (!answer) return 'again';
+  const answer = await ask(state, `review ${state.at.step}`, phase.review, () => !!state.orders.sync);
+  if (!answer) return state.orders.sync ? 'back to the model' : 'again';
   if (answer.decision === 'allow') return 'passed';
   tellModel(state, 'The user has reviewed the work and does not accept it yet.');
   if (answer.message) state.orders.messages.push(answer.message);
