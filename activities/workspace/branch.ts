@@ -1,0 +1,104 @@
+import { BelayError, UsageError } from '../support/errors.ts';
+import { database, git } from './git.ts';
+import { branchName, sessionRef } from './names.ts';
+import { isAncestor, readCheckpoint, writeCommit } from './objects.ts';
+import { keepAlive, readRef, setRef, swapRef } from './refs.ts';
+import type { Repo } from './repo.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface Published {
+  /** The true tip, which holds the work whether or not the branch could follow. */
+  tip: string;
+  /** Why the branch was left where it is, and how to get the work. */
+  note?: string;
+}
+
+function refsOf(id: string): Record<'branch' | 'tip' | 'base' | 'published', string> {
+  return {
+    branch: `refs/heads/${branchName(id)}`,
+    tip: sessionRef(id, 'tip'),
+    /** The base that the tip builds on. */
+    base: sessionRef(id, 'base'),
+    /** Where Belay last put the branch. */
+    published: sessionRef(id, 'published'),
+  };
+}
+
+export async function checkBranchIsFree(repo: Repo, id: string): Promise<void> {
+  if (await readRef(repo, refsOf(id).branch)) {
+    throw new UsageError(
+      `The branch ${branchName(id)} already exists. Rename or delete it, or use another id.`,
+    );
+  }
+}
+
+export async function startBranch(repo: Repo, id: string, base: string): Promise<void> {
+  const refs = refsOf(id);
+  const [branch, earlier] = await Promise.all([readRef(repo, refs.branch), readRef(repo, refs.tip)]);
+  if (branch) return;
+  if (earlier && earlier !== base) await keepAlive(repo, id, earlier);
+  await Promise.all([refs.tip, refs.base, refs.published].map((ref) => setRef(repo, ref, base)));
+  await swapRef(repo, refs.branch, undefined, base);
+}
+
+export async function readTip(repo: Repo, id: string): Promise<string> {
+  const tip = await readRef(repo, refsOf(id).tip);
+  if (!tip) throw new BelayError(`${repo.root} has no work from ${id}: ${refsOf(id).tip} does not exist.`);
+  return tip;
+}
+
+/** Puts a finished task on the tip as one commit, unless the tip holds those files already. */
+export async function commitResult(ws: Workspace, checkpoint: string, message: string): Promise<Published> {
+  const { repo, id } = ws;
+  const [tip, { tree, base }] = await Promise.all([readTip(repo, id), readCheckpoint(repo, checkpoint)]);
+  const parents = await resultParents(ws, tip, base);
+  const [parent = tip] = parents;
+  const unchanged = parents.length === 1 && (await readCheckpoint(repo, parent)).tree === tree;
+  const next = unchanged
+    ? parent
+    : await writeCommit(repo, { tree, parents, message, author: repo.identity });
+  if (parent !== tip) await keepAlive(repo, id, tip);
+  const published = await moveTip(repo, id, tip, next);
+  await setRef(repo, refsOf(id).base, base);
+  return published;
+}
+
+async function resultParents({ repo, id }: Workspace, tip: string, base: string): Promise<string[]> {
+  const tipsBase = (await readRef(repo, refsOf(id).base)) ?? base;
+  if (tipsBase === base) return [tip];
+  // After a rewind to before a sync, a commit on the tip would revert all that the sync brought.
+  if (await isAncestor(repo, base, tipsBase)) return [base];
+  if (await isAncestor(repo, base, tip)) return [tip];
+  return (await isAncestor(repo, tip, base)) ? [base] : [tip, base];
+}
+
+/** Moves the true tip by compare-and-swap, and the branch with it where that disturbs nobody. */
+export async function moveTip(repo: Repo, id: string, from: string, to: string): Promise<Published> {
+  const refs = refsOf(id);
+  if (!(await swapRef(repo, refs.tip, from, to))) {
+    throw new BelayError(
+      `${refs.tip} is no longer at ${from}, so it was left alone. Something else moved it.`,
+    );
+  }
+  const obstacle = await moveBranch(repo, id, to);
+  if (!obstacle) return { tip: to };
+  const note = `${branchName(id)} ${obstacle}, so it was not moved. The work is at ${refs.tip}; belay merge takes it from there.`;
+  return { tip: to, note };
+}
+
+/** Returns what kept the branch from moving, if anything did. */
+async function moveBranch(repo: Repo, id: string, to: string): Promise<string | undefined> {
+  const refs = refsOf(id);
+  const [at, published, worktree] = await Promise.all([
+    readRef(repo, refs.branch),
+    readRef(repo, refs.published),
+    git(database(repo), ['for-each-ref', '--format=%(worktreepath)', refs.branch]),
+  ]);
+  if (at !== to) {
+    if (worktree) return `is checked out in ${worktree}`;
+    const moved = (!at || at === published) && (await swapRef(repo, refs.branch, at, to));
+    if (!moved) return 'has been changed by someone else';
+  }
+  await swapRef(repo, refs.published, published, to);
+  return undefined;
+}

@@ -1,0 +1,104 @@
+import { text } from 'node:stream/consumers';
+import { sha256 } from '../support/hash.ts';
+import { database, exitStatus, git, gitFailure, lookUp, rawFields, shown, startGit } from './git.ts';
+import { readCheckpoint, treeChanges, type Database } from './objects.ts';
+import type { Repo } from './repo.ts';
+
+export interface ChangedFile {
+  path: string;
+  status: 'added' | 'deleted' | 'modified';
+}
+
+export interface DiffOptions {
+  stat?: boolean;
+  paths?: string[];
+}
+
+export interface Diffstat {
+  files: number;
+  insertions: number;
+  deletions: number;
+}
+
+const DIFF_LIMIT = 200_000;
+
+const LOCK_FILE =
+  /[\t/](package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb|go\.sum|requirements[^/]*\.txt|Package\.resolved|[^/]+\.lock(file|\.json)?)$/;
+
+export async function changedFiles(repo: Database, from: string, to: string): Promise<ChangedFile[]> {
+  return (await treeChanges(repo, from, to)).map(({ rawPath, status }) => ({
+    path: shown(rawPath),
+    status: status === 'A' ? 'added' : status === 'D' ? 'deleted' : 'modified',
+  }));
+}
+
+/** The diff as git writes it, in pieces. Leaving the loop early stops git. */
+export async function* streamDiff(
+  repo: Database,
+  from: string,
+  to: string,
+  { stat, paths = [] }: DiffOptions = {},
+): AsyncGenerator<Buffer> {
+  const context = database(repo);
+  const args = [...diffArgs(stat ? '--stat' : '--patch', from, to), ...paths];
+  const child = startGit(context, args);
+  child.stdin.end();
+  const ended = Promise.all([exitStatus(child, context.cwd), text(child.stderr)]);
+  // It is awaited only if the reader gets to the end.
+  ended.catch(() => {});
+  try {
+    yield* child.stdout as AsyncIterable<Buffer>;
+    const [status, stderr] = await ended;
+    if (status !== 0) throw gitFailure(context, args, stderr);
+  } finally {
+    child.kill();
+  }
+}
+
+/** The diff, cut at the end of a line if it is longer than `limit` bytes. */
+export async function diff(
+  repo: Database,
+  from: string,
+  to: string,
+  { limit = DIFF_LIMIT, ...options }: DiffOptions & { limit?: number } = {},
+): Promise<{ text: string; clipped: boolean }> {
+  const pieces = [];
+  let size = 0;
+  for await (const piece of streamDiff(repo, from, to, options)) {
+    pieces.push(piece);
+    size += piece.length;
+    if (size > limit) break;
+  }
+  const bytes = Buffer.concat(pieces).subarray(0, limit);
+  const clipped = size > limit;
+  return { text: bytes.toString('utf8', 0, clipped ? bytes.lastIndexOf('\n') + 1 : size), clipped };
+}
+
+export async function diffstat(repo: Database, from: string, to: string): Promise<Diffstat> {
+  const summary = await git(database(repo), diffArgs('--shortstat', from, to));
+  const count = (noun: string): number => Number(new RegExp(`(\\d+) ${noun}`).exec(summary)?.[1] ?? 0);
+  return { files: count('file'), insertions: count('insertion'), deletions: count('deletion') };
+}
+
+function diffArgs(format: string, from: string, to: string): string[] {
+  const flags = ['-r', '--find-renames', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
+  return ['diff-tree', format, ...flags, '--end-of-options', from, to, '--'];
+}
+
+/** How many commits the base branch has that `base` lacks. By default, how many it gained since the start. */
+export async function baseMoved(repo: Repo, base = repo.head): Promise<number> {
+  const now = repo.branch && (await lookUp(database(repo), `refs/heads/${repo.branch}`));
+  if (!now) return 0;
+  return Number(await git(database(repo), ['rev-list', '--count', base ? `${base}..${now}` : now]));
+}
+
+/** The commit that a checkpoint's work builds on. It moves with a sync, and back with a rewind. */
+export async function baseOf(repo: Database, checkpoint: string): Promise<string> {
+  return (await readCheckpoint(repo, checkpoint)).base;
+}
+
+/** Differs between two checkpoints when a package manager's lock file does. */
+export async function lockFilesFingerprint(repo: Database, checkpoint: string): Promise<string> {
+  const entries = await rawFields(database(repo), ['ls-tree', '-r', '-z', '--full-tree', checkpoint]);
+  return sha256(entries.filter((entry) => LOCK_FILE.test(entry)).join('\0'));
+}

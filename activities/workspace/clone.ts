@@ -1,0 +1,65 @@
+import { appendFile, cp, mkdir, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ifExists } from '../support/errors.ts';
+import { removeFolder } from './folders.ts';
+import { database, git, withEnv } from './git.ts';
+import { branchName } from './names.ts';
+import type { Tracker } from './tracker.ts';
+import { bookkeeping } from './workspace.ts';
+
+/**
+ * Gives the files a new `.git` with HEAD at `head`: what `git clone --shared` makes, but also for a shallow
+ * repository, which that command would copy. It is built outside and moved in, because running git in the
+ * old one would obey whatever the agent configured there.
+ */
+export async function plantClone(tracker: Tracker, head: string): Promise<void> {
+  const { ws, gitDir, root } = tracker;
+  const draft = bookkeeping(ws, 'clone');
+  const clone = join(draft, '.git');
+  await removeFolder(draft);
+  const format = `--object-format=${head.length === 64 ? 'sha256' : 'sha1'}`;
+  const branch = `--initial-branch=${branchName(ws.id)}`;
+  const [refs] = await Promise.all([
+    git(database(tracker), ['for-each-ref', '--format=%(objectname) %(refname)', ...SHARED_REFS]),
+    git({ cwd: ws.folder, config: FILES }, ['init', '--quiet', '--template=', format, branch, draft]),
+  ]);
+  // The session's own branch is a loose ref, which wins over the packed one of the same name.
+  await mkdir(join(clone, 'refs/heads/belay'), { recursive: true });
+  await Promise.all([
+    writeFile(join(clone, 'refs/heads', branchName(ws.id)), `${head}\n`),
+    writeFile(join(clone, 'packed-refs'), refs && `${refs}\n`),
+    writeFile(join(clone, 'objects/info/alternates'), `${join(gitDir, 'objects')}\n`),
+    appendFile(join(clone, 'config'), cloneConfig(tracker)),
+    ifExists(cp(join(gitDir, 'shallow'), join(clone, 'shallow'))),
+    ifExists(cp(join(gitDir, 'info/exclude'), join(clone, 'info/exclude'), { dereference: true })),
+    // Its file times spare the agent's first `git status` from reading every file.
+    cp(tracker.index, join(clone, 'index'), { preserveTimestamps: true }),
+  ]);
+  const context = withEnv(tracker.context, { GIT_INDEX_FILE: join(clone, 'index') });
+  await git(context, ['read-tree', '--reset', head]);
+  await removeFolder(join(root, '.git'));
+  await rename(clone, join(root, '.git'));
+}
+
+const SHARED_REFS = ['refs/heads', 'refs/remotes', 'refs/tags'];
+const FILES = { 'init.defaultRefFormat': 'files' };
+
+const LFS = `[filter "lfs"]
+  clean = git-lfs clean -- %f
+  smudge = git-lfs smudge -- %f
+  process = git-lfs filter-process
+`;
+
+function cloneConfig({ ws }: Tracker): string {
+  const { identity, filters } = ws.repo;
+  return `[user]
+  name = ${JSON.stringify(identity.name)}
+  email = ${JSON.stringify(identity.email)}
+[commit]
+  gpgSign = false
+[tag]
+  gpgSign = false
+[gc]
+  auto = 0
+${filters.includes('lfs') ? LFS : ''}`;
+}

@@ -1,0 +1,111 @@
+import { cp, mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { BelayError, ifExists } from '../support/errors.ts';
+import { makePrivateFolder, writeDurably } from '../support/files.ts';
+import { checkBranchIsFree, startBranch } from './branch.ts';
+import { checkOut } from './checkout.ts';
+import { exists, removeFolder } from './folders.ts';
+import { database, git, lookUp } from './git.ts';
+import { adoptLocalFiles, checkCopyPaths } from './local-files.ts';
+import { readCheckpoint, writeCommit } from './objects.ts';
+import { readRef, setRef } from './refs.ts';
+import { checkout } from './repo.ts';
+import { markCheckpoint } from './snapshot.ts';
+import { stage } from './stage.ts';
+import { trackerOf, writeTree } from './tracker.ts';
+import { bookkeeping, workspaceRef, type Workspace } from './workspace.ts';
+
+export interface CreateOptions {
+  /** Take the user's uncommitted changes along, as a commit on top of their HEAD. */
+  dirty?: boolean;
+  /** Untracked paths to copy in, or globs over ignored ones. */
+  copy?: string[];
+  /** Start from this checkpoint or commit, as a fork or a campaign's slot does. */
+  from?: string;
+  /** False for a workspace whose work reaches a branch some other way. */
+  branch?: boolean;
+}
+
+export interface Created {
+  base: string;
+  checkpoint: string;
+  notes: string[];
+}
+
+export async function createWorkspace(ws: Workspace, options: CreateOptions = {}): Promise<Created> {
+  const { copy = [], branch = true } = options;
+  checkCopyPaths(ws.repo.root, copy);
+  if (ws.inPlace && options.from)
+    throw new BelayError('A fork needs its own workspace, so it cannot be in place.');
+
+  // An earlier attempt's choice stands, whatever has happened to the user's files since.
+  let checkpoint = await readRef(ws.repo, workspaceRef(ws, 'start'));
+  if (!checkpoint) {
+    if (branch) await checkBranchIsFree(ws.repo, ws.id);
+    await clear(ws);
+    checkpoint = options.from ?? (await startingCommit(ws, ws.inPlace || options.dirty === true));
+    await setRef(ws.repo, workspaceRef(ws, 'start'), checkpoint);
+  }
+  const { base } = await readCheckpoint(ws.repo, checkpoint);
+  if (branch) await startBranch(ws.repo, ws.id, base);
+  const { notes } = await ensureWorkspace(ws, checkpoint, { copy });
+  return { base, checkpoint, notes };
+}
+
+/** Rebuilds the workspace from a checkpoint if it is gone. Setup must then run again, in a new sandbox. */
+export async function ensureWorkspace(
+  ws: Workspace,
+  checkpoint: string,
+  { copy = [] }: Pick<CreateOptions, 'copy'> = {},
+): Promise<{ rebuilt: boolean; notes: string[] }> {
+  if ((await exists(bookkeeping(ws, 'ready'))) && (await exists(ws.root)))
+    return { rebuilt: false, notes: [] };
+  if (!(await exists(ws.repo.gitDir)) || !(await lookUp(database(ws.repo), `${checkpoint}^{commit}`))) {
+    throw new BelayError(
+      `Cannot build the workspace: ${ws.repo.gitDir} is gone or lacks the checkpoint ${checkpoint}. ` +
+        'Put the repository back where it was, then resume the session.',
+    );
+  }
+  await clear(ws);
+  if (ws.inPlace) {
+    await borrowIndex(ws);
+  } else {
+    await mkdir(ws.root);
+    await checkOut(trackerOf(ws), checkpoint, true);
+  }
+  const notes = await adoptLocalFiles(ws, copy);
+  await markCheckpoint(ws, checkpoint);
+  await writeDurably(bookkeeping(ws, 'ready'), '1\n');
+  return { rebuilt: true, notes };
+}
+
+/** Removes whatever an interrupted attempt left. */
+async function clear(ws: Workspace): Promise<void> {
+  await removeFolder(bookkeeping(ws));
+  await removeFolder(join(ws.folder, 'files'));
+  await makePrivateFolder(dirname(ws.folder));
+  await makePrivateFolder(bookkeeping(ws));
+}
+
+async function startingCommit(ws: Workspace, dirty: boolean): Promise<string> {
+  const { repo } = ws;
+  if (repo.head && !dirty) return repo.head;
+  const tree = dirty ? await usersTree(ws) : await git(database(repo), ['mktree'], '');
+  if (repo.head && tree === (await readCheckpoint(repo, repo.head)).tree) return repo.head;
+  const message = dirty ? 'Keep uncommitted changes' : 'Start the repository';
+  return writeCommit(repo, { tree, parents: repo.head ? [repo.head] : [], message, author: repo.identity });
+}
+
+async function usersTree(ws: Workspace): Promise<string> {
+  const tracker = trackerOf({ ...ws, root: ws.repo.root, inPlace: true });
+  await borrowIndex(ws);
+  await stage(tracker, { notes: [], stamps: {} });
+  return writeTree(tracker);
+}
+
+/** A copy of the user's index knows what they force-added, and which files need not be read again. */
+async function borrowIndex(ws: Workspace): Promise<void> {
+  const args = ['rev-parse', '--path-format=absolute', '--git-path', 'index'];
+  const index = await git(checkout(ws.repo.root), args);
+  await ifExists(cp(index, trackerOf(ws).index, { preserveTimestamps: true }));
+}

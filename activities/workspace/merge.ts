@@ -1,0 +1,85 @@
+import { join } from 'node:path';
+import { BelayError, UsageError } from '../support/errors.ts';
+import { exists } from './folders.ts';
+import { database, git, lookUp, rawFields, shown, tryGit, type GitContext } from './git.ts';
+import { branchName, sessionRef, somePaths } from './names.ts';
+import { isAncestor, mergeCommits, readCheckpoint, type Database } from './objects.ts';
+import { locateRepo } from './repo.ts';
+
+export type Merged =
+  | { kind: 'merged'; commit: string }
+  | { kind: 'up-to-date' }
+  /** Nothing was changed. */
+  | { kind: 'conflict'; paths: string[] };
+
+const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
+
+/** Takes a session's result into the current branch, with the user's own config, hooks and signing. */
+export async function mergeResult(dir: string, id: string, { squash = false } = {}): Promise<Merged> {
+  const repo = await locateRepo(dir);
+  const user = { cwd: repo.root };
+  const source = await resultOf(repo, id);
+  await checkNothingUnderWay(user);
+  const head = await lookUp(user, 'HEAD');
+  if (head) {
+    if (await isAncestor(repo, source, head)) return { kind: 'up-to-date' };
+    // Merging on the side first means that a conflict never reaches the user's files.
+    const { tree, conflicts, clean } = await mergeCommits(user, head, source);
+    if (!clean) return { kind: 'conflict', paths: conflicts };
+    if (tree === (await readCheckpoint(repo, head)).tree) return { kind: 'up-to-date' };
+    await checkNothingStaged(user);
+  }
+
+  const squashing = squash && head !== undefined;
+  const how = squashing ? ['--squash', '--ff'] : ['--no-edit', '--no-squash', '--commit'];
+  const flags = ['--no-autostash', '--no-overwrite-ignore', '--allow-unrelated-histories'];
+  const merge = await tryGit(user, ['merge', ...how, ...flags, source]);
+  const result = merge.ok && squashing ? await commitSquash(user, head, source) : merge;
+  if (result.ok) return { kind: 'merged', commit: await git(user, ['rev-parse', 'HEAD']) };
+
+  // Nothing was staged before, so this undoes the merge alone and keeps the user's uncommitted changes.
+  if (merge.ok || (await lookUp(user, 'MERGE_HEAD'))) await git(user, ['reset', '--merge']);
+  const said = `${result.stdout.toString()}${result.stderr}`.trim();
+  throw new BelayError(
+    `${branchName(id)} was not merged, and your checkout is as it was. Git said:\n${said}`,
+  );
+}
+
+/** The branch, with whatever the user added to it; or the true tip, where the branch could not follow it. */
+async function resultOf(repo: Database & { root: string }, id: string): Promise<string> {
+  const [name, tipRef] = [branchName(id), sessionRef(id, 'tip')];
+  const refs = [`refs/heads/${name}`, tipRef, sessionRef(id, 'published')];
+  const [branch, tip, published] = await Promise.all(refs.map((ref) => lookUp(database(repo), ref)));
+  if (!tip) throw new UsageError(`${repo.root} has no work from ${id}. Run this where the session started.`);
+  if (branch && (tip === published || (await isAncestor(repo, tip, branch)))) return name;
+  if (!branch || branch === published || (await isAncestor(repo, branch, tip))) return tipRef;
+  throw new UsageError(
+    `${name} and the session's latest work each have commits that the other lacks. ` +
+      `Run git merge ${tipRef} on ${name}, then try again.`,
+  );
+}
+
+async function checkNothingUnderWay(user: GitContext): Promise<void> {
+  const gitDir = await git(user, ['rev-parse', '--absolute-git-dir']);
+  for (const name of UNFINISHED) {
+    if (await exists(join(gitDir, name))) {
+      throw new UsageError(
+        `Git is in the middle of something in ${user.cwd} (see git status). Finish it first.`,
+      );
+    }
+  }
+}
+
+async function checkNothingStaged(user: GitContext): Promise<void> {
+  const staged = await rawFields(user, ['diff-index', '--cached', '--name-only', '-z', 'HEAD', '--']);
+  if (staged.length > 0) {
+    throw new UsageError(
+      `You have staged ${somePaths(staged.map(shown))}. Commit or unstage that, then merge.`,
+    );
+  }
+}
+
+async function commitSquash(user: GitContext, head: string, source: string): ReturnType<typeof tryGit> {
+  const log = ['rev-list', '--reverse', '--no-commit-header', '--format=%B', `${head}..${source}`, '--'];
+  return tryGit(user, ['commit', '--quiet', '--file=-'], await git(user, log));
+}

@@ -1,0 +1,90 @@
+import { BELAY, database, git, gitFailure, rawFields, shown, splitRaw, tryGit, withEnv } from './git.ts';
+import type { GitContext, Identity } from './git.ts';
+
+/** Anything that names a git folder of the user's. */
+export interface Database {
+  gitDir: string;
+}
+
+export interface NewCommit {
+  tree: string;
+  parents: string[];
+  message: string;
+  author?: Identity;
+  date?: string;
+}
+
+/** Makes a commit that no ref points to yet. No hook runs and nothing is signed, so nothing can prompt. */
+export function writeCommit(repo: Database, commit: NewCommit): Promise<string> {
+  const { tree, parents, message, author = BELAY, date } = commit;
+  const context = withEnv(database(repo), {
+    GIT_AUTHOR_NAME: author.name,
+    GIT_AUTHOR_EMAIL: author.email,
+    GIT_AUTHOR_DATE: date,
+    GIT_COMMITTER_NAME: author.name,
+    GIT_COMMITTER_EMAIL: author.email,
+    GIT_COMMITTER_DATE: date,
+  });
+  const args = ['commit-tree', '--no-gpg-sign', ...parents.flatMap((parent) => ['-p', parent]), tree];
+  return git(context, args, `${message.replaceAll('\0', '').trim()}\n`);
+}
+
+export interface CheckpointFacts {
+  tree: string;
+  /** The commit of real history that the work builds on. Any other commit is its own base. */
+  base: string;
+  date: string;
+}
+
+/** Each checkpoint names its base, so that a rewind, a fork or a move to another slot brings it along. */
+export function checkpointMessage(label: string, base: string): string {
+  return `${label}\n\nBelay-Base: ${base}`;
+}
+
+export async function readCheckpoint(repo: Database, checkpoint: string): Promise<CheckpointFacts> {
+  const args = ['rev-list', '-1', '--no-commit-header', '--format=%H %T %cI %ce %B', '--end-of-options'];
+  const text = await git(database(repo), [...args, checkpoint, '--']);
+  const [commit = '', tree = '', date = '', committer] = text.split(' ', 4);
+  const named = committer === BELAY.email ? /\nBelay-Base: (\w+)\s*$/.exec(text)?.[1] : undefined;
+  return { tree, base: named ?? commit, date };
+}
+
+export async function isAncestor(repo: Database, ancestor: string, commit: string): Promise<boolean> {
+  const args = ['merge-base', '--is-ancestor', ancestor, commit];
+  const { ok, status, stderr } = await tryGit(database(repo), args);
+  if (!ok && status !== 1) throw gitFailure(database(repo), args, stderr);
+  return ok;
+}
+
+/** What a path becomes. The mode of a deleted path is all zeros. */
+export interface TreeChange {
+  rawPath: string;
+  mode: string;
+  object: string;
+  status: string;
+}
+
+export async function treeChanges(repo: Database, from: string, to: string): Promise<TreeChange[]> {
+  const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', '--end-of-options'];
+  const fields = await rawFields(database(repo), [...args, from, to, '--']);
+  const changes = [];
+  for (let at = 0; at < fields.length; at += 2) {
+    const [, mode = '', , object = '', status = ''] = (fields[at] ?? '').split(' ');
+    changes.push({ rawPath: fields[at + 1] ?? '', mode, object, status });
+  }
+  return changes;
+}
+
+/** Merges two commits without touching any files. The tree has markers in the conflicted paths. */
+export async function mergeCommits(
+  context: GitContext,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: string; conflicts: string[]; clean: boolean }> {
+  const flags = ['--write-tree', '-z', '--name-only', '--no-messages', '--allow-unrelated-histories'];
+  const args = ['merge-tree', ...flags, ours, theirs];
+  const { ok, stdout, stderr } = await tryGit(context, args);
+  const [tree, ...conflicts] = splitRaw(stdout);
+  if (!tree) throw gitFailure(context, args, stderr);
+  return { tree, conflicts: conflicts.map(shown), clean: ok };
+}

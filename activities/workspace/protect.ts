@@ -1,0 +1,55 @@
+import { mkdir, rm } from 'node:fs/promises';
+import picomatch from 'picomatch';
+import { checkOut } from './checkout.ts';
+import { removeFolder } from './folders.ts';
+import { git, gitFailure, onDisk, rawFields, rawInput, shown, splitRaw, tryGit, withEnv } from './git.ts';
+import { ignoredPaths } from './local-files.ts';
+import { treeChanges } from './objects.ts';
+import { currentTree } from './snapshot.ts';
+import { amendTree, localFiles, scratchIndex, trackerOf, type Tracker } from './tracker.ts';
+import { bookkeeping, type Workspace } from './workspace.ts';
+
+/** Puts whatever the globs match back as it is in `base`, and returns the paths that this changed. */
+export async function restoreProtected(ws: Workspace, base: string, globs: string[]): Promise<string[]> {
+  if (globs.length === 0) return [];
+  const patterns = globs.map((glob) => glob.replace(/\/+$/, '')).flatMap((glob) => [glob, `${glob}/**`]);
+  const matches = picomatch(patterns, { dot: true });
+  const isProtected = (rawPath: string): boolean => matches(shown(rawPath).replace(/\/$/, ''));
+
+  const tracker = trackerOf(ws);
+  const now = await currentTree(ws, base);
+  // In the user's checkout an ignored file may be theirs, and no checkpoint could bring it back.
+  const hidden = ws.inPlace ? [] : await newlyIgnored(tracker, base, isProtected);
+  for (const path of hidden) await rm(onDisk(ws.root, path), { recursive: true, force: true });
+  const changes = (await treeChanges(ws.repo, now, base)).filter(({ rawPath }) => isProtected(rawPath));
+  if (changes.length > 0) await checkOut(tracker, await amendTree(tracker, now, changes), false);
+  return [...changes.map(({ rawPath }) => rawPath), ...hidden].map(shown).sort();
+}
+
+/** Protected paths that are ignored, but not by the rules in `base`: adding a rule must not hide a file. */
+async function newlyIgnored(
+  tracker: Tracker,
+  base: string,
+  isProtected: (rawPath: string) => boolean,
+): Promise<string[]> {
+  const isLocal = await localFiles(tracker.ws);
+  const ignored = await ignoredPaths(tracker.context);
+  const suspects = ignored.filter((path) => isProtected(path) && !isLocal(shown(path)));
+  if (suspects.length === 0) return [];
+
+  const rules = bookkeeping(tracker.ws, 'ignore-rules');
+  await removeFolder(rules);
+  await mkdir(rules);
+  const context = { ...withEnv(await scratchIndex(tracker, base), { GIT_WORK_TREE: rules }), cwd: rules };
+  const files = await rawFields(context, ['ls-files', '-z', '--', ':(glob)**/.gitignore']);
+  await git(context, ['checkout-index', '-z', '--stdin'], rawInput(files));
+  const args = ['check-ignore', '--no-index', '-z', '--stdin'];
+  const { ok, status, stdout, stderr } = await tryGit(
+    context,
+    args,
+    rawInput(suspects.map((path) => `./${path}`)),
+  );
+  if (!ok && status !== 1) throw gitFailure(context, args, stderr);
+  const expected = new Set(splitRaw(stdout));
+  return suspects.filter((path) => !expected.has(`./${path}`));
+}

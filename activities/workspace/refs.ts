@@ -1,0 +1,39 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { database, gitFailure, lookUp, tryGit } from './git.ts';
+import { sessionRef } from './names.ts';
+import type { Database } from './objects.ts';
+
+export function readRef(repo: Database, ref: string): Promise<string | undefined> {
+  return lookUp(database(repo), ref);
+}
+
+/** Moves `ref` to `to` if it is at `from` (undefined: absent). Returns whether it is at `to` now. */
+export async function swapRef(
+  repo: Database,
+  ref: string,
+  from: string | undefined,
+  to: string,
+): Promise<boolean> {
+  const args = ['update-ref', '--no-deref', '-m', 'belay', ref, to, from ?? ''];
+  let result = await tryGit(database(repo), args);
+  if (result.stderr.includes(".lock': File exists")) {
+    // Git has waited far longer than a living writer holds the lock, so a killed one left it.
+    await rm(join(repo.gitDir, `${ref}.lock`), { force: true });
+    result = await tryGit(database(repo), args);
+  }
+  if (result.ok) return true;
+  const actual = await readRef(repo, ref);
+  if (actual === from) throw gitFailure(database(repo), args, result.stderr);
+  return actual === to;
+}
+
+/** Moves a ref that only one job at a time writes, from wherever it is. */
+export async function setRef(repo: Database, ref: string, to: string): Promise<void> {
+  await swapRef(repo, ref, await readRef(repo, ref), to);
+}
+
+/** Saves a commit from git's garbage collection, when no other ref leads to it. */
+export async function keepAlive(repo: Database, id: string, commit: string): Promise<void> {
+  await swapRef(repo, sessionRef(id, `kept/${commit}`), undefined, commit);
+}

@@ -1,0 +1,49 @@
+import { BelayError } from '../support/errors.ts';
+import { checkOut } from './checkout.ts';
+import { shown } from './git.ts';
+import { somePaths } from './names.ts';
+import { readCheckpoint, treeChanges } from './objects.ts';
+import { readRef } from './refs.ts';
+import { currentTree, markCheckpoint } from './snapshot.ts';
+import { amendTree, trackerOf } from './tracker.ts';
+import { workspaceRef, type Workspace } from './workspace.ts';
+
+/**
+ * Makes the files those of a checkpoint, or of any commit. Ignored files stay. The agent's HEAD moves to the
+ * checkpoint's base, so that its `git diff` shows the work.
+ */
+export async function restore(ws: Workspace, checkpoint: string): Promise<void> {
+  const last = (await readRef(ws.repo, workspaceRef(ws, 'checkpoint'))) ?? checkpoint;
+  await (ws.inPlace ? restoreInPlace : restoreClone)(ws, last, checkpoint);
+  await markCheckpoint(ws, checkpoint);
+}
+
+async function restoreClone(ws: Workspace, last: string, checkpoint: string): Promise<void> {
+  const { tree } = await readCheckpoint(ws.repo, checkpoint);
+  await currentTree(ws, last);
+  await checkOut(trackerOf(ws), checkpoint, true);
+  // Files that only the abandoned .gitignore hid have now come into view.
+  if ((await currentTree(ws, checkpoint)) !== tree) await checkOut(trackerOf(ws), checkpoint, false);
+}
+
+/** Undoes the session's changes since the checkpoint, and keeps those that the user made to other files. */
+async function restoreInPlace(ws: Workspace, last: string, checkpoint: string): Promise<void> {
+  const now = await currentTree(ws, last);
+  const [wanted, users] = await Promise.all([
+    treeChanges(ws.repo, last, checkpoint),
+    treeChanges(ws.repo, last, now),
+  ]);
+  const tracker = trackerOf(ws);
+  const target = await amendTree(tracker, now, wanted);
+  const overwritten = new Set((await treeChanges(ws.repo, now, target)).map(({ rawPath }) => rawPath));
+  const clashes = users
+    .filter(({ rawPath }) => overwritten.has(rawPath))
+    .map(({ rawPath }) => shown(rawPath));
+  if (clashes.length > 0) {
+    throw new BelayError(
+      `You have changed ${somePaths(clashes)} since the last checkpoint, so nothing was restored. ` +
+        'Undo or move those changes, or fork the session instead.',
+    );
+  }
+  await checkOut(tracker, target, false);
+}

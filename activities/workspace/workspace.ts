@@ -1,0 +1,59 @@
+import { readFile, rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { ifExists } from '../support/errors.ts';
+import type { Home } from '../support/home.ts';
+import { escapeId, sessionRef } from './names.ts';
+import type { Repo, Submodule } from './repo.ts';
+import { removeFolder } from './folders.ts';
+
+export interface Workspace {
+  repo: Repo;
+  /** The session or campaign that the branch is named after. */
+  id: string;
+  /** Tells apart the workspaces of one id: a campaign's slots, or sessions that reuse the id. */
+  name: string;
+  /** Holds the files, the runner's `tmp` and `cache`, and Belay's bookkeeping. */
+  folder: string;
+  /** Where the files are: inside `folder`, or the user's checkout. */
+  root: string;
+  inPlace: boolean;
+}
+
+export function workspaceFor(home: Home, repo: Repo, id: string, name: string, inPlace: boolean): Workspace {
+  const folder = join(home.workspaces, name === id ? escapeId(id) : `${escapeId(id)}.${escapeId(name)}`);
+  return { repo, id, name, folder, root: inPlace ? repo.root : join(folder, 'files'), inPlace };
+}
+
+/** A path among Belay's own records of the workspace, which no command can reach. */
+export function bookkeeping(ws: Workspace, name = ''): string {
+  return join(ws.folder, 'state', name);
+}
+
+export function workspaceRef(ws: Workspace, name: 'start' | 'checkpoint'): string {
+  return sessionRef(ws.id, `workspaces/${escapeId(ws.name)}/${name}`);
+}
+
+/** What a sandbox must be able to read, outside the workspace's root, for git to work there. */
+export async function gitReadPaths(ws: Workspace): Promise<string[]> {
+  const paths = new Set<string>();
+  const addObjects = async (objects: string): Promise<void> => {
+    if (paths.has(objects)) return;
+    paths.add(objects).add(resolve(objects, '../lfs/objects'));
+    const alternates = (await ifExists(readFile(join(objects, 'info/alternates'), 'utf8'))) ?? '';
+    for (const line of alternates.match(/^[^#\n].*/gm) ?? []) await addObjects(resolve(objects, line));
+  };
+  const addRepo = async ({ gitDir, submodules }: Repo | Submodule): Promise<void> => {
+    if (gitDir && ws.inPlace) paths.add(gitDir);
+    if (gitDir) await addObjects(join(gitDir, 'objects'));
+    for (const submodule of submodules) await addRepo(submodule);
+  };
+  await addRepo(ws.repo);
+  return [...paths];
+}
+
+/** Frees the disk. The branch, the checkpoints and the user's checkout stay. */
+export async function removeWorkspace(ws: Workspace): Promise<void> {
+  // First, so that what an interrupted removal leaves is never taken for a whole workspace.
+  await rm(bookkeeping(ws, 'ready'), { force: true });
+  await removeFolder(ws.folder);
+}
