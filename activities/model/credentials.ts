@@ -1,4 +1,4 @@
-import { type Env, baseUrlFrom } from './endpoints.ts';
+import { ENDPOINTS, type Env, baseUrlFrom } from './endpoints.ts';
 import type { Credential, Model } from './types.ts';
 
 /** The keys in `env`, each tied to the base URL that the same environment gives its provider. */
@@ -30,4 +30,9 @@ export class Keyring {
   all(): Credential[] {
     return [...this.#byUrl.values()];
   }
+}
+
+/** Whether the model is certain to need a key. Any other endpoint may be a local server that takes none. */
+export function needsKey(model: Model): boolean {
+  return model.baseUrl === ENDPOINTS[model.provider].url;
 }

@@ -95,7 +95,10 @@ export interface ModelRequest {
   system: string;
   tools: ToolSchema[];
   messages: Message[];
-  /** Keeps the tools in the request, and so the cached prefix, but lets the model answer only in text. */
+  /**
+   * Keeps the tools in the request, but lets the model answer only in text. The Messages API then reads the
+   * tools and the system prompt from its cache, but not the messages.
+   */
   textOnly?: boolean;
   session: string;
   purpose: Purpose;
