@@ -1,6 +1,7 @@
 // Builds dist/: one file for each program, and the workflow bundle. Types are emitted by `tsc`.
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, readdir, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { DefaultLogger, bundleWorkflowCode } from '@temporalio/worker';
 import { build } from 'esbuild';
@@ -40,7 +41,15 @@ async function buildWorkflows() {
   await writeFile('dist/workflows.cjs', code);
 }
 
+/** By this stamp a command tells whether the running engine is of an older build. */
+async function stamp() {
+  const hash = createHash('sha256');
+  for (const name of (await readdir('dist')).sort()) hash.update(await readFile(`dist/${name}`));
+  await writeFile('dist/build.json', JSON.stringify({ digest: hash.digest('hex'), builtAt: Date.now() }));
+}
+
 await rm('dist', { recursive: true, force: true });
 await mkdir('dist');
 await buildPrograms();
 await buildWorkflows();
+await stamp();

@@ -11,8 +11,14 @@ export interface ProcessIdentity {
 
 /** The identity of the process that has this pid now, or undefined if it has ended (a zombie has). */
 export function identify(pid: number): ProcessIdentity | undefined {
-  const started = process.platform === 'linux' ? startFromProc(pid) : startFromPs(pid);
+  const started = inspect(pid)?.started;
   return started === undefined ? undefined : { pid, started };
+}
+
+/** Whether a signal such as SIGSTOP has stopped the process. */
+export function isFrozen(identity: ProcessIdentity): boolean {
+  const found = inspect(identity.pid);
+  return found?.started === identity.started && found.state === 'T';
 }
 
 export function isAlive(identity: ProcessIdentity): boolean {
@@ -28,7 +34,17 @@ export function signalIfAlive(identity: ProcessIdentity, signal: NodeJS.Signals)
   }
 }
 
-function startFromProc(pid: number): string | undefined {
+interface Inspection {
+  /** The letter that `ps` shows. */
+  state?: string;
+  started: string;
+}
+
+function inspect(pid: number): Inspection | undefined {
+  return process.platform === 'linux' ? inspectByProc(pid) : inspectByPs(pid);
+}
+
+function inspectByProc(pid: number): Inspection | undefined {
   let stat: string;
   try {
     stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
@@ -41,14 +57,16 @@ function startFromProc(pid: number): string | undefined {
   const [state, threads, ticksSinceBoot] = [fields[0], fields[17], fields[19]];
   // The first thread turns zombie while the others may still hold the process's files and ports.
   if ((state === 'Z' || state === 'X') && Number(threads) <= 1) return undefined;
-  return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}/${ticksSinceBoot}`;
+  const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+  return { state, started: `${boot}/${ticksSinceBoot}` };
 }
 
-function startFromPs(pid: number): string | undefined {
+function inspectByPs(pid: number): Inspection | undefined {
   const { stdout, error } = spawnSync('/bin/ps', ['-o', 'state=,lstart=', '-p', String(pid)], {
     encoding: 'utf8',
     env: { LC_ALL: 'C', TZ: 'UTC' },
   });
   if (error) throw error;
-  return /^[^Z\s]\S*\s+(.+)$/.exec(stdout.trim())?.[1];
+  const [, state, started] = /^([^Z\s])\S*\s+(.+)$/.exec(stdout.trim()) ?? [];
+  return started === undefined ? undefined : { state, started };
 }

@@ -1,0 +1,52 @@
+// The supervisor's process: `node supervisor.js TEMPORAL_CLI`, with BELAY_HOME set.
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../activities/support/errors.ts';
+import { belayHome } from '../../activities/support/home.ts';
+import { identify } from '../../activities/support/process.ts';
+import { fileLogger, rotate } from '../worker/log.ts';
+import { installedBuild } from './build.ts';
+import { claim, claimHolder } from './claim.ts';
+import { serve, socketPath, type Answer, type Question } from './control.ts';
+import { makeEngineFolders, readRecord } from './records.ts';
+import { Supervisor } from './supervisor.ts';
+
+const ROUND_MS = 1000;
+
+const home = belayHome(process.env);
+await makeEngineFolders(home);
+const self = identify(process.pid);
+if (!self || !(await claim(home, self))) process.exit(0);
+
+const log = fileLogger(join(home.logs, 'supervisor.log'));
+const [build, saved] = await Promise.all([installedBuild(), readRecord(home, 'credentials')]);
+const supervisor = new Supervisor({ home, cli: String(process.argv[2]), build, log, saved });
+const answer = (question: Question): Promise<Answer> => supervisor.answer(question);
+
+async function stop(): Promise<never> {
+  log.info('Stopping');
+  await supervisor.stop();
+  await rm(socketPath(home), { force: true });
+  process.exit(0);
+}
+process.on('SIGTERM', () => void stop()).on('SIGINT', () => void stop());
+
+let listener = await serve(home, answer);
+for (;;) {
+  await sleep(ROUND_MS);
+  try {
+    // The claim is lost only when the home is deleted, and then there is nothing left to serve.
+    if ((await claimHolder(home))?.pid !== process.pid) await stop();
+    // Systems clear old files out of /tmp.
+    if (!existsSync(socketPath(home))) {
+      listener.close();
+      listener = await serve(home, answer);
+    }
+    await supervisor.followServer();
+    for (const output of ['server.log', 'worker.out']) rotate(join(home.logs, output));
+  } catch (error) {
+    log.error('Upkeep failed', { cause: messageOf(error) });
+  }
+}

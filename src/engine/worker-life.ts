@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { packageFile, type Home } from '../../activities/support/home.ts';
+import { isFrozen, signalIfAlive, type ProcessIdentity } from '../../activities/support/process.ts';
+import type { Handover, Order, WorkerCall, WorkerReply } from '../worker/messages.ts';
+import type { Life } from './keeper.ts';
+import type { Ports } from './ports.ts';
+import { startDaemon, terminate, type Daemon } from './processes.ts';
+import { readRecord, writeRecord } from './records.ts';
+
+export const WORKER_GRACE_MS = 3000;
+const PING_MS = 500;
+/** Unanswered pings after which a worker is killed: few if the system shows it stopped, many if it may be busy. */
+const MISSES = { frozen: 3, hung: 120 };
+
+export interface WorkerLife extends Life {
+  /** The server that it works for, once it does. */
+  ports?: Ports;
+  /** Resolves to true once the worker has the keys, and to false if it ends first. */
+  admit(handover: Handover): Promise<boolean>;
+}
+
+interface Needs {
+  serverPorts(): Promise<Ports>;
+  handovers(): Handover[];
+}
+
+/** Starts a worker, which loads while the server is still starting. */
+export async function launchWorker(home: Home, needs: Needs): Promise<WorkerLife> {
+  // An orphan cannot be adopted: the channel that brings it keys went with its supervisor.
+  const orphan = await readRecord(home, 'worker');
+  if (orphan) await terminate(orphan.process, WORKER_GRACE_MS);
+
+  const daemon = await startDaemon([process.execPath, packageFile('dist/worker.js')], {
+    env: process.env,
+    log: join(home.logs, 'worker.out'),
+    channel: 'ipc',
+  });
+  const { identity, ended } = daemon;
+  const call = caller(daemon);
+  const watch = watchForFreeze(identity, () => call({ type: 'ping' }));
+  void ended.then(() => clearInterval(watch));
+
+  const life: WorkerLife = {
+    identity,
+    ended,
+    admit: (handover) => call({ type: 'admit', handover }),
+    async prepare() {
+      // It does nothing until it is told to start, so no worker runs without a record.
+      await writeRecord(home, 'worker', { process: identity });
+      life.ports = await needs.serverPorts();
+      await call({ type: 'start', ports: life.ports, handovers: needs.handovers() });
+    },
+  };
+  return life;
+}
+
+function caller({ child, ended }: Daemon): (order: Order) => Promise<boolean> {
+  const waiting = new Map<number, (answered: boolean) => void>();
+  let calls = 0;
+  let gone = false;
+  child.on('message', ({ id }: WorkerReply) => {
+    waiting.get(id)?.(true);
+    waiting.delete(id);
+  });
+  void ended.then(() => {
+    gone = true;
+    for (const settle of waiting.values()) settle(false);
+  });
+  return (order) =>
+    new Promise((settle) => {
+      if (gone) return settle(false);
+      waiting.set(++calls, settle);
+      // A send fails only when the worker is ending, which settles the call.
+      child.send({ id: calls, order } satisfies WorkerCall, () => {});
+    });
+}
+
+/** Counts pings, not seconds: when a laptop sleeps the supervisor sleeps too, and no ping is missed. */
+function watchForFreeze(identity: ProcessIdentity, ping: () => Promise<unknown>): NodeJS.Timeout {
+  let missed = 0;
+  let frozen = 0;
+  return setInterval(() => {
+    frozen = missed > 0 && isFrozen(identity) ? frozen + 1 : 0;
+    if (frozen >= MISSES.frozen || missed >= MISSES.hung) signalIfAlive(identity, 'SIGKILL');
+    missed += 1;
+    void ping().then(() => (missed = 0));
+  }, PING_MS);
+}

@@ -1,0 +1,31 @@
+// What a command hands to the engine, and what the supervisor says to its worker.
+import { credentialsFrom } from '../../activities/model/credentials.ts';
+import type { Credential } from '../../activities/model/types.ts';
+import type { Environment } from '../../activities/support/home.ts';
+import type { Ports } from '../engine/ports.ts';
+
+/** What one shell knows that must stay off the disk. */
+export interface Handover {
+  credentials: Credential[];
+  /** Values to mask in the output of commands. */
+  secrets: string[];
+}
+
+export function handoverFrom(env: Environment, secrets: string[] = []): Handover {
+  return { credentials: credentialsFrom(env), secrets };
+}
+
+export type Order =
+  | { type: 'start'; ports: Ports; handovers: Handover[] }
+  | { type: 'admit'; handover: Handover }
+  | { type: 'ping' };
+
+export interface WorkerCall {
+  id: number;
+  order: Order;
+}
+
+/** Sent once the order with this id is carried out. */
+export interface WorkerReply {
+  id: number;
+}

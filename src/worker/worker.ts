@@ -1,0 +1,74 @@
+import { Keyring } from '../../activities/model/credentials.ts';
+import { UsageError } from '../../activities/support/errors.ts';
+import { packageFile, type Environment } from '../../activities/support/home.ts';
+import { configuredCluster, type TemporalTarget } from '../engine/target.ts';
+import { connectTo } from './connection.ts';
+import { handoverFrom, type Handover } from './messages.ts';
+import { startPolling, type Polling } from './polling.ts';
+import { installRuntime } from './runtime.ts';
+
+const DRAIN_MS = 5000;
+
+export interface WorkerSettings {
+  /** Gives the home, the model keys and, unless there is a `target`, the cluster. */
+  env: Environment;
+  /** Values to mask in the output of commands. */
+  secrets?: string[];
+  target?: TemporalTarget;
+  /** More ports on this machine that no sandboxed command may reach. */
+  ownPorts?: number[];
+  /** The keys of other shells, oldest first. */
+  handovers?: Handover[];
+  /** How long `stop` lets running activities go on before they are left to the next worker. */
+  drainMs?: number;
+}
+
+export interface RunningWorker extends Polling {
+  target: TemporalTarget;
+  /** Takes in a shell's keys, which count from the next model call. */
+  admit(handover: Handover): void;
+}
+
+/** Starts a worker in this process, and returns once it is polling. */
+export async function startWorker(settings: WorkerSettings): Promise<RunningWorker> {
+  const { env, handovers = [], drainMs = DRAIN_MS } = settings;
+  const target = settings.target ?? configuredCluster(env);
+  if (!target) {
+    throw new UsageError(
+      'A worker needs a cluster: set TEMPORAL_ADDRESS or a Temporal profile. On one machine, `belay up` runs both.',
+    );
+  }
+
+  const keyring = new Keyring();
+  const secrets = new Set<string>();
+  function admit(handover: Handover): void {
+    keyring.add(handover.credentials);
+    for (const secret of [...handover.secrets, ...handover.credentials.map(({ key }) => key)])
+      secrets.add(secret);
+  }
+  [handoverFrom(env, settings.secrets), ...handovers].forEach(admit);
+
+  const link = await connectTo(target);
+  try {
+    const polling = await startPolling(link, target, {
+      activities: {},
+      workflowBundle: { codePath: packageFile('dist/workflows.cjs') },
+      drainMs,
+    });
+    const done = polling.done.finally(() => link.close());
+    return { target, admit, done, stop: () => Promise.all([polling.stop(), done]).then(() => {}) };
+  } catch (error) {
+    await link.close();
+    throw error;
+  }
+}
+
+/** Makes this process a worker that logs to its home and to stderr, and drains on SIGTERM or SIGINT. */
+export async function runWorker(settings: WorkerSettings): Promise<RunningWorker> {
+  await installRuntime(settings.env, (line) => process.stderr.write(line));
+  const worker = await startWorker(settings);
+  // A failure reaches the caller through `done`.
+  const drain = (): void => void worker.stop().catch(() => {});
+  process.once('SIGTERM', drain).once('SIGINT', drain);
+  return worker;
+}
