@@ -1,10 +1,7 @@
-// `npm test`: builds, then runs jest. Arguments go to jest.
-import { spawnSync } from 'node:child_process';
+// `npm test`: installs and builds where needed, then runs jest. Arguments go to jest.
+import { prepare, run } from './checkout.js';
 
-function node(...args) {
-  const { status } = spawnSync(process.execPath, args, { stdio: 'inherit' });
-  if (status !== 0) process.exit(status ?? 1);
-}
+prepare();
 
-node('scripts/build.js');
-node('--experimental-vm-modules', '--no-warnings', 'node_modules/jest/bin/jest.js', ...process.argv.slice(2));
+const jest = ['--experimental-vm-modules', '--no-warnings', 'node_modules/jest/bin/jest.js'];
+run(process.execPath, [...jest, ...process.argv.slice(2)]);

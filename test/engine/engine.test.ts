@@ -1,0 +1,139 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { belayHome } from '../../activities/support/home.ts';
+import { identify } from '../../activities/support/process.ts';
+import { installedBuild } from '../../src/engine/build.ts';
+import { ask, socketPath } from '../../src/engine/control.ts';
+import { engineStatus, ensureEngine, stopEngine } from '../../src/engine/index.ts';
+import { newUser, run, temporal, until, versionLine, writeScript } from './support.ts';
+
+const KEY = 'sk-test-never-on-disk';
+const running = (pids) => Object.values(pids).filter((pid) => identify(pid));
+
+async function kill(...pids) {
+  for (const pid of pids) process.kill(pid, 'SIGKILL');
+  await until(() => running(pids).length === 0);
+}
+
+describe('one engine through its life', () => {
+  const env = newUser({ ANTHROPIC_API_KEY: KEY });
+  const home = belayHome(env);
+  const upWithout = (pid) =>
+    until(async () => {
+      const { info } = await engineStatus(env);
+      return info && !Object.values(info.pids).includes(pid) && info;
+    });
+
+  test('asking for its status starts nothing', async () => {
+    expect(await engineStatus(env)).toEqual({ state: 'down' });
+    expect(await stopEngine(env)).toBe(false);
+  });
+
+  test('commands that start at once get one engine', async () => {
+    const [first, ...others] = await Promise.all([1, 2, 3].map(() => ensureEngine(env)));
+    expect(others).toEqual([first, first]);
+    expect(running(first.pids)).toHaveLength(3);
+    expect((await fetch(first.temporalUi)).status).toBe(200);
+  });
+
+  test('a key reaches no file, environment or command line', async () => {
+    const { pids } = await ensureEngine(env, { secrets: [KEY] });
+    const { stdout } = await run('ps', ['eww', '-p', Object.values(pids).join(',')]);
+    expect(stdout).toContain(`BELAY_HOME=${home.root}`);
+    expect(stdout).not.toContain(KEY);
+    await expect(run('grep', ['-r', KEY, env.HOME])).rejects.toMatchObject({ code: 1 });
+  });
+
+  test('a killed server comes back by itself, with its address, its settings and the same worker', async () => {
+    const before = await ensureEngine(env);
+    await kill(before.pids.server);
+    const { address, pids } = await upWithout(before.pids.server);
+    expect([address, pids.worker]).toEqual([before.address, before.pids.worker]);
+    const namespace = await temporal(address, 'operator', 'namespace', 'describe', '-n', 'default');
+    expect(namespace.config.workflowExecutionRetentionTtl).toBe(`${90 * 86_400}s`);
+    expect((await temporal(address, 'operator', 'search-attribute', 'list')).customAttributes).toMatchObject({
+      BelayState: 'INDEXED_VALUE_TYPE_KEYWORD',
+      BelayCost: 'INDEXED_VALUE_TYPE_DOUBLE',
+    });
+  });
+
+  test('a frozen worker is replaced', async () => {
+    const { pids } = await ensureEngine(env);
+    process.kill(pids.worker, 'SIGSTOP');
+    expect((await upWithout(pids.worker)).pids.server).toBe(pids.server);
+    expect(identify(pids.worker)).toBeUndefined();
+  });
+
+  test('a laptop that sleeps wakes to the same processes', async () => {
+    const { pids } = await ensureEngine(env);
+    for (const pid of Object.values(pids)) process.kill(pid, 'SIGSTOP');
+    await sleep(3000); // The sleep itself: longer than a frozen worker is given.
+    for (const pid of Object.values(pids)) process.kill(pid, 'SIGCONT');
+    expect((await ensureEngine(env)).pids).toEqual(pids);
+  });
+
+  test('a socket that was cleared out of /tmp is put back', async () => {
+    const { pids } = await ensureEngine(env);
+    rmSync(socketPath(home));
+    expect((await ensureEngine(env)).pids).toEqual(pids);
+  });
+
+  test('a new supervisor adopts the orphaned server and replaces the orphaned worker', async () => {
+    const { pids } = await ensureEngine(env);
+    await kill(pids.supervisor);
+    expect(await engineStatus(env)).toEqual({ state: 'unsupervised' });
+    expect(running(pids)).toEqual([pids.server, pids.worker]);
+    expect((await ensureEngine(env)).pids.server).toBe(pids.server);
+    expect(running(pids)).toEqual([pids.server]);
+  });
+
+  test('only a newer build finds it outdated', async () => {
+    const { builtAt } = await installedBuild();
+    const handover = { credentials: [], secrets: [] };
+    const askAs = (build) => ask(home, { type: 'ensure', build, handover });
+    expect(await askAs({ digest: 'other', builtAt: builtAt + 1 })).toEqual({ state: 'outdated' });
+    expect(await askAs({ digest: 'other', builtAt: builtAt - 1 })).toMatchObject({ state: 'up' });
+  });
+
+  test('with everything killed and its port taken, it comes back elsewhere with its workflows', async () => {
+    const before = await ensureEngine(env);
+    await temporal(before.address, 'workflow', 'start', '--type', 'any', '-t', 'unserved', '-w', 'kept');
+    await kill(...Object.values(before.pids));
+    const squatter = createServer().on('error', () => {});
+    squatter.listen(Number(before.address.split(':')[1]), '127.0.0.1');
+    const { address } = await ensureEngine(env).finally(() => squatter.close());
+    expect(address).not.toBe(before.address);
+    const { workflowExecutionInfo } = await temporal(address, 'workflow', 'describe', '-w', 'kept');
+    expect(workflowExecutionInfo.status).toBe('WORKFLOW_EXECUTION_STATUS_RUNNING');
+  });
+
+  test('its log is a line of JSON for each event', () => {
+    const lines = readFileSync(join(home.logs, 'supervisor.log'), 'utf8').trim().split('\n');
+    expect(lines.map((line) => JSON.parse(line).message)).toContain('The Temporal server ended');
+  });
+
+  test('stopping it leaves no process', async () => {
+    const { pids } = await ensureEngine(env);
+    expect(await stopEngine(env)).toBe(true);
+    expect(running(pids)).toEqual([]);
+    expect(await engineStatus(env)).toEqual({ state: 'down' });
+  });
+
+  test('a server of another version is kept away from its database', async () => {
+    const cli = writeScript(join(env.HOME, 'newer'), versionLine('1.40.0'));
+    await expect(ensureEngine({ ...env, BELAY_TEMPORAL_CLI: cli })).rejects.toThrow(
+      /holds 1\.40.*cannot migrate/,
+    );
+  });
+});
+
+test('the cause of a crash loop reaches the user, and nothing is left running', async () => {
+  const env = newUser();
+  const cli = writeScript(join(env.HOME, 'broken'), `${versionLine()}\necho 'no space left' >&2; exit 7`);
+  await expect(ensureEngine({ ...env, BELAY_TEMPORAL_CLI: cli })).rejects.toThrow(
+    /Temporal server keeps failing.*status 7.*no space left/s,
+  );
+  expect(await engineStatus(env)).toEqual({ state: 'down' });
+});
