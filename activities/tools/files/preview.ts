@@ -36,7 +36,7 @@ function isOpaque(bytes: Buffer): boolean {
   return start.filter((byte) => byte < 9).length > start.length / 100;
 }
 
-/** Text in which different bytes look different: the BOM is kept, and lines that are not UTF-8 are escaped. */
+/** Text in which different bytes look different: the BOM is kept, and what is not UTF-8 is escaped. */
 function visible(bytes: Buffer): string {
   if (encodingOf(bytes) !== 'utf-8') return decode(bytes);
   if (isUtf8(bytes)) return bytes.toString();
