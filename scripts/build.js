@@ -17,6 +17,7 @@ const programs = {
   worker: 'src/worker/main.ts',
 
   runner: 'activities/runner/main.ts',
+  executor: 'activities/sandbox/executor.ts',
 };
 
 async function buildPrograms() {

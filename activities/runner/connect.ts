@@ -1,0 +1,65 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { type Socket, createConnection } from 'node:net';
+import { dirname } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BelayError, hasCode } from '../support/errors.ts';
+import { makePrivateFolder } from '../support/files.ts';
+import { packageFile } from '../support/home.ts';
+import { liveOwner } from './owner.ts';
+import type { Place } from './wire.ts';
+
+/** What git and the sandbox's proxy need from the worker's environment. Keys are not among them. */
+const INHERITED =
+  /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|EMAIL|XDG_CONFIG_HOME|(HTTPS?|NO)_PROXY|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_(NAME|EMAIL)))$/i;
+
+const RETRY_MS = 10;
+/** Tries are counted, not timed, so that a laptop's sleep does not use them up. */
+const MAX_TRIES = 3000;
+
+/** The runners that this process has started and that have not ended, so that it starts one at a time. */
+const launches = new Map<string, { failure?: string }>();
+
+/** Connects to the runner, starting one if none is alive. */
+export async function connect(place: Place, idleMs: number): Promise<Socket> {
+  // Commands and secrets go through this socket, so nobody else may be able to put one in its place.
+  await makePrivateFolder(dirname(dirname(place.sockets)));
+  let launched: { failure?: string } | undefined;
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    const socket = createConnection(place.socket);
+    try {
+      await once(socket, 'connect');
+      return socket;
+    } catch (error) {
+      if (!hasCode(error, 'ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EAGAIN')) throw error;
+    }
+    if (launched?.failure) throw new BelayError(`The runner could not start. ${launched.failure}`);
+    if (!(await liveOwner(place.folder))) launched = launches.get(place.folder) ?? launch(place, idleMs);
+    await sleep(RETRY_MS);
+  }
+  const pid = (await liveOwner(place.folder))?.pid;
+  throw new BelayError(
+    `The runner does not answer at ${place.socket}. End its process (${pid}), then retry.`,
+  );
+}
+
+function launch(place: Place, idleMs: number): { failure?: string } {
+  const state: { failure?: string } = {};
+  const child = spawn(process.execPath, [packageFile('dist/runner.js'), JSON.stringify({ place, idleMs })], {
+    cwd: '/',
+    env: Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+    stdio: ['ignore', 'ignore', 'pipe'],
+    detached: true,
+  });
+  child.unref();
+  (child.stderr as Socket).unref();
+  launches.set(place.folder, state);
+  void Promise.all([once(child, 'exit'), text(child.stderr)])
+    .then(([[code], complaint]) => (code ? complaint.trim() || `It exited with ${code}.` : undefined), String)
+    .then((failure) => {
+      state.failure = failure;
+      launches.delete(place.folder);
+    });
+  return state;
+}

@@ -1,0 +1,81 @@
+import type { SandboxPolicy } from '../sandbox/policy.ts';
+import { sha256 } from '../support/hash.ts';
+import type { FileChange } from '../tools/tool.ts';
+
+export interface CommandJob {
+  kind: 'command';
+  /** A bash script. */
+  command: string;
+  cwd: string;
+  /** The whole environment. Nothing of the worker's or the runner's is added. */
+  env: Record<string, string | undefined>;
+  stdin?: string;
+  /** Time asleep or frozen does not count. Half an hour by default; no limit in the background. */
+  timeoutMs?: number;
+  /** Answer `running` once it has started, and let other jobs run beside it. */
+  background?: boolean;
+  sandbox?: SandboxPolicy;
+}
+
+export type CommandEnd =
+  | { status: 'exited'; code: number }
+  | { status: 'timed-out' | 'stopped' }
+  /** Its runner or sandbox died under it. It may have done any part of its work. */
+  | { status: 'lost' }
+  /** Nothing ran: the sandbox could not start, say, or the folder is gone. */
+  | { status: 'not-started'; problem: string };
+
+export interface Output {
+  /** Standard output and error in the order written. A line in it marks where text was dropped. */
+  output: string;
+  /** How many characters were dropped. */
+  dropped: number;
+  /** The `from` that asks for what follows this output. */
+  next: number;
+}
+
+/** Only a background job, or one that is watched, is ever seen `running`. */
+export type CommandState = (CommandEnd | { status: 'running' }) & {
+  /** What the sandbox kept it from reaching: a host, or `localhost:PORT`. */
+  refusedHosts: string[];
+  /** Why the output stops short, if it could not be written. */
+  outputProblem?: string;
+};
+export type CommandResult = CommandState & Output;
+
+export interface ChangesJob {
+  kind: 'changes';
+  /** Nothing outside this folder is written. */
+  root: string;
+  /** `before` is a hash, absent for no file. `after` is the content, in base64. */
+  files: { path: string; before?: string; after: string }[];
+  /** Recorded with the intent and returned with the result: what to say once the files have changed. */
+  note: string;
+}
+
+export type ChangesResult =
+  { status: 'applied'; note: string } | { status: 'refused'; problem: string } | { status: 'stopped' };
+
+export interface OperationJob {
+  kind: 'operation';
+  name: string;
+  /** Each is wrapped, because JSON would turn an `undefined` in a list into `null`. */
+  args: { value?: unknown }[];
+}
+
+export interface OperationResult {
+  status: 'done';
+  value?: unknown;
+}
+
+export type Job = CommandJob | ChangesJob | OperationJob;
+export type Outcome = CommandState | ChangesResult | OperationResult;
+
+export function changesJob(root: string, changes: FileChange[], note = ''): ChangesJob {
+  const files = changes.map(({ path, before, after }) => ({
+    path,
+    before: before && sha256(before),
+    after: Buffer.from(after).toString('base64'),
+  }));
+  return { kind: 'changes', root, files, note };
+}

@@ -1,0 +1,74 @@
+import type { Socket } from 'node:net';
+import type { ActiveJob, Board } from './board.ts';
+import { afterAwake } from './clock.ts';
+import type { Outcome } from './jobs.ts';
+import { readOutput } from './output.ts';
+import { type Reply, type Request, describeError, encode, onMessages } from './wire.ts';
+
+const STREAM_EVERY_MS = 100;
+
+/** Answers the one request of a connection. The client may go away at any time; its job goes on. */
+export function serve(socket: Socket, board: Board): void {
+  const finish = (reply: Reply) => socket.end(encode(reply));
+  socket.on('error', () => socket.destroy());
+  onMessages<Request>(socket, (request) => {
+    answer(request, board, socket).then(
+      (value) => finish({ type: 'result', value }),
+      (error) => finish({ type: 'error', ...describeError(error) }),
+    );
+  });
+}
+
+async function answer(request: Request, board: Board, socket: Socket): Promise<unknown> {
+  const { key } = request;
+  const outputFolder = board.records.outputFolder(key);
+  const withOutput = (outcome: Outcome | undefined, from = 0) =>
+    outcome && 'refusedHosts' in outcome ? { ...outcome, ...readOutput(outputFolder, from) } : outcome;
+
+  switch (request.type) {
+    case 'run': {
+      const job = board.take(key, request.job, request.secrets);
+      if (request.stop) job.stop();
+      else if (request.job.kind === 'command' && request.job.background) {
+        return withOutput(await outcomeUnless(job.started, job));
+      }
+      const { streamFrom } = request;
+      const endStream = streamFrom === undefined ? undefined : stream(outputFolder, streamFrom, socket);
+      return withOutput(await job.outcome.finally(endStream));
+    }
+    case 'recall':
+      return withOutput(await board.recall(key));
+    case 'watch': {
+      const job = board.active.get(key);
+      if (!job) return withOutput(await board.recall(key), request.from);
+      const waited = new Promise<void>((resolve) => socket.on('close', afterAwake(request.waitMs, resolve)));
+      return withOutput(await outcomeUnless(waited, job), request.from);
+    }
+    case 'kill':
+      board.active.get(key)?.stop();
+      return withOutput(await board.recall(key));
+  }
+}
+
+async function outcomeUnless(sooner: Promise<void>, job: ActiveJob): Promise<Outcome> {
+  const outcome = await Promise.race([job.outcome, sooner]);
+  return outcome ?? { status: 'running', refusedHosts: [...job.refusedHosts] };
+}
+
+/** Sends new output as it comes. Returns the way to send the rest and end. */
+function stream(outputFolder: string, from: number, socket: Socket): () => void {
+  const send = () => {
+    const read = readOutput(outputFolder, from);
+    from = read.next;
+    if (read.output) socket.write(encode({ type: 'output', ...read } satisfies Reply));
+  };
+  const timer = setInterval(() => {
+    // A frozen client must not make output pile up in memory.
+    if (!socket.writableNeedDrain) send();
+  }, STREAM_EVERY_MS);
+  socket.on('close', () => clearInterval(timer));
+  return () => {
+    clearInterval(timer);
+    send();
+  };
+}
