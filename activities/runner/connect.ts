@@ -12,7 +12,7 @@ import type { Place } from './wire.ts';
 
 /** What git and the sandbox's proxy need from the worker's environment. Keys are not among them. */
 const INHERITED =
-  /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|EMAIL|XDG_CONFIG_HOME|(HTTPS?|NO)_PROXY|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_(NAME|EMAIL)))$/i;
+  /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|EMAIL|XDG_CONFIG_HOME|(HTTPS?|NO)_PROXY|GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_(NAME|EMAIL)))$/i;
 
 const RETRY_MS = 10;
 /** Tries are counted, not timed, so that a laptop's sleep does not use them up. */
