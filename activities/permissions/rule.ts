@@ -57,9 +57,8 @@ function read(text: string): Rule | string {
   const pattern = inside.trim();
   if (!pattern) return `the pattern is empty; ${name} alone covers everything of its kind`;
   if (kind === 'fetch') return hostRule(text, pattern.replace(/^domain:/i, ''));
-  if (kind === 'bash' || kind === 'unsandboxed')
-    return { text, kind, pattern: pattern.replace(/:\*$/, ' *') };
-  return pattern.startsWith('!') ? 'a path cannot be negated' : { text, kind, pattern };
+  const isPath = kind === 'read' || kind === 'edit';
+  return isPath && pattern.startsWith('!') ? 'a path cannot be negated' : { text, kind, pattern };
 }
 
 function hostRule(text: string, pattern: string): Rule | string {

@@ -1,0 +1,71 @@
+import { readlink } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join } from 'node:path';
+import { BelayError, hasCode } from '../support/errors.ts';
+import type { Access } from './access.ts';
+
+// The limits of Linux itself.
+export const MAX_PATH_LENGTH = 4096;
+const MAX_LINKS = 40;
+
+/**
+ * Where `path` really leads, starting from `root`. Unlike `realpath` it accepts what does not exist yet,
+ * and follows a dangling link, since a write would create that link's target.
+ */
+export async function resolvePath(root: string, path: string, userHome = homedir()): Promise<string> {
+  if (path.length > MAX_PATH_LENGTH || path.includes('\0')) {
+    throw new BelayError(`A path may have at most ${MAX_PATH_LENGTH} characters, and no NUL.`);
+  }
+  const expanded = expandHome(path, userHome);
+  // Not `join`, which would fold `link/..` away before the link is followed.
+  const ahead = (isAbsolute(expanded) ? expanded : `${root}/${expanded}`).split('/');
+  let reached = '/';
+  let links = 0;
+
+  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    const next = join(reached, name);
+    const target = await linkTarget(next);
+    if (target === undefined) {
+      reached = next;
+      continue;
+    }
+    if (++links > MAX_LINKS) throw new BelayError(`${path} leads through a loop of symbolic links.`);
+    reached = isAbsolute(target) ? '/' : dirname(next);
+    ahead.unshift(...target.split('/'));
+  }
+  return reached;
+}
+
+/** What a tool says that it needs, with each path resolved as `decide` expects it. */
+export function resolveAccess(root: string, access: Access[], userHome = homedir()): Promise<Access[]> {
+  return Promise.all(
+    access.map(async (one) =>
+      'path' in one ? { ...one, path: await resolvePath(root, one.path, userHome) } : one,
+    ),
+  );
+}
+
+export function expandHome(path: string, userHome: string): string {
+  return path === '~' || path.startsWith('~/') ? userHome + path.slice(1) : path;
+}
+
+/** The part of `path` below `folder`: empty for the folder itself, undefined for a path outside it. */
+export function below(folder: string, path: string): string | undefined {
+  if (path === folder) return '';
+  const prefix = folder.endsWith('/') ? folder : `${folder}/`;
+  return path.startsWith(prefix) ? path.slice(prefix.length) : undefined;
+}
+
+export function isInside(folder: string, path: string): boolean {
+  return below(folder, path) !== undefined;
+}
+
+async function linkTarget(path: string): Promise<string | undefined> {
+  try {
+    return await readlink(path);
+  } catch (error) {
+    // Either it is no link, or whoever opens the path will meet the same error.
+    if (hasCode(error, 'EINVAL', 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ENAMETOOLONG')) return undefined;
+    throw error;
+  }
+}

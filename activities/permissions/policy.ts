@@ -1,0 +1,101 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import picomatch from 'picomatch';
+import type { Mode } from '../../workflows/protocol/options.ts';
+import type { Settings } from '../settings.ts';
+import { credentialPaths } from './credential-paths.ts';
+import { type Places, anchor, escapeGlob } from './globs.ts';
+import { resolvePath } from './paths.ts';
+import { parseRule } from './rule.ts';
+
+/** All that a decision depends on. Plain data, never changed in place: its rules are compiled once. */
+export interface Policy extends Readonly<Places> {
+  readonly mode: Mode;
+  readonly rules: Readonly<Record<'allow' | 'ask' | 'deny', readonly string[]>>;
+  /** The rules that people have granted with `--remember`. */
+  readonly remembered: readonly string[];
+  readonly sandbox: 'on' | 'off' | 'unavailable';
+  readonly inPlace: boolean;
+  readonly protect: readonly string[];
+  readonly allowHosts: readonly string[];
+  /** Globs that no rule can open: credentials, and `sandbox.denyRead`. */
+  readonly unreadable: readonly string[];
+  /** Unreadable too, but for the workspace and the `readable` folders in it. */
+  readonly belayHome: string;
+  /** Folders in Belay's home or the checkout that may be read, such as those of skills. */
+  readonly readable: readonly string[];
+}
+
+export interface PolicySource {
+  settings: Settings;
+  /** The session's mode now, which an approved plan changes. */
+  mode: Mode;
+  remembered: readonly string[];
+  sandboxAvailable: boolean;
+  root: string;
+  checkout: string;
+  belayHome: string;
+  readable?: readonly string[];
+  userHome?: string;
+}
+
+/** Looks at the disk, so that `decide` need not. */
+export async function buildPolicy(source: PolicySource): Promise<Policy> {
+  const { settings, mode, remembered, sandboxAvailable, readable = [] } = source;
+  const real = (path: string): Promise<string> => resolvePath('/', path);
+  const places: Places = {
+    root: await real(source.root),
+    checkout: await real(source.checkout),
+    userHome: await real(source.userHome ?? homedir()),
+  };
+  const unreadable = [...credentialPaths('~'), ...settings.sandbox.denyRead];
+  const { allow, ask, deny } = settings.permissions;
+
+  return {
+    ...places,
+    mode,
+    rules: { allow, ask: await withLinkedRules(ask, places), deny: await withLinkedRules(deny, places) },
+    remembered,
+    sandbox: !settings.sandbox.enabled ? 'off' : sandboxAvailable ? 'on' : 'unavailable',
+    inPlace: settings.inPlace,
+    protect: settings.protect,
+    allowHosts: settings.sandbox.allowHosts,
+    unreadable: [
+      ...unreadable,
+      ...(await Promise.all(unreadable.map((glob) => linked(glob, places)))).flat(),
+    ],
+    belayHome: await real(source.belayHome),
+    readable: await Promise.all(readable.map(real)),
+  };
+}
+
+/** Absolute globs of what `deny` rules keep from being read, for the sandbox to hide. */
+export function deniedReadGlobs(policy: Pick<Policy, 'rules' | keyof Places>): string[] {
+  const globs = policy.rules.deny
+    .map(parseRule)
+    .filter(({ kind }) => kind === 'read')
+    .flatMap(({ pattern = '.' }) => anchor(pattern, policy, 'restricts'))
+    .map(({ folder, glob }) => join(folder, glob));
+  return [...new Set(globs)];
+}
+
+async function withLinkedRules(rules: string[], places: Places): Promise<string[]> {
+  const added = rules.map(parseRule).map(async ({ kind, pattern }) => {
+    if (!pattern || (kind !== 'read' && kind !== 'edit')) return [];
+    return (await linked(pattern, places)).map((glob) => `${kind}(${glob})`);
+  });
+  return [...rules, ...(await Promise.all(added)).flat()];
+}
+
+/** Paths are judged by where they lead, so a glob that names a symlink must cover its target too. */
+async function linked(pattern: string, places: Places): Promise<string[]> {
+  const globs: string[] = [];
+  for (const { folder, glob } of anchor(pattern, places, 'restricts')) {
+    const { base, glob: rest } = picomatch.scan(glob.replace(/^\*\*\/(?=[^/]+$)/, ''));
+    const named = join(folder, base);
+    // A loop of links leads to nothing that could be read.
+    const target = await resolvePath('/', named).catch(() => named);
+    if (target !== named) globs.push(`/${join(escapeGlob(target), rest)}`);
+  }
+  return globs;
+}

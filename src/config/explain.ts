@@ -1,0 +1,56 @@
+import { diffChars } from 'diff';
+import type * as z from 'zod';
+import { clip } from '../../workflows/protocol/text.ts';
+import { jsonSchema } from './schema.ts';
+
+type Path = (string | number)[];
+type Schema = z.core.JSONSchema._JSONSchema | undefined;
+
+/** Turns a complaint of the schema into what a person needs to mend the file. */
+export function explain(issue: z.core.$ZodIssue): { path: Path; message: string }[] {
+  const path = issue.path.filter((key) => typeof key !== 'symbol');
+  if (issue.code !== 'unrecognized_keys') {
+    const wantsSwitch = issue.code === 'invalid_type' && path.join() === 'sandbox';
+    const message = wantsSwitch ? 'expected an object, such as { "enabled": false }' : issue.message;
+    return [{ path, message: `${path.join('.') || 'the file'}: ${message.replace(/^Invalid \w+: /, '')}` }];
+  }
+
+  const schema = path.reduce<Schema>(child, jsonSchema());
+  return issue.keys.map((key) => ({
+    path: [...path, key],
+    message: `unknown key "${clip([...path, key].join('.'), 100)}". ${advice(key, schema)}`,
+  }));
+}
+
+/** A repository wrote this text, and must not be able to disguise it on a terminal. */
+export function printable(text: string): string {
+  return text.replace(/(?! )[\p{C}\p{Z}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+function advice(key: string, schema: Schema): string {
+  const known = keysOf(schema);
+  const parent = known.find((name) => keysOf(child(schema, name)).includes(key));
+  const meant = parent ? `${parent}.${key}` : nearest(key, known);
+  return meant ? `Did you mean "${meant}"?` : `The keys here are ${known.join(', ')}.`;
+}
+
+function nearest(key: string, known: string[]): string | undefined {
+  const maxEditLength = Math.min(4, Math.ceil(key.length / 2));
+  const scored = known.flatMap((name) => {
+    const changes = diffChars(key, name, { ignoreCase: true, maxEditLength });
+    const edits = changes?.reduce(
+      (sum, { added, removed, count }) => sum + (added || removed ? count : 0),
+      0,
+    );
+    return edits === undefined ? [] : [{ name, edits }];
+  });
+  return scored.sort((a, b) => a.edits - b.edits)[0]?.name;
+}
+
+function child(schema: Schema, key: string | number): Schema {
+  return typeof schema === 'object' ? (schema.properties?.[key] ?? schema.additionalProperties) : undefined;
+}
+
+function keysOf(schema: Schema): string[] {
+  return typeof schema === 'object' ? Object.keys(schema.properties ?? {}) : [];
+}

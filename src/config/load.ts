@@ -1,0 +1,70 @@
+import { realpath } from 'node:fs/promises';
+import type { Settings } from '../../activities/settings.ts';
+import { UsageError, ifExists } from '../../activities/support/errors.ts';
+import type { Environment, Home } from '../../activities/support/home.ts';
+import { type SessionOptions, sessionOptions } from '../../workflows/protocol/options.ts';
+import { printable } from './explain.ts';
+import { readConfig } from './file.ts';
+import { type Entry, entriesOf, merge, nameOf, valueIn } from './layers.ts';
+import { needsTrust } from './restrictions.ts';
+import { repoConfigPath, trustOf } from './trust.ts';
+
+export interface SettingsSources {
+  home: Home;
+  /** The user's checkout, never a workspace. Without it only the user's own configuration applies. */
+  repoRoot?: string;
+  options: SessionOptions;
+  env: Environment;
+  /** A command's own defaults, such as a campaign's one retry. Any configuration beats them. */
+  defaults?: SessionOptions;
+  /** False where the sandbox cannot start: an untrusted `verify` would then run outside it. */
+  sandboxAvailable?: boolean;
+}
+
+export interface LoadedSettings {
+  settings: Settings;
+  /** What to tell the user about settings that were left out. */
+  notes: string[];
+}
+
+export async function loadSettings(sources: SettingsSources): Promise<LoadedSettings> {
+  const { home, repoRoot, options, env, defaults = {}, sandboxAvailable = true } = sources;
+  const below = [...fromOptions(defaults), ...entriesOf(await readConfig(home.config))];
+  const above = [...fromOptions({ model: env.BELAY_MODEL || undefined }), ...fromOptions(options)];
+  const withRepo = (entries: Entry[]): Settings => merge([...below, ...entries, ...above]);
+
+  if (repoRoot === undefined || (await isSameFile(repoConfigPath(repoRoot), home.config))) {
+    return { settings: withRepo([]), notes: [] };
+  }
+  const entries = entriesOf(await readConfig(repoConfigPath(repoRoot)));
+  const { file, state } = await trustOf(home, repoRoot, entries);
+  if (state === 'trusted') return { settings: withRepo(entries), notes: [] };
+
+  const own = merge(below);
+  const sandboxed = sandboxAvailable && withRepo([]).sandbox.enabled;
+  const ignored = new Set(
+    entries.filter((one) => needsTrust(one, { current: valueIn(own, one), sandboxed })),
+  );
+  const names = printable([...ignored].map(nameOf).join(', '));
+  const cause = state === 'changed' ? 'has changed since you trusted it' : 'is not trusted';
+  return {
+    settings: withRepo(entries.filter((entry) => !ignored.has(entry))),
+    notes: names ? [`${file} ${cause}, so Belay ignores its ${names}. To apply them, run: belay trust`] : [],
+  };
+}
+
+function fromOptions(options: SessionOptions): Entry[] {
+  const { data, error } = sessionOptions.safeParse(options);
+  if (error)
+    throw new UsageError(
+      error.issues.map((issue) => `Option ${issue.path.join('.')}: ${issue.message}`).join('\n'),
+    );
+  const { sandbox, ...rest } = data;
+  return entriesOf({ ...rest, sandbox: sandbox && { enabled: sandbox === 'on' } });
+}
+
+/** True for a repository at the top of the user's home folder, whose `.belay` is Belay's home. */
+async function isSameFile(a: string, b: string): Promise<boolean> {
+  const [first, second] = await Promise.all([ifExists(realpath(a)), ifExists(realpath(b))]);
+  return first === second;
+}
