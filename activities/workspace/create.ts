@@ -1,11 +1,11 @@
 import { cp, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { BelayError, ifExists } from '../support/errors.ts';
+import { BelayError, ifExists, UsageError } from '../support/errors.ts';
 import { makePrivateFolder, writeDurably } from '../support/files.ts';
 import { checkBranchIsFree, startBranch } from './branch.ts';
 import { checkOut } from './checkout.ts';
-import { exists, removeFolder } from './folders.ts';
-import { database, git, lookUp } from './git.ts';
+import { exists, isWithin, removeFolder } from './folders.ts';
+import { database, git, lookUp, tryGit } from './git.ts';
 import { adoptLocalFiles, checkCopyPaths } from './local-files.ts';
 import { readCheckpoint, writeCommit } from './objects.ts';
 import { readRef, setRef } from './refs.ts';
@@ -97,10 +97,19 @@ async function startingCommit(ws: Workspace, dirty: boolean): Promise<string> {
 }
 
 async function usersTree(ws: Workspace): Promise<string> {
+  await checkHomeIsUnseen(ws);
   const tracker = trackerOf({ ...ws, root: ws.repo.root, inPlace: true });
   await borrowIndex(ws);
   await stage(tracker, { notes: [], stamps: {} });
   return writeTree(tracker);
+}
+
+async function checkHomeIsUnseen({ repo, folder }: Workspace): Promise<void> {
+  if (isWithin(repo.root, folder) && !(await tryGit(checkout(repo.root), ['check-ignore', folder])).ok) {
+    throw new UsageError(
+      `BELAY_HOME is inside ${repo.root}, so Belay's own files would be committed. Move it, or have git ignore it.`,
+    );
+  }
 }
 
 /** A copy of the user's index knows what they force-added, and which files need not be read again. */

@@ -3,24 +3,9 @@ import { basename, dirname, isAbsolute, join, normalize } from 'node:path';
 import picomatch from 'picomatch';
 import { UsageError } from '../support/errors.ts';
 import { copyOnWrite, exists, isRealFolder, isWithin } from './folders.ts';
-import { rawFields, shown, type GitContext } from './git.ts';
+import { rawFields, shown } from './git.ts';
 import { checkout } from './repo.ts';
 import { bookkeeping, type Workspace } from './workspace.ts';
-
-/** Raw paths of ignored files. A folder with nothing else in it is one path, which ends in a slash. */
-export async function ignoredPaths(context: GitContext): Promise<string[]> {
-  const paths = await listIgnored(context);
-  let folder: string | undefined;
-  return paths.sort().filter((path) => {
-    if (folder && path.startsWith(folder)) return false;
-    folder = path.endsWith('/') ? path : undefined;
-    return true;
-  });
-}
-
-function listIgnored(context: GitContext): Promise<string[]> {
-  return rawFields(context, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
-}
 
 export function checkCopyPaths(root: string, copy: string[]): void {
   const outside = copy.find((path) => isAbsolute(path) || !isWithin(root, join(root, path)));
@@ -31,10 +16,17 @@ export function checkCopyPaths(root: string, copy: string[]): void {
 
 /** Brings in what git does not carry: `node_modules`, and what `workspace.copy` names. Returns notes. */
 export async function adoptLocalFiles(ws: Workspace, copy: string[]): Promise<string[]> {
-  const ignored = (await listIgnored(checkout(ws.repo.root))).map((path) => plain(shown(path)));
+  const ignored = await ignoredIn(ws.repo.root);
   const { paths, notes } = ws.inPlace ? { paths: ignored, notes: [] } : await copyIn(ws, ignored, copy);
   await writeFile(bookkeeping(ws, 'local-files'), paths.join('\0'));
   return notes;
+}
+
+/** What an ignore rule matches. A folder that merely holds nothing else is not among them. */
+async function ignoredIn(root: string): Promise<string[]> {
+  const flags = ['--no-renames', '-unormal', '--ignored=matching', '--ignore-submodules=all'];
+  const lines = await rawFields(checkout(root), ['status', '--porcelain', '-z', ...flags]);
+  return lines.filter((line) => line.startsWith('!! ')).map((line) => plain(shown(line.slice(3))));
 }
 
 async function copyIn(

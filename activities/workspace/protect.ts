@@ -3,7 +3,6 @@ import picomatch from 'picomatch';
 import { checkOut } from './checkout.ts';
 import { removeFolder } from './folders.ts';
 import { git, gitFailure, onDisk, rawFields, rawInput, shown, splitRaw, tryGit, withEnv } from './git.ts';
-import { ignoredPaths } from './local-files.ts';
 import { treeChanges } from './objects.ts';
 import { currentTree } from './snapshot.ts';
 import { amendTree, localFiles, scratchIndex, trackerOf, type Tracker } from './tracker.ts';
@@ -33,7 +32,7 @@ async function newlyIgnored(
   isProtected: (rawPath: string) => boolean,
 ): Promise<string[]> {
   const isLocal = await localFiles(tracker.ws);
-  const ignored = await ignoredPaths(tracker.context);
+  const ignored = await ignoredPaths(tracker);
   const suspects = ignored.filter((path) => isProtected(path) && !isLocal(shown(path)));
   if (suspects.length === 0) return [];
 
@@ -52,4 +51,15 @@ async function newlyIgnored(
   if (!ok && status !== 1) throw gitFailure(context, args, stderr);
   const expected = new Set(splitRaw(stdout));
   return suspects.filter((path) => !expected.has(`./${path}`));
+}
+
+/** Raw paths. A folder that is ignored whole is one path, so `**` never reaches into a virtualenv or a cache. */
+async function ignoredPaths({ context }: Tracker): Promise<string[]> {
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+  let folder: string | undefined;
+  return (await rawFields(context, args)).sort().filter((path) => {
+    if (folder && path.startsWith(folder)) return false;
+    folder = path.endsWith('/') ? path : undefined;
+    return true;
+  });
 }
