@@ -11,6 +11,8 @@ export interface SandboxPolicy {
 }
 
 export interface FileRules {
+  /** The workspace, which can always be read. */
+  root: string;
   /** Paths and globs that cannot be read, but for what `readable` and `writable` name inside them. */
   hidden: string[];
   readable: string[];
@@ -72,13 +74,14 @@ export function sandboxPolicy(input: PolicyInput): SandboxPolicy {
   return {
     readOnly,
     files: {
+      root,
       hidden: [
         home.root,
         resolve(home.sockets, '..'),
         ...CREDENTIALS.map((path) => join(userHome, path)),
         ...[...(settings.denyRead ?? []), ...(input.denyReadGlobs ?? [])].map(absolute),
       ],
-      readable: [root, ...(input.readable ?? [])],
+      readable: input.readable ?? [],
       writable: [temp, cache, ...(readOnly ? [] : [root, ...(settings.allowWrite ?? []).map(absolute)])],
       protected: workspace.inPlace && !readOnly ? [join(root, '.git'), join(root, '.belay')] : [],
       temp,

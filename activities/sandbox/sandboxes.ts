@@ -11,7 +11,7 @@ import { SOCKET_FOLDERS, isUnder } from './host-sockets.ts';
 import { isRemoteName, networkConfig, refusedHost } from './network.ts';
 import type { SandboxPolicy } from './policy.ts';
 import { Sandbox } from './sandbox.ts';
-import { NO_COMMAND, wrapExecutor } from './wrap.ts';
+import { NO_COMMAND, prepareFolders, wrapExecutor } from './wrap.ts';
 
 export interface SandboxedContext {
   place: Place;
@@ -56,7 +56,8 @@ export async function startSandboxed(
 }
 
 function sandboxFor(policy: SandboxPolicy, place: Place): Promise<Sandbox> {
-  const key = JSON.stringify([policy.files, process.platform === 'darwin' && policy.network.closedPorts]);
+  const fixedPorts = process.platform === 'darwin' ? policy.network.closedPorts : [];
+  const key = JSON.stringify([policy.files, prepareFolders(policy.files), fixedPorts]);
   const known = sandboxes.get(key);
   if (known) return known;
   const opening = open(policy, place);

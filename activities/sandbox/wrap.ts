@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, openSync, realpathSync, statSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { type FilesystemConfig, SandboxManager, getDefaultWritePaths } from '@anthropic-ai/sandbox-runtime';
+import { BelayError } from '../support/errors.ts';
 import { packageFile } from '../support/home.ts';
 import { PROGRAM_FOLDERS, SOCKET_FOLDERS, boundSockets, isUnder } from './host-sockets.ts';
 import { closeLocalPorts } from './network.ts';
@@ -12,13 +13,34 @@ export const NO_COMMAND = 'executor-';
 const MAX_PROCESSES = 8192;
 const MEMORY_SHARE = 0.75;
 
+/** Open folders, by their inode numbers. */
+const held = new Map<number, number>();
+
+/**
+ * Makes the folders that a sandbox mounts, and returns what identifies them. A sandbox holds on to the
+ * folders that it started with, so one that was deleted and made again calls for a new sandbox.
+ */
+export function prepareFolders(files: FileRules): number[] {
+  if (!existsSync(files.root)) throw new BelayError(`The folder ${files.root} does not exist.`);
+  const unusable = [files.root, files.temp].find((path) => /[*?[\]]/.test(path));
+  if (unusable) {
+    throw new BelayError(`The sandbox cannot use ${unusable}, since it has one of * ? [ ] in it. Rename it.`);
+  }
+  // The library would protect a missing path with a device file, which `git add -A` trips over.
+  for (const folder of [files.temp, files.cache, ...files.protected]) {
+    if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
+  }
+  return [files.root, files.temp, files.cache].map((folder) => {
+    // Holding the folder open keeps its number from being given to its successor.
+    const { ino } = statSync(folder);
+    if (!held.has(ino)) held.set(ino, openSync(folder, 'r'));
+    return ino;
+  });
+}
+
 /** The bash script that starts the executor in a new sandbox. */
 export async function wrapExecutor({ files, network }: SandboxPolicy): Promise<string> {
   const { temp, cache, userHome } = files;
-  // The library would protect a missing path with a device file, which `git add -A` trips over.
-  for (const folder of [temp, cache, ...files.protected]) {
-    if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
-  }
   process.env.CLAUDE_CODE_TMPDIR = temp;
   const argv = [process.execPath, packageFile('dist/executor.js'), JSON.stringify({ temp, cache, userHome })];
   const script = [...limits(), argv.map(quote).join(' ')].join('\n');
@@ -35,7 +57,7 @@ function filesystemConfig(files: FileRules): FilesystemConfig {
   const unasked = getDefaultWritePaths().filter((path) => !path.startsWith('/dev/') && existsSync(path));
   const config = {
     denyRead: files.hidden,
-    allowRead: [...files.readable, ...own].map(real),
+    allowRead: [files.root, ...files.readable, ...own].map(real),
     allowWrite: files.writable.map(real),
     denyWrite: [...files.protected, ...unasked.filter((path) => !isUnder(path, files.writable))],
   };

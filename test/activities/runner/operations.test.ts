@@ -1,0 +1,48 @@
+import { UsageError } from '../../../activities/support/errors.ts';
+import { gitReadPaths, inspectRepo, workspaceFor } from '../../../activities/workspace/index.ts';
+import { git, makeRepo, writeFiles } from '../../support/repo.ts';
+import { makeRunner } from './fixture.ts';
+
+async function setUp() {
+  const w = makeRunner();
+  const checkout = makeRepo({ 'a.txt': 'one\n' });
+  return { ...w, checkout, ws: workspaceFor(w.home, await inspectRepo(checkout), 'work', 'work', false) };
+}
+
+test('a restore that arrives again, steps later, changes nothing', async () => {
+  const { runner, ws, root, read } = await setUp();
+  const { checkpoint } = await runner.operate('create', 'createWorkspace', ws, undefined);
+  writeFiles(root, { 'a.txt': 'two\n' });
+  const taken = await runner.operate('snapshot', 'snapshot', ws, checkpoint, 'Step 1');
+  await runner.operate('restore', 'restore', ws, checkpoint);
+  expect(read('a.txt')).toBe('one\n');
+
+  writeFiles(root, { 'a.txt': 'three\n' });
+  await runner.shutdown();
+  await runner.operate('restore', 'restore', ws, checkpoint);
+  expect(await runner.operate('snapshot', 'snapshot', ws, checkpoint, 'Step 1')).toEqual(taken);
+  expect(read('a.txt')).toBe('three\n');
+});
+
+test('an error comes back as it was thrown, and the key works once its cause is mended', async () => {
+  const { runner, ws, checkout, read } = await setUp();
+  git(checkout, 'branch', 'belay/work');
+  const create = () => runner.operate('create', 'createWorkspace', ws);
+  await expect(create()).rejects.toThrow(UsageError);
+  await expect(create()).rejects.toThrow(/belay\/work already exists/);
+  git(checkout, 'branch', '-D', 'belay/work');
+  await create();
+  expect(read('a.txt')).toBe('one\n');
+});
+
+test('git works in a sandboxed workspace, also after the workspace was rebuilt', async () => {
+  const { runner, run, policy, ws, read } = await setUp();
+  const { checkpoint } = await runner.operate('create', 'createWorkspace', ws);
+  const sandbox = policy({ readable: await gitReadPaths(ws) });
+  const commit = 'echo two >> a.txt; git add -A; git commit -qm Two; git log --format=%s; git status -s';
+  expect(await run(commit, { sandbox })).toMatchObject({ code: 0, output: 'Two\nStart\n' });
+  await runner.operate('remove', 'removeWorkspace', ws);
+  await runner.operate('rebuild', 'ensureWorkspace', ws, checkpoint);
+  expect(await run(commit, { sandbox })).toMatchObject({ code: 0, output: 'Two\nStart\n' });
+  expect(read('a.txt')).toBe('one\ntwo\n');
+});
