@@ -102,9 +102,15 @@ function permissions(line: CommandLine, call: Call): Decision[] {
     return [allow('It runs with the workspace read-only.')];
   }
 
-  const decisions = line.commands
-    .filter((command) => !(command.transparent && hasHarmlessAssignments(command)))
-    .map((command) => commandPermission(command, call));
+  // A rule that allows a wrapper allows what it runs. Wrappers are listed before their commands.
+  const byRules = new Map<Command | undefined, Decision | undefined>();
+  const decisions: Decision[] = [];
+  for (const command of line.commands) {
+    const byRule = byRules.get(command.wrapper) ?? permission(permittedBy, exactSpellings(command), policy);
+    byRules.set(command, byRule);
+    if (command.transparent && hasHarmlessAssignments(command)) continue;
+    decisions.push(byRule ?? byMode(command, call));
+  }
   for (const path of line.writes) {
     // A symlink could lead the write anywhere, so a rule on paths is enough only inside the sandbox.
     const contained =
@@ -113,15 +119,13 @@ function permissions(line: CommandLine, call: Call): Decision[] {
     decisions.push(byRule ?? unapproved('It redirects output to a file.', lineGrant, call));
   }
   if (line.evaluates) decisions.push(unapproved('It evaluates the contents of a variable.', lineGrant, call));
-  return decisions;
+  return exposed && decisions.length === 0
+    ? [unapproved('It names no command.', lineGrant, call)]
+    : decisions;
 }
 
-function commandPermission(command: Command, call: Call): Decision {
-  const { policy, exposed, escapes, permittedBy, lineGrant } = call;
-  for (let link: Command | undefined = command; link; link = link.wrapper) {
-    const byRule = permission(permittedBy, exactSpellings(link), policy);
-    if (byRule) return byRule;
-  }
+function byMode(command: Command, call: Call): Decision {
+  const { policy, exposed, escapes, lineGrant } = call;
   if (isPlainlyReadOnly(command)) {
     if (!exposed) return allow('It only reads.');
     // Or else a machine with no sandbox could run nothing at all while planning.

@@ -12,6 +12,7 @@ const CHECKOUT_CONTROLS = /(^|\/)\.(git|belay)(\/|$)/;
 
 export function decideRead(path: string, policy: Policy): Decision {
   return (
+    belayState(path, policy) ??
     readRestriction(path, policy) ??
     permission(['read'], [path], policy) ??
     (policy.readable.some((folder) => isInside(folder, path)) ? undefined : wrongTree(path, policy)) ??
@@ -58,20 +59,21 @@ function writeBoundary(path: string, policy: Policy): Decision | undefined {
   // An edit's errors and diff would show what the file holds.
   const [hiding] = matching(rulebook(policy).deny, ['read'], [path]);
   if (hiding) return deny(`The rule ${hiding.text} denies reading ${name}, so it cannot be changed either.`);
-  return offLimits(path, policy);
+  return belayState(path, policy) ?? offLimits(path, policy);
 }
 
 function offLimits(path: string, policy: Policy): Decision | undefined {
   if (PROCESS_SECRETS.test(path)) return deny(`${path} may hold another program's secrets.`);
-  if (isBelayState(path, policy)) return deny(`${path} is Belay's own state, or another session's.`);
   const glob = rulebook(policy).unreadable.find((one) => one.matches(path));
   return glob && deny(`${path} is unreadable: ${glob.text} holds credentials or is in sandbox.denyRead.`);
 }
 
-function isBelayState(path: string, { belayHome, root, readable }: Policy): boolean {
-  if (!isInside(foldCase(belayHome), foldCase(path))) return false;
+/** Left to the sandbox for commands: any argument that starts with `../` would look like such a path. */
+function belayState(path: string, { belayHome, root, readable }: Policy): Decision | undefined {
+  if (!isInside(foldCase(belayHome), foldCase(path))) return undefined;
   // A checkout that has Belay's home in it does not open that home.
-  return ![root, ...readable].some((folder) => below(belayHome, folder) && isInside(folder, path));
+  const isOpen = [root, ...readable].some((folder) => below(belayHome, folder) && isInside(folder, path));
+  return isOpen ? undefined : deny(`${path} is Belay's own state, or another session's.`);
 }
 
 function wrongTree(path: string, { root, checkout }: Policy): Decision | undefined {

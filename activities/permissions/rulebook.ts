@@ -38,7 +38,7 @@ function compile(policy: Policy): Rulebook {
   const rules = (texts: readonly string[], intent: Intent): CompiledRule[] =>
     texts.map(parseRule).map((rule) => ({ ...rule, matches: matcher(rule, policy, intent) }));
   const globs = (texts: readonly string[]): Matcher[] =>
-    texts.map((text) => ({ text, matches: pathPattern(text, policy, 'restricts') }));
+    texts.map((text) => ({ text, matches: pathPattern(text.trim(), policy, 'restricts') }));
 
   return {
     deny: rules(policy.rules.deny, 'restricts'),
@@ -57,7 +57,8 @@ function matcher({ kind, pattern }: Rule, policy: Policy, intent: Intent): Match
       return pathPattern(pattern, policy, intent);
     case 'bash':
     case 'unsandboxed':
-      return commandPattern(pattern);
+      // A doubled or no-break space must not switch a `deny` rule off.
+      return commandPattern(intent === 'restricts' ? pattern.replace(/\s+/g, ' ') : pattern);
     case 'fetch':
       return wildcard(pattern.toLowerCase().replace(/\.$/, ''));
     case 'tool': {

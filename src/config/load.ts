@@ -66,5 +66,5 @@ function fromOptions(options: SessionOptions): Entry[] {
 /** True for a repository at the top of the user's home folder, whose `.belay` is Belay's home. */
 async function isSameFile(a: string, b: string): Promise<boolean> {
   const [first, second] = await Promise.all([ifExists(realpath(a)), ifExists(realpath(b))]);
-  return first === second;
+  return first !== undefined && first === second;
 }

@@ -58,5 +58,5 @@ export function looseSpellings(command: Command): string[] {
     const isOptionOrItsValue = args[skipped]?.startsWith('-') || args[skipped - 1]?.startsWith('-');
     if (!isOptionOrItsValue) break;
   }
-  return [...new Set(spellings)];
+  return [...new Set(spellings.map((spelling) => spelling.replace(/\s+/g, ' ')))];
 }

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import * as bash from 'unbash';
 import { MAX_PATH_LENGTH, expandHome } from '../paths.ts';
 import { type Command, type Word, programOf } from './command.ts';
+import { fileOperands } from './operands.ts';
 import { unwrap } from './wrappers.ts';
 
 const MAX_LENGTH = 200_000;
@@ -39,12 +40,16 @@ interface Scope {
 
 class Reader {
   readonly line: CommandLine = { commands: [], reads: [], writes: [], evaluates: false };
+  /** Where relative paths start, as far as the text shows. */
+  private folder: string;
   private folderIsKnown = true;
 
   constructor(
-    private folder: string,
+    private readonly root: string,
     private readonly userHome: string,
-  ) {}
+  ) {
+    this.folder = root;
+  }
 
   script(source: string, scope: Scope): void {
     try {
@@ -94,31 +99,21 @@ class Reader {
       );
     } else if (wrapped?.kind === 'script') {
       command.transparent = wrapped.transparent && wrapped.source.literal;
-      command.opaque = !wrapped.source.literal;
       this.script(wrapped.source.value, inner);
     } else {
       command.opaque = wrapped?.kind === 'unknown' || hasComputedName(command);
-      this.noteArguments(command);
+      for (const operand of fileOperands(command)) this.mayRead(operand);
+      if (/^(cd|pushd|popd)$/.test(programOf(command))) this.changeFolder(command.words.slice(1).at(-1));
       for (const words of wrapped?.kind === 'actions' ? wrapped.actions : []) {
         this.add({ assignments: [], words, wrapper: command.wrapper }, undefined, inner.depth);
       }
     }
   }
 
-  private noteArguments(command: Command): void {
-    const program = programOf(command);
-    const args = command.words.slice(1);
-    if (program === 'echo' || program === 'printf') return;
-
-    for (const [index, { value }] of args.entries()) {
-      const isMessage = program === 'git' && /^(-a?m|--message)$/.test(args[index - 1]?.value ?? '');
-      if (!isMessage) this.mayRead(value.replace(/^(--?[\w-]+=|if=|@)/, ''));
-    }
-    if (/^(cd|pushd|popd)$/.test(program)) {
-      const target = args.at(-1);
-      this.folderIsKnown &&= target !== undefined && target.literal && target.value !== '-';
-      this.folder = this.locate(target?.value ?? '~') ?? this.folder;
-    }
+  private changeFolder(target: Word | undefined): void {
+    const named = target && target.value !== '-' ? this.locate(target.value) : undefined;
+    this.folderIsKnown &&= named !== undefined && target?.literal === true;
+    this.folder = named ?? this.root;
   }
 
   private redirect({ operator, target }: bash.Redirect): void {

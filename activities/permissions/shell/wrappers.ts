@@ -33,9 +33,6 @@ const WRAPPERS = new Map<string, Wrapper>(
 const SHELLS = new Set(['sh', 'bash', 'dash', 'zsh', 'ksh']);
 const FIND_ACTION = /^-(exec|ok)(dir)?$/;
 
-/** Stands for the arguments that `xargs` reads. */
-const UNKNOWN_ARGUMENTS: Word = { text: '$@', value: '$@', literal: false };
-
 export type Wrapped =
   | { kind: 'command'; assignments: string[]; words: Word[]; transparent: boolean }
   | { kind: 'script'; source: Word; transparent: boolean }
@@ -69,9 +66,15 @@ export function unwrap(command: Command, input: Word | undefined): Wrapped | und
   return {
     kind: 'command',
     assignments: rest.slice(0, name).map(({ value }) => value),
-    words: [...rest.slice(name), ...(program === 'xargs' ? [UNKNOWN_ARGUMENTS] : [])],
+    words: program === 'xargs' ? withInput(rest.slice(name)) : rest.slice(name),
     transparent: genuine && !wrapper.acts && own.every((word) => isUnderstood(word, wrapper)),
   };
+}
+
+/** `xargs` adds arguments, and with `-I` puts what it reads into any of them, even a shell's script. */
+function withInput(words: Word[]): Word[] {
+  const filled = words.map((word) => (word.value.startsWith('-') ? word : { ...word, literal: false }));
+  return [...words.slice(0, 1), ...filled.slice(1), { text: '$@', value: '$@', literal: false }];
 }
 
 function afterOptions(args: Word[], valued: RegExp | undefined): number {
