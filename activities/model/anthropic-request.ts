@@ -5,7 +5,10 @@ export function messagesRequest(request: ModelRequest): Anthropic.MessageCreateP
   const { model, effort, system, tools, messages, textOnly } = request;
   // A build or an approval often outlasts the default five minutes, and one miss on a long context costs more
   // than the dearer writes do. Other makers' endpoints may not know `ttl`.
-  const cache_control = { type: 'ephemeral', ...(model.adaptive && { ttl: '1h' }) } as const;
+  const cache_control: Anthropic.CacheControlEphemeral = {
+    type: 'ephemeral',
+    ...(model.adaptive && { ttl: '1h' }),
+  };
   const marked = breakpoints(request);
   return {
     model: model.name,
