@@ -19,7 +19,11 @@ export function run(program, args, stdout = 'inherit') {
 export function prepare() {
   if (!isInstalled()) {
     console.error('Installing dependencies…');
-    run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], process.stderr);
+    run(
+      'npm',
+      ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'],
+      process.stderr,
+    );
   }
   if (!isBuilt()) {
     console.error('Building…');

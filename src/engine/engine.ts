@@ -17,9 +17,10 @@ const RETRY_MS = 25;
 const PATIENCE_MS = 60_000;
 const SUPERVISOR_GRACE_MS = 5000;
 const ORPHAN_GRACE_MS = 2000;
+const RETRY_ADVICE = 'Mend the cause, then run `belay down` and `belay up`.';
 
 export interface EngineOptions {
-  /** Values to mask in the output of commands. */
+  /** Values to mask in the output of commands. By default, the secrets in the environment. */
   secrets?: string[];
   onProgress?: OnProgress;
 }
@@ -52,8 +53,6 @@ export async function ensureEngine(env: Environment, options: EngineOptions = {}
   }
   throw new BelayError(`The engine does not answer. The logs are in ${home.logs}. ${RETRY_ADVICE}`);
 }
-
-const RETRY_ADVICE = 'Mend the cause, then run `belay down` and `belay up`.';
 
 /** Starts nothing. */
 export async function engineStatus(env: Environment): Promise<EngineStatus> {

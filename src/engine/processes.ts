@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { closeSync, createReadStream, fstatSync, openSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { splitEnvironment } from '../../activities/support/environment.ts';
 import type { Environment } from '../../activities/support/home.ts';
 import { identify, isAlive, signalIfAlive, type ProcessIdentity } from '../../activities/support/process.ts';
 import { rotate } from '../worker/log.ts';
@@ -69,9 +70,7 @@ export async function terminate(identity: ProcessIdentity, graceMs: number): Pro
   }
 }
 
-/** The caller's environment for the supervisor and the worker, less all that may be a key. */
+/** The caller's environment for the supervisor and the worker: no secret but the store's, which they need. */
 export function engineEnvironment(env: Environment, homeRoot: string): Environment {
-  const withheld = /^TEMPORAL_|^(OLD)?PWD$|KEY|TOKEN|SECRET|PASSW|CREDENTIAL|HEADERS/i;
-  const kept = Object.entries(env).filter(([name]) => !withheld.test(name));
-  return { ...Object.fromEntries(kept), BELAY_HOME: homeRoot };
+  return { ...splitEnvironment(env, []).passed, BELAY_HOME: homeRoot, BELAY_STORE_URL: env.BELAY_STORE_URL };
 }

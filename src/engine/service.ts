@@ -29,7 +29,7 @@ export interface InstalledService {
 /** Has the system start the engine at each login, from the next one on. */
 export async function installService(
   env: Environment,
-  options: EngineOptions = {},
+  options: Pick<EngineOptions, 'onProgress'> = {},
 ): Promise<InstalledService> {
   const home = belayHome(env);
   const { name, file, render, switchTo } = serviceManager(env);
@@ -50,10 +50,10 @@ export async function installService(
   }
 
   await makeEngineFolders(home);
-  await writeRecord(home, 'credentials', handoverFrom(env, options.secrets));
+  await writeRecord(home, 'credentials', handoverFrom(env, []));
   const credentialsFile = recordPath(home, 'credentials');
   const notice =
-    `The engine will start at each login. This shell's keys are saved for it in ${credentialsFile}, ` +
+    `The engine will start at each login. This shell's model keys are saved for it in ${credentialsFile}, ` +
     'which only you can read. `belay service uninstall` removes them.';
   return { file, credentialsFile, notice };
 }

@@ -1,6 +1,7 @@
 // What a command hands to the engine, and what the supervisor says to its worker.
 import { credentialsFrom } from '../../activities/model/credentials.ts';
 import type { Credential } from '../../activities/model/types.ts';
+import { splitEnvironment } from '../../activities/support/environment.ts';
 import type { Environment } from '../../activities/support/home.ts';
 import type { Ports } from '../engine/ports.ts';
 
@@ -11,7 +12,7 @@ export interface Handover {
   secrets: string[];
 }
 
-export function handoverFrom(env: Environment, secrets: string[] = []): Handover {
+export function handoverFrom(env: Environment, secrets = splitEnvironment(env, []).secrets): Handover {
   return { credentials: credentialsFrom(env), secrets };
 }
 

@@ -12,7 +12,7 @@ const DRAIN_MS = 5000;
 export interface WorkerSettings {
   /** Gives the home, the model keys and, unless there is a `target`, the cluster. */
   env: Environment;
-  /** Values to mask in the output of commands. */
+  /** Values to mask in the output of commands. By default, the secrets in the environment. */
   secrets?: string[];
   target?: TemporalTarget;
   /** More ports on this machine that no sandboxed command may reach. */

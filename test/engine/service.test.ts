@@ -8,7 +8,7 @@ const KEY = 'sk-test-saved';
 
 /** A user whose service manager is a script, since a test must not change the real one. */
 function userWithManager(script) {
-  const env = newUser({ ANTHROPIC_API_KEY: KEY });
+  const env = newUser({ ANTHROPIC_API_KEY: KEY, NPM_TOKEN: 'not-a-model-key' });
   for (const name of ['systemctl', 'launchctl']) writeScript(join(env.HOME, 'bin', name), script);
   return { ...env, PATH: join(env.HOME, 'bin') };
 }
@@ -19,6 +19,7 @@ test('installing saves the keys in a private file and says so, and uninstalling 
   expect(readFileSync(file, 'utf8')).toContain('dist/supervisor.js');
   expect(readFileSync(file, 'utf8')).not.toContain(KEY);
   expect(readFileSync(credentialsFile, 'utf8')).toContain(KEY);
+  expect(readFileSync(credentialsFile, 'utf8')).not.toContain(env.NPM_TOKEN);
   expect(statSync(credentialsFile).mode & 0o777).toBe(0o600);
   expect(notice).toContain(credentialsFile);
 
