@@ -32,8 +32,8 @@ async function newlyIgnored(
   isProtected: (rawPath: string) => boolean,
 ): Promise<string[]> {
   const isLocal = await localFiles(tracker.ws);
-  const ignored = await ignoredPaths(tracker);
-  const suspects = ignored.filter((path) => isProtected(path) && !isLocal(shown(path)));
+  const ignored = await ignoredFiles(tracker, isProtected);
+  const suspects = ignored.filter((path) => !isLocal(shown(path)));
   if (suspects.length === 0) return [];
 
   const rules = bookkeeping(tracker.ws, 'ignore-rules');
@@ -53,13 +53,16 @@ async function newlyIgnored(
   return suspects.filter((path) => !expected.has(`./${path}`));
 }
 
-/** Raw paths. A folder that is ignored whole is one path, so `**` never reaches into a virtualenv or a cache. */
-async function ignoredPaths({ context }: Tracker): Promise<string[]> {
-  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
-  let folder: string | undefined;
-  return (await rawFields(context, args)).sort().filter((path) => {
-    if (folder && path.startsWith(folder)) return false;
-    folder = path.endsWith('/') ? path : undefined;
-    return true;
-  });
+/** Raw paths. A folder that is ignored whole must itself be wanted, so `**` never reaches into a virtualenv. */
+async function ignoredFiles({ context }: Tracker, wanted: (rawPath: string) => boolean): Promise<string[]> {
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard'];
+  const outermost: string[] = [];
+  for (const path of (await rawFields(context, [...args, '--directory'])).sort()) {
+    const last = outermost.at(-1);
+    if (!last?.endsWith('/') || !path.startsWith(last)) outermost.push(path);
+  }
+  const paths = outermost.filter(wanted);
+  const folders = paths.filter((path) => path.endsWith('/')).map((path) => `:(literal)${shown(path)}`);
+  const inside = folders.length > 0 ? await rawFields(context, [...args, '--', ...folders]) : [];
+  return [...paths.filter((path) => !path.endsWith('/')), ...inside];
 }

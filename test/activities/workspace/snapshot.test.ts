@@ -131,6 +131,12 @@ test('edits inside a submodule are checkpointed, restored and named', async () =
   await restore(s.ws, checkpoint);
   expect(git(join(s.root, 'vendor/sub'), 'status', '--porcelain')).toBe(' M lib');
   expect((await snapshot(s.ws, checkpoint, 'step')).changed).toBe(false);
+
+  writeFiles(dir, { 'vendor/sub/lib': 'user' });
+  const inPlace = await start(dir, { id: 'here', inPlace: true });
+  await inPlace.save({ 'vendor/sub/lib': 'agent' });
+  await restore(inPlace.ws, inPlace.base);
+  expect(read(dir, 'vendor/sub/lib')).toBe('user');
 });
 
 test('a slot moves to another tip with its HEAD, and keeps only what that tip ignores', async () => {
@@ -146,14 +152,14 @@ test('a slot moves to another tip with its HEAD, and keeps only what that tip ig
 test('protected paths are put back, even files that a new ignore rule hides', async () => {
   const s = await start(makeRepo({ '.gitignore': '*.pyc\n', 'test/a': '1', 'test/b': '1', src: '1' }));
   await s.save({ 'test/a': '2', 'test/b': null, 'test/.new': '1', src: '2' });
-  writeFiles(s.root, { '.gitignore': '*.pyc\nhidden\n', 'test/hidden': '1', 'test/a.pyc': '' });
+  writeFiles(s.root, { '.gitignore': '*.pyc\nhidden\n', 'test/hidden': '1', 'test/cache/a.pyc': '' });
   expect(await restoreProtected(s.ws, s.base, ['./test/'])).toEqual([
     'test/.new',
     'test/a',
     'test/b',
     'test/hidden',
   ]);
-  expect(git(s.root, 'status', '--porcelain', '--ignored')).toBe(' M .gitignore\n M src\n!! test/a.pyc');
+  expect(git(s.root, 'status', '--porcelain', '--ignored')).toBe(' M .gitignore\n M src\n!! test/cache/');
   expect(await restoreProtected(s.ws, s.base, ['test/**'])).toEqual([]);
   expect((await s.save()).changed).toBe(true);
 });
