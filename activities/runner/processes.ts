@@ -30,6 +30,8 @@ export function findProcesses(mark: string, group?: number): number[] {
 
 /** Kills what `findProcesses` finds, and again, since a process can fork between the look and the kill. */
 export async function killProcesses(mark: string, group?: number): Promise<void> {
+  // Frozen first, so that a flood of output ends at once and parents are still there to be followed.
+  if (group) orNothing(() => process.kill(-group, 'SIGSTOP'));
   // The bound is for a process that cannot be killed: another user's, or one stuck on a dead disk.
   for (let round = 0; round < 50; round++) {
     const pids = findProcesses(mark, group);

@@ -7,7 +7,6 @@ import type { FileRules } from './policy.ts';
 const CACHES = {
   XDG_CACHE_HOME: '.',
   npm_config_cache: 'npm',
-  npm_config_devdir: 'node-gyp',
   PNPM_HOME: 'pnpm',
   YARN_CACHE_FOLDER: 'yarn',
   YARN_GLOBAL_FOLDER: 'yarn-global',

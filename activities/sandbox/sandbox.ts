@@ -27,7 +27,8 @@ export class Sandbox {
   constructor(script: string) {
     // With `exec`, the runner is the sandbox's parent, and its death ends the sandbox.
     this.child = spawn('bash', ['-c', `exec ${script}`], {
-      env: { PATH: process.env.PATH, [MARK]: process.env[MARK] },
+      // Without SHLVL, bash takes a socket on its input for a remote login, and runs the user's .bashrc.
+      env: { PATH: process.env.PATH, SHLVL: '1', [MARK]: process.env[MARK] },
       detached: true,
     });
     let complaint = '';

@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { UsageError } from '../../../activities/support/errors.ts';
 import { gitReadPaths, inspectRepo, workspaceFor } from '../../../activities/workspace/index.ts';
 import { git, makeRepo, writeFiles } from '../../support/repo.ts';
-import { makeRunner } from './fixture.ts';
+import { makeRunner, until } from './fixture.ts';
 
 async function setUp() {
   const w = makeRunner();
@@ -22,6 +24,15 @@ test('a restore that arrives again, steps later, changes nothing', async () => {
   await runner.operate('restore', 'restore', ws, checkpoint);
   expect(await runner.operate('snapshot', 'snapshot', ws, checkpoint, 'Step 1')).toEqual(taken);
   expect(read('a.txt')).toBe('three\n');
+});
+
+test('an operation whose runner dies is run again', async () => {
+  const { runner, ws, read, killRunner } = await setUp();
+  const creating = runner.operate('create', 'createWorkspace', ws);
+  await until(() => existsSync(join(ws.folder, 'state')));
+  await killRunner();
+  await creating;
+  expect(read('a.txt')).toBe('one\n');
 });
 
 test('an error comes back as it was thrown, and the key works once its cause is mended', async () => {

@@ -1,0 +1,40 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync } from 'node:fs';
+import { writeFiles } from '../../support/repo.ts';
+import { awaitFile, makeRunner, until } from './fixture.ts';
+
+const onLinux = process.platform === 'linux' ? test : test.skip;
+
+onLinux('a full disk is named, starts nothing, and the key works once there is room', async () => {
+  const { runner, run, job, place, root, has, read } = makeRunner();
+  mkdirSync(place.folder, { recursive: true });
+  const smallDisk = [
+    '--die-with-parent',
+    '--dev-bind',
+    '/',
+    '/',
+    '--size',
+    '200000',
+    '--tmpfs',
+    place.folder,
+  ];
+  const program = [process.execPath, 'dist/runner.js', JSON.stringify({ place, idleMs: 60_000 })];
+  const child = spawn('bwrap', [...smallDisk, ...program], { stdio: 'ignore' });
+  try {
+    await until(() => existsSync(place.socket));
+    const filler = `${place.folder}/filler`;
+    const fill = `yes > ${filler} 2>&-; touch full; ${awaitFile('free')}; rm ${filler}; touch freed`;
+    await run(fill, { background: true });
+    await until(() => has('full'));
+    await expect(runner.run('key', job('echo ran >> log'))).rejects.toThrow(/^The disk is full/);
+
+    writeFiles(root, { free: '' });
+    await until(() => has('freed'));
+    expect(await runner.run('key', job('echo ran >> log'))).toMatchObject({ code: 0 });
+    expect(read('log')).toBe('ran\n');
+  } finally {
+    child.kill();
+    await once(child, 'exit');
+  }
+});
