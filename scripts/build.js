@@ -37,6 +37,8 @@ async function buildPrograms() {
 async function buildWorkflows() {
   const { code } = await bundleWorkflowCode({
     workflowsPath: resolve('workflows/index.ts'),
+    // Loading zod once for all workflows, rather than once for each, saves most of their start-up and memory.
+    preloadModules: ['zod'],
     logger: new DefaultLogger('WARN'),
   });
   await writeFile('dist/workflows.cjs', code);

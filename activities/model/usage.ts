@@ -39,7 +39,11 @@ export function estimateTokens(content: readonly Block[] | string): number {
   return content.reduce((sum, block) => sum + BLOCK_TOKENS + estimateBlock(block), 0);
 }
 
-export function estimateRequest({ system, tools, messages }: ModelRequest): number {
+export function estimateRequest({
+  system,
+  tools,
+  messages,
+}: Pick<ModelRequest, 'system' | 'tools' | 'messages'>): number {
   const prefix = estimateTokens(system + JSON.stringify(tools));
   return messages.reduce((sum, message) => sum + estimateTokens(message.content), prefix);
 }

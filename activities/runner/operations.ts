@@ -9,6 +9,8 @@ import {
   snapshot,
   syncWorkspace,
 } from '../workspace/index.ts';
+import { disownNewFiles, resetTree } from '../workspace/leftovers.ts';
+import { currentTree } from '../workspace/snapshot.ts';
 
 /**
  * What a runner can do to a workspace besides commands and file changes. Each takes and returns JSON, and
@@ -24,6 +26,9 @@ export const operations = {
   syncWorkspace,
   commitResult,
   moveTip,
+  currentTree,
+  resetTree,
+  disownNewFiles,
 };
 
 export type Operations = typeof operations;

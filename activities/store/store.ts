@@ -10,7 +10,7 @@ export interface Page<T> {
 }
 
 /**
- * Content, records and logs of JSON values. Tables and logs have fixed names; keys are any text.
+ * Content, records and logs of JSON values. Tables and logs are named by the code; keys are any text.
  * A write has reached the disk when it resolves, unless it says otherwise.
  */
 export interface Store {

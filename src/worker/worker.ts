@@ -1,7 +1,9 @@
+import { createActivities } from '../../activities/index.ts';
 import { Keyring } from '../../activities/model/credentials.ts';
 import { UsageError } from '../../activities/support/errors.ts';
-import { packageFile, type Environment } from '../../activities/support/home.ts';
+import { belayHome, packageFile, type Environment } from '../../activities/support/home.ts';
 import { configuredCluster, type TemporalTarget } from '../engine/target.ts';
+import { freeze } from '../launch/freeze.ts';
 import { connectTo } from './connection.ts';
 import { handoverFrom, type Handover } from './messages.ts';
 import { startPolling, type Polling } from './polling.ts';
@@ -50,12 +52,22 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
 
   const link = await connectTo(target);
   try {
+    const home = belayHome(env);
+    const { activities, close } = await createActivities({
+      home,
+      keyring,
+      secrets: () => [...secrets],
+      ownPorts: [...(settings.ownPorts ?? []), ...link.ports],
+      async freeze(id, { task, repo, ...options }, store) {
+        return (await freeze({ id, task, repo, options }, { env, home, store, keyless: true })).profile;
+      },
+    });
     const polling = await startPolling(link, target, {
-      activities: {},
+      activities,
       workflowBundle: { codePath: packageFile('dist/workflows.cjs') },
       drainMs,
     });
-    const done = polling.done.finally(() => link.close());
+    const done = polling.done.finally(() => Promise.all([link.close(), close()]));
     return { target, admit, done, stop: () => Promise.all([polling.stop(), done]).then(() => {}) };
   } catch (error) {
     await link.close();

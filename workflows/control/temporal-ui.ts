@@ -1,7 +1,7 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import { formatSpend } from '../protocol/budget.ts';
-import type { Request, Status } from '../protocol/status.ts';
+import { type Request, SEARCH_ATTRIBUTES, type Status } from '../protocol/status.ts';
 import { clip, oneLine, visible } from '../protocol/text.ts';
 import type { Control } from './state.ts';
 
@@ -11,10 +11,10 @@ const REQUESTS_SHOWN = 3;
 const PLAN_ITEMS_SHOWN = 15;
 const MARKS = { done: '✓', active: '▸', pending: '○' };
 
-const STATE = defineSearchAttributeKey('BelayState', 'KEYWORD');
-const REPO = defineSearchAttributeKey('BelayRepo', 'KEYWORD');
-const ROOT = defineSearchAttributeKey('BelayRoot', 'KEYWORD');
-const COST = defineSearchAttributeKey('BelayCost', 'DOUBLE');
+const STATE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.state, 'KEYWORD');
+const REPO = defineSearchAttributeKey(SEARCH_ATTRIBUTES.repo, 'KEYWORD');
+const ROOT = defineSearchAttributeKey(SEARCH_ATTRIBUTES.root, 'KEYWORD');
+const COST = defineSearchAttributeKey(SEARCH_ATTRIBUTES.cost, 'DOUBLE');
 
 export function indexForSearch(control: Control, status: Status): void {
   const known = workflowInfo().typedSearchAttributes;

@@ -130,7 +130,8 @@ export interface Activities {
   callModel(
     input: Keyed & Conversation & { step: number; allowance: Allowance; restart: boolean; report: Report },
   ): Timed<StepOutcome>;
-  compact(input: Keyed & Conversation & { allowance: Allowance }): Timed<CompactionOutcome>;
+  /** `needed` is false when a person asked for it, and the conversation would have fitted. */
+  compact(input: Keyed & Conversation & { allowance: Allowance; needed: boolean }): Timed<CompactionOutcome>;
   judge(
     input: Keyed & Files & { head: string; allowance: Allowance; question: 'finished' | 'on-track' },
   ): Timed<JudgeOutcome>;
@@ -143,7 +144,9 @@ export interface Activities {
   checkpoint(input: Keyed & Files & { step: number }): Timed<{ checkpoint: string; notes: string[] }>;
 
   /** Undoes changes to protected paths, and finds conflict markers that a sync has left. */
-  inspect(input: Keyed & Files): Timed<{ checkpoint: string; restored: string[]; conflicts: string[] }>;
+  inspect(
+    input: Keyed & Files & { conflicts: string[] },
+  ): Timed<{ checkpoint: string; restored: string[]; conflicts: string[] }>;
   describeChanges(input: Keyed & Files): Timed<{ summary: string; detail: string; whole?: string }>;
   commit(input: Keyed & Files & { head: string; answer: string }): Timed<{ notice?: string }>;
   rewind(input: Keyed & Files & { step: number }): Timed<{ kind: 'rewound'; position: Position } | Declined>;

@@ -71,6 +71,8 @@ export interface Position {
   checkpoint: string;
   mode: Mode;
   plan: PlanItem[];
+  /** Files in which a merge has left conflict markers. */
+  conflicts?: string[];
 }
 
 /** A position as it was when its step ended. A later record of the same step replaces an earlier one. */

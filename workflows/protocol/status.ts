@@ -88,3 +88,11 @@ export const TEXT_LIMITS = {
   /** A message is held whole until the model has it, so a longer one is refused. */
   message: 200_000,
 };
+
+/** Set on every workflow, where the cluster has them registered. The cost is a Double, the others Keywords. */
+export const SEARCH_ATTRIBUTES = {
+  state: 'BelayState',
+  repo: 'BelayRepo',
+  root: 'BelayRoot',
+  cost: 'BelayCost',
+};

@@ -26,7 +26,7 @@ export async function beginStep(state: Session): Promise<Phase> {
     delete state.lastEnding;
     const compact = orders.compact && state.at.head !== undefined;
     delete orders.compact;
-    return { kind: compact ? 'compact' : 'model' };
+    return compact ? { kind: 'compact', needed: false } : { kind: 'model' };
   }
   return BEGIN;
 }

@@ -67,13 +67,11 @@ export async function check(state: Session, phase: Checking): Promise<Phase> {
 
 /** Takes the checkpoint that the other checks judge, and that is committed if they pass. */
 async function inspect(state: Session): Promise<Verdict> {
-  const { checkpoint, restored, conflicts } = await perform(
-    state,
-    'inspect',
-    'inspect the changes',
-    files(state),
-  );
-  state.at.checkpoint = checkpoint;
+  const { checkpoint, restored, conflicts } = await perform(state, 'inspect', 'inspect the changes', {
+    ...files(state),
+    conflicts: state.at.conflicts ?? [],
+  });
+  state.at = { ...state.at, checkpoint, conflicts };
   if (restored.length > 0) {
     const text = `These paths are protected, so Belay has undone the changes to them: ${restored.join(', ')}`;
     note(state, text, 'warning');

@@ -33,7 +33,7 @@ function turn(state: Session, phase: Phase): Promise<Phase> {
       return beginStep(state);
     // 2. Compact, if the context is near its limit.
     case 'compact':
-      return compact(state);
+      return compact(state, phase);
     // 3. Call the model. 4. Recover quietly from what can be recovered, a bounded number of times.
     case 'model':
       return callModel(state, phase);

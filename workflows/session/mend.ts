@@ -13,7 +13,7 @@ export function mend(state: Session, fault: Fault, cause = '', retryAfterMs?: nu
   state.breakers[fault] = breaker;
   switch (remedy.kind) {
     case 'compact':
-      return { kind: 'compact' };
+      return { kind: 'compact', needed: true };
     case 'restart':
       return { kind: 'model', restart: true };
     case 'tell':

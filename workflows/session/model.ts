@@ -49,9 +49,9 @@ export async function callModel(state: Session, { restart = false }: PhaseOf<'mo
   }
 }
 
-export async function compact(state: Session): Promise<Phase> {
+export async function compact(state: Session, { needed }: PhaseOf<'compact'>): Promise<Phase> {
   if (isInterrupted(state)) return BEGIN;
-  const input = { ...conversation(state), allowance: allowance(state) };
+  const input = { ...conversation(state), allowance: allowance(state), needed };
   const outcome = await attempt(perform(state, 'compact', 'compact the conversation', input));
   if (outcome instanceof ActivityFailure) return offerSalvage(state, outcome);
 

@@ -29,7 +29,7 @@ export type Phase =
   | { kind: 'open'; input: unknown }
   | { kind: 'prepare'; stage: 'workspace' | 'setup' | 'baseline' }
   | { kind: 'begin' }
-  | { kind: 'compact' }
+  | { kind: 'compact'; needed: boolean }
   | { kind: 'model'; restart?: boolean }
   | { kind: 'tools'; calls: Call[]; trace: Trace; wrote: boolean }
   | { kind: 'checkpoint'; trace: Trace; wrote: boolean }

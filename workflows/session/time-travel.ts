@@ -44,7 +44,7 @@ export async function sync(state: Session, { ref }: Payload<'sync'>): Promise<vo
     return endAsBefore(state);
   }
   const { base, checkpoint, conflicts } = outcome;
-  state.at = { ...state.at, base, checkpoint, step: state.at.step + 1 };
+  state.at = { ...state.at, base, checkpoint, conflicts, step: state.at.step + 1 };
   delete state.lastEnding;
   const next = conflicts.length
     ? `Resolve the conflict markers in ${conflicts.join(', ')}, keeping the intent of both sides.`

@@ -1,0 +1,164 @@
+import type { Conversation } from '../../workflows/protocol/activities.ts';
+import { formatPlan } from '../../workflows/protocol/effects.ts';
+import type { Mode } from '../../workflows/protocol/options.ts';
+import type { Block, Message, Model } from '../model/types.ts';
+import { attachments } from '../prompt/attachments.ts';
+import { introduce } from '../prompt/changes.ts';
+import { systemPrompt } from '../prompt/system.ts';
+import type { Spec } from '../spec.ts';
+import { readSteps } from '../store/sessions.ts';
+import { toolSchemas } from '../tools/index.ts';
+import { noteBlock, textBlock } from '../transcript/blocks.ts';
+import {
+  type Chain,
+  DamagedTranscript,
+  type Root,
+  type Said,
+  messagesOf,
+  saidIn,
+  toldIn,
+} from '../transcript/chain.ts';
+import { renderTail } from '../transcript/render.ts';
+import type { Work } from '../work/work.ts';
+import { changedFiles } from '../workspace/changes.ts';
+import { appendTurn, saidAmong } from './turn.ts';
+
+// Every way in which a chain starts. None of them edits an existing one.
+
+const SALVAGED_CHARACTERS = 60_000;
+const CHANGED_FILES_LISTED = 1000;
+
+/** What a new chain is given in place of the conversation so far. */
+export interface Recap {
+  said: Said[];
+  folders: string[];
+  summary: string;
+  tail: string;
+  earlier?: string;
+}
+
+export function modelFor({ models }: Spec, mode: Mode): Model {
+  return (mode === 'plan' && models.plan) || models.main;
+}
+
+/** The chain to send next: the one at `head` with the additions, or a new one where that will not do. */
+export async function currentChain(work: Work, conversation: Conversation, restart = false): Promise<Chain> {
+  const { head, mode } = conversation;
+  let chain: Chain;
+  try {
+    chain = head === undefined ? await firstChain(work, mode) : await work.transcripts.read(head);
+  } catch (error) {
+    if (restart && error instanceof DamagedTranscript) return salvage(work, conversation, error);
+    throw error;
+  }
+  chain = await appendTurn(work, chain, conversation);
+  return restart || chain.root.model !== modelFor(work.spec, mode).name
+    ? unboundChain(work, chain, mode)
+    : chain;
+}
+
+/** The root of a chain that holds people's words verbatim, the plan, the changed files and a summary. */
+export async function recapRoot(
+  work: Work,
+  conversation: Conversation,
+  recap: Recap,
+): Promise<Omit<Root, 'kind'>> {
+  const { mode, plan, base, checkpoint } = conversation;
+  const { notes, told } = await introduce(work, mode, recap.folders);
+  const changed = (await changedFiles(work.spec.workspace.repo, base, checkpoint)).map(
+    ({ path, status }) => `${path} (${status})`,
+  );
+  const unlisted = changed.length - CHANGED_FILES_LISTED;
+  const listed = [
+    ...changed.slice(0, CHANGED_FILES_LISTED),
+    ...(unlisted > 0 ? [`and ${unlisted} more`] : []),
+  ];
+  const state = [
+    plan.length > 0 && `# Your plan\n${formatPlan(plan)}`,
+    changed.length > 0 && `# Files changed so far\n${listed.join('\n')}`,
+    `# Summary of the work so far\n${recap.summary}`,
+    recap.tail && `# The latest steps\n${recap.tail}`,
+    'Go on from here. Do not redo what is done.',
+  ];
+  const content = [
+    ...notes.map(noteBlock),
+    noteBlock(
+      "The conversation so far has been replaced by what follows. First come the user's own words, in order.",
+    ),
+    ...recap.said.flatMap(quote),
+    noteBlock(state.filter(Boolean).join('\n\n')),
+  ];
+  const { said, earlier } = recap;
+  return { ...(await prefix(work, mode)), messages: [{ role: 'user', content }], said, told, earlier };
+}
+
+async function firstChain(work: Work, mode: Mode): Promise<Chain> {
+  const { task } = work.spec;
+  const { notes, told } = await introduce(work, mode, []);
+  const content = [...notes.map(noteBlock), textBlock(task), ...(await attachments(work, task))];
+  const said: Said[] = [{ kind: 'words', text: task }];
+  return work.transcripts.begin({
+    ...(await prefix(work, mode)),
+    messages: [{ role: 'user', content }],
+    said,
+    told,
+  });
+}
+
+/** The same conversation, less what is bound to a model or may be refused: thinking blocks and images. */
+async function unboundChain(work: Work, chain: Chain, mode: Mode): Promise<Chain> {
+  const messages = messagesOf(chain).map(({ role, content }): Message => {
+    const kept = content.flatMap(unbind);
+    return { role, content: kept.length > 0 ? kept : [textBlock('')] };
+  });
+  const carried = { messages, said: saidIn(chain), told: toldIn(chain), earlier: chain.head };
+  return work.transcripts.begin({ ...(await prefix(work, mode)), ...carried });
+}
+
+/** Joins what follows the damage to the last step before it. */
+async function salvage(work: Work, conversation: Conversation, { tail }: DamagedTranscript): Promise<Chain> {
+  let before: Chain | undefined;
+  for (const { head } of (await readSteps(work.store, work.session.uuid)).reverse()) {
+    before = head === undefined ? undefined : await work.transcripts.read(head).catch(() => undefined);
+    if (before) break;
+  }
+  const start: Said[] = before ? saidIn(before) : [{ kind: 'words', text: work.spec.task }];
+  const messages = [...(before ? messagesOf(before) : []), ...messagesOf({ entries: tail })];
+  const root = await recapRoot(work, conversation, {
+    said: [...start, ...saidIn({ entries: tail }), ...saidAmong(conversation.additions, [])],
+    folders: before ? toldIn(before).folders : [],
+    summary:
+      'There is none: part of the conversation was lost. Look at the files to see where the work stands.',
+    tail: renderTail(messages, SALVAGED_CHARACTERS),
+  });
+  return work.transcripts.begin(root);
+}
+
+async function prefix(work: Work, mode: Mode): Promise<Pick<Root, 'model' | 'system' | 'tools'>> {
+  return {
+    model: modelFor(work.spec, mode).name,
+    system: await systemPrompt(work),
+    tools: toolSchemas(work.spec),
+  };
+}
+
+function quote(said: Said): Block[] {
+  if (said.kind === 'finished')
+    return [noteBlock('All that is asked above has been finished. Do not do it again.')];
+  return [...(said.about ? [noteBlock(`In answer to your call ${said.about}`)] : []), textBlock(said.text)];
+}
+
+function unbind(block: Block): Block[] {
+  const omitted = textBlock('(An image was here. Read the file again if you need it.)');
+  switch (block.type) {
+    case 'thinking':
+    case 'redacted_thinking':
+      return [];
+    case 'image':
+      return [omitted];
+    case 'tool_result':
+      return [{ ...block, content: block.content.map((part) => (part.type === 'image' ? omitted : part)) }];
+    default:
+      return [block];
+  }
+}

@@ -1,0 +1,54 @@
+import type { CompactionOutcome } from '../../workflows/protocol/activities.ts';
+import { estimateRequest, estimateTokens } from '../model/usage.ts';
+import { type Chain, messagesOf, saidIn, toldIn } from '../transcript/chain.ts';
+import { renderTail } from '../transcript/render.ts';
+import type { InputOf, Work } from '../work/work.ts';
+import { currentChain, modelFor, recapRoot } from './chains.ts';
+import { contextLimit, contextTokens, hardLimit } from './context.ts';
+import { summarize } from './summarize.ts';
+
+/** The recent tail gets this many characters for each token of the conversation: about a tenth of it. */
+const TAIL_SHARE = 0.3;
+const LONGEST_TAIL = 40_000;
+
+/** Starts a new chain from a summary of the present one. If that gains nothing, the present one stays. */
+export async function compact(work: Work, input: InputOf<'compact'>): Promise<CompactionOutcome> {
+  const { spec, ledger, session, transcripts } = work;
+  const chain = await currentChain(work, input);
+  const standing = async ({ head }: Chain) => ({ head, spending: await ledger.spending(session) });
+  const noGain = async (reason: string): Promise<CompactionOutcome> => ({
+    kind: 'no-gain',
+    reason,
+    ...(await standing(chain)),
+  });
+
+  const model = modelFor(spec, input.mode);
+  const messages = messagesOf(chain);
+  const before = contextTokens(chain);
+  if (messages.length === 1) {
+    if (!input.needed) return { kind: 'compacted', ...(await standing(chain)) };
+    return noGain(
+      `The task, the instructions and the prompt alone take about ${before} tokens, too many for ${model.name}.`,
+    );
+  }
+
+  const summary = await summarize(work, chain, model, input.allowance);
+  if (summary.kind !== 'summary') return { ...summary, ...(await standing(chain)) };
+  if (!summary.text) return noGain('The model gave an empty summary.');
+
+  const tailLength = Math.min(before, contextLimit(spec, model, chain)) * TAIL_SHARE;
+  const root = await recapRoot(work, input, {
+    said: saidIn(chain),
+    folders: toldIn(chain).folders,
+    summary: summary.text,
+    tail: renderTail(messages.slice(1), Math.min(tailLength, LONGEST_TAIL)),
+    earlier: chain.head,
+  });
+  const after = estimateRequest(root);
+  const summarised = messages.reduce((sum, { content }) => sum + estimateTokens(content), 0);
+  if (input.needed && estimateTokens(summary.text) >= Math.min(summarised, hardLimit(model))) {
+    return noGain(`The summary would take about ${after} tokens, where the conversation takes ${before}.`);
+  }
+  work.log.add({ type: 'compacted', before, after });
+  return { kind: 'compacted', ...(await standing(await transcripts.begin(root))) };
+}

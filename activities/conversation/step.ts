@@ -1,0 +1,101 @@
+import type { Flaw, Reply, StepOutcome } from '../../workflows/protocol/activities.ts';
+import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
+import { clip } from '../../workflows/protocol/text.ts';
+import type { Block, StopReason } from '../model/types.ts';
+import { costOf, totalTokens } from '../model/usage.ts';
+import { saveReport } from '../store/sessions.ts';
+import { summarizeCall } from '../tools/index.ts';
+import { type Chain, callsIn, messagesOf, textIn } from '../transcript/chain.ts';
+import { storeResult } from '../transcript/results.ts';
+import type { InputOf, Work } from '../work/work.ts';
+import { type ModelReply, askModel } from './ask-model.ts';
+import { currentChain, modelFor } from './chains.ts';
+import { contextLimit, contextTokens, isFull } from './context.ts';
+
+/** The workflow holds each call until it has run. Any further ones are answered as not run. */
+const MAX_CALLS = 200;
+
+const FLAWS: Partial<Record<StopReason, Flaw>> = {
+  max_tokens: 'cut-off',
+  pause_turn: 'paused',
+  refusal: 'refusal',
+  model_context_window_exceeded: 'window',
+  schema_enforcement_failed: 'malformed',
+};
+
+/** One model call of the loop. The additions reach the transcript whatever becomes of it. */
+export async function callModel(work: Work, input: InputOf<'callModel'>): Promise<StepOutcome> {
+  const { spec, store, ledger, session } = work;
+  let [chain] = await Promise.all([
+    currentChain(work, input, input.restart),
+    saveReport(store, input.report),
+  ]);
+  const model = modelFor(spec, input.mode);
+  const limit = contextLimit(spec, model, chain);
+  const standing = async () => ({
+    head: chain.head,
+    spending: await ledger.spending(session),
+    context: { tokens: contextTokens(chain), limit },
+  });
+  if (isFull(chain, limit)) return { kind: 'full', ...(await standing()) };
+
+  const { system, tools } = chain.root;
+  const purpose = model === spec.models.plan ? 'plan' : 'step';
+  const request = {
+    model,
+    effort: spec.settings.effort,
+    system,
+    tools,
+    messages: messagesOf(chain),
+    purpose,
+  } as const;
+  const reply = await askModel(work, request, input.allowance);
+  if (reply.kind !== 'reply') return { ...reply, ...(await standing()) };
+
+  chain = await keep(work, chain, reply);
+  const { attempt, content, usage } = reply;
+  const shown = { text: textIn(content), thinking: thinkingIn(content), usd: costOf(model, usage) };
+  work.log.add(
+    { type: 'reply', step: input.step, attempt, ...shown, contextTokens: totalTokens(usage) },
+    attempt,
+  );
+  return { ...(await interpret(work, reply)), ...(await standing()) };
+}
+
+/** A blank reply cannot be sent back, and a refused one would only be refused again. */
+function keep(
+  { transcripts }: Work,
+  chain: Chain,
+  { content, stopReason, usage }: ModelReply,
+): Promise<Chain> {
+  if (isBlank(content) || stopReason === 'refusal') return Promise.resolve(chain);
+  // The API refuses a turn that ends in thinking, as one that was cut off may.
+  const whole = content.slice(0, content.findLastIndex(({ type }) => !type.endsWith('thinking')) + 1);
+  return transcripts.append(chain, { kind: 'reply', content: whole, stopReason, tokens: totalTokens(usage) });
+}
+
+async function interpret(work: Work, { content, stopReason }: ModelReply): Promise<Reply> {
+  const flaw = FLAWS[stopReason] ?? (isBlank(content) ? 'blank' : undefined);
+  if (flaw) return { kind: 'flawed', flaw };
+  const text = textIn(content);
+  const calls = callsIn(content).slice(0, MAX_CALLS);
+  if (calls.length > 0) {
+    return {
+      kind: 'calls',
+      text: clip(text, TEXT_LIMITS.preview),
+      calls: calls.map((call) => summarizeCall(work.spec, call)),
+    };
+  }
+  const answer = await storeResult(work, { text });
+  return { kind: 'answer', text: clip(answer.text, TEXT_LIMITS.result), stored: answer.stored };
+}
+
+function isBlank(content: Block[]): boolean {
+  return callsIn(content).length === 0 && textIn(content).trim() === '';
+}
+
+function thinkingIn(content: Block[]): string {
+  return content
+    .flatMap((block) => (block.type === 'thinking' && block.thinking ? [block.thinking] : []))
+    .join('\n\n');
+}

@@ -1,0 +1,83 @@
+import type { Conversation } from '../../workflows/protocol/activities.ts';
+import type { Addition } from '../../workflows/protocol/session.ts';
+import { oneLine } from '../../workflows/protocol/text.ts';
+import type { Block, ToolResultBlock, ToolUseBlock } from '../model/types.ts';
+import { catchUp } from '../prompt/changes.ts';
+import { noteBlock, textBlock } from '../transcript/blocks.ts';
+import { type Chain, type Said, callsIn, toldIn } from '../transcript/chain.ts';
+import { type StoredResult, readResult } from '../transcript/results.ts';
+import type { Work } from '../work/work.ts';
+
+type Result = Extract<Addition, { kind: 'result' }>;
+
+/** Appends what has happened since the last reply, so that the chain is ready to be sent. */
+export async function appendTurn(
+  work: Work,
+  chain: Chain,
+  { additions, mode }: Conversation,
+): Promise<Chain> {
+  const last = chain.entries.at(-1);
+  const reply = last?.kind === 'reply' ? last : undefined;
+  const calls = callsIn(reply?.content ?? []);
+  const stored = await readStored(work, additions);
+  const results = new Map(additions.flatMap((item) => (item.kind === 'result' ? [[item.call, item]] : [])));
+
+  // The API wants a result for every call, before anything else.
+  const content: Block[] = calls.map((call, index) => resultBlock(call, results.get(index), stored));
+  const paths = [...stored.values()].flatMap((result) => result.paths ?? []);
+  const { notes, told } = await catchUp(work, toldIn(chain), { mode, paths });
+  content.push(...notes.map(noteBlock));
+  for (const addition of additions) {
+    if (addition.kind === 'message') content.push(textBlock(addition.text));
+    if (addition.kind === 'note')
+      content.push(noteBlock(paragraphs(addition.text, stored.get(addition)?.text)));
+  }
+  // A request cannot end with the model's turn, unless that turn was paused.
+  if (content.length === 0 && reply && reply.stopReason !== 'pause_turn') content.push(noteBlock('Go on.'));
+
+  const said = saidAmong(additions, calls);
+  if (content.length === 0 && said.length === 0) return chain;
+  return work.transcripts.append(chain, { kind: 'turn', content, said, told });
+}
+
+export function saidAmong(additions: Addition[], calls: ToolUseBlock[]): Said[] {
+  return additions.flatMap((addition): Said[] => {
+    if (addition.kind === 'finished') return [addition];
+    if (addition.kind === 'message') return [{ kind: 'words', text: addition.text }];
+    if (addition.kind === 'note' || !addition.instruction) return [];
+    const call = calls[addition.call];
+    const about = call && oneLine(`${call.name} ${JSON.stringify(call.input)}`, 500);
+    return [{ kind: 'words', text: addition.instruction, about }];
+  });
+}
+
+async function readStored({ store }: Work, additions: Addition[]): Promise<Map<Addition, StoredResult>> {
+  const reads = additions.flatMap((addition) =>
+    'stored' in addition && addition.stored
+      ? [readResult(store, addition.stored).then((result) => [addition, result] as const)]
+      : [],
+  );
+  return new Map(await Promise.all(reads));
+}
+
+function resultBlock(
+  call: ToolUseBlock,
+  result: Result | undefined,
+  all: Map<Addition, StoredResult>,
+): ToolResultBlock {
+  const stored = result && all.get(result);
+  const words = result?.instruction && `The user says: ${result.instruction}`;
+  const text = result
+    ? paragraphs(stored?.text, result.text, words)
+    : 'Not run. If you still need it, make the call again.';
+  return {
+    type: 'tool_result',
+    tool_use_id: call.id,
+    content: [textBlock(text), ...(stored?.images ?? [])],
+    ...((!result || result.isError || stored?.isError) && { is_error: true }),
+  };
+}
+
+function paragraphs(...parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}

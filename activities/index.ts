@@ -1,0 +1,60 @@
+import type { Activities } from '../workflows/protocol/activities.ts';
+import { commit, describeChanges, inspect, setup, verify } from './checks/completion.ts';
+import { compact } from './conversation/compact.ts';
+import { judge } from './conversation/judge.ts';
+import { callModel } from './conversation/step.ts';
+import { checkpoint, prepare, release, rewind, sync } from './site/lifecycle.ts';
+import { Ledger } from './store/ledger.ts';
+import { openStore } from './store/open.ts';
+import { runTool } from './tools/run-tool.ts';
+import { Transcripts } from './transcript/chain.ts';
+import { attend } from './work/attend.ts';
+import { type Freeze, bookkeeper } from './work/bookkeeper.ts';
+import { Once } from './work/once.ts';
+import type { Services } from './work/work.ts';
+
+export interface ActivitySettings extends Pick<Services, 'home' | 'keyring' | 'secrets' | 'ownPorts'> {
+  /** Freezes the spec of a session that Temporal started, with the worker's configuration and environment. */
+  freeze: Freeze;
+}
+
+export async function createActivities(
+  settings: ActivitySettings,
+): Promise<{ activities: Activities; close: () => Promise<void> }> {
+  const store = await openStore(settings.home);
+  const once = new Once({
+    ...settings,
+    store,
+    ledger: new Ledger(store),
+    transcripts: new Transcripts(store),
+  });
+  const { open, publish, checkChildren } = bookkeeper(store, settings.freeze);
+  const attended =
+    <Input, Output>(perform: (input: Input) => Promise<Output>) =>
+    (input: Input) =>
+      attend(perform(input), settings.secrets);
+
+  const activities: Activities = {
+    open: attended(open),
+    publish: attended(publish),
+    checkChildren: attended(checkChildren),
+    halt: attended(({ keys }) => once.halt(keys)),
+
+    prepare: once.activity(prepare),
+    setup: once.activity(setup),
+    callModel: once.activity(callModel),
+    compact: once.activity(compact),
+    runTool: once.activity(runTool, (outcome) => outcome.kind !== 'ask'),
+    checkpoint: once.activity(checkpoint),
+
+    inspect: once.activity(inspect),
+    verify: once.activity(verify),
+    judge: once.activity(judge),
+    describeChanges: once.activity(describeChanges),
+    commit: once.activity(commit),
+    rewind: once.activity(rewind),
+    sync: once.activity(sync),
+    release: once.activity(release),
+  };
+  return { activities, close: () => store.close() };
+}

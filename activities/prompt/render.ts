@@ -1,0 +1,24 @@
+import { isInside } from '../permissions/paths.ts';
+import type { Spec } from '../spec.ts';
+import { toolSchemas } from '../tools/index.ts';
+import { describeMode, describeSession } from './changes.ts';
+import { describeInstructions, findInstructions } from './instructions.ts';
+import { fixedPrompt } from './system.ts';
+
+/** What a session with this spec would tell the model before its task, for people to read. */
+export async function renderPrompt(spec: Spec): Promise<string> {
+  const { root } = spec.workspace.repo;
+  const instructions = await findInstructions(root, '', (path) => isInside(root, path));
+  const tools = toolSchemas(spec).map(
+    ({ name, description, input_schema }) => `${name}: ${description}\n${JSON.stringify(input_schema)}`,
+  );
+  return [
+    '=== System prompt ===',
+    fixedPrompt(spec),
+    ...(instructions ? [describeInstructions(instructions)] : []),
+    '=== Tools ===',
+    ...tools,
+    '=== First note ===',
+    [...describeSession(spec), describeMode(spec, spec.settings.mode)].join('\n'),
+  ].join('\n\n');
+}

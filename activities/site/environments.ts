@@ -1,0 +1,30 @@
+import { randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Spec } from '../spec.ts';
+import { splitEnvironment } from '../support/environment.ts';
+import { ifExists } from '../support/errors.ts';
+import { makePrivateFolder, writeDurably } from '../support/files.ts';
+import type { Environment, Home } from '../support/home.ts';
+
+// The environment that a session's commands get. It may hold what `passEnv` lets through, so it stays out of the store.
+
+/** Returns the name by which a spec refers to it. */
+export async function saveEnvironment(home: Home, variables: Environment): Promise<string> {
+  const name = randomUUID();
+  await makePrivateFolder(home.root);
+  await makePrivateFolder(home.environments);
+  await writeDurably(pathOf(home, name), JSON.stringify({ version: 1, variables }));
+  return name;
+}
+
+/** The starting shell's variables and, on a host that never had them, the worker's, filtered the same way. */
+export async function loadEnvironment(home: Home, spec: Spec): Promise<Environment> {
+  const text = await ifExists(readFile(pathOf(home, spec.environment), 'utf8'));
+  if (text === undefined) return splitEnvironment(process.env, spec.settings.passEnv).passed;
+  return (JSON.parse(text) as { variables: Environment }).variables;
+}
+
+function pathOf(home: Home, name: string): string {
+  return join(home.environments, `${name}.json`);
+}

@@ -1,0 +1,67 @@
+import type { Files } from '../workflows/protocol/activities.ts';
+import { durationMs } from '../workflows/protocol/options.ts';
+import type { Profile } from '../workflows/protocol/session.ts';
+import { TEXT_LIMITS } from '../workflows/protocol/status.ts';
+import { clip } from '../workflows/protocol/text.ts';
+import type { Model } from './model/types.ts';
+import type { Role } from './prompt/roles.ts';
+import type { Settings } from './settings.ts';
+import { type Store, getJson, putJson } from './store/store.ts';
+import { branchName } from './workspace/names.ts';
+import type { Workspace } from './workspace/workspace.ts';
+
+/** All that is fixed when a session starts. The workflow holds only its hash. */
+export interface Spec {
+  version: 1;
+  kind: Profile['kind'];
+  task: string;
+  settings: Settings;
+  workspace: Workspace;
+  models: { main: Model; small: Model; plan?: Model };
+  /** `unavailable`: it was wanted, but cannot start on the host where the session began. */
+  sandbox: 'on' | 'off' | 'unavailable';
+  /** Names the file, on that host, with the environment that commands get. */
+  environment: string;
+  userHome: string;
+  /** The roles that `delegate` offers, and the one that this session plays if it is a subagent. */
+  roles: Role[];
+  role?: Role;
+  /** How many subagents deep the session is. */
+  depth: number;
+  /** The files that a child starts from. */
+  from?: Files;
+  /** What the user is told as the session starts. */
+  notes: string[];
+  historyLimit: number;
+}
+
+export function readSpec(store: Store, hash: string): Promise<Spec> {
+  return getJson(store, hash);
+}
+
+/** Stores the spec, and returns what the workflow needs to know of it. */
+export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
+  const { settings, workspace, models } = spec;
+  const brief = (command?: string): string | undefined =>
+    command ? clip(command, TEXT_LIMITS.summary) : undefined;
+  return {
+    spec: await putJson(store, spec),
+    kind: spec.kind,
+    task: clip(spec.task, TEXT_LIMITS.task),
+    repo: workspace.repo.root,
+    branch: branchName(workspace.id),
+    workspace: workspace.root,
+    model: models.main.name,
+    priced: models.main.prices !== undefined,
+    mode: settings.mode,
+    budget: spec.kind === 'subagent' ? {} : settings.budget,
+    setup: brief(settings.setup),
+    verify: brief(settings.verify),
+    verifyRetries: settings.verifyRetries,
+    judge: settings.judge !== undefined,
+    review: settings.review,
+    approvalTimeoutMs:
+      settings.approvalTimeout === undefined ? undefined : durationMs(settings.approvalTimeout),
+    historyLimit: spec.historyLimit,
+  };
+}

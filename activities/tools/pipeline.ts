@@ -1,0 +1,135 @@
+import type { Access } from '../permissions/access.ts';
+import { decide } from '../permissions/decide.ts';
+import type { Decision } from '../permissions/decision.ts';
+import { isInside, resolveAccess } from '../permissions/paths.ts';
+import { type ChangesResult, changesJob } from '../runner/jobs.ts';
+import { runnerOf } from '../site/runner.ts';
+import { BelayError, messageOf } from '../support/errors.ts';
+import { sha256 } from '../support/hash.ts';
+import { previewChanges } from './files/preview.ts';
+import type { SessionContext, SessionTool } from './session/context.ts';
+import { ToolError, type ToolResult } from './tool.ts';
+
+/** A person has to decide. `shown` stands for exactly this detail, so an approval covers nothing else. */
+export interface Held {
+  held: Decision;
+  detail: string;
+  shown: string;
+}
+
+export interface Ran extends ToolResult {
+  reason?: string;
+  diff?: string;
+  paths?: string[];
+}
+
+export interface Attempt {
+  tool: SessionTool;
+  input: unknown;
+  approved?: string;
+  /** Called once the call is sure to run. */
+  onStart(): void;
+}
+
+/**
+ * Decides, runs and applies one call. It is decided twice: on what the tool needs in order to run, and then
+ * on the changes that it proposes, so that a person is shown the very diff that will be applied.
+ */
+export async function throughPipeline(attempt: Attempt, context: SessionContext): Promise<Held | Ran> {
+  // An earlier attempt may have changed the file already, and the edit would then seem not to match.
+  const recall = async (): Promise<Ran | undefined> => {
+    if (attempt.tool.readOnly) return undefined;
+    const { home, spec, key } = context.work;
+    const earlier = await runnerOf(home, spec.workspace).recallChanges(changesKey(key));
+    return earlier && describeApplied(earlier);
+  };
+  const result =
+    (await recall()) ?? (await decideAndRun(attempt, context).catch((error) => asResult(error, context)));
+  return ('held' in result || !result.isError ? undefined : await recall()) ?? result;
+}
+
+async function decideAndRun(attempt: Attempt, context: SessionContext): Promise<Held | Ran> {
+  const { tool, input, approved } = attempt;
+  const { policy } = context;
+  const access = await resolveAccess(policy.root, tool.access(input), policy.userHome).catch(
+    (error: unknown) => {
+      throw new ToolError(messageOf(error));
+    },
+  );
+  const whole = decide(access, policy);
+  if (whole.verdict === 'deny') return refusal(whole);
+
+  const needs = access.filter(({ kind }) => kind !== 'write');
+  const decision = decide(needs, policy);
+  const detail = describeNeeds(needs, input);
+  const shown = sha256(detail).slice(0, 16);
+  if (decision.verdict === 'ask' && !approved?.startsWith(shown)) return { held: decision, detail, shown };
+
+  const paths = access.flatMap((one) => ('path' in one ? [one.path] : []));
+  const mayRead = (path: string): boolean =>
+    context.mayRead(path) || (decision.verdict === 'ask' && opened(paths, path, context));
+  if (needs.length === access.length) attempt.onStart();
+  const result = await tool.run(input, { ...context, mayRead });
+  if (!result.changes?.length) return { ...result, paths, reason: decision.reason };
+  return apply(attempt, { ...result, changes: result.changes, paths }, shown, context);
+}
+
+async function apply(
+  attempt: Attempt,
+  { changes, ...result }: Ran & Required<Pick<ToolResult, 'changes'>>,
+  shownBefore: string,
+  { policy, work, signal }: SessionContext,
+): Promise<Held | Ran> {
+  const decision = decide(
+    changes.map(({ path }) => ({ kind: 'write', path })),
+    policy,
+  );
+  if (decision.verdict === 'deny') return refusal(decision);
+  const diff = previewChanges(changes, policy.root);
+  const job = changesJob(policy.root, changes, result.text);
+  if (decision.verdict === 'ask') {
+    const shown = `${shownBefore}-${sha256(JSON.stringify(job.files)).slice(0, 16)}`;
+    if (attempt.approved !== shown) return { held: decision, detail: diff, shown };
+  }
+  attempt.onStart();
+  const applied = await runnerOf(work.home, work.spec.workspace).run(changesKey(work.key), job, { signal });
+  const described = describeApplied(applied);
+  return described.isError ? described : { ...result, ...described, diff, reason: decision.reason };
+}
+
+/** Whether `path` lies under one that a person has just allowed, and no rule denies it. */
+function opened(approved: string[], path: string, { policy }: SessionContext): boolean {
+  return (
+    approved.some((folder) => isInside(folder, path)) &&
+    decide([{ kind: 'read', path }], policy).verdict !== 'deny'
+  );
+}
+
+function changesKey(key: string): string {
+  return `${key}-changes`;
+}
+
+function describeApplied(result: ChangesResult): Ran {
+  if (result.status === 'applied') return { text: result.note };
+  return {
+    text: result.status === 'refused' ? result.problem : 'Not run: the user interrupted this step.',
+    isError: true,
+  };
+}
+
+function describeNeeds(needs: Access[], input: unknown): string {
+  const [first] = needs;
+  return first?.kind === 'command' ? first.command : JSON.stringify(input, null, 2);
+}
+
+function refusal({ reason }: Decision): Ran {
+  return { text: `Not allowed. ${reason}`, isError: true, reason };
+}
+
+/** A tool's own failure is for the model to act on. Anything else, such as a full disk, fails the activity. */
+function asResult(error: unknown, { signal }: SessionContext): Ran {
+  if (error instanceof ToolError) return { text: error.message, isError: true };
+  if (signal.aborted && !(error instanceof BelayError))
+    return { text: 'The user interrupted this call.', isError: true };
+  throw error;
+}

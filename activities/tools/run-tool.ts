@@ -1,0 +1,77 @@
+import type { ToolOutcome } from '../../workflows/protocol/activities.ts';
+import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
+import { clip, clipMiddle } from '../../workflows/protocol/text.ts';
+import { mendWorkspace } from '../site/mend.ts';
+import { fileContext, policyOf } from '../site/policy.ts';
+import { ifDamaged } from '../store/store.ts';
+import { sha256 } from '../support/hash.ts';
+import { maskSecrets } from '../support/secrets.ts';
+import { callsIn } from '../transcript/chain.ts';
+import { fingerprint, storeDetail, storeResult } from '../transcript/results.ts';
+import type { InputOf, Work } from '../work/work.ts';
+import { parseCall, summarizeCall } from './index.ts';
+import { type Held, type Ran, throughPipeline } from './pipeline.ts';
+
+/** How much of a result, and of a diff, the log shows. */
+const LOGGED_CHARACTERS = 4000;
+const LOGGED_DIFF_CHARACTERS = 20_000;
+const RULES_REMEMBERED = 20;
+
+/** One tool call. Its input comes from the transcript, so history holds none of it, whatever its size. */
+export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<ToolOutcome> {
+  const { spec, key, log } = work;
+  const { step, mode, grants, approved, base, checkpoint } = input;
+  const [reply, rebuilt] = await Promise.all([
+    work.transcripts.entry(input.head).catch(ifDamaged),
+    mendWorkspace(work, input),
+  ]);
+  const call = reply?.kind === 'reply' ? callsIn(reply.content)[input.call] : undefined;
+  // The next model call finds the damage too, and offers a way on.
+  if (!call) return keep(work, { text: 'Not run: this call is damaged in the store.', isError: true });
+
+  const summary = maskSecrets(summarizeCall(spec, call).summary, work.secrets());
+  const shown = { call: key, step, tool: call.name, summary };
+  const onStart = (): void => log.add({ type: 'tool-started', ...shown });
+  const parsed = parseCall(spec, call);
+  const policy = await policyOf(work, mode, grants);
+  const context = { ...fileContext(work, policy), work, policy, files: { base, checkpoint } };
+  const result: Held | Ran =
+    'problem' in parsed
+      ? { text: parsed.problem, isError: true }
+      : await throughPipeline({ ...parsed, approved, onStart }, context);
+  if ('held' in result) return hold(work, summary, result);
+
+  const { isError = false, reason, diff } = result;
+  const outcome = await keep(work, rebuilt ? { ...result, text: `[${rebuilt}]\n${result.text}` } : result);
+  const logged = (text: string, limit: number): string =>
+    clipMiddle(maskSecrets(text, work.secrets()), limit, () => '…');
+  const text = logged(result.text, LOGGED_CHARACTERS);
+  log.add({
+    type: 'tool-ended',
+    ...shown,
+    text,
+    isError,
+    reason,
+    diff: diff && logged(diff, LOGGED_DIFF_CHARACTERS),
+  });
+
+  const waits = 'tool' in parsed && parsed.tool.waits?.(parsed.input);
+  const print = fingerprint(`${call.name} ${sha256(JSON.stringify(call.input))} ${result.text}`);
+  return { ...outcome, fingerprint: waits ? undefined : print };
+}
+
+async function keep(work: Work, ran: Ran): Promise<ToolOutcome & { kind: 'result' }> {
+  const { isError = false, images, paths, effect } = ran;
+  const { stored, text } = await storeResult(work, { text: ran.text, isError, images, paths });
+  return { kind: 'result', stored, preview: clip(text, TEXT_LIMITS.preview), isError, effect };
+}
+
+async function hold(work: Work, summary: string, { held, detail, shown }: Held): Promise<ToolOutcome> {
+  const reason = clip(held.reason, TEXT_LIMITS.preview);
+  const remember = held.remember.slice(0, RULES_REMEMBERED);
+  return {
+    kind: 'ask',
+    shown,
+    request: { kind: 'tool', summary, reason, remember, ...(await storeDetail(work, detail)) },
+  };
+}

@@ -1,0 +1,91 @@
+import * as z from 'zod';
+import type { Effect } from '../../../workflows/protocol/effects.ts';
+import { TEXT_LIMITS } from '../../../workflows/protocol/status.ts';
+import { clip } from '../../../workflows/protocol/text.ts';
+import { decide } from '../../permissions/decide.ts';
+import type { Policy } from '../../permissions/policy.ts';
+import type { CommandResult } from '../../runner/jobs.ts';
+import { newJobId } from '../../site/jobs.ts';
+import { operations } from '../../site/runner.ts';
+import { howItEnded, runCommand, succeeded } from '../../site/shell.ts';
+import { changedFiles } from '../../workspace/index.ts';
+import type { ToolResult } from '../tool.ts';
+import { type SessionContext, sessionTool } from './context.ts';
+
+const DEFAULT_TIMEOUT_S = 600;
+export const LONGEST_WAIT_S = 7 * 86_400;
+const HOSTS_AT_ONCE = 10;
+
+export const bashTool = sessionTool({
+  name: 'bash',
+  description: `Run a bash command at the workspace root and get its output. Each call is a new shell, with no terminal or input. It is killed after timeout_s (${DEFAULT_TIMEOUT_S}). Start servers and long builds with background, not with &, then use job.`,
+  input: z.strictObject({
+    command: z
+      .string()
+      .regex(/^[^\0]*$/, 'cannot hold a NUL')
+      .min(1),
+    timeout_s: z.number().positive().max(LONGEST_WAIT_S).optional(),
+    background: z.boolean().optional(),
+    unsandboxed: z
+      .boolean()
+      .optional()
+      .describe('Only when the sandbox is what made it fail. The user is asked.'),
+  }),
+  readOnly: false,
+  summary: ({ command }) => `bash: ${command}`,
+  access: ({ command, unsandboxed = false }) => [{ kind: 'command', command, unsandboxed }],
+  waits: ({ command }) => /\bsleep\s+\d/.test(command),
+
+  async run({ command, timeout_s, background, unsandboxed }, context) {
+    const { work, policy } = context;
+    const seconds = timeout_s ?? (background ? undefined : DEFAULT_TIMEOUT_S);
+    const key = background ? await newJobId(work) : undefined;
+    const result = await runCommand(work, policy, {
+      key,
+      command,
+      background,
+      unsandboxed,
+      timeoutMs: seconds && seconds * 1000,
+    });
+    if (result.status === 'running') return { text: `Started in the background as ${key}.` };
+    return describeCommand(command, result, context);
+  },
+});
+
+/** A command's output, then whatever else the model needs in order to act on it. */
+export async function describeCommand(
+  command: string,
+  result: CommandResult,
+  context: SessionContext,
+): Promise<ToolResult> {
+  const { status, output, outputProblem, refusedHosts } = result;
+  const isError = status !== 'running' && !succeeded(result);
+  const remarks = [
+    outputProblem,
+    (!succeeded(result) || !output.trim()) && `The command ${howItEnded(result)}.`,
+    status === 'timed-out' && 'Give it a longer timeout_s, or run it in the background.',
+    status === 'lost' && `It has not been run again. ${await describeChanges(context)}`,
+    refusedHosts.length > 0 && `The sandbox refused a connection to ${refusedHosts.join(', ')}.`,
+  ].filter(Boolean);
+  const text = [output.trimEnd(), remarks.length > 0 && `[${remarks.join(' ')}]`].filter(Boolean).join('\n');
+  return { text, isError, effect: askForHosts(command, refusedHosts, context.policy) };
+}
+
+async function describeChanges({ work, files }: SessionContext): Promise<string> {
+  const { workspace } = work.spec;
+  const now = await operations(work)('currentTree', workspace, files.checkpoint);
+  const changed = await changedFiles(workspace.repo, files.checkpoint, now);
+  if (changed.length === 0) return 'No file has changed in this step.';
+  return `Files changed in this step: ${changed.map(({ path, status }) => `${path} (${status})`).join(', ')}.`;
+}
+
+/** A person can open a host with one answer, unless a rule denies it. Local ports are for the configuration. */
+function askForHosts(command: string, refused: string[], policy: Policy): Effect | undefined {
+  const hosts = refused
+    .filter((host) => /^[\w.-]+$/.test(host) && decide([{ kind: 'host', host }], policy).verdict !== 'deny')
+    .slice(0, HOSTS_AT_ONCE);
+  const grants = hosts.map((host) => `fetch(${host})`);
+  return hosts.length > 0
+    ? { kind: 'hosts', command: clip(command, TEXT_LIMITS.preview), hosts, grants }
+    : undefined;
+}

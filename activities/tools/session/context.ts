@@ -1,0 +1,27 @@
+import type { Files } from '../../../workflows/protocol/activities.ts';
+import type { Policy } from '../../permissions/policy.ts';
+import type { Spec } from '../../spec.ts';
+import type { Work } from '../../work/work.ts';
+import type { FileContext, Tool } from '../tool.ts';
+
+export interface SessionContext extends FileContext {
+  work: Work;
+  policy: Policy;
+  /** The workspace as it was when the last step ended. */
+  files: Files;
+}
+
+/** A tool that knows which session it serves. Any file tool is one too. */
+export interface SessionTool<Input = unknown> extends Tool<Input, SessionContext> {
+  /** Whether the session gets the tool at all. By default it does. */
+  offered?(spec: Spec): boolean;
+  /** For a tool that is read-only for some inputs. */
+  readOnlyFor?(input: Input, spec: Spec): boolean;
+  /** Whether the call waits for something, so that making it again and again is no sign of being stuck. */
+  waits?(input: Input): boolean;
+}
+
+/** Infers a tool's input type from its schema. */
+export function sessionTool<Input>(definition: SessionTool<Input>): SessionTool<Input> {
+  return definition;
+}

@@ -1,0 +1,42 @@
+import * as z from 'zod';
+import { type Spec, saveSpec } from '../../spec.ts';
+import { ToolError } from '../tool.ts';
+import { sessionTool } from './context.ts';
+
+/** A session's subagents may have subagents, but those may not. */
+const MAX_DEPTH = 2;
+
+export const delegateTool = sessionTool({
+  name: 'delegate',
+  description:
+    'Give a task to a subagent, which works in this workspace with a fresh context and returns only its report. It knows nothing of this conversation, so say all that it needs. Read-only subagents called in one reply work side by side.',
+  input: z.strictObject({ agent: z.string(), task: z.string().regex(/\S/, 'is blank') }),
+  offered: (spec) => spec.depth < MAX_DEPTH,
+  readOnly: false,
+  readOnlyFor: ({ agent }, spec) => spec.roles.some((role) => role.name === agent && role.readOnly),
+  summary: ({ agent, task }) => `delegate to ${agent}: ${task}`,
+  access: () => [],
+
+  async run({ agent, task }, { work, policy, files }) {
+    const { spec, store } = work;
+    const role = spec.roles.find(({ name }) => name === agent);
+    if (!role)
+      throw new ToolError(
+        `There is no agent ${agent}. Choose from: ${spec.roles.map(({ name }) => name).join(', ')}.`,
+      );
+    // Plan mode is what keeps a session from writing, so a child never has more than its parent.
+    const mode = role.readOnly ? 'plan' : policy.mode;
+    const child: Spec = {
+      ...spec,
+      kind: 'subagent',
+      task,
+      role,
+      depth: spec.depth + 1,
+      from: files,
+      notes: [],
+      models: { main: role.model ?? spec.models.main, small: spec.models.small },
+      settings: { ...spec.settings, mode, verify: undefined, judge: undefined, review: false },
+    };
+    return { text: '', effect: { kind: 'delegate', agent, profile: await saveSpec(store, child) } };
+  },
+});

@@ -1,0 +1,25 @@
+import * as z from 'zod';
+import { isOpen } from '../../../workflows/protocol/effects.ts';
+import { clip } from '../../../workflows/protocol/text.ts';
+import { sessionTool } from './context.ts';
+
+const MAX_ITEMS = 100;
+const ITEM_LENGTH = 200;
+
+export const todoTool = sessionTool({
+  name: 'todo',
+  description:
+    'Replace your plan, which the user sees as your progress and which outlasts your context. Use it for work of more than a few steps, and update it as you go.',
+  input: z.strictObject({
+    items: z
+      .array(z.strictObject({ text: z.string().min(1), status: z.enum(['pending', 'active', 'done']) }))
+      .max(MAX_ITEMS),
+  }),
+  readOnly: true,
+  summary: ({ items }) => `todo: ${items.length - items.filter(isOpen).length} of ${items.length} done`,
+  access: () => [],
+  run({ items }) {
+    const clipped = items.map(({ text, status }) => ({ text: clip(text, ITEM_LENGTH), status }));
+    return Promise.resolve({ text: 'The plan is saved.', effect: { kind: 'plan', items: clipped } });
+  },
+});

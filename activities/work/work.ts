@@ -1,0 +1,41 @@
+import type { Activities } from '../../workflows/protocol/activities.ts';
+import type { SessionRef } from '../../workflows/protocol/session.ts';
+import type { Keyring } from '../model/credentials.ts';
+import type { Spec } from '../spec.ts';
+import type { Ledger } from '../store/ledger.ts';
+import type { Store } from '../store/store.ts';
+import type { Home } from '../support/home.ts';
+import type { Transcripts } from '../transcript/chain.ts';
+import type { EventLog } from './event-log.ts';
+
+/** What one worker's activities share. */
+export interface Services {
+  home: Home;
+  store: Store;
+  ledger: Ledger;
+  transcripts: Transcripts;
+  keyring: Keyring;
+  /** Values to mask in anything that is stored. */
+  secrets: () => string[];
+  /** The ports of Temporal and of Belay, which the sandbox must not reach. */
+  ownPorts: number[];
+}
+
+/** One keyed piece of a session's work. */
+export interface Work extends Services {
+  session: SessionRef;
+  key: string;
+  spec: Spec;
+  /** Aborts only when a person interrupts. A retry or a worker's shutdown is no reason to drop work. */
+  signal: AbortSignal;
+  log: EventLog;
+}
+
+export type InputOf<Name extends keyof Activities> = Parameters<Activities[Name]>[0];
+
+/** What a keyed activity's function returns. The time that it took is added for it. */
+export type OutcomeOf<Name extends keyof Activities> = Promise<
+  Untimed<Awaited<ReturnType<Activities[Name]>>>
+>;
+
+type Untimed<Outcome> = Outcome extends unknown ? Omit<Outcome, 'awakeMs'> : never;
