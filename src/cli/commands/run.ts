@@ -1,0 +1,35 @@
+import type { Command } from 'commander';
+import type { Session } from '../../client/session.ts';
+import { type JsonFlag, define } from '../arguments.ts';
+import { withClient, withSession } from '../connect.ts';
+import { followToEnd } from '../follow.ts';
+import { out } from '../output.ts';
+import { type SessionFlags, addSessionFlags, startOptions } from '../session-flags.ts';
+import { belay, bold } from '../text.ts';
+
+export function run(program: Command): void {
+  const command = define(
+    program,
+    'run [task]',
+    'start a session and follow it to its end',
+    'belay run "fix the failing tests" --verify "npm test"',
+    'belay run --file task.md --protect "test/**" --max-usd 50 --detach',
+    'cat task.md | belay run - --mode plan',
+  );
+  addSessionFlags(command).action(async (task: string | undefined, flags: SessionFlags) => {
+    const options = await startOptions(task, flags);
+    await withClient(async (client) => followOrDetach(await client.start(options), flags));
+  });
+}
+
+export function attach(program: Command): void {
+  define(program, 'attach <id>', 'follow a session, and answer its requests').action(
+    (id: string, flags: JsonFlag) => withSession(id, (session) => followToEnd(session, flags)),
+  );
+}
+
+export async function followOrDetach(session: Session, { detach, json }: SessionFlags): Promise<void> {
+  if (!detach) return followToEnd(session, { json });
+  if (json) return out.json(await session.status());
+  out.print(['Started ', bold(session.id), '. Follow it: ', belay('attach', session.id)]);
+}

@@ -1,0 +1,35 @@
+import { messageOf } from '../../activities/support/errors.ts';
+import { type Client, type ConnectOptions, connect } from '../client/client.ts';
+import type { Session } from '../client/session.ts';
+import { showProgress } from '../engine/progress.ts';
+import { err, out } from './output.ts';
+import { yellow } from './text.ts';
+
+/** What the user has been told outside the log, which a session's log may say again. */
+export const noticed = new Set<string>();
+
+export const terminalOptions = {
+  onNotice(text) {
+    noticed.add(text);
+    if (out.isTerminal) out.endLine();
+    err.print([yellow('! '), text.replaceAll('\n', '\n  ')]);
+  },
+  onProgress: showProgress(process.stderr),
+} satisfies ConnectOptions;
+
+/** Runs a command, and afterwards brings back an engine that has died under unfinished sessions. */
+export async function withClient(work: (client: Client) => Promise<void>): Promise<void> {
+  const client = await connect(terminalOptions);
+  try {
+    await work(client);
+    await client.revive().catch((error: unknown) => {
+      terminalOptions.onNotice(`Unfinished sessions cannot go on. ${messageOf(error)}`);
+    });
+  } finally {
+    await client.close();
+  }
+}
+
+export function withSession(id: string, work: (session: Session) => Promise<void>): Promise<void> {
+  return withClient(async (client) => work(await client.session(id)));
+}

@@ -1,0 +1,15 @@
+#!/usr/bin/env node
+import { hasCode } from '../../activities/support/errors.ts';
+import { EXIT } from './exit.ts';
+import { fail, runProgram } from './program.ts';
+
+// A reader such as `head` may leave early, and a terminal may close. Neither is worth a message.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? process.exitCode : EXIT.error));
+}
+process.on('uncaughtException', (error) => {
+  fail(error);
+  process.exit();
+});
+
+await runProgram(process.argv);

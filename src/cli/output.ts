@@ -1,0 +1,67 @@
+import { once } from 'node:events';
+import type { Environment } from '../../activities/support/home.ts';
+import { type Text, joined, render, renderJson } from './text.ts';
+
+const CLEAR_LINE = '\r\x1b[K';
+const [NO_WRAP, WRAP] = ['\x1b[?7l', '\x1b[?7h'];
+
+/** One of the process's two output streams. */
+export class Output {
+  /** Whether lines can be redrawn. */
+  readonly isTerminal: boolean;
+  readonly #colour: boolean;
+  #midLine = false;
+  #flashing = false;
+
+  constructor(
+    readonly stream: NodeJS.WriteStream,
+    env: Environment = process.env,
+  ) {
+    this.isTerminal = stream.isTTY === true && env.TERM !== 'dumb';
+    this.#colour = this.isTerminal && !env.NO_COLOR;
+  }
+
+  /** How much room a line has. A pipe has no edge, but its reader still wants short lines. */
+  get columns(): number {
+    return (this.isTerminal && this.stream.columns) || 160;
+  }
+
+  /** Prints each on a line of its own. */
+  print(...lines: Text[]): void {
+    this.endLine();
+    this.write([joined(lines, '\n'), '\n']);
+  }
+
+  write(text: Text): void {
+    const rendered = render(text, this.#colour);
+    if (!rendered) return;
+    this.stream.write((this.#flashing ? CLEAR_LINE : '') + rendered);
+    this.#flashing = false;
+    this.#midLine = !render(text).endsWith('\n');
+  }
+
+  endLine(): void {
+    if (this.#midLine) this.write('\n');
+    if (this.#flashing) this.stream.write(CLEAR_LINE);
+    this.#flashing = false;
+  }
+
+  /** On a terminal, shows one line until anything else is written. */
+  flash(line: Text): void {
+    if (!this.isTerminal || this.#midLine) return;
+    this.stream.write(`${CLEAR_LINE}${NO_WRAP}${render(line, this.#colour)}${WRAP}`);
+    this.#flashing = true;
+  }
+
+  json(value: unknown, { compact = false } = {}): void {
+    this.stream.write(`${renderJson(value, compact ? undefined : 2)}\n`);
+  }
+
+  /** Lets a slow reader catch up, so that long output is not held in memory. */
+  async drained(): Promise<void> {
+    if (this.stream.writableNeedDrain) await once(this.stream, 'drain');
+  }
+}
+
+export const out = new Output(process.stdout);
+export const err = new Output(process.stderr);

@@ -1,0 +1,91 @@
+import type { SessionEvent } from '../../workflows/protocol/events.ts';
+import { oneLine } from '../../workflows/protocol/text.ts';
+import type { Output } from './output.ts';
+import { type Text, dim, render } from './text.ts';
+import { eventView } from './views/event.ts';
+
+type Event<Type> = SessionEvent & { type: Type };
+
+export interface PrinterOptions {
+  /** Show replies as they arrive. */
+  streaming?: boolean;
+  /** Show thinking, and results in full. */
+  whole?: boolean;
+}
+
+/** Prints a session's events as one running account. */
+export class Printer {
+  /** The part of a reply that has been shown. */
+  #streamed?: { attempt: string; text: string };
+  /** The call whose heading was the last thing printed. */
+  #heading?: string;
+  /** Calls that have streamed output. What the others return, such as a file's text, is not worth a screen. */
+  readonly #commands = new Set<string>();
+
+  constructor(
+    private readonly output: Output,
+    private readonly options: PrinterOptions = {},
+  ) {}
+
+  print(event: SessionEvent): void {
+    if (event.type === 'delta') return this.#delta(event);
+    if (event.type === 'output') return this.#output(event);
+    if (event.type === 'reply' && this.#finishStream(event)) return;
+    if (event.type === 'tool-ended') return this.#result(event);
+    if (event.type === 'tool-started' && event.call === this.#heading) return;
+    this.show(eventView(event, this.options.whole));
+    if (event.type === 'tool-started') this.#heading = event.call;
+  }
+
+  show(text: Text): void {
+    if (render(text) === '') return;
+    this.output.print(text);
+    this.#heading = undefined;
+    // What is left of a reply that this has cut into could not be read apart from its start.
+    this.#streamed = undefined;
+  }
+
+  #delta({ attempt, kind, text }: Event<'delta'>): void {
+    if (!this.options.streaming) return;
+    if (this.#streamed && this.#streamed.attempt !== attempt) this.show(dim('· That reply broke off'));
+    if (kind === 'thinking') return this.output.flash(dim('  thinking…'));
+    const before = this.#streamed?.text ?? '';
+    this.#streamed = { attempt, text: before + text };
+    this.#extend(before, before + text);
+  }
+
+  /** Returns whether the reply has now been shown whole. */
+  #finishStream({ attempt, text }: Event<'reply'>): boolean {
+    const streamed = this.#streamed;
+    this.#streamed = undefined;
+    if (streamed?.attempt !== attempt || !text.trimStart().startsWith(streamed.text.trim())) return false;
+    this.#extend(streamed.text, text);
+    this.output.endLine();
+    return true;
+  }
+
+  /** White space at the end is held back until more text follows it. */
+  #extend(before: string, now: string): void {
+    const shown = before.trim().length;
+    const more = now.trim().slice(shown);
+    if (!more) return;
+    if (shown === 0) this.output.endLine();
+    this.output.write([shown === 0 && '  ', more.replaceAll('\n', '\n  ')]);
+    this.#heading = undefined;
+  }
+
+  #output({ call, text }: Event<'output'>): void {
+    this.#commands.add(call);
+    const line = text.trimEnd().split('\n').at(-1);
+    if (line && this.options.streaming)
+      this.output.flash(dim('  │ ', oneLine(line, this.output.columns - 5)));
+  }
+
+  #result(event: Event<'tool-ended'>): void {
+    const isCommand = this.#commands.delete(event.call);
+    if (!(isCommand || event.isError || event.diff || this.options.whole)) return;
+    // Calls that ran side by side end in any order.
+    if (event.call !== this.#heading) this.show(eventView({ ...event, type: 'tool-started' }));
+    this.show(eventView(event, this.options.whole));
+  }
+}

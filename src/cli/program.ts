@@ -1,0 +1,72 @@
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { BelayError, UsageError, messageOf } from '../../activities/support/errors.ts';
+import { packageFile } from '../../activities/support/home.ts';
+import { approve, deny, inbox, show } from './commands/answer.ts';
+import { demo } from './commands/demo.ts';
+import { diff } from './commands/diff.ts';
+import { doctor } from './commands/doctor.ts';
+import { down, service, up, worker } from './commands/engine.ts';
+import { log } from './commands/log.ts';
+import { ls } from './commands/ls.ts';
+import { merge, report, rm } from './commands/result.ts';
+import { attach, run } from './commands/run.ts';
+import { status, wait } from './commands/status.ts';
+import { budget, pause, resume, send, stop } from './commands/steer.ts';
+import { checkpoints, fork, rewind, sync } from './commands/time-travel.ts';
+import { trust } from './commands/trust.ts';
+import { usage } from './commands/usage.ts';
+import { EXIT } from './exit.ts';
+import { err, out } from './output.ts';
+import { dim, red } from './text.ts';
+
+/** Every command loads these files, so they import whatever is slow to load only when they run. */
+const COMMANDS: Record<string, ((program: Command) => void)[]> = {
+  'Start:': [run, demo],
+  'Look:': [ls, status, attach, wait, log, diff, usage],
+  'Answer and steer:': [inbox, show, approve, deny, send, budget, pause, resume, stop],
+  'Go back, or catch up:': [checkpoints, rewind, fork, sync],
+  'Take the result:': [report, merge, rm],
+  'Set up:': [doctor, trust, up, down, service, worker],
+};
+
+const EPILOGUE = `
+Examples:
+  belay demo
+  belay run "fix the failing tests" --verify "npm test"
+
+An id may be shortened to any unique prefix.
+
+Exit status: 0 fine or done, 1 error or failed, 2 wrong usage or configuration,
+3 needs a person, 4 stopped, 124 timed out, 130 detached with Ctrl-C.`;
+
+export async function runProgram(argv: string[]): Promise<void> {
+  const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string };
+  const program = new Command('belay')
+    .description('A coding agent for work that takes hours or days.')
+    .version(version)
+    .enablePositionalOptions()
+    .addHelpText('after', EPILOGUE)
+    .showHelpAfterError('Add --help to see the usage.')
+    .configureOutput({ writeErr: (text) => err.write(text) })
+    .exitOverride();
+  for (const [heading, commands] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program);
+  }
+  program.helpCommand('help [command]', 'show how to use a command');
+  await program.parseAsync(argv).catch(fail);
+}
+
+/** Says what went wrong, and sets the exit status. */
+export function fail(error: unknown): void {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.usage;
+    return;
+  }
+  process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.error;
+  if (out.isTerminal) out.endLine();
+  err.print([red('error: '), messageOf(error)]);
+  if (process.env.BELAY_DEBUG && error instanceof Error) err.print(dim(error.stack));
+  else if (!(error instanceof BelayError)) err.print(dim('Run it again with BELAY_DEBUG=1 to see where.'));
+}

@@ -1,0 +1,93 @@
+// The task and the options of every command that starts a session.
+import { createReadStream } from 'node:fs';
+import { type Command, Option } from 'commander';
+import { UsageError, messageOf } from '../../activities/support/errors.ts';
+import type { SessionOptions } from '../../workflows/protocol/options.ts';
+import type { StartOptions } from '../client/start.ts';
+import { type JsonFlag, amount, count, repeated } from './arguments.ts';
+
+const TASK_LIMIT_BYTES = 2_000_000;
+
+export interface SessionFlags extends JsonFlag, Omit<SessionOptions, 'budget'> {
+  file?: string;
+  detach?: boolean;
+  id?: string;
+  repo?: string;
+  maxUsd?: number;
+  maxTokens?: number;
+  maxSteps?: number;
+  maxMinutes?: number;
+}
+
+export function addSessionFlags(command: Command): Command {
+  const choice = (flags: string, help: string, choices: string[]) => new Option(flags, help).choices(choices);
+  return command
+    .option('-f, --file <file>', 'read the task from a file')
+    .option('-d, --detach', 'start the session and return')
+    .option('--id <id>', 'name the session; the same id and task again joins it')
+    .optionsGroup('Workspace:')
+    .option('--repo <dir>', 'the repository (default: this one)')
+    .option('--dirty', 'take uncommitted changes along')
+    .option('--in-place', 'work in your checkout, not in a private clone')
+    .option('--setup <command>', 'run this first, such as "npm ci"')
+    .optionsGroup('Checks:')
+    .option('--verify <command>', 'the session is done only when this passes')
+    .option('--verify-timeout <duration>', 'time limit for verify (default: 1h)')
+    .option('--verify-retries <n>', 'run a failing verify again (default: 0)', count)
+    .option('--protect <glob>', 'paths that the agent may not change (repeatable)', repeated)
+    .option('--judge <criteria>', 'have a second model judge the result')
+    .option('--review', 'wait for a person to accept the result')
+    .optionsGroup('Model:')
+    .option('--model <name>', 'the model that does the work')
+    .option('--plan-model <name>', 'the model that plans, with --mode plan')
+    .addOption(choice('--effort <level>', 'how hard it thinks', ['low', 'medium', 'high', 'xhigh', 'max']))
+    .optionsGroup('Permissions:')
+    .addOption(choice('--mode <mode>', 'what needs approval; auto by default', ['plan', 'ask', 'auto']))
+    .addOption(choice('--sandbox <state>', 'off says that this machine is the sandbox', ['on', 'off']))
+    .option('--approval-timeout <duration>', 'deny a tool call that nobody answers in time')
+    .optionsGroup('Budget (a spent budget parks the session until you raise it):')
+    .option('--max-usd <n>', 'dollars (default: 20)', amount)
+    .option('--max-tokens <n>', 'tokens', count)
+    .option('--max-steps <n>', 'model replies', count)
+    .option('--max-minutes <n>', 'working time; parked or asleep does not count', amount);
+}
+
+/** What the flags say, checked. Those that were not given are left to the configuration. */
+export async function startOptions(task: string | undefined, flags: SessionFlags): Promise<StartOptions> {
+  const { sessionOptions } = await import('../../workflows/protocol/options.ts');
+  const { maxUsd: usd, maxTokens: tokens, maxSteps: steps, maxMinutes: minutes } = flags;
+  const limits = Object.entries({ usd, tokens, steps, minutes }).filter(([, limit]) => limit !== undefined);
+  const budget = limits.length > 0 && { budget: Object.fromEntries(limits) };
+  const { data, error } = sessionOptions.strip().safeParse({ ...flags, ...budget });
+  if (error) {
+    const flag = (name: unknown): string => `--${String(name).replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+    throw new UsageError(error.issues.map(({ path, message }) => `${flag(path[0])}: ${message}`).join('\n'));
+  }
+  return { ...data, id: flags.id, repo: flags.repo, task: await readTask(task, flags.file) };
+}
+
+async function readTask(argument: string | undefined, file: string | undefined): Promise<string> {
+  if (argument !== undefined && file !== undefined) throw new UsageError('Give a task or --file, not both.');
+  if (argument !== undefined && argument !== '-') return argument;
+  const source = file ?? argument;
+  if (source === undefined) throw new UsageError('Say what to do: belay run "fix the failing tests"');
+
+  const name = source === '-' ? 'standard input' : source;
+  const pieces: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const piece of (source === '-'
+      ? process.stdin
+      : createReadStream(source)) as AsyncIterable<Buffer>) {
+      size += piece.length;
+      if (size > TASK_LIMIT_BYTES) throw new Error('it is over 2 MB. Put long material in the repository');
+      pieces.push(piece);
+    }
+    return new TextDecoder('utf-8', { fatal: true })
+      .decode(Buffer.concat(pieces))
+      .replace(/\r\n?/g, '\n')
+      .trim();
+  } catch (error) {
+    throw new UsageError(`The task could not be read from ${name}: ${messageOf(error)}.`);
+  }
+}

@@ -1,0 +1,57 @@
+import type { Request } from '../../../workflows/protocol/status.ts';
+import { plural } from '../../../workflows/protocol/text.ts';
+import { type Text, belay, block, bold, diffLine, dim, joined, table, yellow } from '../text.ts';
+import { clock } from './time.ts';
+
+export function requestHeading({ id, kind, summary }: Request): Text {
+  return [yellow('? '), bold(summary), dim(`  (${kind} request ${id})`)];
+}
+
+/** All that a person is asked to decide on. `id` is the session that they are looking at. */
+export function requestView(id: string, request: Request): Text {
+  const { session, detail, whole, reason, options = [], expiresAt } = request;
+  const style = /^@@ /m.test(detail) ? diffLine : undefined;
+  const lines = detail.split('\n').length;
+  return joined(
+    [
+      requestHeading(request),
+      detail !== '' && block(detail, yellow('  │ '), style),
+      whole && ['  ', yellow('This is clipped. '), 'See all of it: ', belay('show', id, request.id)],
+      // Its start may have scrolled out of sight, perhaps by design.
+      lines > 20 && dim(`  That was ${plural(lines, 'line')}.`),
+      ...options.map((option, at) => block(`${at + 1}. ${option}`)),
+      session !== id && dim(`  Asked by ${session}.`),
+      reason && dim(block(`Why: ${reason}`)),
+      expiresAt && dim(`  It is denied at ${clock(expiresAt)} unless someone answers.`),
+    ],
+    '\n',
+  );
+}
+
+/** The commands that answer a request. */
+export function answersView(id: string, request: Request): Text {
+  const approve = belay('approve', id, request.id);
+  const deny = belay('deny', id, request.id);
+  const rows: Text[][] = [];
+  const add = (label: string, ...command: Text[]): number => rows.push([dim(`  ${label}`), command]);
+  if (request.kind === 'question') {
+    add('answer', approve, ' --message "…"');
+    add('decline', deny);
+  } else if (request.kind === 'budget') {
+    add('renew', approve);
+    add('set', belay('budget', id), ' --usd N');
+    add('stop', deny);
+  } else if (request.kind === 'stuck' || request.kind === 'fault') {
+    add('try again', approve, dim(' [--message "…"]'));
+    add('stop', deny);
+  } else {
+    add('allow', approve);
+    if (request.remember?.length) add('always', approve, ' --remember', dim(`  # ${rules(request)}`));
+    add('deny', deny, dim(' [--message "…"]'));
+  }
+  return table(rows);
+}
+
+export function rules({ remember = [] }: Request): string {
+  return remember.join(', ').replaceAll('\n', '\\n');
+}

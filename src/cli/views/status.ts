@@ -1,0 +1,138 @@
+import { LIMITS, formatAmount, formatSpend } from '../../../workflows/protocol/budget.ts';
+import type { PlanItem } from '../../../workflows/protocol/effects.ts';
+import type { Budget } from '../../../workflows/protocol/options.ts';
+import { type State, type Status, hasEnded } from '../../../workflows/protocol/status.ts';
+import { oneLine, plural } from '../../../workflows/protocol/text.ts';
+import type { SessionStatus } from '../../client/inspect.ts';
+import type { Changes } from '../../client/work.ts';
+import { type Text, belay, block, bold, cyan, dim, green, joined, red, table, yellow } from '../text.ts';
+import { answersView, requestView } from './request.ts';
+import { ago, clock, span } from './time.ts';
+
+const STATE_STYLES = {
+  running: cyan,
+  waiting: yellow,
+  paused: yellow,
+  done: green,
+  failed: red,
+  stopped: dim,
+};
+const PLAN_MARKS = { done: green('✓'), active: cyan('▸'), pending: dim('○') };
+
+export function stateView(state: State): Text {
+  return STATE_STYLES[state](state);
+}
+
+export function planView(plan: PlanItem[]): Text {
+  const items = plan.map(({ status, text }) => ['  ', PLAN_MARKS[status], ' ', oneLine(text, 200)]);
+  return joined(items, '\n');
+}
+
+export function planProgress(plan: PlanItem[]): string {
+  return `${plan.filter(({ status }) => status === 'done').length} of ${plan.length} done`;
+}
+
+export function budgetView(budget: Budget): string {
+  const limits = LIMITS.flatMap((limit) =>
+    budget[limit] === undefined ? [] : formatAmount(limit, budget[limit]),
+  );
+  return limits.join(', ') || 'none';
+}
+
+/** "bash: npm test", "rate limited, next try 14:05". */
+export function doingView({ doing, until }: Pick<Status, 'doing' | 'until'>): string | undefined {
+  if (!doing) return undefined;
+  const what = oneLine(doing, 200);
+  if (!until) return what;
+  return `${what}, ${/^sleep/i.test(what) ? 'until' : 'next try'} ${clock(until)}`;
+}
+
+export function statusView(status: SessionStatus, changes?: Changes): Text {
+  const { id, state, plan, units, context, requests, result, notice, problem } = status;
+  const facts: Record<string, Text> = {
+    task: oneLine(status.task, 300),
+    doing: doingView(status),
+    parent: status.parent,
+    repo: status.repo,
+    branch: status.branch !== '' && [status.branch, changes && [dim(' · '), changesView(changes)]],
+    base: baseView(status, changes),
+    workspace: status.workspace || undefined,
+    model: status.model !== '' && `${status.model}, in ${status.mode} mode`,
+    progress: [
+      `${plural(status.steps, 'step')} in ${span(status.minutes * 60_000)}, started ${ago(status.startedAt)}`,
+      context && dim(` · context ${Math.round((100 * context.tokens) / context.limit)}% full`),
+    ],
+    spent: [formatSpend(status.spent), dim(` · budget ${budgetView(status.budget)}`)],
+    units:
+      units &&
+      `${units.landed} of ${units.total} landed, ${units.running} running, ${units.parked} parked, ${units.skipped} skipped`,
+    plan: plan.length > 0 && planProgress(plan),
+  };
+  const rows = Object.entries(facts).flatMap(([name, fact]) => (fact ? [[dim(name), fact]] : []));
+  return joined(
+    [
+      joined(
+        [
+          [bold(id), '  ', problem ? red('stuck') : stateView(state)],
+          table(rows),
+          plan.length > 0 && planView(plan),
+        ],
+        '\n',
+      ),
+      problem && [red('✗ '), problem],
+      result ? block(result) : undefined,
+      notice && [yellow('! '), notice],
+      ...(problem ? [] : requests).map((request) => [
+        requestView(id, request),
+        '\n',
+        answersView(id, request),
+      ]),
+      nextView(status, changes),
+    ],
+    '\n\n',
+  );
+}
+
+/** How a followed session ends: the branch, the diffstat, the cost and what to type next. */
+export function endingView(status: Status, changes?: Changes): Text {
+  const { id, state, steps, minutes, spent, notice } = status;
+  const took = `${plural(steps, 'step')} in ${span(minutes * 60_000)}`;
+  const where = isInPlace(status) ? 'In your checkout' : status.branch;
+  return joined(
+    [
+      [bold(id), '  ', stateView(state), dim(' · '), took, dim(' · '), formatSpend(spent)],
+      changes && [state === 'done' ? where : 'Unfinished work', ': ', changesView(changes)],
+      notice && [yellow('! '), notice],
+      nextView(status, changes),
+    ],
+    '\n',
+  );
+}
+
+function changesView({ files, insertions, deletions }: Changes): Text {
+  if (files === 0) return 'no files changed';
+  return [`${plural(files, 'file')} changed, `, green(`+${insertions}`), ' ', red(`-${deletions}`)];
+}
+
+function baseView({ id }: Status, changes?: Changes): Text {
+  if (!changes?.baseMoved) return undefined;
+  return [`${changes.baseBranch} has gained ${plural(changes.baseMoved, 'commit')}: `, belay('sync', id)];
+}
+
+function nextView(status: Status, changes?: Changes): Text {
+  const { id, state } = status;
+  if (status.parent) return undefined;
+  const changed = Boolean(changes?.files);
+  const steps: Record<string, Text> = {
+    'Go on': state === 'paused' && belay('resume', id),
+    'See it': hasEnded(state) && changed && belay('diff', id),
+    'Take it': state === 'done' && changed && !isInPlace(status) && belay('merge', id),
+    Continue: hasEnded(state) && changes && !status.units && [belay('send', id), ' "…"'],
+  };
+  const rows = Object.entries(steps).flatMap(([label, command]) => (command ? [[dim(label), command]] : []));
+  return rows.length > 0 && table(rows);
+}
+
+function isInPlace({ workspace, repo }: Status): boolean {
+  return workspace === repo;
+}

@@ -1,0 +1,99 @@
+import { userInfo } from 'node:os';
+import { openStore } from '../../activities/store/open.ts';
+import { listRecords } from '../../activities/store/sessions.ts';
+import { type Environment, belayHome } from '../../activities/support/home.ts';
+import { type Request, type Status, hasEnded } from '../../workflows/protocol/status.ts';
+import type { OnProgress } from '../engine/index.ts';
+import type { Context } from './context.ts';
+import { wasTakenDown } from './engine.ts';
+import { resolveId } from './ids.ts';
+import { Link } from './link.ts';
+import { Session } from './session.ts';
+import type { StartOptions } from './start.ts';
+import type { UsageRow } from './usage.ts';
+
+export interface ConnectOptions {
+  /** Gives the home, the keys, the cluster and the environment of commands. By default this process's. */
+  env?: Environment;
+  /** Who signs approvals and messages. By default the user's login name. */
+  by?: string;
+  /** Hears what a person should know, such as uncommitted changes left behind or an outage. */
+  onNotice?: (text: string) => void;
+  /** Hears of the engine being installed or started. */
+  onProgress?: OnProgress;
+}
+
+/** Opens the store. The engine is started by the first call that needs it. */
+export async function connect(options: ConnectOptions = {}): Promise<Client> {
+  return new Client(await openContext(options));
+}
+
+export async function openContext(options: ConnectOptions): Promise<Context> {
+  const { env = process.env, onNotice = () => {}, onProgress } = options;
+  const home = belayHome(env);
+  const by = options.by ?? (env.USER || env.LOGNAME || loginName());
+  return { env, home, by, store: await openStore(home), link: new Link(env, onProgress), notify: onNotice };
+}
+
+export class Client {
+  readonly #context: Context;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** Checks the repository, the configuration and the key, then starts a session. It outlives this process. */
+  async start(options: StartOptions): Promise<Session> {
+    const { start } = await import('./start.ts');
+    return new Session(this.#context, await start(this.#context, options));
+  }
+
+  /**
+   * The session with this id, or the only one whose id begins so. With `fromStore`, a stored session that
+   * fits is taken without asking Temporal whether one has just started under that very id.
+   */
+  async session(id: string, { fromStore = false } = {}): Promise<Session> {
+    return new Session(this.#context, await resolveId(this.#context, id, fromStore));
+  }
+
+  /** Sessions as last stored, newest first. */
+  async list({ children = false } = {}): Promise<Status[]> {
+    return (await listRecords(this.#context.store))
+      .map(({ status }) => status)
+      .filter(({ parent }) => children || !parent)
+      .sort((a, b) => Date.parse(b.startedAt) - Date.parse(a.startedAt));
+  }
+
+  /** The open requests of all sessions and their children as last stored, oldest first. */
+  async inbox(): Promise<Request[]> {
+    return (await this.list({ children: true }))
+      .flatMap(({ id, requests }) => requests.filter(({ session }) => session === id))
+      .sort((a, b) => Date.parse(a.openedAt) - Date.parse(b.openedAt));
+  }
+
+  async usage(): Promise<UsageRow[]> {
+    return (await import('./usage.ts')).usage(this.#context.store);
+  }
+
+  /** If sessions are unfinished, brings back an engine that has died and hands it the keys. */
+  async revive(): Promise<void> {
+    const { env, link } = this.#context;
+    if (link.hasEnsured || (wasTakenDown(env) && !(await link.isAvailable()))) return;
+    if ((await this.list()).some(({ state }) => !hasEnded(state))) await link.ensure();
+  }
+
+  /** Sessions run on. */
+  async close(): Promise<void> {
+    await this.#context.link.close();
+    await this.#context.store.close();
+  }
+}
+
+/** A container's user often has no name. */
+function loginName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return `user ${process.getuid?.()}`;
+  }
+}

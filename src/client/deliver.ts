@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readSteps } from '../../activities/store/sessions.ts';
+import { BelayError, UsageError } from '../../activities/support/errors.ts';
+import type { Launch, SessionRecord } from '../../workflows/protocol/session.ts';
+import type { Payload, Receipt, SignalName } from '../../workflows/protocol/signals.ts';
+import type { Context } from './context.ts';
+import { describeFailure, inspect } from './inspect.ts';
+import { findStep, positionOf } from './steps.ts';
+
+/** The signals that bring an ended session back. */
+const WAKING: ReadonlySet<SignalName> = new Set(['message', 'rewind', 'sync']);
+const MAX_ROUNDS = 5;
+const POLL_MS = 100;
+
+type Sent = Payload<SignalName> & { nonce: string };
+
+/**
+ * Sends a signal, and returns once the session has taken it in. An order that waits for the step in hand is
+ * `queued` if it has not been carried out after `patienceMs`.
+ */
+export async function deliver<Name extends SignalName>(
+  context: Context,
+  id: string,
+  name: Name,
+  fields: Omit<Payload<Name>, 'nonce' | 'by'>,
+  patienceMs = Infinity,
+): Promise<'accepted' | 'queued'> {
+  const payload = { ...fields, nonce: randomUUID(), by: context.by };
+  await validate(name, payload);
+  // A signal has no receipt if the workflow closed just before it came. The next round finds it closed.
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    await send(context, id, name, payload);
+    const receipt = await awaitReceipt(context, id, payload.nonce, patienceMs);
+    if (receipt?.outcome === 'refused') throw new BelayError(`${id} refused the ${name}: ${receipt.reason}`);
+    if (receipt) return receipt.outcome === 'pending' ? 'queued' : 'accepted';
+  }
+  throw new BelayError(`${id} did not take the ${name} in. See \`belay status\`, then try again.`);
+}
+
+/** The workflow checks too, but a signal that it would refuse must not wake an ended session. */
+export async function validate(name: SignalName, payload: object): Promise<void> {
+  const { signals } = await import('../../workflows/protocol/signals.ts');
+  const issues = signals[name].safeParse(payload).error?.issues ?? [];
+  const problems = issues.map(({ path, message }) => [...path, message].join(': '));
+  if (problems.length > 0) throw new UsageError(`The ${name} was not sent. ${problems.join('; ')}`);
+}
+
+async function send(context: Context, id: string, name: SignalName, payload: Sent): Promise<void> {
+  const { record, open, problem } = await inspect(context, id);
+  if (problem) throw new BelayError(`${id} cannot take a signal in. ${problem}`);
+  if (open) return context.link.call((temporal) => temporal.signal(id, name, payload));
+
+  const launch = await relaunch(context, record, name, payload);
+  let tries = 0;
+  await context.link.call(async (temporal) => {
+    // A try that seemed to fail may have started a run, which may even have ended since.
+    if (tries++ > 0 && (await temporal.receipt(id, payload.nonce))) return;
+    await temporal.signalWithStart(id, name, payload, launch);
+  });
+}
+
+async function relaunch(
+  { store }: Context,
+  record: SessionRecord,
+  name: SignalName,
+  payload: Sent,
+): Promise<Launch> {
+  const { ref, profile, status } = record;
+  const ended = `${ref.id} has ended (${status.state})`;
+  if (status.parent) throw new BelayError(`${ended}. Write to its parent, ${status.parent}.`);
+  if (status.units || !ref.spec) throw new BelayError(`${ended}, and cannot be continued. Start a new one.`);
+  if (!WAKING.has(name)) throw new BelayError(`${ended}. \`belay send\` continues it.`);
+
+  const steps = await readSteps(store, ref.uuid);
+  if ('step' in payload) findStep(ref.id, steps, payload.step);
+  const last = steps.at(-1);
+  const resume = { record, position: last && positionOf(last) };
+  return { task: profile.task, repo: profile.repo, profile, resume };
+}
+
+async function awaitReceipt(
+  { link }: Context,
+  id: string,
+  nonce: string,
+  patienceMs: number,
+): Promise<Receipt | undefined> {
+  const deadline = performance.now() + patienceMs;
+  for (;;) {
+    const receipt = await link.call(async (temporal) => {
+      const run = await temporal.describe(id);
+      if (run.state === 'open' && run.failure) throw new BelayError(describeFailure(run.failure));
+      if (run.state === 'terminated') throw new BelayError(`${id} was terminated as the signal was sent.`);
+      return temporal.receipt(id, nonce);
+    });
+    if (receipt?.outcome !== 'pending' || performance.now() >= deadline) return receipt;
+    await sleep(POLL_MS);
+  }
+}

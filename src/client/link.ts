@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BelayError } from '../../activities/support/errors.ts';
+import type { Environment } from '../../activities/support/home.ts';
+import {
+  type EngineInfo,
+  type OnProgress,
+  type TemporalTarget,
+  configuredCluster,
+  engineStatus,
+} from '../engine/index.ts';
+import { bringUp, isDown, wasTakenDown } from './engine.ts';
+import type { Temporal } from './temporal.ts';
+
+/** A dead worker shows only as a call that times out, so the first try is short. A long replay needs the last. */
+const TIMEOUTS_MS = [3000, 3000, 4000, 5000, 10_000, 20_000];
+const PAUSE_MS = 400;
+
+/** Temporal or its worker gave no answer, for longer than a restart takes. */
+export class Unreachable extends BelayError {
+  override name = 'Unreachable';
+}
+
+/** The way to Temporal. It connects when first used, and again, mending the engine, after an outage. */
+export class Link {
+  #connected?: Promise<Temporal>;
+  /** The supervisor that was last given this shell's keys. */
+  #supervisor?: number;
+  readonly #closed = new AbortController();
+
+  constructor(
+    private readonly env: Environment,
+    private readonly onProgress?: OnProgress,
+  ) {}
+
+  get hasEnsured(): boolean {
+    return this.#supervisor !== undefined;
+  }
+
+  /** Begins to load Temporal's client, which starts nothing, so that other work can overlap with it. */
+  preload(): void {
+    // A failure comes up again where the module is needed.
+    import('./temporal.ts').catch(() => {});
+  }
+
+  /** Whether Temporal can be asked without starting an engine. */
+  async isAvailable(): Promise<boolean> {
+    return configuredCluster(this.env) !== undefined || !(await isDown(this.env));
+  }
+
+  /** The user's cluster, or else the engine, which is started if need be and given this shell's keys. */
+  async ensure(secrets?: string[]): Promise<TemporalTarget> {
+    const cluster = configuredCluster(this.env);
+    if (cluster) return cluster;
+    const engine = await bringUp(this.env, { secrets, onProgress: this.onProgress });
+    this.#supervisor = engine.pids.supervisor;
+    return targetOf(engine);
+  }
+
+  /** Runs `work` until Temporal has answered it, so it must be safe to repeat. */
+  async call<T>(work: (temporal: Temporal) => Promise<T>, abort?: AbortSignal): Promise<T> {
+    let cause = '';
+    for (const timeoutMs of TIMEOUTS_MS) {
+      const signals = abort ? [this.#closed.signal, abort] : [this.#closed.signal];
+      for (const signal of signals) signal.throwIfAborted();
+      const connected = (this.#connected ??= this.#connect());
+      const temporal = await connected.catch((error: unknown) => {
+        this.#connected = undefined;
+        throw error;
+      });
+      try {
+        return await temporal.within(timeoutMs, abort ?? this.#closed.signal, () => work(temporal));
+      } catch (error) {
+        for (const signal of signals) signal.throwIfAborted();
+        const problem = (await import('./temporal.ts')).serviceProblem(error);
+        // Another call has met the outage first, and closed the connection under this one.
+        if (this.#connected !== connected) continue;
+        if (!problem) throw error;
+        cause = `Temporal at ${temporal.target.address}: ${problem.message}`;
+        if (!problem.passing) throw new BelayError(`The call was refused by ${cause}`);
+        this.#connected = undefined;
+        await temporal.close();
+        await sleep(PAUSE_MS);
+      }
+    }
+    throw new Unreachable(`No answer from ${cause}\nThe server or its worker is down. Run \`belay doctor\`.`);
+  }
+
+  async close(): Promise<void> {
+    this.#closed.abort(new BelayError('The client is closed.'));
+    await this.#connected?.then((temporal) => temporal.close()).catch(() => {});
+  }
+
+  async #connect(): Promise<Temporal> {
+    const [target, { Temporal }] = await Promise.all([this.#target(), import('./temporal.ts')]);
+    return new Temporal(target);
+  }
+
+  async #target(): Promise<TemporalTarget> {
+    if (!this.hasEnsured) return this.ensure();
+    const engine = await engineStatus(this.env);
+    // Handing the keys over again could undo another shell's newer ones.
+    if (engine.state === 'up' && engine.info.pids.supervisor === this.#supervisor)
+      return targetOf(engine.info);
+    if (engine.state !== 'up' && wasTakenDown(this.env)) {
+      throw new Unreachable('The engine was stopped with `belay down`. Sessions go on after `belay up`.');
+    }
+    return this.ensure();
+  }
+}
+
+function targetOf({ address, namespace, taskQueue, temporalUi }: EngineInfo): TemporalTarget {
+  return { address, namespace, taskQueue, temporalUi, connectionOptions: { address } };
+}

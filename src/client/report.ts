@@ -1,0 +1,89 @@
+import { formatSpend } from '../../workflows/protocol/budget.ts';
+import type { SessionEvent } from '../../workflows/protocol/events.ts';
+import type { Status } from '../../workflows/protocol/status.ts';
+import { oneLine, plural, visible } from '../../workflows/protocol/text.ts';
+import type { Changes } from './work.ts';
+
+const FILES_LISTED = 100;
+
+/** Markdown for a pull request's body. Text from people, models and repositories cannot act as markup. */
+export function renderReport(status: Status, changes: Changes | undefined, events: SessionEvent[]): string {
+  const { id, state, task, result, steps, minutes, model, spent, notice } = status;
+  const warnings = events.flatMap((event) =>
+    event.type === 'note' && event.level === 'warning' ? event.text : [],
+  );
+  const sections = {
+    Task: quote(
+      [task, ...events.flatMap((event) => (event.type === 'message' ? event.text : []))].join('\n\n'),
+    ),
+    Result: state === 'done' ? quote(result ?? '') : `**Not finished: ${state}.**\n\n${quote(result ?? '')}`,
+    'What changed': describeChanges(changes),
+    'What was checked': list(checks(events)) || 'Nothing: no verify command, judge or review has run.',
+    Notes: list(
+      [...new Set([...warnings, ...(notice ? [notice] : [])])].map((text) => plain(oneLine(text, 600))),
+    ),
+    Cost: `${formatSpend(spent)} · ${plural(steps, 'step')} · ${minutes.toFixed(1)} minutes · ${code(model)}`,
+  };
+  const body = Object.entries(sections).flatMap(([title, text]) =>
+    text ? `## ${title}\n\n${text.trim()}` : [],
+  );
+  return `${[...body, `Belay-Session: ${code(id)}`].join('\n\n')}\n`;
+}
+
+function describeChanges(changes: Changes | undefined): string {
+  if (!changes?.files) return 'No files changed.';
+  const { files, insertions, deletions, paths } = changes;
+  const items = paths.slice(0, FILES_LISTED).map(({ path, status }) => `${code(path)} (${status})`);
+  if (paths.length > FILES_LISTED) items.push(`and ${paths.length - FILES_LISTED} more`);
+  return `${plural(files, 'file')} changed, +${insertions} −${deletions}\n\n${list(items)}`;
+}
+
+/** The last outcome of each check, which a later change to the files makes stale. */
+function checks(events: SessionEvent[]): string[] {
+  const outcomes = new Map<string, string>();
+  let before = '';
+  let checkpoint: string | undefined;
+  const stale = new Set<string>();
+  const record = (name: string, outcome: string): void => {
+    outcomes.set(name, outcome);
+    stale.delete(name);
+  };
+  for (const event of events) {
+    if (event.type === 'check-ended' && event.check !== 'setup') {
+      const verdict = event.passed ? 'passed' : 'failed';
+      if (event.baseline) before = ` (before the work it ${verdict})`;
+      else if (event.check === 'verify') record('verify', `${code(event.command)} ${verdict}${before}`);
+      else record('judge', `A second model's judgement: ${verdict}`);
+    } else if (event.type === 'decision' && event.request.kind === 'review') {
+      record('review', `${event.decision === 'allow' ? 'Accepted' : 'Sent back'} by ${plain(event.by)}`);
+    } else if (event.type === 'rewound' || (event.type === 'checkpoint' && event.checkpoint !== checkpoint)) {
+      checkpoint = event.type === 'checkpoint' ? event.checkpoint : undefined;
+      for (const name of outcomes.keys()) stale.add(name);
+    }
+  }
+  return [...outcomes].map(([name, text]) =>
+    stale.has(name) ? `${text}, but files have changed since` : text,
+  );
+}
+
+function list(items: string[]): string {
+  return items.map((item) => `- ${item}`).join('\n');
+}
+
+/** Keeps the text's own emphasis, lists and code, but nothing that embeds, hides or outlasts the quote. */
+function quote(text: string): string {
+  return plain(text.trim()).replace(/^(?=.|\n)/gm, '> ');
+}
+
+/** `<` and `![` could hide text or load a picture. A line that has one is shown to the letter. */
+function plain(text: string): string {
+  return visible(text.replaceAll('\r\n', '\n')).replace(/^.*(<|!\[).*$/gm, (line) =>
+    line.replace(/[\\<`[]/g, '\\$&'),
+  );
+}
+
+function code(text: string): string {
+  const line = visible(text).replaceAll('\n', ' ');
+  const fence = '`'.repeat(Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
+}

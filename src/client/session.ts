@@ -1,0 +1,151 @@
+import { readSteps } from '../../activities/store/sessions.ts';
+import type { DiffOptions } from '../../activities/workspace/changes.ts';
+import type { Merged } from '../../activities/workspace/merge.ts';
+import type { SessionEvent } from '../../workflows/protocol/events.ts';
+import type { Budget } from '../../workflows/protocol/options.ts';
+import type { Request } from '../../workflows/protocol/status.ts';
+import type { Context } from './context.ts';
+import { deliver } from './deliver.ts';
+import { type EventOptions, events } from './events.ts';
+import { type SessionStatus, inspect, statusOf } from './inspect.ts';
+import { renderReport } from './report.ts';
+import { type AnswerOptions, answer, pickRequest } from './requests.ts';
+import type { ForkOptions } from './start.ts';
+import { type WaitOptions, endedOrNeedsPerson, knownRecord, waitFor } from './watch.ts';
+import type { Changes, MergeOptions } from './work.ts';
+
+const SYNC_PATIENCE_MS = 5000;
+const STOP_PATIENCE_MS = 15_000;
+
+export interface Checkpoint {
+  step: number;
+  time: string;
+  summary: string;
+  /** The commit that holds the files as they were when the step ended. */
+  checkpoint: string;
+}
+
+/** A handle on one session. A method that sends a signal returns once the session has taken it in. */
+export class Session {
+  readonly #context: Context;
+
+  constructor(
+    context: Context,
+    readonly id: string,
+  ) {
+    this.#context = context;
+  }
+
+  async status(): Promise<SessionStatus> {
+    return statusOf(await inspect(this.#context, this.id));
+  }
+
+  /** Waits until the session ends or needs a person. */
+  async wait(options?: WaitOptions): Promise<SessionStatus> {
+    return statusOf(await waitFor(this.#context, this.id, endedOrNeedsPerson, options));
+  }
+
+  /** The session's log, from its start. */
+  events(options: EventOptions = {}): AsyncGenerator<SessionEvent> {
+    return events(this.#context, this.id, options);
+  }
+
+  /** An open request, with its detail whole. */
+  async request(id?: string): Promise<Request> {
+    const { whole, ...request } = pickRequest(await this.status(), id);
+    return whole ? { ...request, detail: await this.#context.store.getContent(whole) } : request;
+  }
+
+  /** With `remember`, the same narrow kind of call is allowed from now on. Returns the request answered. */
+  approve(options: AnswerOptions & { remember?: boolean } = {}): Promise<Request> {
+    return answer(this.#context, this.id, 'allow', options);
+  }
+
+  deny(options: AnswerOptions = {}): Promise<Request> {
+    return answer(this.#context, this.id, 'deny', options);
+  }
+
+  /** Steers a running session, answers its question, or continues an ended one. */
+  async send(text: string, { interrupt }: { interrupt?: boolean } = {}): Promise<void> {
+    await deliver(this.#context, this.id, 'message', { text, interrupt });
+  }
+
+  /** Sets new totals for the limits given. */
+  async setBudget(limits: Budget): Promise<void> {
+    await deliver(this.#context, this.id, 'budget', limits);
+  }
+
+  async pause(): Promise<void> {
+    await deliver(this.#context, this.id, 'pause', {});
+  }
+
+  async resume(): Promise<void> {
+    await deliver(this.#context, this.id, 'resume', {});
+  }
+
+  /** Also waits a little for the session to end. One whose workflow cannot run is terminated. */
+  async stop(): Promise<SessionStatus> {
+    const { link, by } = this.#context;
+    const { open, problem } = await inspect(this.#context, this.id);
+    if (problem) await link.call((temporal) => temporal.terminate(this.id, `Stopped by ${by}.`));
+    else if (open) await deliver(this.#context, this.id, 'stop', {});
+    const options = { timeoutMs: STOP_PATIENCE_MS };
+    return statusOf(await waitFor(this.#context, this.id, (view) => !view.open, options));
+  }
+
+  /** The steps that `rewind` and `fork` can go back to. */
+  async checkpoints(): Promise<Checkpoint[]> {
+    const { ref } = await knownRecord(this.#context, this.id);
+    const steps = await readSteps(this.#context.store, ref.uuid);
+    return steps.map(({ step, time, summary, checkpoint }) => ({ step, time, summary, checkpoint }));
+  }
+
+  /** Takes files and conversation back to the end of `step`. Without a message the session is left paused. */
+  async rewind(step: number, { message }: { message?: string } = {}): Promise<void> {
+    await deliver(this.#context, this.id, 'rewind', { step, message });
+  }
+
+  async fork(options: ForkOptions = {}): Promise<Session> {
+    const { fork } = await import('./start.ts');
+    return new Session(this.#context, await fork(this.#context, this.id, options));
+  }
+
+  /** Brings in what the base branch, or `ref`, has gained. `queued`: that will follow the step in hand. */
+  sync(ref?: string): Promise<'accepted' | 'queued'> {
+    return deliver(this.#context, this.id, 'sync', { ref }, SYNC_PATIENCE_MS);
+  }
+
+  /** What the last checkpoint changes. Undefined until the session has a workspace. */
+  async changes(): Promise<Changes | undefined> {
+    return (await import('./work.ts')).changes(this.#context, this.id);
+  }
+
+  /** The same as a patch, byte for byte as git writes it. */
+  async *diff(options: DiffOptions = {}): AsyncGenerator<Uint8Array> {
+    yield* (await import('./work.ts')).diff(this.#context, this.id, options);
+  }
+
+  /** Markdown for a pull request's body. */
+  async report(): Promise<string> {
+    const { status } = await (await import('./work.ts')).currentRecord(this.#context, this.id);
+    const log = [];
+    for await (const event of this.events()) log.push(event);
+    return renderReport(status, await this.changes(), log);
+  }
+
+  /** Takes the finished work into the user's current branch. A conflict changes nothing. */
+  async merge(options: MergeOptions = {}): Promise<Merged> {
+    return (await import('./work.ts')).merge(this.#context, this.id, options);
+  }
+
+  /** Frees an ended session's workspace. Its record, branch and checkpoints stay, so it can still go on. */
+  async remove(): Promise<void> {
+    await (await import('./work.ts')).remove(this.#context, this.id);
+  }
+
+  /** The workflow's history in the engine's Temporal UI. Undefined on a cluster. */
+  async temporalUrl(): Promise<string | undefined> {
+    const { temporalUi, namespace } = await this.#context.link.call(({ target }) => Promise.resolve(target));
+    return temporalUi && `${temporalUi}/namespaces/${namespace}/workflows/${encodeURIComponent(this.id)}`;
+  }
+}

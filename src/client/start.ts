@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readSpec } from '../../activities/spec.ts';
+import { appendSteps, getRecord, readSteps } from '../../activities/store/sessions.ts';
+import { UsageError } from '../../activities/support/errors.ts';
+import { NOTHING_SPENT } from '../../workflows/protocol/budget.ts';
+import type { SessionOptions } from '../../workflows/protocol/options.ts';
+import type { Launch, Profile, SessionRecord } from '../../workflows/protocol/session.ts';
+import { oneLine } from '../../workflows/protocol/text.ts';
+import { freeze, freezeFork } from '../launch/freeze.ts';
+import type { Context } from './context.ts';
+import { deliver, validate } from './deliver.ts';
+import { checkId, exists, newId } from './ids.ts';
+import { inspect } from './inspect.ts';
+import { findStep, positionOf } from './steps.ts';
+
+const STORED_POLL_MS = 25;
+const STORED_POLLS = 200;
+
+export interface StartOptions extends SessionOptions {
+  task: string;
+  /** Any folder in the repository. By default the current one. */
+  repo?: string;
+  /** Starting the same id and task again joins that session. */
+  id?: string;
+}
+
+export interface ForkOptions {
+  /** By default the last. */
+  step?: number;
+  id?: string;
+  /** Without one, the fork is left paused. */
+  message?: string;
+}
+
+/** Returns the session's id. */
+export async function start(context: Context, input: StartOptions): Promise<string> {
+  const { task, repo = '.', id: chosen, ...options } = input;
+  if (chosen !== undefined) {
+    checkId(chosen);
+    if (await exists(context, chosen)) return join(context, chosen, task);
+  }
+  const id = chosen ?? (await unusedId(context, task));
+  const frozen = freeze({ id, task, repo: resolve(repo), options }, context);
+  context.link.preload();
+  const { profile, notes, secrets } = await frozen;
+  for (const note of notes) context.notify(note);
+  await context.link.ensure(secrets);
+  const isNew = await launch(context, 'session', id, { task: profile.task, repo: profile.repo, profile });
+  return isNew ? id : join(context, id, task);
+}
+
+/** Returns the new session's id. */
+export async function fork(context: Context, from: string, options: ForkOptions): Promise<string> {
+  const { store } = context;
+  const { message } = options;
+  if (message !== undefined) await validate('message', { text: message });
+  if (options.id !== undefined) checkId(options.id);
+  const { record } = await inspect(context, from);
+  if (record.status.parent || record.status.units) {
+    throw new UsageError(`Only a session of its own can be forked, which ${from} is not.`);
+  }
+  const steps = await readSteps(store, record.ref.uuid);
+  const origin = findStep(from, steps, options.step);
+  const id = options.id ?? (await unusedId(context, record.profile.task));
+  const taken = new UsageError(`There is a session ${id} already. Choose another id.`);
+  if (await exists(context, id)) throw taken;
+
+  const profile = await freezeFork(record, id, context);
+  const forked = forkedRecord(record, id, profile);
+  const inherited = steps.filter(({ step }) => step <= origin.step);
+  await appendSteps(store, forked.ref.uuid, inherited);
+  // A message ends this pause.
+  const resume = { record: forked, position: positionOf(origin), paused: true };
+  if (!(await launch(context, 'session', id, { task: profile.task, repo: profile.repo, profile, resume }))) {
+    throw taken;
+  }
+  if (message !== undefined) await deliver(context, id, 'message', { text: message });
+  return id;
+}
+
+/** Starts a workflow, and returns false if another has the id. */
+export async function launch(context: Context, type: string, id: string, input: Launch): Promise<boolean> {
+  const started = await context.link.call((temporal) => temporal.start(type, id, input));
+  // What has the id may be an earlier try of this very call, whose answer was lost.
+  if (!started) return (await inspect(context, id)).record.ref.spec === input.profile.spec;
+  // So that the next command finds the session, even one that reads only the store.
+  for (let polls = 0; polls < STORED_POLLS && !(await getRecord(context.store, id)); polls++) {
+    await sleep(STORED_POLL_MS);
+  }
+  return true;
+}
+
+async function join(context: Context, id: string, task: string): Promise<string> {
+  const { ref, profile } = (await inspect(context, id)).record;
+  const its = ref.spec ? (await readSpec(context.store, ref.spec)).task : profile.task;
+  if (its.trim() !== task.trim()) {
+    throw new UsageError(
+      `Session ${id} has another task: "${oneLine(its, 80)}". Choose another id, or give it more to do with \`belay send\`.`,
+    );
+  }
+  context.notify(`Session ${id} has this task already, so this joins it. Its settings stay as they were.`);
+  return id;
+}
+
+async function unusedId({ store }: Context, task: string): Promise<string> {
+  for (;;) {
+    const id = newId(task);
+    if (!(await getRecord(store, id))) return id;
+  }
+}
+
+/** The workflow takes spend, budget and working time from the record that it resumes. A fork's start afresh. */
+function forkedRecord({ status, grants }: SessionRecord, id: string, profile: Profile): SessionRecord {
+  const fresh = { result: null, requests: [], minutes: 0, startedAt: new Date().toISOString() };
+  return {
+    ref: { id, uuid: randomUUID(), ancestors: [], spec: profile.spec },
+    profile,
+    status: { ...status, ...fresh, id, state: 'paused', budget: profile.budget },
+    spent: NOTHING_SPENT,
+    grants,
+    counters: { revision: 0, requests: 0, children: 0 },
+  };
+}

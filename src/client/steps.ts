@@ -1,0 +1,17 @@
+import { BelayError } from '../../activities/support/errors.ts';
+import type { Position, StepRecord } from '../../workflows/protocol/session.ts';
+
+/** The record of `step`, or of the last step. */
+export function findStep(id: string, steps: StepRecord[], step?: number): StepRecord {
+  const last = steps.at(-1);
+  if (!last) throw new BelayError(`${id} has no checkpoint yet.`);
+  const found = step === undefined ? last : steps.find((record) => record.step === step);
+  if (found) return found;
+  throw new BelayError(
+    `${id} has no step ${step}; the last is ${last.step}. \`belay checkpoints\` lists them.`,
+  );
+}
+
+export function positionOf({ step, head, additions, base, checkpoint, mode, plan }: StepRecord): Position {
+  return { step, head, additions, base, checkpoint, mode, plan };
+}

@@ -1,0 +1,149 @@
+// The only module of the client that loads Temporal's, which takes longer than all of `belay ls`.
+import {
+  Client,
+  Connection,
+  QueryNotRegisteredError,
+  ServiceError,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowNotFoundError,
+  isGrpcServiceError,
+} from '@temporalio/client';
+import { type Launch, type SessionRecord, WORKFLOW_TASK_TIMEOUT } from '../../workflows/protocol/session.ts';
+import { type Receipt, type SignalName, queries } from '../../workflows/protocol/signals.ts';
+import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
+import { oneLine } from '../../workflows/protocol/text.ts';
+import type { TemporalTarget } from '../engine/target.ts';
+
+/** gRPC's CANCELLED, UNKNOWN, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, FAILED_PRECONDITION, ABORTED, INTERNAL, UNAVAILABLE. */
+const PASSING_CODES = new Set<number>([1, 2, 4, 8, 9, 10, 13, 14]);
+/** One failed workflow task can be a worker that was shut down in the middle of it. */
+const STUCK_FROM_ATTEMPT = 3;
+
+export type Run =
+  /** `failure` is why its workflow tasks keep failing. */
+  | { state: 'open'; failure?: string }
+  /** It ended by itself, having told the store. */
+  | { state: 'finished' }
+  | { state: 'terminated' }
+  | { state: 'unknown' };
+
+/** Temporal's API in Belay's terms. Nothing here retries: the link does. */
+export class Temporal {
+  readonly #client: Client;
+
+  constructor(readonly target: TemporalTarget) {
+    const connection = Connection.lazy({ ...target.connectionOptions, interceptors: [] });
+    this.#client = new Client({ connection, namespace: target.namespace });
+  }
+
+  within<T>(timeoutMs: number, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    return this.#client.withAbortSignal(signal, () =>
+      this.#client.withDeadline(Date.now() + timeoutMs, work),
+    );
+  }
+
+  /** Returns false if the id is taken. */
+  async start(type: string, id: string, launch: Launch): Promise<boolean> {
+    try {
+      const options = {
+        ...this.#startOptions(id, launch),
+        workflowIdReusePolicy: 'REJECT_DUPLICATE',
+      } as const;
+      await this.#client.workflow.start(type, options);
+      return true;
+    } catch (error) {
+      if (error instanceof WorkflowExecutionAlreadyStartedError) return false;
+      throw error;
+    }
+  }
+
+  /** A signal to a workflow that has just closed is dropped, which the missing receipt shows. */
+  async signal(id: string, name: SignalName, payload: object): Promise<void> {
+    await ifFound(this.#client.workflow.getHandle(id).signal(name, payload));
+  }
+
+  async signalWithStart(id: string, name: SignalName, payload: object, launch: Launch): Promise<void> {
+    const options = { ...this.#startOptions(id, launch), signal: name, signalArgs: [payload] };
+    await this.#client.workflow.signalWithStart('session', options);
+  }
+
+  async terminate(id: string, reason: string): Promise<void> {
+    await ifFound(this.#client.workflow.getHandle(id).terminate(reason));
+  }
+
+  async describe(id: string): Promise<Run> {
+    const found = await ifFound(this.#client.workflow.getHandle(id).describe());
+    if (!found) return { state: 'unknown' };
+    const { name } = found.status;
+    if (name === 'COMPLETED' || name === 'FAILED') return { state: 'finished' };
+    if (name !== 'RUNNING' && name !== 'CONTINUED_AS_NEW') return { state: 'terminated' };
+    const isRetried = (found.raw.pendingWorkflowTask?.attempt ?? 0) >= STUCK_FROM_ATTEMPT;
+    return { state: 'open', failure: isRetried ? await this.#taskFailure(id, found.runId) : undefined };
+  }
+
+  /** The workflow's record, or why its code cannot give one. */
+  async record(id: string): Promise<SessionRecord | { failure: string }> {
+    try {
+      return await this.#client.workflow.getHandle(id).query<SessionRecord>(queries.record);
+    } catch (error) {
+      // The SDK gives this name to every query that the worker fails, as it does when a replay goes wrong.
+      if (error instanceof QueryNotRegisteredError) return { failure: error.message };
+      throw error;
+    }
+  }
+
+  async receipt(id: string, nonce: string): Promise<Receipt | undefined> {
+    const handle = this.#client.workflow.getHandle(id);
+    return (await ifFound(handle.query<Receipt | null, [string]>(queries.receipt, nonce))) ?? undefined;
+  }
+
+  /** How many workers have lately polled the task queue. */
+  async workers(): Promise<number> {
+    const { namespace, taskQueue } = this.target;
+    const request = { namespace, taskQueue: { name: taskQueue } };
+    return (await this.#client.workflowService.describeTaskQueue(request)).pollers.length;
+  }
+
+  close(): Promise<void> {
+    return this.#client.connection.close();
+  }
+
+  #startOptions(id: string, launch: Launch) {
+    return {
+      workflowId: id,
+      taskQueue: this.target.taskQueue,
+      args: [launch] as [Launch],
+      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+      staticSummary: oneLine(launch.task, TEXT_LIMITS.summary),
+    } as const;
+  }
+
+  /** Tasks are also retried when workers die, which leaves a timeout in the history and is no fault. */
+  async #taskFailure(workflowId: string, runId: string): Promise<string | undefined> {
+    const { history } = await this.#client.workflowService.getWorkflowExecutionHistoryReverse({
+      namespace: this.target.namespace,
+      execution: { workflowId, runId },
+      maximumPageSize: 100,
+    });
+    const outcome = history?.events?.find(
+      (event) => event.workflowTaskFailedEventAttributes ?? event.workflowTaskCompletedEventAttributes,
+    );
+    return outcome?.workflowTaskFailedEventAttributes?.failure?.message ?? undefined;
+  }
+}
+
+/** What Temporal or the network said, and whether another try may go better. Undefined for any other error. */
+export function serviceProblem(error: unknown): { message: string; passing: boolean } | undefined {
+  const cause = error instanceof ServiceError ? error.cause : error;
+  if (!isGrpcServiceError(cause)) return undefined;
+  return { message: cause.details, passing: PASSING_CODES.has(cause.code) };
+}
+
+async function ifFound<T>(attempt: Promise<T>): Promise<T | undefined> {
+  try {
+    return await attempt;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
+}

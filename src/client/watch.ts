@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { getRecord } from '../../activities/store/sessions.ts';
+import { ifDamaged } from '../../activities/store/store.ts';
+import type { SessionRecord } from '../../workflows/protocol/session.ts';
+import { hasEnded } from '../../workflows/protocol/status.ts';
+import type { Context } from './context.ts';
+import { type View, inspect } from './inspect.ts';
+import { Unreachable } from './link.ts';
+
+const POLL_MS = 100;
+/** Asking Temporal this often is what notices a dead engine or a terminated workflow. */
+const POLLS_PER_LOOK = 15;
+/** However short a wait is, Temporal gets this long to give a first answer. */
+const FIRST_LOOK_MS = 10_000;
+
+export interface WaitOptions {
+  /** After this long the status is returned as it is, still `running`. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+/** The session's record from the store, or from Temporal in the moment before the store has one. */
+export async function knownRecord(context: Context, id: string): Promise<SessionRecord> {
+  return (await getRecord(context.store, id).catch(ifDamaged)) ?? (await inspect(context, id)).record;
+}
+
+/** The session as it changes, through any outage. It ends only by `signal`, with that signal's reason. */
+export async function* views(context: Context, id: string, signal?: AbortSignal): AsyncGenerator<View> {
+  const storedState = async () => (await getRecord(context.store, id).catch(ifDamaged))?.status.state;
+  let isOut = false;
+  for (;;) {
+    let view: View | undefined;
+    try {
+      view = await inspect(context, id, signal);
+    } catch (error) {
+      if (!(error instanceof Unreachable)) throw error;
+      if (!isOut) context.notify(`${error.message}\nStill waiting.`);
+    }
+    isOut = !view;
+    if (view) yield view;
+
+    const state = view?.record.status.state;
+    for (let polls = 0; polls < POLLS_PER_LOOK; polls++) {
+      await sleep(POLL_MS);
+      signal?.throwIfAborted();
+      if (state && (hasEnded(state) || state !== (await storedState()))) break;
+    }
+  }
+}
+
+/** Waits until `isReached` holds, or the time is up. */
+export async function waitFor(
+  context: Context,
+  id: string,
+  isReached: (view: View) => boolean,
+  { timeoutMs = Infinity, signal }: WaitOptions = {},
+): Promise<View> {
+  const deadline = performance.now() + timeoutMs;
+  const expiry = new AbortController();
+  const giveUp = (): void => expiry.abort();
+  let last: View | undefined;
+  const clock = setInterval(() => {
+    if (performance.now() >= deadline + (last ? 0 : FIRST_LOOK_MS)) giveUp();
+  }, POLL_MS);
+  signal?.addEventListener('abort', giveUp);
+  try {
+    signal?.throwIfAborted();
+    for await (last of views(context, id, expiry.signal)) if (isReached(last)) break;
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (!expiry.signal.aborted) throw error;
+  } finally {
+    clearInterval(clock);
+    signal?.removeEventListener('abort', giveUp);
+  }
+  return last ?? { record: await knownRecord(context, id), open: true };
+}
+
+/** An ending counts once the workflow has closed, since only then does the store have all of it. */
+export function endedOrNeedsPerson({ record, open, problem }: View): boolean {
+  const { state } = record.status;
+  return !open || problem !== undefined || state === 'waiting' || state === 'paused';
+}

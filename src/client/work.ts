@@ -1,0 +1,101 @@
+// A session's files, as the user's own git sees them.
+import { runnerOf } from '../../activities/site/runner.ts';
+import { readSpec } from '../../activities/spec.ts';
+import { listRecords } from '../../activities/store/sessions.ts';
+import { BelayError, UsageError } from '../../activities/support/errors.ts';
+import {
+  type ChangedFile,
+  type DiffOptions,
+  type Diffstat,
+  baseMoved,
+  changedFiles,
+  diffstat,
+  streamDiff,
+} from '../../activities/workspace/changes.ts';
+import { type Merged, mergeResult } from '../../activities/workspace/merge.ts';
+import { locateRepo } from '../../activities/workspace/repo.ts';
+import { type Workspace, removeWorkspace } from '../../activities/workspace/workspace.ts';
+import type { SessionRecord } from '../../workflows/protocol/session.ts';
+import { hasEnded } from '../../workflows/protocol/status.ts';
+import type { Context } from './context.ts';
+import { inspect } from './inspect.ts';
+import { knownRecord } from './watch.ts';
+
+export interface Changes extends Diffstat {
+  paths: ChangedFile[];
+  /** The branch that the session started from, and how many of its commits the session lacks. */
+  baseBranch: string | null;
+  baseMoved: number;
+}
+
+export interface MergeOptions {
+  squash?: boolean;
+  /** A worktree of the session's repository. Any other folder stands for the one where it started. */
+  into?: string;
+}
+
+/** Undefined until the session has a workspace. */
+export async function changes(context: Context, id: string): Promise<Changes | undefined> {
+  const record = await currentRecord(context, id);
+  const { base, checkpoint } = record.status;
+  if (!base || !checkpoint) return undefined;
+  const { repo } = await workspaceOf(context, record);
+  const [counts, paths, moved] = await Promise.all([
+    diffstat(repo, base, checkpoint),
+    changedFiles(repo, base, checkpoint),
+    baseMoved(repo, base),
+  ]);
+  return { ...counts, paths, baseBranch: repo.branch, baseMoved: moved };
+}
+
+export async function* diff(context: Context, id: string, options: DiffOptions): AsyncGenerator<Uint8Array> {
+  const record = await currentRecord(context, id);
+  const { base, checkpoint } = record.status;
+  if (!base || !checkpoint) return;
+  yield* streamDiff((await workspaceOf(context, record)).repo, base, checkpoint, options);
+}
+
+export async function merge(context: Context, id: string, { squash, into }: MergeOptions): Promise<Merged> {
+  const record = await currentRecord(context, id);
+  const { repo, inPlace } = await workspaceOf(context, record);
+  const { parent, state } = record.status;
+  if (parent) throw new UsageError(`${id} works for ${parent}. Merge that.`);
+  if (inPlace) throw new UsageError(`${id} worked in place, so its changes are in ${repo.root} already.`);
+  const here = into === undefined ? undefined : await locateRepo(into).catch(() => undefined);
+  const merged = await mergeResult(here?.gitDir === repo.gitDir ? here.root : repo.root, id, { squash });
+  if (merged.kind !== 'up-to-date' || state === 'done') return merged;
+  throw new BelayError(
+    `${id} has no finished work to merge: its state is ${state}. \`belay diff\` shows what it has so far.`,
+  );
+}
+
+export async function remove(context: Context, id: string): Promise<void> {
+  const record = await currentRecord(context, id);
+  if (record.status.parent) throw new UsageError(`${id} works for ${record.status.parent}. Remove that.`);
+  // Children outlive a parent that was terminated, and work in its workspace.
+  const children = (await listRecords(context.store)).filter(
+    ({ ref }) => ref.ancestors[0] === record.ref.uuid,
+  );
+  for (const { ref, status } of [record, ...children]) {
+    if (!hasEnded(status.state) && (await inspect(context, ref.id)).open) {
+      throw new BelayError(
+        `${ref.id} has not ended, and needs the workspace. End it first with \`belay stop\`.`,
+      );
+    }
+  }
+  if (!record.ref.spec) return;
+  const workspace = await workspaceOf(context, record);
+  await runnerOf(context.home, workspace).remove();
+  await removeWorkspace(workspace);
+}
+
+/** Nothing changes in an ended session, so that case needs no engine. */
+export async function currentRecord(context: Context, id: string): Promise<SessionRecord> {
+  const stored = await knownRecord(context, id);
+  return hasEnded(stored.status.state) ? stored : (await inspect(context, id)).record;
+}
+
+async function workspaceOf({ store }: Context, { ref }: SessionRecord): Promise<Workspace> {
+  if (!ref.spec) throw new BelayError(`${ref.id} has no workspace. \`belay status\` says why.`);
+  return (await readSpec(store, ref.spec)).workspace;
+}

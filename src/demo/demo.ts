@@ -1,0 +1,91 @@
+import { writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { checkSandbox } from '../../activities/sandbox/check.ts';
+import type { ConfigFile } from '../../activities/settings.ts';
+import type { Environment } from '../../activities/support/home.ts';
+import { terminalOptions } from '../cli/connect.ts';
+import { follow } from '../cli/follow.ts';
+import { err, out } from '../cli/output.ts';
+import { belay, bold, cyan, dim } from '../cli/text.ts';
+import { Client, openContext } from '../client/client.ts';
+import { startScriptedModel } from '../testing/index.ts';
+import { makeBankRepo } from './repo.ts';
+import { bankScript } from './script.ts';
+
+const MODEL = 'scripted';
+
+export async function runDemo({ json }: { json?: boolean }): Promise<void> {
+  const output = json ? err : out;
+  const [repo, sandbox] = await Promise.all([makeBankRepo(), checkSandbox()]);
+  output.print(
+    bold('Only the model is scripted, so this needs no key and costs nothing.'),
+    `The Temporal workflow, the edits, git${sandbox.ok ? ', the sandbox' : ''} and the tests are real.`,
+    `The repository is ${repo}: two bugs, five tests, three failing.`,
+    'A rule there makes `node` commands ask, so that you see an approval.',
+    !sandbox.ok && dim(`Commands run without a sandbox. ${sandbox.problem} ${sandbox.mend}`),
+    '',
+  );
+
+  const model = await startScriptedModel({ script: bankScript(output.isTerminal) });
+  try {
+    const client = await demoClient(join(dirname(repo), 'config.json'), model.url);
+    try {
+      const session = await client.start({
+        task: 'Fix the failing tests',
+        repo,
+        model: MODEL,
+        verify: 'node --test --test-reporter=spec',
+        protect: ['*.test.js'],
+        sandbox: sandbox.ok ? 'on' : 'off',
+      });
+      const ended = await follow(session, {
+        json,
+        unattended: ({ id, kind }) => {
+          output.print(dim('There is no terminal, so the demo answers this itself.'));
+          return kind === 'tool' ? session.approve({ request: id }) : session.stop();
+        },
+      });
+      // The scripted model ends with this process, so the session could not go on.
+      const status = ended ?? (await session.stop());
+      if (json) out.json(status);
+      output.print(
+        ended ? '' : 'Stopped the demo.',
+        ['Every step is in its Temporal history: ', cyan(await session.temporalUrl())],
+        [
+          'For real work, set ANTHROPIC_API_KEY and use ',
+          belay('run'),
+          '. ',
+          belay('down'),
+          ' stops the engine.',
+        ],
+      );
+    } finally {
+      await client.close();
+    }
+  } finally {
+    await model.close();
+  }
+}
+
+/**
+ * The session joins the user's own engine, as any other does, but with this config in place of theirs. A key
+ * goes only to the URL that it came with, so the scripted model is sent none.
+ */
+async function demoClient(configPath: string, modelUrl: string): Promise<Client> {
+  const config: ConfigFile = {
+    smallModel: MODEL,
+    models: { [MODEL]: { baseUrl: modelUrl, prices: { input: 0, output: 0 } } },
+    permissions: { ask: ['bash(node *)'] },
+  };
+  await writeFile(configPath, JSON.stringify(config, null, 2));
+  const context = await openContext({ ...terminalOptions, env: withoutCluster(process.env) });
+  // The tests need this Node, and nothing else of the user's shell.
+  const env = { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, HOME: process.env.HOME };
+  return new Client({ ...context, env, home: { ...context.home, config: configPath } });
+}
+
+/** A cluster's workers could not reach a model on this machine's loopback. */
+function withoutCluster(env: Environment): Environment {
+  const rest = Object.entries(env).filter(([name]) => !name.startsWith('TEMPORAL_'));
+  return { ...Object.fromEntries(rest), TEMPORAL_CONFIG_FILE: '/dev/null' };
+}
