@@ -16,6 +16,8 @@ const BACKLOG_EVENTS = 40;
 export interface FollowOptions {
   /** The account then goes to stderr, and stdout gets the last status. */
   json?: boolean;
+  /** False leaves `belay send` out of the closing suggestions. */
+  canContinue?: boolean;
   /** Called for a request that cannot be answered here, for want of a terminal. */
   unattended?: (request: Request) => Promise<unknown>;
 }
@@ -45,7 +47,7 @@ export async function follow(session: Session, options: FollowOptions): Promise<
     return undefined;
   }
   const [status, changes] = await Promise.all([session.status(), changesIfAny(session)]);
-  output.print('', endingView(status, changes));
+  output.print('', endingView(status, changes, options.canContinue));
   // Someone may have continued it in this very moment.
   process.exitCode = hasEnded(status.state) ? exitStatusOf(status) : EXIT.fine;
   return status;

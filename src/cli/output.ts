@@ -21,9 +21,14 @@ export class Output {
     this.#colour = this.isTerminal && !env.NO_COLOR;
   }
 
+  /** Where lines wrap. */
+  get edge(): number {
+    return (this.isTerminal && this.stream.columns) || Infinity;
+  }
+
   /** How much room a line has. A pipe has no edge, but its reader still wants short lines. */
   get columns(): number {
-    return (this.isTerminal && this.stream.columns) || 160;
+    return Number.isFinite(this.edge) ? this.edge : 160;
   }
 
   /** Prints each on a line of its own. */
@@ -33,11 +38,11 @@ export class Output {
   }
 
   write(text: Text): void {
-    const rendered = render(text, this.#colour);
+    const rendered = render(text, { colour: this.#colour, columns: this.edge });
     if (!rendered) return;
     this.stream.write((this.#flashing ? CLEAR_LINE : '') + rendered);
     this.#flashing = false;
-    this.#midLine = !render(text).endsWith('\n');
+    this.#midLine = !rendered.endsWith('\n');
   }
 
   endLine(): void {
@@ -49,7 +54,7 @@ export class Output {
   /** On a terminal, shows one line until anything else is written. */
   flash(line: Text): void {
     if (!this.isTerminal || this.#midLine) return;
-    this.stream.write(`${CLEAR_LINE}${NO_WRAP}${render(line, this.#colour)}${WRAP}`);
+    this.stream.write(`${CLEAR_LINE}${NO_WRAP}${render(line, { colour: this.#colour })}${WRAP}`);
     this.#flashing = true;
   }
 

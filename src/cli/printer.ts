@@ -1,7 +1,7 @@
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
-import { oneLine } from '../../workflows/protocol/text.ts';
+import { oneLine, visible } from '../../workflows/protocol/text.ts';
 import type { Output } from './output.ts';
-import { type Text, dim, render } from './text.ts';
+import { type Text, dim, render, wrap } from './text.ts';
 import { eventView } from './views/event.ts';
 
 type Event<Type> = SessionEvent & { type: Type };
@@ -51,7 +51,7 @@ export class Printer {
     if (kind === 'thinking') return this.output.flash(dim('  thinking…'));
     const before = this.#streamed?.text ?? '';
     this.#streamed = { attempt, text: before + text };
-    this.#extend(before, before + text);
+    this.#extend(wholeWords(before), wholeWords(before + text));
   }
 
   /** Returns whether the reply has now been shown whole. */
@@ -59,19 +59,27 @@ export class Printer {
     const streamed = this.#streamed;
     this.#streamed = undefined;
     if (streamed?.attempt !== attempt || !text.trimStart().startsWith(streamed.text.trim())) return false;
-    this.#extend(streamed.text, text);
+    this.#extend(wholeWords(streamed.text), text);
     this.output.endLine();
     return true;
   }
 
-  /** White space at the end is held back until more text follows it. */
   #extend(before: string, now: string): void {
-    const shown = before.trim().length;
-    const more = now.trim().slice(shown);
+    // Finished lines do not change, so only the last one is laid out again.
+    const from = before.trim().lastIndexOf('\n') + 1;
+    const shown = this.#layOut(before.trim().slice(from)).length;
+    const more = this.#layOut(now.trim().slice(from)).slice(shown);
     if (!more) return;
     if (shown === 0) this.output.endLine();
-    this.output.write([shown === 0 && '  ', more.replaceAll('\n', '\n  ')]);
+    this.output.write([shown === 0 && '  ', more]);
     this.#heading = undefined;
+  }
+
+  #layOut(text: string): string {
+    // With its space, a word wraps as it will once another follows it.
+    const lines = visible(text).split('\n');
+    const rows = lines.flatMap((line) => wrap(`${line.trimEnd()} `, this.output.edge - 2));
+    return rows.map((row) => row.trimEnd()).join('\n  ');
   }
 
   #output({ call, text }: Event<'output'>): void {
@@ -88,4 +96,9 @@ export class Printer {
     if (event.call !== this.#heading) this.show(eventView({ ...event, type: 'tool-started' }));
     this.show(eventView(event, this.options.whole));
   }
+}
+
+/** Where a word goes cannot be known until it is complete. */
+function wholeWords(text: string): string {
+  return text.slice(0, Math.max(text.lastIndexOf(' '), text.lastIndexOf('\n'), 0));
 }

@@ -48,6 +48,7 @@ export async function runProgram(argv: string[]): Promise<void> {
     .enablePositionalOptions()
     .addHelpText('after', EPILOGUE)
     .showHelpAfterError('Add --help to see the usage.')
+    .configureHelp({ subcommandTerm })
     .configureOutput({ writeErr: (text) => err.write(text) })
     .exitOverride();
   for (const [heading, commands] of Object.entries(COMMANDS)) {
@@ -56,6 +57,11 @@ export async function runProgram(argv: string[]): Promise<void> {
   }
   program.helpCommand('help [command]', 'show how to use a command');
   await program.parseAsync(argv).catch(fail);
+}
+
+/** Nearly every command has options, so the list leaves that out. */
+function subcommandTerm(command: Command): string {
+  return `${command.name()} ${command.usage().replace('[options]', '').trim()}`.trim();
 }
 
 /** Says what went wrong, and sets the exit status. */

@@ -5,7 +5,25 @@ import { visible } from '../../workflows/protocol/text.ts';
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 
 /** What is false or undefined is left out. */
-export type Text = string | number | false | undefined | Text[] | { style: keyof typeof CODES; text: Text };
+export type Text = string | number | false | undefined | Text[] | Styled | Block;
+
+interface Styled {
+  style: keyof typeof CODES;
+  text: Text;
+}
+
+interface Block {
+  lines: string[];
+  margin: Text;
+  /** Styles a part of `line`. */
+  paint: (part: string, line: string) => Text;
+}
+
+interface Screen {
+  colour?: boolean;
+  /** Blocks are wrapped to this. */
+  columns?: number;
+}
 
 export const bold = (...text: Text[]): Text => ({ style: 'bold', text });
 export const dim = (...text: Text[]): Text => ({ style: 'dim', text });
@@ -14,13 +32,33 @@ export const green = (...text: Text[]): Text => ({ style: 'green', text });
 export const yellow = (...text: Text[]): Text => ({ style: 'yellow', text });
 export const cyan = (...text: Text[]): Text => ({ style: 'cyan', text });
 
-export function render(text: Text, colour = false, outer = ''): string {
+export function render(text: Text, screen: Screen = {}, outer = ''): string {
   if (text === false || text === undefined) return '';
   if (typeof text !== 'object') return visible(String(text));
-  if (Array.isArray(text)) return text.map((part) => render(part, colour, outer)).join('');
-  if (!colour) return render(text.text);
+  if (Array.isArray(text)) return text.map((part) => render(part, screen, outer)).join('');
+  if ('lines' in text) return render(layOut(text, screen.columns), screen, outer);
+  if (!screen.colour) return render(text.text, screen);
   const start = `\x1b[${CODES[text.style]}m`;
-  return `${start}${render(text.text, colour, outer + start)}\x1b[0m${outer}`;
+  return `${start}${render(text.text, screen, outer + start)}\x1b[0m${outer}`;
+}
+
+/** Breaks a line after spaces where it can. Joined, the parts are the line again. */
+export function wrap(line: string, columns = Infinity): string[] {
+  if (line.length <= columns) return [line];
+  const room = Math.max(columns, 10);
+  return line.match(new RegExp(`.{1,${room}}$|.{0,${room - 1}} |.{${room}}`, 'gsu')) ?? [];
+}
+
+/** Only a line's first part gets the margin's mark, so that a wrapped line cannot be taken for two. */
+function layOut({ lines, margin, paint }: Block, columns = Infinity): Text {
+  const blank = ' '.repeat(render(margin).length);
+  const rows = lines.flatMap((line) =>
+    wrap(visible(line), columns - blank.length).map((part, at) => [
+      at === 0 ? margin : blank,
+      paint(part, line),
+    ]),
+  );
+  return joined(rows, '\n');
 }
 
 /** JSON leaves direction overrides and C1 controls as they are. Escaped, they parse the same. */
@@ -37,23 +75,15 @@ export function joined(parts: Text[], separator: Text): Text {
 }
 
 /** Lines behind a margin, so that none of them can pass for Belay's own. */
-export function block(
-  text: string,
-  margin: Text = '  ',
-  style: (line: string) => Text = (line) => line,
-): Text {
-  const lines = text.replace(/\n$/, '').split('\n');
-  return joined(
-    lines.map((line) => [margin, style(line)]),
-    '\n',
-  );
+export function block(text: string, margin: Text = '  ', paint: Block['paint'] = (part) => part): Text {
+  return { lines: text.replace(/\n$/, '').split('\n'), margin, paint };
 }
 
-export function diffLine(line: string): Text {
-  if (/^(diff |index |--- |\+\+\+ )/.test(line)) return bold(line);
-  if (line.startsWith('@@')) return cyan(line);
-  if (line.startsWith('+')) return green(line);
-  return line.startsWith('-') ? red(line) : line;
+export function diffLine(part: string, line: string): Text {
+  if (/^(diff |index |--- |\+\+\+ )/.test(line)) return bold(part);
+  if (line.startsWith('@@')) return cyan(part);
+  if (line.startsWith('+')) return green(part);
+  return line.startsWith('-') ? red(part) : part;
 }
 
 /** Rows in aligned columns. The last column is not padded. */

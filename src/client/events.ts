@@ -19,7 +19,7 @@ export async function* events(
   context: Context,
   id: string,
   { follow, live, after, signal }: EventOptions,
-): AsyncGenerator<SessionEvent> {
+): AsyncGenerator<SessionEvent, void> {
   const { store } = context;
   const { uuid } = (await knownRecord(context, id)).ref;
   const read = reader(store, uuid, live, after);
@@ -45,12 +45,12 @@ export async function* events(
 }
 
 /** Reads a log on from where it last stopped, dropping what a retry wrote twice. */
-export function reader(
+function reader(
   store: Store,
   uuid: string,
   live = false,
   after?: string,
-): { onward(): AsyncGenerator<SessionEvent>; grown(signal: AbortSignal): Promise<void> } {
+): { onward(): AsyncGenerator<SessionEvent, void>; grown(signal: AbortSignal): Promise<void> } {
   const seen = new Set<string>();
   let cursor = 0;
   let skipping = after !== undefined;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BelayError } from '../../activities/support/errors.ts';
+import { BelayError, messageOf } from '../../activities/support/errors.ts';
 import type { Environment } from '../../activities/support/home.ts';
 import {
   type EngineInfo,
@@ -25,7 +25,8 @@ export class Link {
   #connected?: Promise<Temporal>;
   /** The supervisor that was last given this shell's keys. */
   #supervisor?: number;
-  readonly #closed = new AbortController();
+  readonly #calls = new Set<AbortController>();
+  #isClosed = false;
 
   constructor(
     private readonly env: Environment,
@@ -60,17 +61,18 @@ export class Link {
   async call<T>(work: (temporal: Temporal) => Promise<T>, abort?: AbortSignal): Promise<T> {
     let cause = '';
     for (const timeoutMs of TIMEOUTS_MS) {
-      const signals = abort ? [this.#closed.signal, abort] : [this.#closed.signal];
-      for (const signal of signals) signal.throwIfAborted();
+      this.#throwIfOver(abort);
       const connected = (this.#connected ??= this.#connect());
       const temporal = await connected.catch((error: unknown) => {
         this.#connected = undefined;
         throw error;
       });
       try {
-        return await temporal.within(timeoutMs, abort ?? this.#closed.signal, () => work(temporal));
+        return await this.#cancellable(abort, (signal) =>
+          temporal.within(timeoutMs, signal, () => work(temporal)),
+        );
       } catch (error) {
-        for (const signal of signals) signal.throwIfAborted();
+        this.#throwIfOver(abort);
         const problem = (await import('./temporal.ts')).serviceProblem(error);
         // Another call has met the outage first, and closed the connection under this one.
         if (this.#connected !== connected) continue;
@@ -86,8 +88,32 @@ export class Link {
   }
 
   async close(): Promise<void> {
-    this.#closed.abort(new BelayError('The client is closed.'));
+    this.#isClosed = true;
+    for (const call of this.#calls) call.abort();
     await this.#connected?.then((temporal) => temporal.close()).catch(() => {});
+  }
+
+  /** The SDK never removes its listener from a signal, so each try gets one of its own. */
+  async #cancellable<T>(
+    abort: AbortSignal | undefined,
+    work: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    this.#throwIfOver(abort);
+    const call = new AbortController();
+    const cancel = (): void => call.abort();
+    this.#calls.add(call);
+    abort?.addEventListener('abort', cancel);
+    try {
+      return await work(call.signal);
+    } finally {
+      this.#calls.delete(call);
+      abort?.removeEventListener('abort', cancel);
+    }
+  }
+
+  #throwIfOver(abort?: AbortSignal): void {
+    abort?.throwIfAborted();
+    if (this.#isClosed) throw new BelayError('The client is closed.');
   }
 
   async #connect(): Promise<Temporal> {
@@ -104,7 +130,9 @@ export class Link {
     if (engine.state !== 'up' && wasTakenDown(this.env)) {
       throw new Unreachable('The engine was stopped with `belay down`. Sessions go on after `belay up`.');
     }
-    return this.ensure();
+    return this.ensure().catch((error: unknown) => {
+      throw new Unreachable(messageOf(error));
+    });
   }
 }
 

@@ -9,7 +9,7 @@ import { err, out } from '../cli/output.ts';
 import { belay, bold, cyan, dim } from '../cli/text.ts';
 import { Client, openContext } from '../client/client.ts';
 import { startScriptedModel } from '../testing/index.ts';
-import { makeBankRepo } from './repo.ts';
+import { TEST_COMMAND, makeBankRepo } from './repo.ts';
 import { bankScript } from './script.ts';
 
 const MODEL = 'scripted';
@@ -20,7 +20,7 @@ export async function runDemo({ json }: { json?: boolean }): Promise<void> {
   output.print(
     bold('Only the model is scripted, so this needs no key and costs nothing.'),
     `The Temporal workflow, the edits, git${sandbox.ok ? ', the sandbox' : ''} and the tests are real.`,
-    `The repository is ${repo}: two bugs, five tests, three failing.`,
+    `The repository has two bugs, and three of its five tests fail: ${repo}`,
     'A rule there makes `node` commands ask, so that you see an approval.',
     !sandbox.ok && dim(`Commands run without a sandbox. ${sandbox.problem} ${sandbox.mend}`),
     '',
@@ -34,12 +34,13 @@ export async function runDemo({ json }: { json?: boolean }): Promise<void> {
         task: 'Fix the failing tests',
         repo,
         model: MODEL,
-        verify: 'node --test --test-reporter=spec',
-        protect: ['*.test.js'],
+        verify: TEST_COMMAND,
+        protect: ['account.test.js', 'reporter.js'],
         sandbox: sandbox.ok ? 'on' : 'off',
       });
       const ended = await follow(session, {
         json,
+        canContinue: false,
         unattended: ({ id, kind }) => {
           output.print(dim('There is no terminal, so the demo answers this itself.'));
           return kind === 'tool' ? session.approve({ request: id }) : session.stop();
@@ -78,14 +79,17 @@ async function demoClient(configPath: string, modelUrl: string): Promise<Client>
     permissions: { ask: ['bash(node *)'] },
   };
   await writeFile(configPath, JSON.stringify(config, null, 2));
-  const context = await openContext({ ...terminalOptions, env: withoutCluster(process.env) });
+  const context = await openContext({
+    ...terminalOptions,
+    env: withoutCluster(process.env, `${configPath}.none`),
+  });
   // The tests need this Node, and nothing else of the user's shell.
   const env = { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, HOME: process.env.HOME };
   return new Client({ ...context, env, home: { ...context.home, config: configPath } });
 }
 
 /** A cluster's workers could not reach a model on this machine's loopback. */
-function withoutCluster(env: Environment): Environment {
+function withoutCluster(env: Environment, missingFile: string): Environment {
   const rest = Object.entries(env).filter(([name]) => !name.startsWith('TEMPORAL_'));
-  return { ...Object.fromEntries(rest), TEMPORAL_CONFIG_FILE: '/dev/null' };
+  return { ...Object.fromEntries(rest), TEMPORAL_CONFIG_FILE: missingFile };
 }

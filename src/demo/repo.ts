@@ -71,10 +71,25 @@ test('a refused transfer pays nobody', () => {
 });
 `;
 
+/** Node's own reporters follow each failure with a stack, which would fill the screen. */
+const REPORTER = `export default async function* (events) {
+  const counts = { 'test:pass': 0, 'test:fail': 0 };
+  for await (const { type, data } of events) {
+    if (!(type in counts)) continue;
+    counts[type]++;
+    yield (type === 'test:pass' ? 'ok    ' : 'FAIL  ') + data.name + '\\n';
+  }
+  yield counts['test:pass'] + ' passed, ' + counts['test:fail'] + ' failed\\n';
+}
+`;
+
+export const TEST_COMMAND = 'node --test --test-reporter ./reporter.js';
+
 const FILES = {
-  'package.json': `${JSON.stringify({ name: 'bank', type: 'module', scripts: { test: 'node --test' } }, null, 2)}\n`,
+  'package.json': `${JSON.stringify({ name: 'bank', type: 'module', scripts: { test: TEST_COMMAND } }, null, 2)}\n`,
   'account.js': ACCOUNT,
   'account.test.js': TESTS,
+  'reporter.js': REPORTER,
 };
 
 /** Makes the repository in a new temporary folder, and returns its path. */

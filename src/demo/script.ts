@@ -1,4 +1,5 @@
 import { type Reply, type Script, call, reply, say } from '../testing/index.ts';
+import { TEST_COMMAND } from './repo.ts';
 
 /** Time to read one step before the next begins. */
 const PACE_MS = 500;
@@ -23,7 +24,7 @@ const REPLIES: Reply[] = [
       new_string: 'this.withdraw(cents);\n    other.deposit(cents);',
     }),
   ),
-  reply(say('Now I will run the tests.'), call('bash', { command: 'node --test --test-reporter=spec' })),
+  reply(say('Now I will run the tests.'), call('bash', { command: TEST_COMMAND })),
   say(
     'Refuse overdrafts, and withdraw before a transfer pays\n\n' +
       '`withdraw` now compares the balance with the amount. `transfer` takes the money first, so a refused transfer pays nobody.',

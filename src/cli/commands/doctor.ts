@@ -43,7 +43,9 @@ async function printHealth(context: Context, { repo = '.', json }: Flags): Promi
 async function printPrompt(context: Context, { repo = '.', json }: Flags): Promise<void> {
   const { draftSpec } = await import('../../launch/freeze.ts');
   const { renderPrompt } = await import('../../../activities/prompt/render.ts');
-  const prompt = await renderPrompt(await draftSpec({ id: 'preview', task: 'Preview', repo, options: {} }, context));
+  const prompt = await renderPrompt(
+    await draftSpec({ id: 'preview', task: 'Preview', repo, options: {} }, context),
+  );
   if (json) out.json({ prompt });
   else out.print(prompt);
 }

@@ -2,8 +2,9 @@ import type { Command } from 'commander';
 import type { Session } from '../../client/session.ts';
 import { type JsonFlag, define } from '../arguments.ts';
 import { withClient, withSession } from '../connect.ts';
+import { EXIT } from '../exit.ts';
 import { followToEnd } from '../follow.ts';
-import { out } from '../output.ts';
+import { err, out } from '../output.ts';
 import { type SessionFlags, addSessionFlags, startOptions } from '../session-flags.ts';
 import { belay, bold } from '../text.ts';
 
@@ -18,7 +19,7 @@ export function run(program: Command): void {
   );
   addSessionFlags(command).action(async (task: string | undefined, flags: SessionFlags) => {
     const options = await startOptions(task, flags);
-    await withClient(async (client) => followOrDetach(await client.start(options), flags));
+    await withClient(async (client) => followOrDetach(await starting(client.start(options)), flags));
   });
 }
 
@@ -26,6 +27,16 @@ export function attach(program: Command): void {
   define(program, 'attach <id>', 'follow a session, and answer its requests').action(
     (id: string, flags: JsonFlag) => withSession(id, (session) => followToEnd(session, flags)),
   );
+}
+
+/** Ctrl-C at this point must not leave the user believing that nothing runs. */
+export function starting(start: Promise<Session>): Promise<Session> {
+  const leave = (): void => {
+    err.print(['Detached. If the session had already started, it goes on: ', belay('ls')]);
+    process.exit(EXIT.detached);
+  };
+  process.once('SIGINT', leave);
+  return start.finally(() => process.off('SIGINT', leave));
 }
 
 export async function followOrDetach(session: Session, { detach, json }: SessionFlags): Promise<void> {

@@ -23,7 +23,7 @@ export function eventView(event: SessionEvent, whole = false): Text {
         ? mark(yellow('!'), indented(event.text))
         : dim(mark('·', indented(event.text)));
     case 'reply':
-      return joined([whole && prose(event.thinking, dim), prose(event.text)], '\n');
+      return joined([whole && prose(event.thinking, (part) => dim(part)), prose(event.text)], '\n');
     case 'tool-started':
       return mark(cyan('●'), oneLine(event.summary, LINE_LIMIT));
     case 'tool-ended':
@@ -109,7 +109,7 @@ function outputView(text: string, whole: boolean, style: (...text: Text[]) => Te
   const omitted = lines.length - shown.length;
   return [
     omitted > 0 && dim(`  │ … ${plural(omitted, 'line')}\n`),
-    block(shown.join('\n'), dim('  │ '), style),
+    block(shown.join('\n'), dim('  │ '), (part) => style(part)),
   ];
 }
 

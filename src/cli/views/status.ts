@@ -94,7 +94,7 @@ export function statusView(status: SessionStatus, changes?: Changes): Text {
 }
 
 /** How a followed session ends: the branch, the diffstat, the cost and what to type next. */
-export function endingView(status: Status, changes?: Changes): Text {
+export function endingView(status: Status, changes?: Changes, canContinue = true): Text {
   const { id, state, steps, minutes, spent, notice } = status;
   const took = `${plural(steps, 'step')} in ${span(minutes * 60_000)}`;
   const where = isInPlace(status) ? 'In your checkout' : status.branch;
@@ -103,7 +103,7 @@ export function endingView(status: Status, changes?: Changes): Text {
       [bold(id), '  ', stateView(state), dim(' · '), took, dim(' · '), formatSpend(spent)],
       changes && [state === 'done' ? where : 'Unfinished work', ': ', changesView(changes)],
       notice && [yellow('! '), notice],
-      nextView(status, changes),
+      nextView(status, changes, canContinue),
     ],
     '\n',
   );
@@ -119,7 +119,7 @@ function baseView({ id }: Status, changes?: Changes): Text {
   return [`${changes.baseBranch} has gained ${plural(changes.baseMoved, 'commit')}: `, belay('sync', id)];
 }
 
-function nextView(status: Status, changes?: Changes): Text {
+function nextView(status: Status, changes?: Changes, canContinue = true): Text {
   const { id, state } = status;
   if (status.parent) return undefined;
   const changed = Boolean(changes?.files);
@@ -127,7 +127,7 @@ function nextView(status: Status, changes?: Changes): Text {
     'Go on': state === 'paused' && belay('resume', id),
     'See it': hasEnded(state) && changed && belay('diff', id),
     'Take it': state === 'done' && changed && !isInPlace(status) && belay('merge', id),
-    Continue: hasEnded(state) && changes && !status.units && [belay('send', id), ' "…"'],
+    Continue: canContinue && hasEnded(state) && changes && !status.units && [belay('send', id), ' "…"'],
   };
   const rows = Object.entries(steps).flatMap(([label, command]) => (command ? [[dim(label), command]] : []));
   return rows.length > 0 && table(rows);
