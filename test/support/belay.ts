@@ -17,6 +17,19 @@ const DEFAULTS = {
   memory: () => say('NONE'),
 };
 
+/** The default models keep their names, limits and prices, so that a test reads the same on either provider. */
+function onProvider(provider, config) {
+  if (provider === 'anthropic') return config;
+  const names = [
+    'claude-opus-5-6',
+    'claude-sonnet-5-6',
+    'claude-haiku-5-5',
+    ...Object.keys(config.models ?? {}),
+  ];
+  const models = names.map((name) => [name, { provider, ...config.models?.[name] }]);
+  return { ...config, models: Object.fromEntries(models) };
+}
+
 /** Polls until `check` gives something, and returns that. */
 export async function eventually(check, what = String(check)) {
   for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(25)) {
@@ -35,9 +48,14 @@ export function gate() {
 
 /**
  * Gives a test file a Belay of its own: a home, a scripted model, and a worker process on the shared Temporal
- * server. `config` is the user's config.json.
+ * server. `config` is the user's config.json. `BELAY_TEST_PROVIDER=openai` moves every test to that provider.
  */
-export function useBelay({ config = {}, env: extra = {}, window = undefined } = {}) {
+export function useBelay({
+  config = {},
+  env: extra = {},
+  window = undefined,
+  provider = process.env.BELAY_TEST_PROVIDER ?? 'anthropic',
+} = {}) {
   const scripts = new Map();
   const runs = [];
   const belay = {
@@ -61,7 +79,7 @@ export function useBelay({ config = {}, env: extra = {}, window = undefined } = 
     belay.model = await startScriptedModel({ apiKey: API_KEY, window, script: respond, purposes });
     const user = makeFolder();
     belay.home = join(user, '.belay');
-    writeFiles(belay.home, { 'config.json': JSON.stringify(config) });
+    writeFiles(belay.home, { 'config.json': JSON.stringify(onProvider(provider, config)) });
     belay.env = {
       PATH: process.env.PATH,
       HOME: user,
