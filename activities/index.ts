@@ -3,9 +3,11 @@ import { commit, describeChanges, inspect, setup, verify } from './checks/comple
 import { compact } from './conversation/compact.ts';
 import { judge } from './conversation/judge.ts';
 import { callModel } from './conversation/step.ts';
+import { notify } from './extensions/notify/notify.ts';
 import { checkpoint, prepare, release, rewind, sync } from './site/lifecycle.ts';
 import { Ledger } from './store/ledger.ts';
 import { openStore } from './store/open.ts';
+import { webPort } from './support/web-app.ts';
 import { runTool } from './tools/run-tool.ts';
 import { Transcripts } from './transcript/chain.ts';
 import { attend } from './work/attend.ts';
@@ -27,6 +29,10 @@ export async function createActivities(
     store,
     ledger: new Ledger(store),
     transcripts: new Transcripts(store),
+    // Read for each piece of work, because `belay ui` may take another port while the worker runs.
+    get ownPorts() {
+      return [...settings.ownPorts, webPort(settings.home)];
+    },
   });
   const { open, publish, checkChildren } = bookkeeper(store, settings.freeze);
   const attended =
@@ -37,6 +43,7 @@ export async function createActivities(
   const activities: Activities = {
     open: attended(open),
     publish: attended(publish),
+    notify: (input) => notify({ ...settings, store }, input),
     checkChildren: attended(checkChildren),
     halt: attended(({ keys }) => once.halt(keys)),
 

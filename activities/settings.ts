@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { sessionOptions } from '../workflows/protocol/options.ts';
+import { notifySettings } from './extensions/notify/settings.ts';
 import type { ModelConfig } from './model/types.ts';
 import { ruleProblem } from './permissions/rule.ts';
 
@@ -71,6 +72,7 @@ export const settingsSchema = z.strictObject({
     })
     .prefault({}),
   models: z.record(text, modelConfig).default({}),
+  notify: notifySettings.prefault({}),
 });
 
 /** A config file as a person wrote it. */

@@ -1,4 +1,5 @@
 import type { Files } from '../workflows/protocol/activities.ts';
+import { CHANNELS } from '../workflows/protocol/notice.ts';
 import { durationMs } from '../workflows/protocol/options.ts';
 import type { Profile } from '../workflows/protocol/session.ts';
 import { TEXT_LIMITS } from '../workflows/protocol/status.ts';
@@ -60,6 +61,7 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
     verifyRetries: settings.verifyRetries,
     judge: settings.judge !== undefined,
     review: settings.review,
+    notify: CHANNELS.filter((channel) => settings.notify[channel]),
     approvalTimeoutMs:
       settings.approvalTimeout === undefined ? undefined : durationMs(settings.approvalTimeout),
     historyLimit: spec.historyLimit,

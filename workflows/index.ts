@@ -1,1 +1,2 @@
 export { session } from './session/loop.ts';
+export { notification } from './control/notify.ts';

@@ -1,6 +1,7 @@
 import { ActivityFailure, condition } from '@temporalio/workflow';
 import type { SessionEvent } from '../protocol/events.ts';
 import type { Report } from '../protocol/session.ts';
+import { announce } from './notify.ts';
 import { activity, attempt } from './perform.ts';
 import type { Control } from './state.ts';
 import { type Progress, recordOf } from './status.ts';
@@ -34,7 +35,11 @@ export async function publishEvents(control: Control, progress: () => Progress):
   for (;;) {
     await condition(() => outbox.events.length > 0);
     const sent = report(control, progress());
-    const result = await attempt(activity('publish', headline(sent.events), sent));
+    // The events stay in the outbox until both are done, which keeps the run from closing before then.
+    const [result] = await Promise.all([
+      attempt(activity('publish', headline(sent.events), sent)),
+      announce(sent),
+    ]);
     outbox.failing = result instanceof ActivityFailure;
     if (result instanceof ActivityFailure) {
       await condition(() => outbox.events.at(-1) !== sent.events.at(-1), RETRY_MS, { summary: 'the store' });

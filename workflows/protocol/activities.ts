@@ -1,6 +1,7 @@
 import type { Spent } from './budget.ts';
 import type { Effect, PlanItem } from './effects.ts';
 import type { ModelFault } from './faults.ts';
+import type { Channel, Notice } from './notice.ts';
 import type { Budget, Mode } from './options.ts';
 import type { Addition, Position, Profile, Report, SessionRef } from './session.ts';
 import type { EndState, Request } from './status.ts';
@@ -116,6 +117,7 @@ export interface Activities {
   /** Freezes the spec of a session that was started without Belay's client. */
   open(input: { id: string; input: unknown }): Promise<{ kind: 'opened'; profile: Profile } | Declined>;
   publish(report: Report): Promise<{ searchable: boolean }>;
+  notify(input: { notice: Notice; channel: Channel }): Promise<void>;
   /** Makes the work under these keys end early, or never begin. Their activities then return. */
   halt(input: { keys: string[] }): Promise<void>;
   /** Those of the children that have ended, and how. */

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Spent } from './budget.ts';
 import type { PlanItem } from './effects.ts';
 import type { SessionEvent } from './events.ts';
+import type { Channel } from './notice.ts';
 import { type Budget, type Mode, sessionOptions } from './options.ts';
 import type { Status } from './status.ts';
 
@@ -34,6 +35,7 @@ export interface Profile {
   judge: boolean;
   review: boolean;
   approvalTimeoutMs?: number;
+  notify?: Channel[];
   /** A subagent borrows its parent's workspace. A unit's work is landed by its campaign. */
   kind: 'root' | 'subagent' | 'unit';
   /** The number of history events after which the workflow continues as new. */
