@@ -6,7 +6,6 @@ import { callModel } from './conversation/step.ts';
 import { notify } from './extensions/notify/notify.ts';
 import { checkpoint, prepare, release, rewind, sync } from './site/lifecycle.ts';
 import { Ledger } from './store/ledger.ts';
-import { openStore } from './store/open.ts';
 import { webPort } from './support/web-app.ts';
 import { runTool } from './tools/run-tool.ts';
 import { Transcripts } from './transcript/chain.ts';
@@ -15,18 +14,18 @@ import { type Freeze, bookkeeper } from './work/bookkeeper.ts';
 import { Once } from './work/once.ts';
 import type { Services } from './work/work.ts';
 
-export interface ActivitySettings extends Pick<Services, 'home' | 'keyring' | 'secrets' | 'ownPorts'> {
+export interface ActivitySettings extends Pick<
+  Services,
+  'home' | 'store' | 'keyring' | 'secrets' | 'ownPorts'
+> {
   /** Freezes the spec of a session that Temporal started, with the worker's configuration and environment. */
   freeze: Freeze;
 }
 
-export async function createActivities(
-  settings: ActivitySettings,
-): Promise<{ activities: Activities; close: () => Promise<void> }> {
-  const store = await openStore(settings.home);
+export function createActivities(settings: ActivitySettings): Activities {
+  const { store } = settings;
   const once = new Once({
     ...settings,
-    store,
     ledger: new Ledger(store),
     transcripts: new Transcripts(store),
     // Read for each piece of work, because `belay ui` may take another port while the worker runs.
@@ -40,10 +39,10 @@ export async function createActivities(
     (input: Input) =>
       attend(perform(input), settings.secrets);
 
-  const activities: Activities = {
+  return {
     open: attended(open),
     publish: attended(publish),
-    notify: (input) => notify({ ...settings, store }, input),
+    notify: (input) => notify(settings, input),
     checkChildren: attended(checkChildren),
     halt: attended(({ keys }) => once.halt(keys)),
 
@@ -63,5 +62,4 @@ export async function createActivities(
     sync: once.activity(sync),
     release: once.activity(release),
   };
-  return { activities, close: () => store.close() };
 }

@@ -1,16 +1,18 @@
-import { mkdir, readFile, readdir, rm } from 'node:fs/promises';
+import { mkdir, readFile, readdir, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { BelayError, hasCode, ifExists } from '../support/errors.ts';
 import { createDurably, makePrivateFolder, writeDurably } from '../support/files.ts';
 import { sha256 } from '../support/hash.ts';
 import { appendLines, logGrown, readLines } from './file-log.ts';
-import { type Cursor, DamagedEntry, type Page, type Store, ifDamaged } from './store.ts';
+import { type Cursor, DamagedEntry, type Page, type Store, ifDamaged, nameFor } from './store.ts';
 
 const FORMAT = 1;
 const OPEN_FILES = 64;
 
 /** The default store: a private folder with a file for each entry and record, and one for each log. */
 export class FileStore implements Store {
+  readonly shared = false;
+
   private constructor(private readonly root: string) {}
 
   static async open(root: string): Promise<FileStore> {
@@ -39,6 +41,14 @@ export class FileStore implements Store {
     if (content === undefined) throw new DamagedEntry(path, 'is missing');
     if (sha256(content) !== hash) throw new DamagedEntry(path, 'no longer matches its hash');
     return content;
+  }
+
+  async deleteContent(hash: string, before: Date): Promise<boolean> {
+    const path = this.contentPath(hash);
+    const file = await ifExists(stat(path));
+    if (!file || file.mtime >= before) return false;
+    await rm(path, { force: true });
+    return true;
   }
 
   get<T>(table: string, key: string): Promise<T | undefined> {
@@ -75,6 +85,10 @@ export class FileStore implements Store {
     return records;
   }
 
+  async deleteTable(table: string): Promise<void> {
+    await rm(join(this.root, table), { recursive: true, force: true });
+  }
+
   async append<T>(log: string, key: string, items: T[], { sync } = { sync: true }): Promise<void> {
     const path = this.path(log, key, '.jsonl');
     if (items.length > 0) await inFolder(path, () => appendLines(path, items, sync));
@@ -88,6 +102,10 @@ export class FileStore implements Store {
     return logGrown(this.path(log, key, '.jsonl'), cursor, signal);
   }
 
+  async deleteLog(log: string, key: string): Promise<void> {
+    await rm(this.path(log, key, '.jsonl'), { force: true });
+  }
+
   close(): Promise<void> {
     return Promise.resolve();
   }
@@ -97,10 +115,8 @@ export class FileStore implements Store {
     return join(this.root, 'content', hash.slice(0, 2), hash.slice(2));
   }
 
-  /** A key that is safe as a file name on any file system stands as it is; any other is hashed. */
   private path(table: string, key: string, extension: string): string {
-    const name = /^[a-z0-9][a-z0-9._-]{0,150}$/.test(key) ? key : `_${sha256(key)}`;
-    return join(this.root, table, name + extension);
+    return join(this.root, table, nameFor(key) + extension);
   }
 }
 

@@ -1,7 +1,10 @@
-import type { Home } from '../support/home.ts';
+import type { Environment, Home } from '../support/home.ts';
 import { FileStore } from './file-store.ts';
 import type { Store } from './store.ts';
 
-export function openStore(home: Home): Promise<Store> {
-  return FileStore.open(home.store);
+export async function openStore(home: Home, env: Environment = {}): Promise<Store> {
+  const url = env.BELAY_STORE_URL?.trim();
+  if (!url) return FileStore.open(home.store);
+  const { PostgresStore } = await import('./postgres-store.ts');
+  return PostgresStore.open(url);
 }

@@ -1,4 +1,5 @@
 import { BelayError } from '../support/errors.ts';
+import { sha256 } from '../support/hash.ts';
 
 /** Where a reader of a log has got to. 0 is the start. */
 export type Cursor = number;
@@ -14,10 +15,15 @@ export interface Page<T> {
  * A write has reached the disk when it resolves, unless it says otherwise.
  */
 export interface Store {
-  /** Keeps `content` for good and returns its SHA-256. */
+  /** Whether workers on other machines may be using it. */
+  readonly shared: boolean;
+
+  /** Keeps `content` and returns its SHA-256. */
   putContent(content: string): Promise<string>;
   /** Throws a `DamagedEntry` if the content is missing or no longer matches its hash. */
   getContent(hash: string): Promise<string>;
+  /** Deletes content that was last put before `before`, and returns whether it did. */
+  deleteContent(hash: string, before: Date): Promise<boolean>;
 
   get<T>(table: string, key: string): Promise<T | undefined>;
   put<T>(table: string, key: string, value: T): Promise<void>;
@@ -25,6 +31,7 @@ export interface Store {
   putIfAbsent<T>(table: string, key: string, value: T): Promise<T>;
   delete(table: string, key: string): Promise<void>;
   list<T>(table: string): Promise<T[]>;
+  deleteTable(table: string): Promise<void>;
 
   /** With `sync: false` the items survive a crash of the process, but perhaps not a power cut. */
   append<T>(log: string, key: string, items: T[], options?: { sync: boolean }): Promise<void>;
@@ -32,6 +39,7 @@ export interface Store {
   read<T>(log: string, key: string, cursor: Cursor): Promise<Page<T>>;
   /** Resolves when the log may have grown past `cursor`, or `signal` aborts. */
   grown(log: string, key: string, cursor: Cursor, signal: AbortSignal): Promise<void>;
+  deleteLog(log: string, key: string): Promise<void>;
 
   close(): Promise<void>;
 }
@@ -48,6 +56,11 @@ export class DamagedEntry extends BelayError {
 export function ifDamaged(error: unknown): undefined {
   if (error instanceof DamagedEntry) return undefined;
   throw error;
+}
+
+/** A key that is safe in any file system and any index stands as it is. Any other is hashed. */
+export function nameFor(key: string): string {
+  return /^[a-z0-9][a-z0-9._-]{0,150}$/.test(key) ? key : `_${sha256(JSON.stringify(key))}`;
 }
 
 export function putJson(store: Store, value: unknown): Promise<string> {

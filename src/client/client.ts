@@ -32,7 +32,14 @@ export async function openContext(options: ConnectOptions): Promise<Context> {
   const { env = process.env, onNotice = () => {}, onProgress } = options;
   const home = belayHome(env);
   const by = options.by ?? (env.USER || env.LOGNAME || loginName());
-  return { env, home, by, store: await openStore(home), link: new Link(env, onProgress), notify: onNotice };
+  return {
+    env,
+    home,
+    by,
+    store: await openStore(home, env),
+    link: new Link(env, onProgress),
+    notify: onNotice,
+  };
 }
 
 export class Client {

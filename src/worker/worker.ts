@@ -1,5 +1,6 @@
 import { createActivities } from '../../activities/index.ts';
 import { Keyring } from '../../activities/model/credentials.ts';
+import { openStore } from '../../activities/store/open.ts';
 import { UsageError } from '../../activities/support/errors.ts';
 import { belayHome, packageFile, type Environment } from '../../activities/support/home.ts';
 import { configuredCluster, type TemporalTarget } from '../engine/target.ts';
@@ -50,11 +51,17 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
   }
   [handoverFrom(env, settings.secrets), ...handovers].forEach(admit);
 
-  const link = await connectTo(target);
+  const home = belayHome(env);
+  const store = await openStore(home, env);
+  const link = await connectTo(target).catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
+  const close = (): Promise<unknown> => Promise.all([link.close(), store.close()]);
   try {
-    const home = belayHome(env);
-    const { activities, close } = await createActivities({
+    const activities = createActivities({
       home,
+      store,
       keyring,
       secrets: () => [...secrets],
       ownPorts: [...(settings.ownPorts ?? []), ...link.ports],
@@ -67,10 +74,10 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
       workflowBundle: { codePath: packageFile('dist/workflows.cjs') },
       drainMs,
     });
-    const done = polling.done.finally(() => Promise.all([link.close(), close()]));
+    const done = polling.done.finally(close);
     return { target, admit, done, stop: () => Promise.all([polling.stop(), done]).then(() => {}) };
   } catch (error) {
-    await link.close();
+    await close();
     throw error;
   }
 }
