@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { hasCode } from '../../activities/support/errors.ts';
-import { EXIT } from './exit.ts';
-import { fail, runProgram } from './program.ts';
+import { EXIT, fail } from './exit.ts';
+import { runProgram } from './program.ts';
 
 // A reader such as `head` may leave early, and a terminal may close. Neither is worth a message.
 for (const stream of [process.stdout, process.stderr]) {

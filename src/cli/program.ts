@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Command, CommanderError } from 'commander';
-import { BelayError, UsageError, messageOf } from '../../activities/support/errors.ts';
+import { Command } from 'commander';
 import { packageFile } from '../../activities/support/home.ts';
 import { approve, deny, inbox, show } from './commands/answer.ts';
 import { demo } from './commands/demo.ts';
@@ -16,9 +15,8 @@ import { budget, pause, resume, send, stop } from './commands/steer.ts';
 import { checkpoints, fork, rewind, sync } from './commands/time-travel.ts';
 import { trust } from './commands/trust.ts';
 import { usage } from './commands/usage.ts';
-import { EXIT } from './exit.ts';
-import { err, out } from './output.ts';
-import { dim, red } from './text.ts';
+import { fail } from './exit.ts';
+import { err } from './output.ts';
 
 /** Every command loads these files, so they import whatever is slow to load only when they run. */
 const COMMANDS: Record<string, ((program: Command) => void)[]> = {
@@ -62,17 +60,4 @@ export async function runProgram(argv: string[]): Promise<void> {
 /** Nearly every command has options, so the list leaves that out. */
 function subcommandTerm(command: Command): string {
   return `${command.name()} ${command.usage().replace('[options]', '').trim()}`.trim();
-}
-
-/** Says what went wrong, and sets the exit status. */
-export function fail(error: unknown): void {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.usage;
-    return;
-  }
-  process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.error;
-  if (out.isTerminal) out.endLine();
-  err.print([red('error: '), messageOf(error)]);
-  if (process.env.BELAY_DEBUG && error instanceof Error) err.print(dim(error.stack));
-  else if (!(error instanceof BelayError)) err.print(dim('Run it again with BELAY_DEBUG=1 to see where.'));
 }

@@ -23,6 +23,7 @@ test.each(
       2,
       '--verify-timeout: expected a duration',
     ],
+    ['a worker with no cluster', ['worker'], 2, 'set TEMPORAL_ADDRESS'],
     ['a budget with no limit', ['budget', 'x'], 2, 'Name a limit'],
     ['a blank task file', ['run', '--file', join(elsewhere, 'blank.md')], 2, 'The task is empty'],
     ['a task file that is not UTF-8', ['run', '--file', join(elsewhere, 'wide.md')], 2, 'utf-8'],

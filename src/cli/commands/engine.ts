@@ -3,6 +3,7 @@ import { bringUp, takeDown } from '../../client/engine.ts';
 import { configuredCluster, installService, uninstallService } from '../../engine/index.ts';
 import { type JsonFlag, define } from '../arguments.ts';
 import { terminalOptions } from '../connect.ts';
+import { fail } from '../exit.ts';
 import { err, out } from '../output.ts';
 import { dim, table } from '../text.ts';
 
@@ -67,14 +68,18 @@ export function worker(program: Command): void {
     .command('worker')
     .description('run a worker for the cluster that TEMPORAL_ADDRESS names')
     .action(async () => {
-      const { runWorker } = await import('../../worker/worker.ts');
-      const running = await runWorker({ env });
-      const { address, namespace, taskQueue } = running.target;
-      err.print(
-        `Working on the task queue ${taskQueue} of ${namespace} at ${address}. Ctrl-C drains and ends it.`,
-      );
-      await running.done;
-      // Activities that were left to the next worker would keep this process alive.
+      await work().catch(fail);
+      // Temporal's runtime, or an activity that was left to the next worker, would keep this process alive.
       process.exit();
     });
+}
+
+async function work(): Promise<void> {
+  const { runWorker } = await import('../../worker/worker.ts');
+  const running = await runWorker({ env });
+  const { address, namespace, taskQueue } = running.target;
+  err.print(
+    `Working on the task queue ${taskQueue} of ${namespace} at ${address}. Ctrl-C drains and ends it.`,
+  );
+  await running.done;
 }
