@@ -3,6 +3,7 @@ import { commit, describeChanges, inspect, setup, verify } from './checks/comple
 import { compact } from './conversation/compact.ts';
 import { judge } from './conversation/judge.ts';
 import { callModel } from './conversation/step.ts';
+import { extractMemory } from './extensions/memory/extract.ts';
 import { notify } from './extensions/notify/notify.ts';
 import { checkpoint, prepare, release, rewind, sync } from './site/lifecycle.ts';
 import { Ledger } from './store/ledger.ts';
@@ -61,5 +62,6 @@ export function createActivities(settings: ActivitySettings): Activities {
     rewind: once.activity(rewind),
     sync: once.activity(sync),
     release: once.activity(release),
+    extractMemory: once.activity(extractMemory, ({ kind }) => kind === 'learned'),
   };
 }

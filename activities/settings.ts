@@ -72,6 +72,8 @@ export const settingsSchema = z.strictObject({
     })
     .prefault({}),
   models: z.record(text, modelConfig).default({}),
+  memory: z.boolean().default(true),
+  embeddings: z.strictObject({ baseUrl: modelConfig.shape.baseUrl.unwrap(), model: text }).optional(),
   notify: notifySettings.prefault({}),
 });
 

@@ -18,6 +18,7 @@ const programs = {
 
   runner: 'activities/runner/main.ts',
   executor: 'activities/sandbox/executor.ts',
+  markdown: 'activities/extensions/fetch/markdown-main.ts',
 };
 
 async function buildPrograms() {

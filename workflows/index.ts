@@ -1,2 +1,3 @@
+export { memory } from './memory.ts';
 export { session } from './session/loop.ts';
 export { notification } from './control/notify.ts';

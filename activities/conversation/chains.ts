@@ -3,7 +3,7 @@ import { formatPlan } from '../../workflows/protocol/effects.ts';
 import type { Mode } from '../../workflows/protocol/options.ts';
 import type { Block, Message, Model } from '../model/types.ts';
 import { attachments } from '../prompt/attachments.ts';
-import { introduce } from '../prompt/changes.ts';
+import { introduce, reintroduce } from '../prompt/changes.ts';
 import { systemPrompt } from '../prompt/system.ts';
 import type { Spec } from '../spec.ts';
 import { readSteps } from '../store/sessions.ts';
@@ -14,6 +14,7 @@ import {
   DamagedTranscript,
   type Root,
   type Said,
+  type Told,
   messagesOf,
   saidIn,
   toldIn,
@@ -31,7 +32,7 @@ const CHANGED_FILES_LISTED = 1000;
 /** What a new chain is given in place of the conversation so far. */
 export interface Recap {
   said: Said[];
-  folders: string[];
+  told?: Told;
   summary: string;
   tail: string;
   earlier?: string;
@@ -64,7 +65,8 @@ export async function recapRoot(
   recap: Recap,
 ): Promise<Omit<Root, 'kind'>> {
   const { mode, plan, base, checkpoint } = conversation;
-  const { notes, told } = await introduce(work, mode, recap.folders);
+  const words = recap.said.flatMap((said) => (said.kind === 'words' ? said.text : []));
+  const { notes, told } = await reintroduce(work, mode, words, recap.told);
   const changed = (await changedFiles(work.spec.workspace.repo, base, checkpoint)).map(
     ({ path, status }) => `${path} (${status})`,
   );
@@ -94,7 +96,7 @@ export async function recapRoot(
 
 async function firstChain(work: Work, mode: Mode): Promise<Chain> {
   const { task } = work.spec;
-  const { notes, told } = await introduce(work, mode, []);
+  const { notes, told } = await introduce(work, mode);
   const content = [...notes.map(noteBlock), textBlock(task), ...(await attachments(work, task))];
   const said: Said[] = [{ kind: 'words', text: task }];
   return work.transcripts.begin({
@@ -126,7 +128,7 @@ async function salvage(work: Work, conversation: Conversation, { tail }: Damaged
   const messages = [...(before ? messagesOf(before) : []), ...messagesOf({ entries: tail })];
   const root = await recapRoot(work, conversation, {
     said: [...start, ...saidIn({ entries: tail }), ...saidAmong(conversation.additions, [])],
-    folders: before ? toldIn(before).folders : [],
+    told: before && toldIn(before),
     summary:
       'There is none: part of the conversation was lost. Look at the files to see where the work stands.',
     tail: renderTail(messages, SALVAGED_CHARACTERS),

@@ -39,7 +39,7 @@ export async function compact(work: Work, input: InputOf<'compact'>): Promise<Co
   const tailLength = Math.min(before, contextLimit(spec, model, chain)) * TAIL_SHARE;
   const root = await recapRoot(work, input, {
     said: saidIn(chain),
-    folders: toldIn(chain).folders,
+    told: toldIn(chain),
     summary: summary.text,
     tail: renderTail(messages.slice(1), Math.min(tailLength, LONGEST_TAIL)),
     earlier: chain.head,

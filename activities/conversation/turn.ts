@@ -1,6 +1,7 @@
 import type { Conversation } from '../../workflows/protocol/activities.ts';
 import type { Addition } from '../../workflows/protocol/session.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
+import { skillsCalled } from '../extensions/skills/tool.ts';
 import type { Block, ToolResultBlock, ToolUseBlock } from '../model/types.ts';
 import { catchUp } from '../prompt/changes.ts';
 import { noteBlock, textBlock } from '../transcript/blocks.ts';
@@ -25,7 +26,10 @@ export async function appendTurn(
   // The API wants a result for every call, before anything else.
   const content: Block[] = calls.map((call, index) => resultBlock(call, results.get(index), stored));
   const paths = [...stored.values()].flatMap((result) => result.paths ?? []);
-  const { notes, told } = await catchUp(work, toldIn(chain), { mode, paths });
+  const said = saidAmong(additions, calls);
+  const messages = said.flatMap((item) => (item.kind === 'words' ? item.text : []));
+  const skills = skillsCalled(calls.filter((_, index) => succeeded(results.get(index), stored)));
+  const { notes, told } = await catchUp(work, toldIn(chain), { mode, paths, skills, messages });
   content.push(...notes.map(noteBlock));
   for (const addition of additions) {
     if (addition.kind === 'message') content.push(textBlock(addition.text));
@@ -35,7 +39,6 @@ export async function appendTurn(
   // A request cannot end with the model's turn, unless that turn was paused.
   if (content.length === 0 && reply && reply.stopReason !== 'pause_turn') content.push(noteBlock('Go on.'));
 
-  const said = saidAmong(additions, calls);
   if (content.length === 0 && said.length === 0) return chain;
   return work.transcripts.append(chain, { kind: 'turn', content, said, told });
 }
@@ -74,8 +77,12 @@ function resultBlock(
     type: 'tool_result',
     tool_use_id: call.id,
     content: [textBlock(text), ...(stored?.images ?? [])],
-    ...((!result || result.isError || stored?.isError) && { is_error: true }),
+    ...(!succeeded(result, all) && { is_error: true }),
   };
+}
+
+function succeeded(result: Result | undefined, stored: Map<Addition, StoredResult>): boolean {
+  return result !== undefined && !result.isError && !stored.get(result)?.isError;
 }
 
 function paragraphs(...parts: (string | undefined)[]): string {

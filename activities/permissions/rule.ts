@@ -11,6 +11,7 @@ const KINDS = new Map<string, RuleKind>([
 const COVERED_BY = new Map([
   ['grep', 'read'],
   ['glob', 'read'],
+  ['search', 'read'],
   ['ast_grep', 'read'],
   ['multiedit', 'edit'],
   ['webfetch', 'fetch'],

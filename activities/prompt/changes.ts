@@ -1,5 +1,7 @@
 import { dirname } from 'node:path';
 import type { Mode } from '../../workflows/protocol/options.ts';
+import { recall } from '../extensions/memory/recall.ts';
+import { catchUpOnSkills, introduceSkills, withLoaded } from '../extensions/skills/session.ts';
 import { below } from '../permissions/paths.ts';
 import { policyOf } from '../site/policy.ts';
 import type { Spec } from '../spec.ts';
@@ -14,43 +16,81 @@ interface Briefing {
   told?: Told;
 }
 
-export async function introduce(work: Work, mode: Mode, folders: string[]): Promise<Required<Briefing>> {
+/** For a session's first chain. */
+export function introduce(work: Work, mode: Mode): Promise<Required<Briefing>> {
+  const { task } = work.spec;
+  return brief(work, mode, { about: [task], messages: [task] });
+}
+
+/** For a chain that replaces another. `words` are all that people have said, and have been acted on already. */
+export function reintroduce(
+  work: Work,
+  mode: Mode,
+  words: string[],
+  earlier?: Told,
+): Promise<Required<Briefing>> {
+  return brief(work, mode, { about: words.toReversed(), messages: [], earlier });
+}
+
+async function brief(
+  work: Work,
+  mode: Mode,
+  { about, messages, earlier }: { about: string[]; messages: string[]; earlier?: Told },
+): Promise<Required<Briefing>> {
   const { spec } = work;
-  const nested = await nestedInstructions(work, [
-    ...folders,
-    ...foldersDownTo(spec.workspace.repo.subfolder),
+  const [nested, facts, skills] = await Promise.all([
+    nestedInstructions(work, [...(earlier?.folders ?? []), ...foldersDownTo(spec.workspace.repo.subfolder)]),
+    recall(work, about),
+    introduceSkills(work, { messages, files: [] }, earlier?.skills.loaded ?? []),
   ]);
+  const session = [...describeSession(spec), describeMode(spec, mode)].join('\n');
   return {
-    notes: [[...describeSession(spec), describeMode(spec, mode)].join('\n'), ...nested.notes],
-    told: { mode, workspace: spec.workspace.root, folders: nested.folders },
+    notes: [session, ...nested.notes, ...facts.notes, ...skills.notes],
+    told: {
+      mode,
+      workspace: spec.workspace.root,
+      folders: nested.folders,
+      facts: facts.told,
+      skills: skills.told,
+    },
   };
 }
 
-/** `paths` are those that the last step's calls worked on. */
-export async function catchUp(
-  work: Work,
-  told: Told,
-  now: { mode: Mode; paths: string[] },
-): Promise<Briefing> {
+/** What has happened since the last reply. */
+interface News {
+  mode: Mode;
+  /** The paths that its calls worked on, and the skills that they loaded. */
+  paths: string[];
+  skills: string[];
+  messages: string[];
+}
+
+export async function catchUp(work: Work, told: Told, news: News): Promise<Briefing> {
   const { spec } = work;
-  const { mode, paths } = now;
+  const { mode, messages } = news;
   const workspace = spec.workspace.root;
   const { root } = await policyOf(work, 'auto');
-  const visited = paths.flatMap((path) => foldersDownTo(below(root, path) ?? ''));
-  const nested = await nestedInstructions(
-    work,
-    visited.filter((folder) => !told.folders.includes(folder)),
-  );
+  const files = news.paths.flatMap((path) => below(root, path) || []);
+  const [nested, facts, skills] = await Promise.all([
+    nestedInstructions(
+      work,
+      files.flatMap(foldersDownTo).filter((folder) => !told.folders.includes(folder)),
+    ),
+    recall(work, messages, told.facts),
+    catchUpOnSkills(work, { messages, files }, withLoaded(told.skills, news.skills)),
+  ]);
   const notes = [
     ...(workspace === told.workspace
       ? []
       : [`Your files have moved to ${workspace}. Ignored files and background jobs have not come along.`]),
     ...(mode === told.mode ? [] : [describeMode(spec, mode)]),
     ...nested.notes,
+    ...facts.notes,
+    ...skills.notes,
   ];
-  return notes.length > 0
-    ? { notes, told: { mode, workspace, folders: [...told.folders, ...nested.folders] } }
-    : { notes };
+  if (notes.length === 0 && news.skills.length === 0) return { notes };
+  const folders = [...told.folders, ...nested.folders];
+  return { notes, told: { mode, workspace, folders, facts: facts.told, skills: skills.told } };
 }
 
 export function describeMode({ kind, sandbox }: Spec, mode: Mode): string {

@@ -1,3 +1,5 @@
+import { listSkills } from '../extensions/skills/catalog.ts';
+import { skillsSection } from '../extensions/skills/session.ts';
 import { isInside } from '../permissions/paths.ts';
 import type { Spec } from '../spec.ts';
 import { toolSchemas } from '../tools/index.ts';
@@ -9,16 +11,20 @@ import { fixedPrompt } from './system.ts';
 export async function renderPrompt(spec: Spec): Promise<string> {
   const { root } = spec.workspace.repo;
   const instructions = await findInstructions(root, '', (path) => isInside(root, path));
+  const { skills } = await listSkills(root, spec.userHome);
   const tools = toolSchemas(spec).map(
     ({ name, description, input_schema }) => `${name}: ${description}\n${JSON.stringify(input_schema)}`,
   );
   return [
     '=== System prompt ===',
     fixedPrompt(spec),
-    ...(instructions ? [describeInstructions(instructions)] : []),
+    skillsSection(skills),
+    instructions && describeInstructions(instructions),
     '=== Tools ===',
     ...tools,
     '=== First note ===',
     [...describeSession(spec), describeMode(spec, spec.settings.mode)].join('\n'),
-  ].join('\n\n');
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }

@@ -14,7 +14,7 @@ export interface Role {
   model?: Model;
 }
 
-const LOOKING = ['read', 'glob', 'grep', 'bash'];
+const LOOKING = ['read', 'glob', 'grep', 'search', 'bash', 'skill'];
 
 export const BUILT_IN_ROLES: Role[] = [
   {

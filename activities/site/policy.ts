@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Mode } from '../../workflows/protocol/options.ts';
+import { skillFolders } from '../extensions/skills/catalog.ts';
 import { mayRead } from '../permissions/decide.ts';
 import { resolvePath } from '../permissions/paths.ts';
 import { type Policy, buildPolicy } from '../permissions/policy.ts';
@@ -27,7 +28,11 @@ export async function policyOf(
     root: spec.workspace.root,
     checkout: spec.workspace.repo.root,
     belayHome: home.root,
-    readable: ['tmp', 'cache'].map((name) => join(spec.workspace.folder, name)),
+    readable: [
+      ...['tmp', 'cache'].map((name) => join(spec.workspace.folder, name)),
+      // In place, the repository's skills are in the workspace, where the agent could turn them into links.
+      ...(await skillFolders(spec.workspace.inPlace ? undefined : spec.workspace.repo.root, spec.userHome)),
+    ],
     userHome: spec.userHome,
   });
   policies.set(key, policy);

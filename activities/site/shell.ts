@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { decide } from '../permissions/decide.ts';
+import { decide, mayRead } from '../permissions/decide.ts';
 import { type Policy, deniedReadGlobs } from '../permissions/policy.ts';
 import { parseRule } from '../permissions/rule.ts';
 import type { CommandJob, CommandResult, CommandState } from '../runner/jobs.ts';
@@ -88,7 +88,7 @@ function confine(work: Work, policy: Policy, readable: string[], anyHost?: boole
   return sandboxPolicy({
     home,
     workspace: spec.workspace,
-    readable,
+    readable: [...readable, ...policy.readable.filter((folder) => mayRead(folder, policy))],
     readOnly: policy.mode === 'plan',
     settings: { ...spec.settings.sandbox, allowHosts: openHosts(policy) },
     denyReadGlobs: deniedReadGlobs(policy),

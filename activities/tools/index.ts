@@ -2,6 +2,10 @@ import * as z from 'zod';
 import type { CallSummary } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
+import { fetchTool } from '../extensions/fetch/tool.ts';
+import { rememberTool } from '../extensions/memory/tool.ts';
+import { searchTool } from '../extensions/search/tool.ts';
+import { skillTool } from '../extensions/skills/tool.ts';
 import type { ToolSchema, ToolUseBlock } from '../model/types.ts';
 import type { Spec } from '../spec.ts';
 import { astGrepTool } from './files/ast-grep.ts';
@@ -33,6 +37,10 @@ const TOOLS: SessionTool[] = [
   askTool,
   proposePlanTool,
   delegateTool,
+  skillTool,
+  rememberTool,
+  searchTool,
+  fetchTool,
 ];
 
 /** Keywords that validation enforces anyway. Leaving them out keeps every request shorter. */

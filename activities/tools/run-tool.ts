@@ -34,7 +34,13 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
   const onStart = (): void => log.add({ type: 'tool-started', ...shown });
   const parsed = parseCall(spec, call);
   const policy = await policyOf(work, mode, grants);
-  const context = { ...fileContext(work, policy), work, policy, files: { base, checkpoint } };
+  const context = {
+    ...fileContext(work, policy),
+    work,
+    policy,
+    files: { base, checkpoint },
+    head: input.head,
+  };
   const result: Held | Ran =
     'problem' in parsed
       ? { text: parsed.problem, isError: true }

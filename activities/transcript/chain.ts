@@ -15,6 +15,10 @@ export interface Told {
   workspace: string;
   /** Folders whose instruction files it has, relative to the workspace. */
   folders: string[];
+  /** The ids of the facts that it has from memory. */
+  facts: string[];
+  /** The skills that it knows of, and those that it has read, oldest first. */
+  skills: { known: string[]; loaded: string[] };
 }
 
 /** The start of a chain. Thinking blocks and the prompt cache are bound to it, so it never changes. */

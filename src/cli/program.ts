@@ -8,8 +8,10 @@ import { doctor } from './commands/doctor.ts';
 import { down, service, up, worker } from './commands/engine.ts';
 import { log } from './commands/log.ts';
 import { ls } from './commands/ls.ts';
+import { memory } from './commands/memory.ts';
 import { merge, report, rm } from './commands/result.ts';
 import { attach, run } from './commands/run.ts';
+import { skills } from './commands/skills.ts';
 import { status, wait } from './commands/status.ts';
 import { budget, pause, resume, send, stop } from './commands/steer.ts';
 import { checkpoints, fork, rewind, sync } from './commands/time-travel.ts';
@@ -25,6 +27,7 @@ const COMMANDS: Record<string, ((program: Command) => void)[]> = {
   'Answer and steer:': [inbox, show, approve, deny, send, budget, pause, resume, stop],
   'Go back, or catch up:': [checkpoints, rewind, fork, sync],
   'Take the result:': [report, merge, rm],
+  'Teach:': [skills, memory],
   'Set up:': [doctor, trust, up, down, service, worker],
 };
 

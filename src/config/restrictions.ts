@@ -33,6 +33,7 @@ const HARMLESS_WHEN: Record<string, (value: unknown, situation: Situation) => bo
   budget: (value, { current }) => current === undefined || Number(value) <= Number(current),
   review: (value) => value === true,
   inPlace: (value) => value === false,
+  memory: (value) => value === false,
   dirty: (value) => value === false,
   'sandbox.enabled': (value) => value === true,
   // An endpoint would receive the user's code, and a price of zero would lift the budget.

@@ -157,4 +157,8 @@ export interface Activities {
   ): Timed<({ kind: 'synced'; conflicts: string[] } & Files) | { kind: 'current' } | Declined>;
   /** Ends the session's jobs and its runner. */
   release(input: Keyed): Timed<object>;
+  /** `facts` are the ids of those that it drew from the finished session. */
+  extractMemory(
+    input: Keyed & { head: string; allowance: Allowance },
+  ): Timed<{ kind: 'learned'; facts: string[] } | NoAnswer>;
 }

@@ -1,5 +1,6 @@
 import { activity, perform } from '../control/perform.ts';
 import { emit, end, isInterrupted } from '../control/state.ts';
+import { startMemory } from '../memory.ts';
 import { takeMessages } from './boundary.ts';
 import { BEGIN, type Phase, type PhaseOf, type Session, files, recordStep, tellModel } from './state.ts';
 
@@ -44,7 +45,7 @@ export async function close(state: Session): Promise<void> {
     if (state.at.head !== undefined || state.at.additions.length > 0)
       recordStep(state, state.ending?.result ?? '');
   }
-  if (state.ref.spec) await perform(state, 'release', 'end the jobs', {});
+  if (state.ref.spec) await Promise.all([startMemory(state), perform(state, 'release', 'end the jobs', {})]);
 }
 
 type Result = 'passed' | 'failed';

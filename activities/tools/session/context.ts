@@ -9,6 +9,8 @@ export interface SessionContext extends FileContext {
   policy: Policy;
   /** The workspace as it was when the last step ended. */
   files: Files;
+  /** The transcript, up to the reply that made the call. */
+  head: string;
 }
 
 /** A tool that knows which session it serves. Any file tool is one too. */
