@@ -4,6 +4,7 @@ import { compact } from './conversation/compact.ts';
 import { judge } from './conversation/judge.ts';
 import { callModel } from './conversation/step.ts';
 import { extractMemory } from './extensions/memory/extract.ts';
+import { closeServers } from './extensions/mcp/pool.ts';
 import { notify } from './extensions/notify/notify.ts';
 import { checkpoint, prepare, release, rewind, sync } from './site/lifecycle.ts';
 import { Ledger } from './store/ledger.ts';
@@ -54,6 +55,9 @@ export function createActivities(settings: ActivitySettings): Activities {
     runTool: once.activity(runTool, (outcome) => outcome.kind !== 'ask'),
     checkpoint: once.activity(checkpoint),
 
+    stopHooks: once.activity(async (work, input) =>
+      (await import('./extensions/hooks/stop.ts')).stopHooks(work, input),
+    ),
     inspect: once.activity(inspect),
     verify: once.activity(verify),
     judge: once.activity(judge),
@@ -61,7 +65,7 @@ export function createActivities(settings: ActivitySettings): Activities {
     commit: once.activity(commit),
     rewind: once.activity(rewind),
     sync: once.activity(sync),
-    release: once.activity(release),
+    release: once.activity((work) => closeServers(work).then(() => release(work))),
     extractMemory: once.activity(extractMemory, ({ kind }) => kind === 'learned'),
   };
 }

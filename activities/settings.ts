@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { sessionOptions } from '../workflows/protocol/options.ts';
+import { hooksSchema } from './extensions/hooks/settings.ts';
+import { serverName, serverSchema } from './extensions/mcp/settings.ts';
 import { notifySettings } from './extensions/notify/settings.ts';
 import type { ModelConfig } from './model/types.ts';
 import { ruleProblem } from './permissions/rule.ts';
@@ -74,6 +76,9 @@ export const settingsSchema = z.strictObject({
   models: z.record(text, modelConfig).default({}),
   memory: z.boolean().default(true),
   embeddings: z.strictObject({ baseUrl: modelConfig.shape.baseUrl.unwrap(), model: text }).optional(),
+  mcpServers: z.record(serverName, serverSchema).default({}),
+  tools: list.default([]),
+  hooks: hooksSchema.prefault({}),
   notify: notifySettings.prefault({}),
 });
 

@@ -4,6 +4,7 @@ import { durationMs } from '../workflows/protocol/options.ts';
 import type { Profile } from '../workflows/protocol/session.ts';
 import { TEXT_LIMITS } from '../workflows/protocol/status.ts';
 import { clip } from '../workflows/protocol/text.ts';
+import { withoutDefinitions } from './extensions/mcp/definitions.ts';
 import type { Model } from './model/types.ts';
 import type { Role } from './prompt/roles.ts';
 import type { Settings } from './settings.ts';
@@ -46,7 +47,7 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
   const brief = (command?: string): string | undefined =>
     command ? clip(command, TEXT_LIMITS.summary) : undefined;
   return {
-    spec: await putJson(store, spec),
+    spec: await putJson(store, withoutDefinitions(spec)),
     kind: spec.kind,
     task: clip(spec.task, TEXT_LIMITS.task),
     repo: workspace.repo.root,
@@ -61,6 +62,7 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
     verifyRetries: settings.verifyRetries,
     judge: settings.judge !== undefined,
     review: settings.review,
+    stopHooks: settings.hooks.Stop.length > 0,
     notify: CHANNELS.filter((channel) => settings.notify[channel]),
     approvalTimeoutMs:
       settings.approvalTimeout === undefined ? undefined : durationMs(settings.approvalTimeout),

@@ -9,6 +9,7 @@ import { build } from 'esbuild';
 const programs = {
   index: 'src/index.ts',
 
+  'embedded-worker': 'src/worker/index.ts',
   testing: 'src/testing/index.ts',
 
   belay: 'src/cli/main.ts',
@@ -19,6 +20,10 @@ const programs = {
   runner: 'activities/runner/main.ts',
   executor: 'activities/sandbox/executor.ts',
   markdown: 'activities/extensions/fetch/markdown-main.ts',
+
+  'mcp-tether': 'activities/extensions/mcp/tether.ts',
+  'tool-host': 'activities/extensions/custom/host.ts',
+  'tool-resolver': 'activities/extensions/custom/resolver.ts',
 };
 
 async function buildPrograms() {

@@ -1,3 +1,4 @@
+export { type ToolContext, type ToolDefinition, defineTool } from '../activities/extensions/custom/define.ts';
 export { BelayError, UsageError } from '../activities/support/errors.ts';
 export type { SessionEvent } from '../workflows/protocol/events.ts';
 export type { Budget } from '../workflows/protocol/options.ts';

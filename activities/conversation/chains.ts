@@ -7,7 +7,7 @@ import { introduce, reintroduce } from '../prompt/changes.ts';
 import { systemPrompt } from '../prompt/system.ts';
 import type { Spec } from '../spec.ts';
 import { readSteps } from '../store/sessions.ts';
-import { toolSchemas } from '../tools/index.ts';
+import { toolsForChain } from '../tools/index.ts';
 import { noteBlock, textBlock } from '../transcript/blocks.ts';
 import {
   type Chain,
@@ -140,7 +140,7 @@ async function prefix(work: Work, mode: Mode): Promise<Pick<Root, 'model' | 'sys
   return {
     model: modelFor(work.spec, mode).name,
     system: await systemPrompt(work),
-    tools: toolSchemas(work.spec),
+    tools: await toolsForChain(work),
   };
 }
 

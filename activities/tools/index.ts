@@ -6,8 +6,10 @@ import { fetchTool } from '../extensions/fetch/tool.ts';
 import { rememberTool } from '../extensions/memory/tool.ts';
 import { searchTool } from '../extensions/search/tool.ts';
 import { skillTool } from '../extensions/skills/tool.ts';
+import { hooksFor } from '../extensions/hooks/settings.ts';
 import type { ToolSchema, ToolUseBlock } from '../model/types.ts';
 import type { Spec } from '../spec.ts';
+import type { Work } from '../work/work.ts';
 import { astGrepTool } from './files/ast-grep.ts';
 import { editTool } from './files/edit.ts';
 import { globTool } from './files/glob.ts';
@@ -74,26 +76,56 @@ export function toolSchemas(spec: Spec): ToolSchema[] {
   });
 }
 
-/** A call that cannot be made is described so that the model can correct it. */
-export function parseCall(spec: Spec, call: ToolUseBlock): ParsedCall {
-  const tools = toolsFor(spec);
-  const tool = tools.find(({ name }) => name === call.name);
-  if (!tool)
-    return {
-      problem: `There is no tool ${call.name}. You have: ${tools.map(({ name }) => name).join(', ')}.`,
-    };
+/** The tools for a chain that is about to start: Belay's own, then those of MCP servers and the user's modules. */
+export async function toolsForChain(work: Work): Promise<ToolSchema[]> {
+  const builtIn = toolSchemas(work.spec);
+  if (!hasExternalTools(work.spec)) return builtIn;
+  return (await import('../extensions/external/catalog.ts')).withExternalTools(work, builtIn);
+}
+
+/** Resolves a call of the reply at `head`. One that cannot be made is described so that the model can correct it. */
+export async function resolveCall(work: Work, head: string, call: ToolUseBlock): Promise<ParsedCall> {
+  const builtIn = builtInTool(work.spec, call);
+  if (builtIn) return parseInput(builtIn, call);
+  const { tools } = (await work.transcripts.read(head)).root;
+  const external =
+    hasExternalTools(work.spec) &&
+    (await (await import('../extensions/external/catalog.ts')).findExternalTool(work, tools, call.name));
+  if (external) return parseInput(external, call);
+  return { problem: `There is no tool ${call.name}. You have: ${tools.map(({ name }) => name).join(', ')}.` };
+}
+
+function parseInput(tool: SessionTool, call: ToolUseBlock): ParsedCall {
   const parsed = tool.input.safeParse(call.input);
   if (parsed.success) return { tool, input: parsed.data };
   return { problem: `The input does not fit the schema of ${tool.name}:\n${z.prettifyError(parsed.error)}` };
 }
 
 export function summarizeCall(spec: Spec, call: ToolUseBlock): CallSummary {
-  const parsed = parseCall(spec, call);
-  if ('problem' in parsed)
-    return { summary: oneLine(`${call.name} (invalid)`, TEXT_LIMITS.summary), readOnly: true };
-  const { tool, input } = parsed;
-  return {
-    summary: oneLine(tool.summary(input), TEXT_LIMITS.summary),
-    readOnly: tool.readOnlyFor?.(input, spec) ?? tool.readOnly,
-  };
+  const { summary, readOnly } = describeCall(spec, call);
+  return { summary: oneLine(summary, TEXT_LIMITS.summary), readOnly };
+}
+
+function describeCall(spec: Spec, call: ToolUseBlock): CallSummary {
+  const tool = builtInTool(spec, call);
+  // Belay cannot see what an external tool does, so it runs alone, and a checkpoint follows.
+  if (!tool && hasExternalTools(spec))
+    return { summary: `${call.name} ${JSON.stringify(call.input)}`, readOnly: false };
+  const parsed = tool?.input.safeParse(call.input);
+  if (!tool || !parsed?.success) return { summary: `${call.name} (invalid)`, readOnly: true };
+  // The same holds for a hook.
+  const readOnly = tool.readOnlyFor?.(parsed.data, spec) ?? (tool.readOnly && !hasHooks(spec, tool));
+  return { summary: tool.summary(parsed.data), readOnly };
+}
+
+export function hasHooks({ settings: { hooks } }: Spec, { name }: SessionTool): boolean {
+  return hooksFor([...hooks.PreToolUse, ...hooks.PostToolUse], name).length > 0;
+}
+
+function builtInTool(spec: Spec, call: ToolUseBlock): SessionTool | undefined {
+  return toolsFor(spec).find(({ name }) => name === call.name);
+}
+
+function hasExternalTools({ settings }: Spec): boolean {
+  return settings.tools.length > 0 || Object.keys(settings.mcpServers).length > 0;
 }

@@ -1,6 +1,6 @@
 import type { Access } from '../permissions/access.ts';
 import { decide } from '../permissions/decide.ts';
-import type { Decision } from '../permissions/decision.ts';
+import { type Decision, ask, strictest } from '../permissions/decision.ts';
 import { isInside, resolveAccess } from '../permissions/paths.ts';
 import { type ChangesResult, changesJob } from '../runner/jobs.ts';
 import { runnerOf } from '../site/runner.ts';
@@ -27,6 +27,8 @@ export interface Attempt {
   tool: SessionTool;
   input: unknown;
   approved?: string;
+  /** A hook's reason to ask a person, whatever the rules say. */
+  objection?: string;
   /** Called once the call is sure to run. */
   onStart(): void;
 }
@@ -49,7 +51,7 @@ export async function throughPipeline(attempt: Attempt, context: SessionContext)
 }
 
 async function decideAndRun(attempt: Attempt, context: SessionContext): Promise<Held | Ran> {
-  const { tool, input, approved } = attempt;
+  const { tool, input, approved, objection } = attempt;
   const { policy } = context;
   const access = await resolveAccess(policy.root, tool.access(input), policy.userHome).catch(
     (error: unknown) => {
@@ -60,7 +62,10 @@ async function decideAndRun(attempt: Attempt, context: SessionContext): Promise<
   if (whole.verdict === 'deny') return refusal(whole);
 
   const needs = access.filter(({ kind }) => kind !== 'write');
-  const decision = decide(needs, policy);
+  const decision = strictest([
+    decide(needs, policy),
+    ...(objection ? [ask(objection, undefined, policy)] : []),
+  ]);
   const detail = describeNeeds(needs, input);
   const shown = sha256(detail).slice(0, 16);
   if (decision.verdict === 'ask' && !approved?.startsWith(shown)) return { held: decision, detail, shown };

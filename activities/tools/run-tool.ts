@@ -9,8 +9,9 @@ import { maskSecrets } from '../support/secrets.ts';
 import { callsIn } from '../transcript/chain.ts';
 import { fingerprint, storeDetail, storeResult } from '../transcript/results.ts';
 import type { InputOf, Work } from '../work/work.ts';
-import { parseCall, summarizeCall } from './index.ts';
-import { type Held, type Ran, throughPipeline } from './pipeline.ts';
+import { hasHooks, resolveCall, summarizeCall } from './index.ts';
+import { type Attempt, type Held, type Ran, throughPipeline } from './pipeline.ts';
+import type { SessionContext } from './session/context.ts';
 
 /** How much of a result, and of a diff, the log shows. */
 const LOGGED_CHARACTERS = 4000;
@@ -32,7 +33,7 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
   const summary = maskSecrets(summarizeCall(spec, call).summary, work.secrets());
   const shown = { call: key, step, tool: call.name, summary };
   const onStart = (): void => log.add({ type: 'tool-started', ...shown });
-  const parsed = parseCall(spec, call);
+  const parsed = await resolveCall(work, input.head, call);
   const policy = await policyOf(work, mode, grants);
   const context = {
     ...fileContext(work, policy),
@@ -44,7 +45,7 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
   const result: Held | Ran =
     'problem' in parsed
       ? { text: parsed.problem, isError: true }
-      : await throughPipeline({ ...parsed, approved, onStart }, context);
+      : await carryOut({ ...parsed, approved, onStart }, context);
   if ('held' in result) return hold(work, summary, result);
 
   const { isError = false, reason, diff } = result;
@@ -64,6 +65,11 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
   const waits = 'tool' in parsed && parsed.tool.waits?.(parsed.input);
   const print = fingerprint(`${call.name} ${sha256(JSON.stringify(call.input))} ${result.text}`);
   return { ...outcome, fingerprint: waits ? undefined : print };
+}
+
+async function carryOut(attempt: Attempt, context: SessionContext): Promise<Held | Ran> {
+  if (!hasHooks(context.work.spec, attempt.tool)) return throughPipeline(attempt, context);
+  return (await import('../extensions/hooks/around-tool.ts')).throughHooks(attempt, context);
 }
 
 async function keep(work: Work, ran: Ran): Promise<ToolOutcome & { kind: 'result' }> {

@@ -9,6 +9,7 @@ type Schema = z.core.JSONSchema._JSONSchema | undefined;
 /** Turns a complaint of the schema into what a person needs to mend the file. */
 export function explain(issue: z.core.$ZodIssue): { path: Path; message: string }[] {
   const path = issue.path.filter((key) => typeof key !== 'symbol');
+  if (issue.code === 'invalid_key') return issue.issues.flatMap((inner) => explain({ ...inner, path }));
   if (issue.code !== 'unrecognized_keys') {
     const wantsSwitch = issue.code === 'invalid_type' && path.join() === 'sandbox';
     const message = wantsSwitch ? 'expected an object, such as { "enabled": false }' : issue.message;
@@ -48,7 +49,9 @@ function nearest(key: string, known: string[]): string | undefined {
 }
 
 function child(schema: Schema, key: string | number): Schema {
-  return typeof schema === 'object' ? (schema.properties?.[key] ?? schema.additionalProperties) : undefined;
+  if (typeof schema !== 'object') return undefined;
+  if (typeof key === 'number') return Array.isArray(schema.items) ? schema.items[key] : schema.items;
+  return schema.properties?.[key] ?? schema.additionalProperties;
 }
 
 function keysOf(schema: Schema): string[] {

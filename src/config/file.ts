@@ -1,5 +1,6 @@
 import { lstat, readFile, stat } from 'node:fs/promises';
 import jsonc, { type Node, type ParseError } from 'jsonc-parser';
+import type * as z from 'zod';
 import type { ConfigFile } from '../../activities/settings.ts';
 import { UsageError, ifExists, messageOf } from '../../activities/support/errors.ts';
 import { explain, printable } from './explain.ts';
@@ -16,6 +17,15 @@ interface Problem {
 
 /** What a config file says, with no defaults filled in. A missing file says nothing; a broken one throws. */
 export async function readConfig(path: string): Promise<ConfigFile> {
+  const config = (await readJson(path, fileSchema)) ?? {};
+  return Object.fromEntries(Object.entries(config).filter(([key]) => key !== '$schema'));
+}
+
+/** The file as it was written, once it has passed the schema. Undefined if it is missing or empty. */
+export async function readJson<Schema extends z.ZodType>(
+  path: string,
+  schema: Schema,
+): Promise<z.input<Schema> | undefined> {
   const text = await readText(path).catch((error: unknown) => {
     throw new UsageError(`Cannot read ${path}: ${messageOf(error)}. Mend it or remove it.`);
   });
@@ -34,17 +44,17 @@ export async function readConfig(path: string): Promise<ConfigFile> {
   const tree = jsonc.parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   // Later syntax errors mostly follow from the first.
   if (errors[0]) refuse([syntaxProblem(errors[0], text)]);
-  if (!tree) return {};
+  if (!tree) return undefined;
 
   const value: unknown = jsonc.getNodeValue(tree);
   const problems = duplicateKeys(tree);
-  for (const { path, message } of fileSchema.safeParse(value).error?.issues.flatMap(explain) ?? []) {
+  for (const { path, message } of schema.safeParse(value).error?.issues.flatMap(explain) ?? []) {
     const node = jsonc.findNodeAtLocation(tree, path) ?? jsonc.findNodeAtLocation(tree, path.slice(0, -1));
     problems.push({ offset: node?.offset ?? 0, message });
   }
   if (problems.length > 0) refuse(problems.sort((a, b) => a.offset - b.offset));
 
-  return Object.fromEntries(Object.entries(value as object).filter(([key]) => key !== '$schema'));
+  return value as z.input<Schema>;
 }
 
 async function readText(path: string): Promise<string> {

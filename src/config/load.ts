@@ -1,13 +1,13 @@
-import { realpath } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import type { Settings } from '../../activities/settings.ts';
-import { UsageError, ifExists } from '../../activities/support/errors.ts';
+import { UsageError } from '../../activities/support/errors.ts';
 import type { Environment, Home } from '../../activities/support/home.ts';
 import { type SessionOptions, sessionOptions } from '../../workflows/protocol/options.ts';
 import { printable } from './explain.ts';
 import { readConfig } from './file.ts';
 import { type Entry, entriesOf, merge, nameOf, valueIn } from './layers.ts';
 import { needsTrust } from './restrictions.ts';
-import { repoConfigPath, trustOf } from './trust.ts';
+import { readRepo, trustOf } from './trust.ts';
 
 export interface SettingsSources {
   home: Home;
@@ -29,16 +29,18 @@ export interface LoadedSettings {
 
 export async function loadSettings(sources: SettingsSources): Promise<LoadedSettings> {
   const { home, repoRoot, options, env, defaults = {}, sandboxAvailable = true } = sources;
-  const below = [...fromOptions(defaults), ...entriesOf(await readConfig(home.config))];
+  const user = await readConfig(home.config);
+  // A repository's modules are found from its top, and the user's own from their home.
+  const tools = user.tools?.map((path) => resolve(home.root, path));
+  const below = [...fromOptions(defaults), ...entriesOf({ ...user, tools })];
   const above = [...fromOptions({ model: env.BELAY_MODEL || undefined }), ...fromOptions(options)];
   const withRepo = (entries: Entry[]): Settings => merge([...below, ...entries, ...above]);
 
-  if (repoRoot === undefined || (await isSameFile(repoConfigPath(repoRoot), home.config))) {
-    return { settings: withRepo([]), notes: [] };
-  }
-  const entries = entriesOf(await readConfig(repoConfigPath(repoRoot)));
-  const { file, state } = await trustOf(home, repoRoot, entries);
-  if (state === 'trusted') return { settings: withRepo(entries), notes: [] };
+  if (repoRoot === undefined) return { settings: withRepo([]), notes: [] };
+  const repo = await readRepo(home, repoRoot);
+  const entries = [...repo.servers, ...repo.config];
+  const { files, state, notes } = await trustOf(home, repoRoot, repo);
+  if (state === 'trusted') return { settings: withRepo(entries), notes };
 
   const own = merge(below);
   const sandboxed = sandboxAvailable && withRepo([]).sandbox.enabled;
@@ -47,9 +49,10 @@ export async function loadSettings(sources: SettingsSources): Promise<LoadedSett
   );
   const names = printable([...ignored].map(nameOf).join(', '));
   const cause = state === 'changed' ? 'has changed since you trusted it' : 'is not trusted';
+  const note = `${files.join(' with ')} ${cause}, so Belay ignores its ${names}. To apply them, run: belay trust`;
   return {
     settings: withRepo(entries.filter((entry) => !ignored.has(entry))),
-    notes: names ? [`${file} ${cause}, so Belay ignores its ${names}. To apply them, run: belay trust`] : [],
+    notes: names ? [...notes, note] : notes,
   };
 }
 
@@ -61,10 +64,4 @@ function fromOptions(options: SessionOptions): Entry[] {
     );
   const { sandbox, ...rest } = data;
   return entriesOf({ ...rest, sandbox: sandbox && { enabled: sandbox === 'on' } });
-}
-
-/** True for a repository at the top of the user's home folder, whose `.belay` is Belay's home. */
-async function isSameFile(a: string, b: string): Promise<boolean> {
-  const [first, second] = await Promise.all([ifExists(realpath(a)), ifExists(realpath(b))]);
-  return first !== undefined && first === second;
 }

@@ -1,4 +1,4 @@
-import { readFile, realpath } from 'node:fs/promises';
+import { readFile, realpath, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { ifExists } from '../../activities/support/errors.ts';
 import { makePrivateFolder, writeDurably } from '../../activities/support/files.ts';
@@ -7,24 +7,41 @@ import type { Home } from '../../activities/support/home.ts';
 import { printable } from './explain.ts';
 import { readConfig } from './file.ts';
 import { type Entry, entriesOf, nameOf } from './layers.ts';
+import { mcpFilePath, readMcpFile } from './mcp-file.ts';
 import { mayNeedTrust } from './restrictions.ts';
 
 export interface Trust {
-  /** The repository's config file. */
-  file: string;
+  /** Those of the repository's config file and its `.mcp.json` that have anything to trust. */
+  files: string[];
   /** `changed`: it was trusted, with other settings than it has now. */
   state: 'trusted' | 'untrusted' | 'changed';
   /** What trust covers, one `name: value` each, safe to print. Empty when there is nothing to trust. */
   settings: string[];
+  notes: RepoEntries['notes'];
+}
+
+/** What a repository's two files say. The config file's servers beat those of `.mcp.json`. */
+export interface RepoEntries {
+  config: Entry[];
+  servers: Entry[];
+  /** What was left out of `.mcp.json`, and why. */
+  notes: string[];
 }
 
 export function repoConfigPath(repoRoot: string): string {
   return join(repoRoot, '.belay', 'config.json');
 }
 
+export async function readRepo(home: Home, repoRoot: string): Promise<RepoEntries> {
+  const path = repoConfigPath(repoRoot);
+  const config = (await isSameFile(path, home.config)) ? [] : entriesOf(await readConfig(path));
+  const { entries: servers, notes } = await readMcpFile(repoRoot);
+  return { config, servers, notes };
+}
+
 /** What `belay trust` shows. */
 export async function describeTrust(home: Home, repoRoot: string): Promise<Trust> {
-  return trustOf(home, repoRoot, entriesOf(await readConfig(repoConfigPath(repoRoot))));
+  return trustOf(home, repoRoot, await readRepo(home, repoRoot));
 }
 
 /** Trusts the settings that a person was `shown`, so that an edit made meanwhile is not trusted unseen. */
@@ -35,14 +52,33 @@ export async function trustRepo(home: Home, repoRoot: string, shown?: Trust): Pr
   await writeDurably(path, record(settings));
 }
 
-export async function trustOf(home: Home, repoRoot: string, entries: Entry[]): Promise<Trust> {
-  const settings = entries
+/** Sessions that have started keep their settings. It reads neither file, so it works when they are broken. */
+export async function revokeTrust(home: Home, repoRoot: string): Promise<void> {
+  await rm(await recordPath(home, repoRoot), { force: true });
+}
+
+export async function trustOf(
+  home: Home,
+  repoRoot: string,
+  { config, servers, notes }: RepoEntries,
+): Promise<Trust> {
+  const settings = [...servers, ...config]
     .filter(mayNeedTrust)
     .map((entry) => printable(`${nameOf(entry)}: ${JSON.stringify(entry.value)}`))
     .sort();
   const recorded = await ifExists(readFile(await recordPath(home, repoRoot), 'utf8'));
   const state = recorded === undefined ? 'untrusted' : recorded === record(settings) ? 'trusted' : 'changed';
-  return { file: repoConfigPath(repoRoot), state, settings };
+  const files = [
+    ...(config.some(mayNeedTrust) ? [repoConfigPath(repoRoot)] : []),
+    ...(servers.length > 0 ? [mcpFilePath(repoRoot)] : []),
+  ];
+  return { files, state, settings, notes };
+}
+
+/** True for a repository at the top of the user's home folder, whose `.belay` is Belay's home. */
+async function isSameFile(a: string, b: string): Promise<boolean> {
+  const [first, second] = await Promise.all([ifExists(realpath(a)), ifExists(realpath(b))]);
+  return first !== undefined && first === second;
 }
 
 function record(settings: string[]): string {

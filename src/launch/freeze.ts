@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { homedir } from 'node:os';
+import { saveDefinitions, usableServers } from '../../activities/extensions/mcp/definitions.ts';
 import { resolveModel } from '../../activities/model/catalog.ts';
 import { credentialsFrom } from '../../activities/model/credentials.ts';
 import { ENDPOINTS } from '../../activities/model/endpoints.ts';
@@ -59,7 +60,9 @@ export async function freeze(order: Order, host: Host): Promise<Frozen> {
   if (!host.keyless && !configuredCluster(env)) requireKeys(draft, env);
   await checkBranchIsFree(draft.workspace.repo, order.id);
   const { passed, secrets } = splitEnvironment(env, draft.settings.passEnv);
-  const profile = await saveSpec(store, { ...draft, environment: await saveEnvironment(home, passed) });
+  const spec = { ...draft, environment: await saveEnvironment(home, passed) };
+  await saveDefinitions(home, spec, env);
+  const profile = await saveSpec(store, spec);
   return { profile, notes: draft.notes, secrets };
 }
 
@@ -88,7 +91,8 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
     defaults,
     sandboxAvailable: sandbox.ok,
   });
-  const { settings } = loaded;
+  const servers = usableServers(loaded.settings.mcpServers, env);
+  const settings = { ...loaded.settings, mcpServers: servers.usable };
   const userHome = env.HOME || homedir();
   const model = (name: string): Model => resolveModel(name, settings.models, env);
   const [repo, roles] = await Promise.all([
@@ -119,6 +123,7 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
     depth: 0,
     notes: [
       ...loaded.notes,
+      ...servers.notes,
       ...repo.notes,
       ...roles.notes,
       settings.sandbox.enabled &&

@@ -11,7 +11,15 @@ export type Output<N extends Name> = Awaited<ReturnType<Activities[N]>>;
 type KeyedName = { [N in Name]: Input<N> extends Keyed ? N : never }[Name];
 
 /** The work that a person's stop or interrupt cuts short. Anything else is brief, and has to finish. */
-const HALTABLE: ReadonlySet<Name> = new Set(['setup', 'verify', 'callModel', 'compact', 'judge', 'runTool']);
+const HALTABLE: ReadonlySet<Name> = new Set([
+  'setup',
+  'verify',
+  'callModel',
+  'compact',
+  'judge',
+  'runTool',
+  'stopHooks',
+]);
 
 export function activity<N extends Name>(name: N, summary: string, input: Input<N>): Promise<Output<N>> {
   return scheduleActivity(name, [input], {

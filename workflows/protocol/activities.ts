@@ -145,6 +145,12 @@ export interface Activities {
   ): Timed<ToolOutcome>;
   checkpoint(input: Keyed & Files & { step: number }): Timed<{ checkpoint: string; notes: string[] }>;
 
+  /** Runs the user's Stop hooks on the final `answer`. */
+  stopHooks(
+    input: Keyed & Files & { answer: string; mode: Mode; grants: string[]; blockedBefore: boolean },
+  ): Timed<
+    { kind: 'passed' | 'halted' } | { kind: 'blocked'; reason: string; stored: string; fingerprint: string }
+  >;
   /** Undoes changes to protected paths, and finds conflict markers that a sync has left. */
   inspect(
     input: Keyed & Files & { conflicts: string[] },

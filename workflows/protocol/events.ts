@@ -2,7 +2,7 @@ import type { PlanItem } from './effects.ts';
 import type { Budget } from './options.ts';
 import type { EndState, Request } from './status.ts';
 
-export type CheckName = 'setup' | 'verify' | 'judge';
+export type CheckName = 'setup' | 'verify' | 'judge' | 'hook';
 
 export type EventBody =
   /** The session began, or went on after it had ended. */

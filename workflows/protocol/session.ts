@@ -34,6 +34,7 @@ export interface Profile {
   verifyRetries: number;
   judge: boolean;
   review: boolean;
+  stopHooks?: boolean;
   approvalTimeoutMs?: number;
   notify?: Channel[];
   /** A subagent borrows its parent's workspace. A unit's work is landed by its campaign. */

@@ -16,6 +16,8 @@ import {
 } from './state.ts';
 import { newWatch } from './steering.ts';
 
+const STOP_HOOK = 'a Stop hook';
+
 type Checking = PhaseOf<'check'>;
 
 /** `again` keeps the check at the front of the list. */
@@ -34,6 +36,7 @@ export function startChecks(state: Session, { text, stored }: Checking['answer']
     return BEGIN;
   }
   const wanted: Record<Check, unknown> = {
+    hooks: profile.stopHooks && profile.kind !== 'subagent',
     inspect: profile.kind !== 'subagent',
     verify: profile.verify,
     judge: profile.judge,
@@ -57,12 +60,26 @@ export async function check(state: Session, phase: Checking): Promise<Phase> {
   }
   const verdict = isInterrupted(state)
     ? 'back to the model'
-    : await { inspect, verify, judge, review, commit }[next](state, phase);
+    : await { hooks, inspect, verify, judge, review, commit }[next](state, phase);
   if (verdict === 'passed') phase.checks.shift();
   if (verdict !== 'back to the model') return phase;
   withdraw(state);
   recordStep(state, phase.answer.text);
   return BEGIN;
+}
+
+/** First, so that what a hook changes is judged by the other checks, and committed. */
+async function hooks(state: Session, { answer }: Checking): Promise<Verdict> {
+  const outcome = await perform(state, 'stopHooks', 'run the Stop hooks', {
+    ...files(state),
+    answer: answer.stored,
+    mode: state.at.mode,
+    grants: state.grants,
+    blockedBefore: state.watch.failedChecks.some(({ check }) => check === STOP_HOOK),
+  });
+  if (outcome.kind !== 'blocked') return outcome.kind === 'passed' ? 'passed' : 'again';
+  tellModel(state, `The task is not finished. ${outcome.reason}`, outcome.stored);
+  return failed(state, STOP_HOOK, outcome.fingerprint);
 }
 
 /** Takes the checkpoint that the other checks judge, and that is committed if they pass. */

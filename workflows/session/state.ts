@@ -23,7 +23,7 @@ export interface Call extends CallSummary {
     | { kind: 'effect'; effect: Effect; stored: string; since: number; child?: string };
 }
 
-export type Check = 'inspect' | 'verify' | 'judge' | 'review' | 'commit';
+export type Check = 'hooks' | 'inspect' | 'verify' | 'judge' | 'review' | 'commit';
 
 export type Phase =
   | { kind: 'open'; input: unknown }

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { belayHome } from '../../../activities/support/home.ts';
 import { type JsonFlag, define } from '../arguments.ts';
 import { withClient } from '../connect.ts';
@@ -8,33 +8,48 @@ import { block } from '../text.ts';
 interface Flags extends JsonFlag {
   repo?: string;
   show?: boolean;
+  revoke?: boolean;
 }
 
 export function trust(program: Command): void {
   define(
     program,
     'trust',
-    "apply the settings in a repository's config that widen access",
+    "apply the settings in a repository's config and .mcp.json that widen access",
     'belay trust --show     # see what they are first',
   )
     .option('--repo <dir>', 'the repository (default: this one)')
     .option('--show', 'only list them')
-    .action((flags: Flags) => withClient(() => trustHere(flags)));
+    .addOption(new Option('--revoke', 'stop applying them to new sessions').conflicts('show'))
+    .action((flags: Flags) => withClient(() => (flags.revoke ? revokeHere(flags) : trustHere(flags))));
+}
+
+async function revokeHere({ repo = '.', json }: Flags): Promise<void> {
+  const { revokeTrust } = await import('../../config/trust.ts');
+  const root = await rootOf(repo);
+  await revokeTrust(belayHome(process.env), root);
+  if (json) return out.json({ state: 'untrusted' });
+  out.print(`${root} is not trusted now. Sessions that have started keep their settings.`);
+}
+
+async function rootOf(folder: string): Promise<string> {
+  const { locateRepo } = await import('../../../activities/workspace/repo.ts');
+  return (await locateRepo(folder)).root;
 }
 
 async function trustHere({ repo = '.', show, json }: Flags): Promise<void> {
-  const { locateRepo } = await import('../../../activities/workspace/repo.ts');
   const { describeTrust, trustRepo } = await import('../../config/trust.ts');
   const home = belayHome(process.env);
-  const { root } = await locateRepo(repo);
+  const root = await rootOf(repo);
   const found = await describeTrust(home, root);
-  const { file, settings } = found;
+  const { files, settings, notes } = found;
   const trusts = !show && settings.length > 0;
   if (trusts) await trustRepo(home, root, found);
   const state = trusts ? 'trusted' : found.state;
 
-  if (json) return out.json({ file, state, settings });
-  if (settings.length === 0) return out.print(`Nothing in ${file} needs trust.`);
+  if (json) return out.json({ files, state, settings, notes });
+  for (const note of notes) out.print(note);
+  if (settings.length === 0) return out.print(`Nothing in ${root} needs trust.`);
   const verdict = state === 'trusted' ? 'are trusted, until they change' : 'wait for `belay trust`';
-  out.print(`These settings in ${file} ${verdict}:`, block(settings.join('\n')));
+  out.print(`These settings in ${files.join(' and ')} ${verdict}:`, block(settings.join('\n')));
 }

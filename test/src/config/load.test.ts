@@ -153,7 +153,11 @@ describe('trust', () => {
   test('a person trusts exactly what they were shown', async () => {
     save(repoFile, { setup: 'a\u202Eb', protect: ['c'] });
     const shown = await describeTrust(home, repoRoot);
-    expect(shown).toEqual({ file: repoFile, state: 'untrusted', settings: ['setup: "a\\u{202e}b"'] });
+    expect(shown).toMatchObject({
+      files: [repoFile],
+      state: 'untrusted',
+      settings: ['setup: "a\\u{202e}b"'],
+    });
     save(repoFile, { setup: 'other' });
     await trustRepo(home, repoRoot, shown);
     expect((await load()).settings.setup).toBeUndefined();
