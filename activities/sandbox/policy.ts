@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import { credentialPaths } from '../permissions/credential-paths.ts';
 import type { Home } from '../support/home.ts';
 
 /** What a sandboxed command may touch. Plain data; all paths are absolute. */
@@ -50,17 +51,8 @@ export interface PolicyInput {
   userHome: string;
 }
 
-/** Relative to the user's home. */
-const CREDENTIALS = [
-  ...['.ssh', '.gnupg', '.netrc', '.git-credentials', '.config/git/credentials', '.password-store'],
-  ...['.aws', '.azure', '.config/gcloud', '.oci', '.kube', '.config/doctl', '.terraform.d', '.vault-token'],
-  ...['.config/gh', '.config/glab-cli', '.config/op', '.1password', '.config/rclone'],
-  ...['.pypirc', '.cargo/credentials', '.cargo/credentials.toml', '.gem/credentials'],
-  ...['.config/anthropic', '.anthropic', '.claude', '.claude.json', '.codex', '.config/temporalio', '.belay'],
-  ...['.docker', '.colima', '.lima', '.orbstack', '.rd', '.local/share/containers'],
-  ...['.local/share/keyrings', 'Library/Keychains', '.bash_history', '.zsh_history'],
-  ...['.mozilla', '.config/google-chrome', '.config/chromium', 'Library/Cookies'],
-];
+/** In the user's home, folders with sockets or state through which a command could act outside the sandbox. */
+const WAYS_OUT = ['.belay', '.docker', '.colima', '.lima', '.orbstack', '.rd', '.local/share/containers'];
 
 export function sandboxPolicy(input: PolicyInput): SandboxPolicy {
   const { home, workspace, userHome, settings = {}, readOnly = false, ownPorts = [] } = input;
@@ -78,7 +70,8 @@ export function sandboxPolicy(input: PolicyInput): SandboxPolicy {
       hidden: [
         home.root,
         resolve(home.sockets, '..'),
-        ...CREDENTIALS.map((path) => join(userHome, path)),
+        ...credentialPaths(userHome),
+        ...WAYS_OUT.map((path) => join(userHome, path)),
         ...[...(settings.denyRead ?? []), ...(input.denyReadGlobs ?? [])].map(absolute),
       ],
       readable: input.readable ?? [],

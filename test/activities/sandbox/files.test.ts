@@ -35,6 +35,8 @@ test("credentials, Belay's state, other workspaces and denied files cannot be re
     '.ssh/id',
     '.aws/credentials',
     '.netrc',
+    '.pgpass',
+    '.docker/config.json',
     'state/store/a',
     'state/workspaces/b/c',
     'diary/d',
