@@ -9,8 +9,9 @@ import { installedBuild } from './build.ts';
 import { claimHolder } from './claim.ts';
 import type { OnProgress } from './cli-release.ts';
 import { ask, type EngineInfo, type EngineStatus } from './control.ts';
+import { prepareDisk } from './disk.ts';
 import { engineEnvironment, startDaemon, terminate, type Daemon } from './processes.ts';
-import { makeEngineFolders, readRecord } from './records.ts';
+import { readRecord } from './records.ts';
 import { findTemporalCli } from './temporal-cli.ts';
 
 const RETRY_MS = 25;
@@ -29,6 +30,7 @@ export interface EngineOptions {
 export async function ensureEngine(env: Environment, options: EngineOptions = {}): Promise<EngineInfo> {
   const home = belayHome(env);
   const [build, handover] = [await installedBuild(), handoverFrom(env, options.secrets)];
+  await prepareDisk(home);
   let started: Daemon | undefined;
 
   for (let waited = 0; waited < PATIENCE_MS; waited += RETRY_MS) {
@@ -92,7 +94,6 @@ export async function supervisorCommand(
 async function startSupervisor(env: Environment, home: Home, onProgress?: OnProgress): Promise<Daemon> {
   const command = await supervisorCommand(env, onProgress);
   onProgress?.({ message: 'Starting the engine' });
-  await makeEngineFolders(home);
   const daemon = await startDaemon(command, {
     env: engineEnvironment(env, home.root),
     log: join(home.logs, 'supervisor.out'),

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '@temporalio/common';
 import { messageOf } from '../../activities/support/errors.ts';
@@ -27,6 +28,7 @@ export class Supervisor {
   private readonly worker: Keeper<WorkerLife>;
   /** Each distinct handover once, the latest last. */
   private readonly handovers = new Map<string, Handover>();
+  private readonly arrivals = new EventEmitter();
   private stopping = false;
 
   constructor(private readonly settings: Settings) {
@@ -38,7 +40,11 @@ export class Supervisor {
     );
     const needs = {
       serverPorts: async () => (await this.server.eventually()).ports,
-      handovers: () => [...this.handovers.values()],
+      handovers: async () => {
+        // A worker that began before the first command had brought its keys would have its calls refused.
+        if (this.handovers.size === 0) await once(this.arrivals, 'handover');
+        return [...this.handovers.values()];
+      },
     };
     this.worker = new Keeper(
       { name: 'worker', graceMs: WORKER_GRACE_MS, launch: () => launchWorker(home, needs) },
@@ -103,5 +109,6 @@ export class Supervisor {
     const key = JSON.stringify(handover);
     this.handovers.delete(key);
     this.handovers.set(key, handover);
+    this.arrivals.emit('handover');
   }
 }

@@ -21,7 +21,7 @@ export interface WorkerLife extends Life {
 
 interface Needs {
   serverPorts(): Promise<Ports>;
-  handovers(): Handover[];
+  handovers(): Promise<Handover[]>;
 }
 
 /** Starts a worker, which loads while the server is still starting. */
@@ -48,7 +48,7 @@ export async function launchWorker(home: Home, needs: Needs): Promise<WorkerLife
       // It does nothing until it is told to start, so no worker runs without a record.
       await writeRecord(home, 'worker', { process: identity });
       life.ports = await needs.serverPorts();
-      await call({ type: 'start', ports: life.ports, handovers: needs.handovers() });
+      await call({ type: 'start', ports: life.ports, handovers: await needs.handovers() });
     },
   };
   return life;

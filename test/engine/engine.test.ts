@@ -7,6 +7,9 @@ import { identify } from '../../activities/support/process.ts';
 import { installedBuild } from '../../src/engine/build.ts';
 import { ask, socketPath } from '../../src/engine/control.ts';
 import { engineStatus, ensureEngine, stopEngine } from '../../src/engine/index.ts';
+import { supervisorCommand } from '../../src/engine/engine.ts';
+import { engineEnvironment, startDaemon } from '../../src/engine/processes.ts';
+import { readRecord } from '../../src/engine/records.ts';
 import { newUser, run, temporal, until, versionLine, writeScript } from './support.ts';
 
 const KEY = 'sk-test-never-on-disk';
@@ -87,6 +90,17 @@ describe('one engine through its life', () => {
     expect(running(pids)).toEqual([pids.server, pids.worker]);
     expect((await ensureEngine(env)).pids.server).toBe(pids.server);
     expect(running(pids)).toEqual([pids.server]);
+  });
+
+  test('a supervisor whose command died before it brought the keys starts no work without them', async () => {
+    const { pids } = await ensureEngine(env);
+    await kill(pids.supervisor, pids.worker);
+    const options = { env: engineEnvironment(env, home.root), log: join(home.logs, 'supervisor.out') };
+    (await startDaemon(await supervisorCommand(env), options)).child.unref();
+    await until(async () => (await readRecord(home, 'worker')).process.pid !== pids.worker);
+    await sleep(1500); // Longer than a worker takes to start.
+    expect(await engineStatus(env)).toEqual({ state: 'starting' });
+    expect((await ensureEngine(env)).pids.server).toBe(pids.server);
   });
 
   test('only a newer build finds it outdated', async () => {
