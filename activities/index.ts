@@ -1,4 +1,5 @@
 import type { Activities } from '../workflows/protocol/activities.ts';
+import { campaignActivities } from './campaign/index.ts';
 import { commit, describeChanges, inspect, setup, verify } from './checks/completion.ts';
 import { compact } from './conversation/compact.ts';
 import { judge } from './conversation/judge.ts';
@@ -67,5 +68,6 @@ export function createActivities(settings: ActivitySettings): Activities {
     sync: once.activity(sync),
     release: once.activity((work) => closeServers(work).then(() => release(work))),
     extractMemory: once.activity(extractMemory, ({ kind }) => kind === 'learned'),
+    ...campaignActivities(once),
   };
 }

@@ -5,6 +5,7 @@ import type { Profile } from '../workflows/protocol/session.ts';
 import { TEXT_LIMITS } from '../workflows/protocol/status.ts';
 import { clip } from '../workflows/protocol/text.ts';
 import { withoutDefinitions } from './extensions/mcp/definitions.ts';
+import type { CampaignSpec } from './campaign/campaign.ts';
 import type { Model } from './model/types.ts';
 import type { Role } from './prompt/roles.ts';
 import type { Settings } from './settings.ts';
@@ -35,6 +36,11 @@ export interface Spec {
   /** What the user is told as the session starts. */
   notes: string[];
   historyLimit: number;
+  campaign?: CampaignSpec;
+  /** What commands get on top of the environment, such as a unit's slot. */
+  variables?: Record<string, string>;
+  /** How many of its campaign's messages a unit has been given. */
+  adviceHeard?: number;
 }
 
 export function readSpec(store: Store, hash: string): Promise<Spec> {
@@ -43,7 +49,7 @@ export function readSpec(store: Store, hash: string): Promise<Spec> {
 
 /** Stores the spec, and returns what the workflow needs to know of it. */
 export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
-  const { settings, workspace, models } = spec;
+  const { settings, workspace, models, campaign } = spec;
   const brief = (command?: string): string | undefined =>
     command ? clip(command, TEXT_LIMITS.summary) : undefined;
   return {
@@ -67,5 +73,14 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
     approvalTimeoutMs:
       settings.approvalTimeout === undefined ? undefined : durationMs(settings.approvalTimeout),
     historyLimit: spec.historyLimit,
+    campaign: campaign && {
+      list: campaign.list,
+      parallel: campaign.parallel,
+      canary: campaign.canary,
+      maxUsdPerUnit: campaign.maxUsdPerUnit,
+      before: campaign.before !== undefined,
+      after: campaign.after !== undefined,
+      finalVerify: brief(campaign.finalVerify),
+    },
   };
 }

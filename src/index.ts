@@ -1,5 +1,6 @@
 export { type ToolContext, type ToolDefinition, defineTool } from '../activities/extensions/custom/define.ts';
 export { BelayError, UsageError } from '../activities/support/errors.ts';
+export type { CampaignOptions } from '../workflows/protocol/campaign.ts';
 export type { SessionEvent } from '../workflows/protocol/events.ts';
 export type { Budget } from '../workflows/protocol/options.ts';
 export type { Request } from '../workflows/protocol/status.ts';
@@ -7,3 +8,4 @@ export { type Client, type ConnectOptions, connect } from './client/client.ts';
 export type { SessionStatus as Status } from './client/inspect.ts';
 export type { Session } from './client/session.ts';
 export type { StartOptions } from './client/start.ts';
+export type { Unit } from './client/units.ts';

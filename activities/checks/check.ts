@@ -9,6 +9,7 @@ import { fingerprint, storeResult } from '../transcript/results.ts';
 import type { Work } from '../work/work.ts';
 
 const PREVIEW_CHARACTERS = 2000;
+const RERUNS_WHEN_LOST = 5;
 /** What a shell exits with when it cannot find or execute a program. */
 const CANNOT_START = [126, 127];
 
@@ -27,13 +28,19 @@ export async function runCheck(
   const { workspace, settings } = work.spec;
   const key = `${work.key}-${check}`;
   work.log.add({ type: 'check-started', call: key, check, command }, `${check}-started`);
-  const result = await runCommand(work, await policyOf(work, 'auto', grants), {
-    key,
+  const policy = await policyOf(work, 'auto', grants);
+  const job = {
     command,
     cwd: join(workspace.root, workspace.repo.subfolder),
     timeoutMs: durationMs(settings.verifyTimeout),
     anyHost: check === 'setup',
-  });
+  };
+  let result = await runCommand(work, policy, { ...job, key });
+  // Unlike the model's commands, these are meant to be run many times.
+  for (let rerun = 1; result.status === 'lost' && rerun <= RERUNS_WHEN_LOST; rerun++) {
+    work.log.note(`The ${check} command was lost with the process that ran it, and is run again.`, 'warning');
+    result = await runCommand(work, policy, { ...job, key: `${key}-${rerun}` });
+  }
   const passed = succeeded(result);
   const text = [result.output.trimEnd(), ...refusals(result)].join('\n');
   const preview = clipMiddle(text, PREVIEW_CHARACTERS, () => '…');

@@ -93,9 +93,9 @@ export async function catchUp(work: Work, told: Told, news: News): Promise<Brief
   return { notes, told: { mode, workspace, folders, facts: facts.told, skills: skills.told } };
 }
 
-export function describeMode({ kind, sandbox }: Spec, mode: Mode): string {
+export function describeMode({ role, sandbox }: Spec, mode: Mode): string {
   if (mode === 'plan') {
-    return kind === 'subagent'
+    return role
       ? 'You cannot change files.'
       : 'You are in plan mode, and cannot change files. Investigate, then call propose_plan. If you were only asked a question, answer it.';
   }

@@ -37,7 +37,7 @@ export async function runCommand(work: Work, policy: Policy, command: Command): 
     work.spec.sandbox === 'on' && !unsandboxed ? confine(work, policy, readable, anyHost) : undefined;
   return runnerOf(work.home, work.spec.workspace).run(
     key,
-    { kind: 'command', ...job, cwd, env, sandbox },
+    { kind: 'command', ...job, cwd, env: { ...env, ...work.spec.variables }, sandbox },
     {
       signal: work.signal,
       secrets: [...work.secrets(), ...secrets],

@@ -22,6 +22,7 @@ import type { SessionTool } from './session/context.ts';
 import { delegateTool } from './session/delegate.ts';
 import { jobTool } from './session/job.ts';
 import { proposePlanTool } from './session/propose-plan.ts';
+import { proposeUnitsTool } from './session/propose-units.ts';
 import { sleepTool } from './session/sleep.ts';
 import { todoTool } from './session/todo.ts';
 
@@ -38,6 +39,7 @@ const TOOLS: SessionTool[] = [
   todoTool,
   askTool,
   proposePlanTool,
+  proposeUnitsTool,
   delegateTool,
   skillTool,
   rememberTool,

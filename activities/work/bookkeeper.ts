@@ -2,6 +2,7 @@ import { activityInfo, getClient } from '@temporalio/activity';
 import { WorkflowNotFoundError } from '@temporalio/common';
 import * as z from 'zod';
 import type { Activities } from '../../workflows/protocol/activities.ts';
+import { type CampaignOptions, campaignOptions } from '../../workflows/protocol/campaign.ts';
 import { type Profile, type SessionInput, sessionInput } from '../../workflows/protocol/session.ts';
 import { SEARCH_ATTRIBUTES, TEXT_LIMITS, hasEnded } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
@@ -9,7 +10,12 @@ import { getRecord, saveReport } from '../store/sessions.ts';
 import type { Store } from '../store/store.ts';
 import { UsageError } from '../support/errors.ts';
 
-export type Freeze = (id: string, input: SessionInput, store: Store) => Promise<Profile>;
+export type Freeze = (
+  id: string,
+  type: 'session' | 'campaign',
+  input: SessionInput & CampaignOptions,
+  store: Store,
+) => Promise<Profile>;
 
 type Bookkeeper = Pick<Activities, 'open' | 'publish' | 'checkChildren'>;
 
@@ -17,19 +23,21 @@ type Bookkeeper = Pick<Activities, 'open' | 'publish' | 'checkChildren'>;
 export function bookkeeper(store: Store, freeze: Freeze): Bookkeeper {
   let searchable: Promise<boolean> | undefined;
   return {
-    async open({ id, input }) {
+    async open({ id, type, input }) {
       const declined = (reason: string) => ({
         kind: 'declined' as const,
         reason: clip(reason, TEXT_LIMITS.detail),
       });
-      const parsed = sessionInput.safeParse(input);
+      const parsed = (
+        type === 'campaign' ? sessionInput.extend(campaignOptions.shape) : sessionInput
+      ).safeParse(input);
       if (!parsed.success) {
         return declined(
           `The input should look like {"task": "…", "repo": "/abs/path"}.\n${z.prettifyError(parsed.error)}`,
         );
       }
       try {
-        return { kind: 'opened', profile: await freeze(id, parsed.data, store) };
+        return { kind: 'opened', profile: await freeze(id, type, parsed.data, store) };
       } catch (error) {
         if (error instanceof UsageError) return declined(error.message);
         throw error;

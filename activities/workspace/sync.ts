@@ -21,14 +21,28 @@ export async function syncWorkspace(ws: Workspace, checkpoint: string, ref?: str
   if (await isAncestor(repo, base, checkpoint)) {
     return { checkpoint, base: (await readCheckpoint(repo, checkpoint)).base, conflicts: [] };
   }
-  const { tree, conflicts } = await mergeCommits(database(repo), checkpoint, base);
-  const message = checkpointMessage(`Merge ${ref ?? repo.branch}`, base);
-  const merged = await writeCommit(repo, { tree, parents: [checkpoint, base], message });
-  await restore(ws, merged);
-  return { checkpoint: merged, base, conflicts };
+  const merged = await mergeInto(repo, checkpoint, base, `Merge ${ref ?? repo.branch}`);
+  await restore(ws, merged.checkpoint);
+  return merged;
 }
 
-async function resolveBase(repo: Repo, ref: string | undefined): Promise<string> {
+/** A checkpoint that builds on `base`, with markers where that conflicts. It touches no files. */
+export async function mergeInto(
+  repo: Repo,
+  checkpoint: string,
+  base: string,
+  label: string,
+): Promise<Synced> {
+  const { tree, conflicts } = await mergeCommits(database(repo), checkpoint, base);
+  const message = checkpointMessage(label, base);
+  return {
+    checkpoint: await writeCommit(repo, { tree, parents: [checkpoint, base], message }),
+    base,
+    conflicts,
+  };
+}
+
+export async function resolveBase(repo: Repo, ref: string | undefined): Promise<string> {
   const name = ref ?? (repo.branch && `refs/heads/${repo.branch}`);
   if (!name) throw new UsageError('The session started on a detached HEAD. Name the branch to sync with.');
   const commit = await lookUp(database(repo), `${name}^{commit}`);

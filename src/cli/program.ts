@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { packageFile } from '../../activities/support/home.ts';
 import { approve, deny, inbox, show } from './commands/answer.ts';
+import { campaign } from './commands/campaign.ts';
 import { demo } from './commands/demo.ts';
 import { diff } from './commands/diff.ts';
 import { doctor } from './commands/doctor.ts';
@@ -22,7 +23,7 @@ import { err } from './output.ts';
 
 /** Every command loads these files, so they import whatever is slow to load only when they run. */
 const COMMANDS: Record<string, ((program: Command) => void)[]> = {
-  'Start:': [run, demo],
+  'Start:': [run, campaign, demo],
   'Look:': [ls, status, attach, wait, log, diff, usage],
   'Answer and steer:': [inbox, show, approve, deny, send, budget, pause, resume, stop],
   'Go back, or catch up:': [checkpoints, rewind, fork, sync],

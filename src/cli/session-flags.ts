@@ -1,6 +1,7 @@
 // The task and the options of every command that starts a session.
 import { createReadStream } from 'node:fs';
 import { type Command, Option } from 'commander';
+import type * as z from 'zod';
 import { UsageError, messageOf } from '../../activities/support/errors.ts';
 import type { SessionOptions } from '../../workflows/protocol/options.ts';
 import type { StartOptions } from '../client/start.ts';
@@ -33,13 +34,13 @@ export function addSessionFlags(command: Command): Command {
     .optionsGroup('Checks:')
     .option('--verify <command>', 'the session is done only when this passes')
     .option('--verify-timeout <duration>', 'time limit for verify (default: 1h)')
-    .option('--verify-retries <n>', 'run a failing verify again (default: 0)', count)
+    .option('--verify-retries <n>', 'run a failing verify again (default: 0; 1 in campaigns)', count)
     .option('--protect <glob>', 'paths that the agent may not change (repeatable)', repeated)
     .option('--judge <criteria>', 'have a second model judge the result')
     .option('--review', 'wait for a person to accept the result')
     .optionsGroup('Model:')
     .option('--model <name>', 'the model that does the work')
-    .option('--plan-model <name>', 'the model that plans, with --mode plan')
+    .option('--plan-model <name>', 'the model that plans; implies --mode plan')
     .addOption(choice('--effort <level>', 'how hard it thinks', ['low', 'medium', 'high', 'xhigh', 'max']))
     .optionsGroup('Permissions:')
     .addOption(choice('--mode <mode>', 'what needs approval; auto by default', ['plan', 'ask', 'auto']))
@@ -58,12 +59,16 @@ export async function startOptions(task: string | undefined, flags: SessionFlags
   const { maxUsd: usd, maxTokens: tokens, maxSteps: steps, maxMinutes: minutes } = flags;
   const limits = Object.entries({ usd, tokens, steps, minutes }).filter(([, limit]) => limit !== undefined);
   const budget = limits.length > 0 && { budget: Object.fromEntries(limits) };
-  const { data, error } = sessionOptions.strip().safeParse({ ...flags, ...budget });
-  if (error) {
-    const flag = (name: unknown): string => `--${String(name).replace(/[A-Z]/g, '-$&').toLowerCase()}`;
-    throw new UsageError(error.issues.map(({ path, message }) => `${flag(path[0])}: ${message}`).join('\n'));
-  }
-  return { ...data, id: flags.id, repo: flags.repo, task: await readTask(task, flags.file) };
+  const options = checkFlags(sessionOptions, { ...flags, ...budget });
+  return { ...options, id: flags.id, repo: flags.repo, task: await readTask(task, flags.file) };
+}
+
+/** The flags that `schema` knows. */
+export function checkFlags<Schema extends z.ZodObject>(schema: Schema, flags: object): z.infer<Schema> {
+  const { data, error } = schema.strip().safeParse(flags);
+  if (!error) return data as z.infer<Schema>;
+  const flag = (name: unknown): string => `--${String(name).replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+  throw new UsageError(error.issues.map(({ path, message }) => `${flag(path[0])}: ${message}`).join('\n'));
 }
 
 async function readTask(argument: string | undefined, file: string | undefined): Promise<string> {

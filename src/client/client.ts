@@ -2,6 +2,7 @@ import { userInfo } from 'node:os';
 import { openStore } from '../../activities/store/open.ts';
 import { listRecords } from '../../activities/store/sessions.ts';
 import { type Environment, belayHome } from '../../activities/support/home.ts';
+import type { CampaignOptions } from '../../workflows/protocol/campaign.ts';
 import { type Request, type Status, hasEnded } from '../../workflows/protocol/status.ts';
 import type { OnProgress } from '../engine/index.ts';
 import type { Context } from './context.ts';
@@ -53,6 +54,17 @@ export class Client {
   async start(options: StartOptions): Promise<Session> {
     const { start } = await import('./start.ts');
     return new Session(this.#context, await start(this.#context, options));
+  }
+
+  /** The same for a campaign. With neither `each` nor `eachFrom`, a planner proposes the units. */
+  async campaign(options: StartOptions & CampaignOptions): Promise<Session> {
+    const { start } = await import('./start.ts');
+    return new Session(this.#context, await start(this.#context, options, {}, 'campaign'));
+  }
+
+  /** The units that such a campaign would have. It needs no key, and starts nothing. */
+  async listUnits(options: StartOptions & CampaignOptions): Promise<string[]> {
+    return (await import('./start.ts')).dryRun(this.#context, options);
   }
 
   /**

@@ -69,7 +69,8 @@ async function relaunch(
   const { ref, profile, status } = record;
   const ended = `${ref.id} has ended (${status.state})`;
   if (status.parent) throw new BelayError(`${ended}. Write to its parent, ${status.parent}.`);
-  if (status.units || !ref.spec) throw new BelayError(`${ended}, and cannot be continued. Start a new one.`);
+  if (!ref.spec) throw new BelayError(`${ended}, and cannot be continued. Start a new one.`);
+  if (status.units && name === 'rewind') throw new UsageError('A campaign cannot be rewound.');
   if (!WAKING.has(name)) throw new BelayError(`${ended}. \`belay send\` continues it.`);
 
   const steps = await readSteps(store, ref.uuid);

@@ -2,12 +2,18 @@ import { formatSpend } from '../../workflows/protocol/budget.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import type { Status } from '../../workflows/protocol/status.ts';
 import { oneLine, plural, visible } from '../../workflows/protocol/text.ts';
+import type { Unit } from './units.ts';
 import type { Changes } from './work.ts';
 
 const FILES_LISTED = 100;
 
 /** Markdown for a pull request's body. Text from people, models and repositories cannot act as markup. */
-export function renderReport(status: Status, changes: Changes | undefined, events: SessionEvent[]): string {
+export function renderReport(
+  status: Status,
+  changes: Changes | undefined,
+  events: SessionEvent[],
+  units: Unit[] = [],
+): string {
   const { id, state, task, result, steps, minutes, model, spent, notice } = status;
   const warnings = events.flatMap((event) =>
     event.type === 'note' && event.level === 'warning' ? event.text : [],
@@ -18,6 +24,14 @@ export function renderReport(status: Status, changes: Changes | undefined, event
     ),
     Result: state === 'done' ? quote(result ?? '') : `**Not finished: ${state}.**\n\n${quote(result ?? '')}`,
     'What changed': describeChanges(changes),
+    'Units that did not land': list(
+      units
+        .filter((unit) => unit.state !== 'landed')
+        .map(({ name, state, note }) => `${code(name)} (${state})${note ? `: ${plain(note)}` : ''}`),
+    ),
+    'Units that changed files beyond their own': list(
+      units.flatMap(({ name, strayed }) => (strayed ? `${code(name)}: ${strayed.map(code).join(', ')}` : [])),
+    ),
     'What was checked': list(checks(events)) || 'Nothing: no verify command, judge or review has run.',
     Notes: list(
       [...new Set([...warnings, ...(notice ? [notice] : [])])].map((text) => plain(oneLine(text, 600))),

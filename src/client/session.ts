@@ -11,6 +11,7 @@ import { type SessionStatus, inspect, statusOf } from './inspect.ts';
 import { renderReport } from './report.ts';
 import { type AnswerOptions, answer, pickRequest } from './requests.ts';
 import type { ForkOptions } from './start.ts';
+import type { Unit } from './units.ts';
 import { type WaitOptions, endedOrNeedsPerson, knownRecord, waitFor } from './watch.ts';
 import type { Changes, MergeOptions } from './work.ts';
 
@@ -88,7 +89,12 @@ export class Session {
     const { link, by } = this.#context;
     const { open, problem } = await inspect(this.#context, this.id);
     if (problem) await link.call((temporal) => temporal.terminate(this.id, `Stopped by ${by}.`));
-    else if (open) await deliver(this.#context, this.id, 'stop', {});
+    else if (open) {
+      await deliver(this.#context, this.id, 'stop', {}).catch(async (error: unknown) => {
+        // A session that has just ended by itself needs no stop.
+        if ((await inspect(this.#context, this.id)).open) throw error;
+      });
+    }
     const options = { timeoutMs: STOP_PATIENCE_MS };
     return statusOf(await waitFor(this.#context, this.id, (view) => !view.open, options));
   }
@@ -108,6 +114,11 @@ export class Session {
   async fork(options: ForkOptions = {}): Promise<Session> {
     const { fork } = await import('./start.ts');
     return new Session(this.#context, await fork(this.#context, this.id, options));
+  }
+
+  /** A campaign's units. A session has none. */
+  async units(): Promise<Unit[]> {
+    return (await import('./units.ts')).units(this.#context, this.id);
   }
 
   /** Brings in what the base branch, or `ref`, has gained. `queued`: that will follow the step in hand. */
@@ -130,7 +141,7 @@ export class Session {
     const { status } = await (await import('./work.ts')).currentRecord(this.#context, this.id);
     const log = [];
     for await (const event of this.events()) log.push(event);
-    return renderReport(status, await this.changes(), log);
+    return renderReport(status, await this.changes(), log, await this.units());
   }
 
   /** Takes the finished work into the user's current branch. A conflict changes nothing. */

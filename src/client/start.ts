@@ -5,10 +5,12 @@ import { readSpec } from '../../activities/spec.ts';
 import { appendSteps, getRecord, readSteps } from '../../activities/store/sessions.ts';
 import { UsageError } from '../../activities/support/errors.ts';
 import { NOTHING_SPENT } from '../../workflows/protocol/budget.ts';
+import type { CampaignOptions } from '../../workflows/protocol/campaign.ts';
 import type { SessionOptions } from '../../workflows/protocol/options.ts';
 import type { Launch, Profile, SessionRecord } from '../../workflows/protocol/session.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
-import { freeze, freezeFork } from '../launch/freeze.ts';
+import { listUnits } from '../launch/campaign.ts';
+import { draftSpec, freeze, freezeFork, orderOf } from '../launch/freeze.ts';
 import type { Context } from './context.ts';
 import { deliver, validate } from './deliver.ts';
 import { checkId, exists, newId } from './ids.ts';
@@ -35,20 +37,34 @@ export interface ForkOptions {
 }
 
 /** Returns the session's id. */
-export async function start(context: Context, input: StartOptions): Promise<string> {
+export async function start(
+  context: Context,
+  input: StartOptions & CampaignOptions,
+  defaults?: SessionOptions,
+  type: 'session' | 'campaign' = 'session',
+): Promise<string> {
   const { task, repo = '.', id: chosen, ...options } = input;
   if (chosen !== undefined) {
     checkId(chosen);
     if (await exists(context, chosen)) return join(context, chosen, task);
   }
   const id = chosen ?? (await unusedId(context, task));
-  const frozen = freeze({ id, task, repo: resolve(repo), options }, context);
+  const frozen = freeze(orderOf(id, type, { ...options, task, repo: resolve(repo) }, defaults), context);
   context.link.preload();
   const { profile, notes, secrets } = await frozen;
   for (const note of notes) context.notify(note);
   await context.link.ensure(secrets);
-  const isNew = await launch(context, 'session', id, { task: profile.task, repo: profile.repo, profile });
+  const isNew = await launch(context, type, id, { task: profile.task, repo: profile.repo, profile });
   return isNew ? id : join(context, id, task);
+}
+
+export async function dryRun(context: Context, input: StartOptions & CampaignOptions): Promise<string[]> {
+  const { task, repo = '.', id = newId(task), ...options } = input;
+  const order = orderOf(id, 'campaign', { ...options, task, repo: resolve(repo) });
+  const units = await listUnits(await draftSpec(order, context), order.campaign ?? {}, context.env);
+  if (!units)
+    throw new UsageError('Planning the units takes a model. A dry run needs --each or --each-from.');
+  return units.map(({ name }) => name);
 }
 
 /** Returns the new session's id. */

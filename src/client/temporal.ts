@@ -1,4 +1,5 @@
 // The only module of the client that loads Temporal's, which takes longer than all of `belay ls`.
+import { setMaxListeners } from 'node:events';
 import {
   Client,
   Connection,
@@ -36,10 +37,20 @@ export class Temporal {
     this.#client = new Client({ connection, namespace: target.namespace });
   }
 
-  within<T>(timeoutMs: number, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    return this.#client.withAbortSignal(signal, () =>
-      this.#client.withDeadline(Date.now() + timeoutMs, work),
-    );
+  async within<T>(timeoutMs: number, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    // The SDK never removes its listener, so it gets a signal that lasts only as long as this call.
+    const call = new AbortController();
+    const abort = (): void => call.abort();
+    signal.throwIfAborted();
+    setMaxListeners(0, signal);
+    signal.addEventListener('abort', abort);
+    try {
+      return await this.#client.withAbortSignal(call.signal, () =>
+        this.#client.withDeadline(Date.now() + timeoutMs, work),
+      );
+    } finally {
+      signal.removeEventListener('abort', abort);
+    }
   }
 
   /** Returns false if the id is taken. */
@@ -64,7 +75,7 @@ export class Temporal {
 
   async signalWithStart(id: string, name: SignalName, payload: object, launch: Launch): Promise<void> {
     const options = { ...this.#startOptions(id, launch), signal: name, signalArgs: [payload] };
-    await this.#client.workflow.signalWithStart('session', options);
+    await this.#client.workflow.signalWithStart(launch.profile.campaign ? 'campaign' : 'session', options);
   }
 
   async terminate(id: string, reason: string): Promise<void> {

@@ -8,34 +8,48 @@ import { follow } from '../cli/follow.ts';
 import { err, out } from '../cli/output.ts';
 import { belay, bold, cyan, dim } from '../cli/text.ts';
 import { Client, openContext } from '../client/client.ts';
-import { startScriptedModel } from '../testing/index.ts';
-import { TEST_COMMAND, makeBankRepo } from './repo.ts';
-import { bankScript } from './script.ts';
+import type { Session } from '../client/session.ts';
+import type { StartOptions } from '../client/start.ts';
+import { type RecordedRequest, type Reply, startScriptedModel } from '../testing/index.ts';
+import { bankScenario } from './bank.ts';
+import { campaignScenario } from './campaign.ts';
+import { makeRepo } from './repo.ts';
 
 const MODEL = 'scripted';
+/** Time to read one step before the next begins. */
+const PACE_MS = 500;
 
-export async function runDemo({ json }: { json?: boolean }): Promise<void> {
+export interface Scenario {
+  name: string;
+  about: string[];
+  files: Record<string, string>;
+  /** Goes by the conversation, so that a request that is sent again gets the same reply. */
+  script: (request: RecordedRequest) => Reply;
+  start(client: Client, options: Omit<StartOptions, 'task'>): Promise<Session>;
+}
+
+export async function runDemo(kind: 'session' | 'campaign', { json }: { json?: boolean }): Promise<void> {
+  const scenario = kind === 'campaign' ? campaignScenario : bankScenario;
   const output = json ? err : out;
-  const [repo, sandbox] = await Promise.all([makeBankRepo(), checkSandbox()]);
+  const [repo, sandbox] = await Promise.all([makeRepo(scenario.name, scenario.files), checkSandbox()]);
   output.print(
     bold('Only the model is scripted, so this needs no key and costs nothing.'),
     `The Temporal workflow, the edits, git${sandbox.ok ? ', the sandbox' : ''} and the tests are real.`,
-    `The repository has two bugs, and three of its five tests fail: ${repo}`,
-    'A rule there makes `node` commands ask, so that you see an approval.',
+    `The repository is ${repo}`,
+    ...scenario.about,
     !sandbox.ok && dim(`Commands run without a sandbox. ${sandbox.problem} ${sandbox.mend}`),
     '',
   );
 
-  const model = await startScriptedModel({ script: bankScript(output.isTerminal) });
+  const model = await startScriptedModel({
+    script: (request) => ({ ...scenario.script(request), delayMs: output.isTerminal ? PACE_MS : 0 }),
+  });
   try {
     const client = await demoClient(join(dirname(repo), 'config.json'), model.url);
     try {
-      const session = await client.start({
-        task: 'Fix the failing tests',
+      const session = await scenario.start(client, {
         repo,
         model: MODEL,
-        verify: TEST_COMMAND,
-        protect: ['account.test.js', 'reporter.js'],
         sandbox: sandbox.ok ? 'on' : 'off',
       });
       const ended = await follow(session, {

@@ -1,107 +1,21 @@
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { git } from '../../activities/workspace/git.ts';
 import { writeCommit } from '../../activities/workspace/objects.ts';
 
-/** Two bugs: an account can be overdrawn, and a transfer that is refused still pays the other account. */
-const ACCOUNT = `export class Account {
-  #cents = 0;
-
-  get balance() {
-    return this.#cents;
-  }
-
-  deposit(cents) {
-    checkAmount(cents);
-    this.#cents += cents;
-  }
-
-  withdraw(cents) {
-    checkAmount(cents);
-    if (this.#cents < 0) throw new RangeError('Insufficient funds');
-    this.#cents -= cents;
-  }
-
-  transfer(cents, other) {
-    other.deposit(cents);
-    this.withdraw(cents);
-  }
-}
-
-function checkAmount(cents) {
-  if (!Number.isInteger(cents) || cents <= 0) throw new RangeError('Not a positive amount');
-}
-`;
-
-const TESTS = `import assert from 'node:assert/strict';
-import { test } from 'node:test';
-import { Account } from './account.js';
-
-function accountWith(cents) {
-  const account = new Account();
-  account.deposit(cents);
-  return account;
-}
-
-test('deposits add up', () => {
-  const account = accountWith(100);
-  account.deposit(50);
-  assert.equal(account.balance, 150);
-});
-
-test('a transfer moves money', () => {
-  const [from, to] = [accountWith(100), new Account()];
-  from.transfer(100, to);
-  assert.deepEqual([from.balance, to.balance], [0, 100]);
-});
-
-test('an account cannot be overdrawn', () => {
-  assert.throws(() => accountWith(100).withdraw(101), /Insufficient funds/);
-});
-
-test('nothing can be taken from an empty account', () => {
-  assert.throws(() => new Account().withdraw(1), /Insufficient funds/);
-});
-
-test('a refused transfer pays nobody', () => {
-  const [from, to] = [accountWith(100), new Account()];
-  assert.throws(() => from.transfer(500, to), /Insufficient funds/);
-  assert.deepEqual([from.balance, to.balance], [100, 0]);
-});
-`;
-
-/** Node's own reporters follow each failure with a stack, which would fill the screen. */
-const REPORTER = `export default async function* (events) {
-  const counts = { 'test:pass': 0, 'test:fail': 0 };
-  for await (const { type, data } of events) {
-    if (!(type in counts)) continue;
-    counts[type]++;
-    yield (type === 'test:pass' ? 'ok    ' : 'FAIL  ') + data.name + '\\n';
-  }
-  yield counts['test:pass'] + ' passed, ' + counts['test:fail'] + ' failed\\n';
-}
-`;
-
-export const TEST_COMMAND = 'node --test --test-reporter ./reporter.js';
-
-const FILES = {
-  'package.json': `${JSON.stringify({ name: 'bank', type: 'module', scripts: { test: TEST_COMMAND } }, null, 2)}\n`,
-  'account.js': ACCOUNT,
-  'account.test.js': TESTS,
-  'reporter.js': REPORTER,
-};
-
 /** Makes the repository in a new temporary folder, and returns its path. */
-export async function makeBankRepo(): Promise<string> {
-  const cwd = join(await mkdtemp(join(tmpdir(), 'belay-demo-')), 'bank');
-  await mkdir(cwd);
-  for (const [name, content] of Object.entries(FILES)) await writeFile(join(cwd, name), content);
+export async function makeRepo(name: string, files: Record<string, string>): Promise<string> {
+  const cwd = join(await mkdtemp(join(tmpdir(), 'belay-demo-')), name);
+  for (const [path, content] of Object.entries(files)) {
+    await mkdir(dirname(join(cwd, path)), { recursive: true });
+    await writeFile(join(cwd, path), content);
+  }
   // Plumbing, so that the user's hooks, signing and ignore rules play no part.
   const here = { cwd, config: { 'core.hooksPath': '/dev/null' } };
   await git(here, ['init', '--quiet', '--initial-branch=main', '--template=']);
   await git(here, ['add', '--force', '.']);
-  const commit = { tree: await git(here, ['write-tree']), parents: [], message: 'Add bank accounts' };
+  const commit = { tree: await git(here, ['write-tree']), parents: [], message: 'Start' };
   await git(here, ['update-ref', 'HEAD', await writeCommit({ gitDir: join(cwd, '.git') }, commit)]);
   return cwd;
 }

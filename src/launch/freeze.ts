@@ -17,9 +17,11 @@ import { checkBranchIsFree } from '../../activities/workspace/branch.ts';
 import { type Repo, inspectRepo, locateRepo } from '../../activities/workspace/repo.ts';
 import { type Workspace, workspaceFor } from '../../activities/workspace/workspace.ts';
 import type { SessionOptions } from '../../workflows/protocol/options.ts';
-import type { Profile, SessionRecord } from '../../workflows/protocol/session.ts';
+import { type CampaignOptions, campaignOptions } from '../../workflows/protocol/campaign.ts';
+import type { Profile, SessionInput, SessionRecord } from '../../workflows/protocol/session.ts';
 import { loadSettings } from '../config/load.ts';
 import { configuredCluster } from '../engine/target.ts';
+import { CAMPAIGN_DEFAULTS, asCampaign } from './campaign.ts';
 import { loadRoles } from './roles.ts';
 
 const MAX_TASK_CHARACTERS = 2_000_000;
@@ -35,6 +37,7 @@ export interface Order {
   options: SessionOptions;
   /** A command's own defaults, which any configuration beats. */
   defaults?: SessionOptions;
+  campaign?: CampaignOptions;
 }
 
 export interface Host {
@@ -53,10 +56,34 @@ export interface Frozen {
   secrets: string[];
 }
 
+/** Sorts a workflow's flat input into an order. */
+export function orderOf(
+  id: string,
+  type: 'session' | 'campaign',
+  input: SessionInput & CampaignOptions,
+  defaults?: SessionOptions,
+): Order {
+  const { task, repo, ...options } = input;
+  if (type === 'session') return { id, task, repo, options, defaults };
+  const part = (isCampaigns: boolean): object =>
+    Object.fromEntries(
+      Object.entries(options).filter(([name]) => name in campaignOptions.shape === isCampaigns),
+    );
+  return {
+    id,
+    task,
+    repo,
+    options: part(false),
+    campaign: part(true),
+    defaults: { ...CAMPAIGN_DEFAULTS, ...defaults },
+  };
+}
+
 /** Settles all that a session depends on, or refuses with a `UsageError`. It starts nothing. */
 export async function freeze(order: Order, host: Host): Promise<Frozen> {
   const { env, home, store } = host;
-  const draft = await draftSpec(order, host);
+  const session = await draftSpec(order, host);
+  const draft = order.campaign ? await asCampaign(session, order.campaign, host) : session;
   if (!host.keyless && !configuredCluster(env)) requireKeys(draft, env);
   await checkBranchIsFree(draft.workspace.repo, order.id);
   const { passed, secrets } = splitEnvironment(env, draft.settings.passEnv);

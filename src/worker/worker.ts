@@ -4,7 +4,7 @@ import { openStore } from '../../activities/store/open.ts';
 import { UsageError } from '../../activities/support/errors.ts';
 import { belayHome, packageFile, type Environment } from '../../activities/support/home.ts';
 import { configuredCluster, type TemporalTarget } from '../engine/target.ts';
-import { freeze } from '../launch/freeze.ts';
+import { freeze, orderOf } from '../launch/freeze.ts';
 import { connectTo } from './connection.ts';
 import { handoverFrom, type Handover } from './messages.ts';
 import { startPolling, type Polling } from './polling.ts';
@@ -65,8 +65,8 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
       keyring,
       secrets: () => [...secrets],
       ownPorts: [...(settings.ownPorts ?? []), ...link.ports],
-      async freeze(id, { task, repo, ...options }, store) {
-        return (await freeze({ id, task, repo, options }, { env, home, store, keyless: true })).profile;
+      async freeze(id, type, input, store) {
+        return (await freeze(orderOf(id, type, input), { env, home, store, keyless: true })).profile;
       },
     });
     const polling = await startPolling(link, target, {

@@ -131,11 +131,11 @@ export function useBelay({
   /** Starts a session in `repo`, or in a new repository that holds `files`. Other options are the session's. */
   async function start(
     steps,
-    { files = { 'a.txt': 'one\n' }, repo = makeRepo(files), purposes = {}, ...options } = {},
+    { files = { 'a.txt': 'one\n' }, repo = makeRepo(files), purposes = {}, kind = 'start', ...options } = {},
   ) {
     const id = `test-${Math.random().toString(36).slice(2, 10)}`;
     script(id, steps, purposes);
-    await belay.client.start({ id, task: 'Do the task.', repo, sandbox: 'off', ...options });
+    await belay.client[kind]({ id, task: 'Do the task.', repo, sandbox: 'off', ...options });
     return follow(id, repo);
   }
 

@@ -26,18 +26,27 @@ export function hasRoom(control: Control): boolean {
   return reached(control.budget, used(control)).length === 0 && hasSharedRoom(control);
 }
 
+export function isAskingForRoom({ asked }: Control): boolean {
+  return asked?.topic === TOPIC;
+}
+
 /** Parks until the budget has room. Only the root asks a person; a child waits to hear from it. */
-export async function awaitRoom(control: Control): Promise<void> {
+export async function awaitRoom(control: Control, orUntil: () => boolean = () => false): Promise<void> {
   const spent = reached(control.budget, used(control));
   if (control.parent) {
-    if (spent.length > 0)
+    if (spent.length > 0 && hasSharedRoom(control))
       return end(control, 'failed', `It used up its own budget: ${describe(control, spent)}.`);
     control.starved = true;
-    await wait(control, () => hasSharedRoom(control));
+    await wait(control, () => hasSharedRoom(control) || orUntil());
     control.starved = !hasSharedRoom(control);
     return;
   }
-  const answer = await ask(control, TOPIC, budgetRequest(control, spent), () => hasRoom(control));
+  const answer = await ask(
+    control,
+    TOPIC,
+    budgetRequest(control, spent),
+    () => hasRoom(control) || orUntil(),
+  );
   if (!answer && hasRoom(control)) withdraw(control);
   if (answer?.message) control.orders.messages.push(answer.message);
   if (answer?.decision === 'deny')
@@ -49,7 +58,7 @@ export async function awaitRoom(control: Control): Promise<void> {
 export function setBudget(control: Control, limits: Budget, by?: string): void {
   control.budget = { ...control.budget, ...limits };
   emit(control, { type: 'budget', budget: control.budget, by });
-  if (control.asked?.topic === TOPIC && hasRoom(control)) withdraw(control);
+  if (isAskingForRoom(control) && hasRoom(control)) withdraw(control);
 }
 
 /** Each spent limit, raised by its first amount. If one reply has overshot even that, it counts from there. */

@@ -12,7 +12,7 @@ import type { Directive, News } from '../protocol/family.ts';
 import { type Launch, WORKFLOW_TASK_TIMEOUT } from '../protocol/session.ts';
 import { TEXT_LIMITS, hasEnded } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
-import { awaitRoom, hasRoom, recordSpending, used } from './budget.ts';
+import { awaitRoom, hasRoom, isAskingForRoom, recordSpending, used } from './budget.ts';
 import { activity } from './perform.ts';
 import { grant } from './requests.ts';
 import { type Child, type Control, type Parent, emit, isInterrupted, isPaused } from './state.ts';
@@ -23,16 +23,15 @@ const START_TRIES = 20;
 
 export interface ChildLaunch extends Launch {
   parent: Parent;
-  messages?: string[];
 }
 
 /** Starts a child session. It is abandoned, in Temporal's terms, so that it outlives a continue-as-new. */
 export async function adopt(
   control: Control,
   { id, ordinal }: { id: string; ordinal: number },
-  launch: Omit<ChildLaunch, 'parent'>,
+  launch: Launch,
 ): Promise<void> {
-  const child: Child = { news: firstNews(control, id), stop: false, answers: [] };
+  const child: Child = { news: firstNews(control, id, launch), stop: false, answers: [] };
   const directive = directiveFor(control, child);
   const parent: Parent = {
     id: control.ref.id,
@@ -43,7 +42,12 @@ export async function adopt(
   };
   const failure = await start(id, { ...launch, parent });
   control.children[id] = { ...child, told: JSON.stringify(directive) };
-  emit(control, { type: 'child-started', child: id, task: oneLine(launch.task, TEXT_LIMITS.summary) });
+  emit(control, {
+    type: 'child-started',
+    child: id,
+    isUnit: !!control.profile.campaign,
+    task: oneLine(launch.task, TEXT_LIMITS.summary),
+  });
   if (failure) hear(control, { ...child.news, state: 'failed', result: { text: failure } });
 }
 
@@ -57,20 +61,32 @@ export function hear(control: Control, news: News): void {
   logRequests(control, earlier, child.news);
   recordSpending(control, { shared: news.shared });
   grant(control, news.grants);
-  // Children work side by side, so their time counts only as fast as the clock runs.
-  control.activeMs += Math.max(0, Math.min(news.activeMs - earlier.activeMs, Date.now() - control.clockedAt));
-  control.clockedAt = Date.now();
+  clockChildren(control, news.activeMs - earlier.activeMs);
   if (hasEnded(news.state)) {
     const result = clip(news.result?.text ?? '', TEXT_LIMITS.preview);
-    emit(control, { type: 'child-ended', child: news.id, state: news.state, result });
+    emit(control, {
+      type: 'child-ended',
+      child: news.id,
+      isUnit: !!control.profile.campaign,
+      state: news.state,
+      result,
+    });
   }
+}
+
+/** Counts time that was spent side by side with other work, and so only as fast as the clock runs. */
+export function clockChildren(control: Control, workedMs: number): void {
+  const counted = Math.max(0, Math.min(workedMs, Date.now() - control.clockedAt));
+  control.activeMs += counted;
+  control.clockedAt = Date.now();
 }
 
 /** Waits for `ready`. Meanwhile it asks for budget on the children's behalf, and checks on quiet ones. */
 export async function superviseUntil(control: Control, ready: () => boolean): Promise<void> {
   const mustAsk = (): boolean =>
-    !hasRoom(control) && (isOutOfTime(control) || living(control).some(({ news }) => news.starved));
-  if (mustAsk()) await awaitRoom(control);
+    isAskingForRoom(control) ||
+    (!hasRoom(control) && (isOutOfTime(control) || living(control).some(({ news }) => news.starved)));
+  if (mustAsk()) await awaitRoom(control, ready);
   else await watch(control, () => ready() || mustAsk() || isInterrupted(control));
 }
 
@@ -159,6 +175,7 @@ function directiveFor(control: Control, child: Child): Directive {
     stopping: child.stop || control.stopping !== undefined,
     shared: control.parent?.directive.shared ?? control.budget,
     grants: control.grants,
+    slot: child.slot,
   };
 }
 
@@ -167,9 +184,10 @@ function isOutOfTime(control: Control): boolean {
   return reached(control.budget, used(control)).includes('minutes');
 }
 
-function firstNews({ spending }: Control, id: string): News {
+function firstNews({ spending }: Control, id: string, { resume }: Launch): News {
+  const activeMs = (resume?.record?.status.minutes ?? 0) * 60_000;
   const { shared } = spending;
-  return { id, revision: 0, state: 'running', requests: [], starved: false, shared, activeMs: 0, grants: [] };
+  return { id, revision: 0, state: 'running', requests: [], starved: false, shared, activeMs, grants: [] };
 }
 
 function logRequests(control: Control, earlier: News, later: News): void {

@@ -12,7 +12,7 @@ import { isFlushed, publishEvents } from './outbox.ts';
 import { informParent, parentKnowsAll } from './parent.ts';
 import { attempt, causeOf, newKey } from './perform.ts';
 import { refused, settleOrder } from './receipts.ts';
-import { ask, withdraw } from './requests.ts';
+import { BLOCKER, ask, withdraw } from './requests.ts';
 import { listen } from './signals.ts';
 import { type Control, emit, end, hasOrders, isInterrupted, isPaused } from './state.ts';
 import { type Progress, statusOf } from './status.ts';
@@ -26,6 +26,8 @@ export interface Machine<State extends Control> {
   progress(state: State): Progress;
   /** Frees what the workflow holds, as it ends. */
   close(state: State): Promise<void>;
+  /** Work that goes on beside the turns. */
+  beside?(state: State): Promise<never>;
 }
 
 /** The input of a run that continues an earlier one. `task` and `repo` are there for people who read it. */
@@ -33,6 +35,10 @@ export interface Continued<State> {
   task: string;
   repo: string;
   state: State;
+}
+
+export function isContinued<State>(input: unknown): input is Continued<State> {
+  return 'state' in Object(input);
 }
 
 /** Takes turns until the workflow ends. Between any two of them it can park, or continue as new. */
@@ -44,7 +50,12 @@ export function drive<State extends Control>(state: State, machine: Machine<Stat
   );
 
   return CancellationScope.nonCancellable(async () => {
-    void Promise.all([publishEvents(state, progress), directChildren(state), informParent(state)]);
+    void Promise.all([
+      publishEvents(state, progress),
+      directChildren(state),
+      informParent(state),
+      machine.beside?.(state),
+    ]);
     // A condition is checked whenever anything has happened, so this one keeps the details current.
     void condition(() => (setCurrentDetails(currentDetails(statusOf(state, progress()))), false));
 
@@ -103,7 +114,7 @@ async function carryOutEnding<State extends Control>(state: State, machine: Mach
 /** Holds the session at a `stuck` or `fault` request. Once that is allowed, the same turn is taken again. */
 async function unblock(state: Control): Promise<void> {
   if (!state.blocker) return;
-  const answer = await ask(state, 'blocker', state.blocker);
+  const answer = await ask(state, BLOCKER, state.blocker);
   if (!answer && !isInterrupted(state)) return;
   if (answer?.decision === 'deny') state.stopping ??= `Stopped: ${state.blocker.summary}`;
   if (answer?.message) state.orders.messages.push(answer.message);
@@ -119,7 +130,7 @@ async function backOff(state: Control): Promise<void> {
   if (isInterrupted(state) || Date.now() >= (state.backoff?.until ?? 0)) delete state.backoff;
 }
 
-function parkOnFailure(state: Control, failure: ActivityFailure): void {
+export function parkOnFailure(state: Control, failure: ActivityFailure): void {
   const { message } = causeOf(failure);
   if (state.stopping !== undefined) return end(state, 'stopped', state.stopping);
   dropOrders(state, message);

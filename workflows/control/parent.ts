@@ -43,6 +43,7 @@ function headline(control: Control): string {
     requests,
     starved && parent?.directive.shared,
     grants.length,
+    control.vacancy,
     progress,
   ]);
 }
@@ -58,7 +59,11 @@ function news(control: Control): News {
     shared: spending.shared,
     activeMs,
     grants,
+    vacated: control.vacancy !== undefined,
+    wantsSlot: control.vacancy === 'waiting for a slot',
     result:
-      ending && ended ? { text: clip(ending.result, TEXT_LIMITS.preview), stored: ending.stored } : undefined,
+      ending && ended
+        ? { text: clip(ending.result, TEXT_LIMITS.preview), stored: ending.stored, files: ending.files }
+        : undefined,
   };
 }

@@ -14,6 +14,7 @@ type KeyedName = { [N in Name]: Input<N> extends Keyed ? N : never }[Name];
 const HALTABLE: ReadonlySet<Name> = new Set([
   'setup',
   'verify',
+  'finalVerify',
   'callModel',
   'compact',
   'judge',
@@ -46,15 +47,22 @@ export async function perform<N extends KeyedName>(
   input: Omit<Input<N>, keyof Keyed>,
 ): Promise<Output<N>> {
   const key = `${control.keys.prefix}-${control.keys.used}-${name.toLowerCase()}`;
-  const work = activity(name, summary, { session: control.ref, key, ...input } as Input<N>);
-  const outcome = await showing(
-    control,
-    { what: summary },
-    HALTABLE.has(name) ? haltable(control, [key], work) : work,
-  );
+  const outcome = await showing(control, { what: summary }, performAs(control, key, name, summary, input));
   control.keys.used++;
   control.activeMs += outcome.awakeMs;
   return outcome;
+}
+
+/** The same under a given key, for work that goes on beside the loop. */
+export function performAs<N extends KeyedName>(
+  control: Control,
+  key: string,
+  name: N,
+  summary: string,
+  input: Omit<Input<N>, keyof Keyed>,
+): Promise<Output<N>> {
+  const work = activity(name, summary, { session: control.ref, key, ...input } as Input<N>);
+  return HALTABLE.has(name) ? haltable(control, [key], work) : work;
 }
 
 /**

@@ -2,8 +2,11 @@ import type { RequestDraft } from '../protocol/activities.ts';
 import type { Payload } from '../protocol/signals.ts';
 import { type Request, TEXT_LIMITS } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
-import { type Answer, type Control, emit } from './state.ts';
+import { type Answer, type Control, emit, isEvicted } from './state.ts';
 import { wait } from './waiting.ts';
+
+/** The topic of a request that holds everything up. */
+export const BLOCKER = 'blocker';
 
 const MAX_GRANTS = 100;
 /** No letters or digits that look alike. Its length is prime, which `requestCode` relies on. */
@@ -23,7 +26,11 @@ export async function ask(
   const asked = control.asked?.topic === topic ? control.asked : open(control, topic, draft);
   const { expiresAt, id } = asked.request;
   const deadline = expiresAt ? { until: Date.parse(expiresAt), reason: `approval of ${id}` } : undefined;
-  await wait(control, () => asked.answer !== undefined || moot(), deadline);
+  await wait(
+    control,
+    () => asked.answer !== undefined || moot() || (topic !== BLOCKER && isEvicted(control)),
+    deadline,
+  );
   if (!asked.answer && deadline && Date.now() >= deadline.until) {
     answer(control, { decision: 'deny', by: 'timeout' });
     asked.answer = { decision: 'deny', expired: true };

@@ -8,7 +8,7 @@ import { setBudget } from './budget.ts';
 import { hear } from './children.ts';
 import { obey } from './parent.ts';
 import { ACCEPTED, findReceipt, issueReceipt, refused } from './receipts.ts';
-import { answer, ownRequest } from './requests.ts';
+import { answer, ownRequest, withdraw } from './requests.ts';
 import { type Control, emit, isPaused, note } from './state.ts';
 import { type Progress, recordOf, statusOf } from './status.ts';
 
@@ -57,7 +57,7 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
       return refused('too much is unread; send it once the agent has taken in the earlier messages');
     }
     orders.messages.push(text);
-    if (interrupt) orders.interrupt = true;
+    if (interrupt) cutShort(control);
     emit(control, { type: 'message', text: clip(text, TEXT_LIMITS.detail), by });
     if (control.paused === 'until-message') unpause(control, by);
     return ACCEPTED;
@@ -85,7 +85,7 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
   },
 
   interrupt(control, { by }) {
-    control.orders.interrupt = true;
+    cutShort(control);
     pause(control, 'until-message', by);
     return ACCEPTED;
   },
@@ -147,6 +147,13 @@ export function pause(control: Control, until: NonNullable<Control['paused']>, b
 export function unpause(control: Control, by?: string): void {
   if (control.paused) emit(control, { type: 'resumed', by });
   delete control.paused;
+}
+
+/** The request goes at once, so that nobody answers it, or waits on it, once the sender has its receipt. */
+function cutShort(control: Control): void {
+  if (control.profile.campaign) return;
+  control.orders.interrupt = true;
+  if (ownRequest(control)) withdraw(control);
 }
 
 function receive<Name extends SignalName>(

@@ -1,5 +1,5 @@
 import { uuid4, workflowInfo } from '@temporalio/workflow';
-import type { RequestDraft, Spending } from '../protocol/activities.ts';
+import type { Files, RequestDraft, Spending } from '../protocol/activities.ts';
 import { NOTHING_SPENT } from '../protocol/budget.ts';
 import type { EventBody, SessionEvent } from '../protocol/events.ts';
 import type { Directive, News } from '../protocol/family.ts';
@@ -36,6 +36,7 @@ export interface Parent {
 export interface Child {
   news: News;
   stop: boolean;
+  slot?: Directive['slot'];
   /** Answers that are still to be forwarded. */
   answers: Payload<'approval'>[];
   told?: string;
@@ -55,6 +56,8 @@ export interface Ending {
   result: string;
   /** The whole of the final answer. */
   stored?: string;
+  /** The work of a unit, for its campaign to land. */
+  files?: Files;
 }
 
 /** What sessions and campaigns have in common. It is plain data, so it can cross a continue-as-new. */
@@ -92,6 +95,8 @@ export interface Control {
   lastEnding?: Ending;
 
   parent?: Parent;
+  /** Set while a campaign's unit has no slot. */
+  vacancy?: 'waiting for a person' | 'waiting for a slot';
   children: Record<string, Child>;
   outbox: { events: SessionEvent[]; steps: StepRecord[]; failing: boolean };
 }
@@ -149,8 +154,13 @@ export function note(control: Control, text: string, level: 'info' | 'warning' =
   emit(control, { type: 'note', level, text: clip(text, TEXT_LIMITS.detail) });
 }
 
-export function end(control: Control, state: EndState, result: string, stored?: string): void {
-  control.ending = { state, result: clip(result, TEXT_LIMITS.result), stored };
+export function end(
+  control: Control,
+  state: EndState,
+  result: string,
+  work?: Pick<Ending, 'stored' | 'files'>,
+): void {
+  control.ending = { state, result: clip(result, TEXT_LIMITS.result), ...work };
 }
 
 export function isPaused(control: Control): boolean {
@@ -160,6 +170,11 @@ export function isPaused(control: Control): boolean {
 /** Whether a person wants the work in hand dropped. */
 export function isInterrupted({ stopping, orders }: Control): boolean {
   return stopping !== undefined || orders.interrupt === true || orders.rewind !== undefined;
+}
+
+/** Whether a unit has yet to give up its slot. It cannot while subagents work there. */
+export function isEvicted({ parent, vacancy, children }: Control): boolean {
+  return parent?.directive.slot === null && vacancy === undefined && Object.keys(children).length === 0;
 }
 
 export function hasOrders({ orders }: Control): boolean {

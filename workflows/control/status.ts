@@ -6,7 +6,7 @@ import { type Control, isPaused } from './state.ts';
 /** The part of a status that a session and a campaign each work out for themselves. */
 export type Progress = Pick<
   Status,
-  'steps' | 'mode' | 'plan' | 'context' | 'base' | 'checkpoint' | 'notice' | 'units'
+  'steps' | 'mode' | 'plan' | 'context' | 'base' | 'checkpoint' | 'notice' | 'units' | 'secondsLeft'
 >;
 
 export function stateOf(control: Control): State {

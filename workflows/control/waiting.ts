@@ -23,7 +23,7 @@ export async function waitUninterrupted(
 ): Promise<void> {
   const arrival = workflowInfo().historyLength;
   const wake = (): boolean => ready() || (workflowInfo().historyLength > arrival && historyIsLong(control));
-  if (!deadline) return condition(wake);
+  if (!deadline || ready()) return condition(wake);
   const left = deadline.until - Date.now();
   if (left > 0) await condition(wake, left, { summary: deadline.reason });
 }

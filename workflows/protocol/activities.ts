@@ -1,4 +1,5 @@
 import type { Spent } from './budget.ts';
+import type { CampaignActivities } from './campaign.ts';
 import type { Effect, PlanItem } from './effects.ts';
 import type { ModelFault } from './faults.ts';
 import type { Channel, Notice } from './notice.ts';
@@ -113,9 +114,13 @@ export type Timed<Outcome> = Promise<Outcome & { awakeMs: number }>;
 /** The failure type of a damaged entry in the transcript. */
 export const DAMAGED_TRANSCRIPT = 'DamagedTranscript';
 
-export interface Activities {
+export interface Activities extends CampaignActivities {
   /** Freezes the spec of a session that was started without Belay's client. */
-  open(input: { id: string; input: unknown }): Promise<{ kind: 'opened'; profile: Profile } | Declined>;
+  open(input: {
+    id: string;
+    type: 'session' | 'campaign';
+    input: unknown;
+  }): Promise<{ kind: 'opened'; profile: Profile } | Declined>;
   publish(report: Report): Promise<{ searchable: boolean }>;
   notify(input: { notice: Notice; channel: Channel }): Promise<void>;
   /** Makes the work under these keys end early, or never begin. Their activities then return. */

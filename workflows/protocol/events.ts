@@ -1,3 +1,4 @@
+import type { UnitChange, UnitList, UnitState } from './campaign.ts';
 import type { PlanItem } from './effects.ts';
 import type { Budget } from './options.ts';
 import type { EndState, Request } from './status.ts';
@@ -71,8 +72,11 @@ export type EventBody =
   | { type: 'breaker'; fault: string; tries: number }
   | { type: 'compacted'; before: number; after: number }
   | { type: 'rewound'; to: number; step: number }
-  | { type: 'child-started'; child: string; task: string }
-  | { type: 'child-ended'; child: string; state: EndState; result: string }
+  /** For a campaign's unit, the `units` events tell the same and more. */
+  | { type: 'child-started'; child: string; isUnit: boolean; task: string }
+  | { type: 'child-ended'; child: string; isUnit: boolean; state: EndState; result: string }
+  | { type: 'units-listed'; list: UnitList }
+  | { type: 'units'; state: UnitState; units: UnitChange[] }
   | { type: 'ended'; state: EndState; result: string };
 
 /** One line of a session's log. A retry may write an event twice, under the same id. */

@@ -1,3 +1,4 @@
+import type { Files } from './activities.ts';
 import type { Spent } from './budget.ts';
 import type { Budget } from './options.ts';
 import type { Request, State } from './status.ts';
@@ -11,6 +12,8 @@ export interface Directive {
   /** The root session's budget. */
   shared: Budget;
   grants: string[];
+  /** For a campaign's unit. Null: give up your slot. Otherwise, once it has: the one that it gets instead. */
+  slot?: { spec: string; workspace: string } | null;
 }
 
 /** The `news` signal, from a child. */
@@ -24,6 +27,9 @@ export interface News {
   shared: Spent;
   activeMs: number;
   grants: string[];
+  /** A unit has given up its slot, and is ready for another. */
+  vacated?: boolean;
+  wantsSlot?: boolean;
   /** Once the child has ended. The store has its whole answer under `stored`. */
-  result?: { text: string; stored?: string };
+  result?: { text: string; stored?: string; files?: Files };
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Spent } from './budget.ts';
+import type { CampaignProfile } from './campaign.ts';
 import type { PlanItem } from './effects.ts';
 import type { SessionEvent } from './events.ts';
 import type { Channel } from './notice.ts';
@@ -41,6 +42,7 @@ export interface Profile {
   kind: 'root' | 'subagent' | 'unit';
   /** The number of history events after which the workflow continues as new. */
   historyLimit: number;
+  campaign?: CampaignProfile;
 }
 
 /** How activities know a session. */
@@ -113,6 +115,6 @@ export interface Launch {
   task: string;
   repo: string;
   profile: Profile;
-  /** Carries on from a stored position: that of an ended session, or the start of a fork. */
-  resume?: { record: SessionRecord; position?: Position; paused?: boolean };
+  /** Carries on from a stored position: that of an ended session, or the start of a fork or a unit. */
+  resume?: { record?: SessionRecord; position?: Position; paused?: boolean };
 }

@@ -13,7 +13,7 @@ export interface Request {
   detail: string;
   /** Set when `detail` is clipped: the hash under which the store has all of it. */
   whole?: string;
-  /** Why the permission pipeline asks. */
+  /** Why it is asked, or what an answer does. */
   reason?: string;
   /** The rules that an answer with `remember` grants. */
   remember?: string[];
@@ -55,6 +55,8 @@ export interface Status {
   result: string | null;
   /** Campaigns only. */
   units?: UnitCounts;
+  /** A campaign's estimate, from its pace so far. */
+  secondsLeft?: number;
 
   repo: string;
   model: string;

@@ -1,4 +1,4 @@
-import { awaitRoom, hasRoom } from '../control/budget.ts';
+import { awaitRoom, hasRoom, isAskingForRoom } from '../control/budget.ts';
 import { perform } from '../control/perform.ts';
 import { withdraw } from '../control/requests.ts';
 import { end, isInterrupted, isPaused } from '../control/state.ts';
@@ -17,7 +17,7 @@ export async function beginStep(state: Session): Promise<Phase> {
   else if (orders.rewind) await rewind(state, orders.rewind);
   else if (orders.sync) await sync(state, orders.sync);
   else if (isPaused(state)) return BEGIN;
-  else if (!hasRoom(state) || state.asked) await awaitRoom(state);
+  else if (!hasRoom(state) || isAskingForRoom(state)) await awaitRoom(state);
   else {
     takeMessages(state);
     if (steer(state) === 'stuck' || (await checkCourse(state)) === 'checked') return BEGIN;

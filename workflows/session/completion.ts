@@ -55,7 +55,7 @@ export async function check(state: Session, phase: Checking): Promise<Phase> {
     recordStep(state, phase.answer.text);
     state.watch = newWatch(state.at.step);
     if (hasOrders(state)) state.lastEnding = { state: 'done', result: phase.answer.text };
-    else end(state, 'done', phase.answer.text, phase.answer.stored);
+    else end(state, 'done', phase.answer.text, { stored: phase.answer.stored, files: files(state) });
     return BEGIN;
   }
   const verdict = isInterrupted(state)

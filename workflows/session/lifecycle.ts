@@ -1,22 +1,13 @@
-import { activity, perform } from '../control/perform.ts';
-import { emit, end, isInterrupted } from '../control/state.ts';
 import { startMemory } from '../memory.ts';
+import { openProfile } from '../control/opening.ts';
+import { perform } from '../control/perform.ts';
+import { end, isInterrupted } from '../control/state.ts';
 import { takeMessages } from './boundary.ts';
 import { BEGIN, type Phase, type PhaseOf, type Session, files, recordStep, tellModel } from './state.ts';
 
-/** Does for a session that Temporal started what Belay's client does before it starts one. */
 export async function open(state: Session, phase: PhaseOf<'open'>): Promise<Phase> {
-  const opened = await activity('open', 'read the configuration', { id: state.ref.id, input: phase.input });
-  if (opened.kind === 'declined') {
-    end(state, 'failed', opened.reason);
-    return phase;
-  }
-  const { profile } = opened;
-  state.profile = profile;
-  state.ref.spec = profile.spec;
-  state.budget = { ...profile.budget, ...state.budget };
-  state.at.mode = profile.mode;
-  emit(state, { type: 'started', task: profile.task });
+  if (!(await openProfile(state, 'session', phase.input))) return phase;
+  state.at.mode = state.profile.mode;
   return { kind: 'prepare', stage: 'workspace' };
 }
 
@@ -45,7 +36,7 @@ export async function close(state: Session): Promise<void> {
     if (state.at.head !== undefined || state.at.additions.length > 0)
       recordStep(state, state.ending?.result ?? '');
   }
-  if (state.ref.spec) await Promise.all([startMemory(state), perform(state, 'release', 'end the jobs', {})]);
+  if (state.ref.spec && !state.vacancy) await Promise.all([startMemory(state), perform(state, 'release', 'end the jobs', {})]);
 }
 
 type Result = 'passed' | 'failed';

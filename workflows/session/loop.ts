@@ -1,16 +1,20 @@
-import { type Continued, drive } from '../control/drive.ts';
+import { type Continued, drive, isContinued } from '../control/drive.ts';
 import type { Status } from '../protocol/status.ts';
 import { beginStep, endStep } from './boundary.ts';
 import { check } from './completion.ts';
 import { close, open, prepare } from './lifecycle.ts';
 import { callModel, compact } from './model.ts';
+import { changeSlots, isBetweenSlots } from './slot.ts';
 import { type Phase, type Session, type Start, newSession, progress } from './state.ts';
 import { useTools } from './tools.ts';
 
 /** One coding task, from its first model call to its commit. `{task, repo}` is a complete input. */
 export function session(input: Start | Continued<Session>): Promise<Status> {
-  return drive(isContinued(input) ? input.state : newSession(input), {
-    turn: async (state) => void (state.phase = await turn(state, state.phase)),
+  return drive(isContinued<Session>(input) ? input.state : newSession(input), {
+    async turn(state) {
+      if (isBetweenSlots(state)) await changeSlots(state);
+      else state.phase = await turn(state, state.phase);
+    },
     progress,
     close,
   });
@@ -47,8 +51,4 @@ function turn(state: Session, phase: Phase): Promise<Phase> {
     case 'check':
       return check(state, phase);
   }
-}
-
-function isContinued(input: Start | Continued<Session>): input is Continued<Session> {
-  return 'state' in Object(input);
 }

@@ -1,11 +1,12 @@
 import type { ChildLaunch } from '../control/children.ts';
+import { unopenedProfile } from '../control/opening.ts';
 import { type Control, emit, newControl } from '../control/state.ts';
 import type { Progress } from '../control/status.ts';
 import type { CallSummary, Conversation, Files, RequestDraft } from '../protocol/activities.ts';
 import type { Effect } from '../protocol/effects.ts';
-import type { Launch, Position, Profile, SessionInput } from '../protocol/session.ts';
+import type { Launch, Position, SessionInput } from '../protocol/session.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
-import { clip, oneLine } from '../protocol/text.ts';
+import { oneLine } from '../protocol/text.ts';
 import type { Breakers } from './recovery.ts';
 import { type Trace, type Watch, newWatch } from './steering.ts';
 
@@ -57,7 +58,7 @@ export interface Session extends Control {
 
 export function newSession(start: Start): Session {
   const launch: Partial<ChildLaunch> = 'profile' in Object(start) ? start : {};
-  const { resume, parent, messages = [], profile = unopened(start) } = launch;
+  const { resume, parent, profile = unopenedProfile(start) } = launch;
   const at = resume?.position ?? {
     step: 0,
     additions: [],
@@ -72,7 +73,6 @@ export function newSession(start: Start): Session {
     at,
     breakers: {},
     watch: newWatch(at.step),
-    orders: { messages },
     paused: resume?.paused ? 'until-message' : undefined,
   };
   if (launch.profile) emit(state, { type: 'started', task: profile.task });
@@ -116,25 +116,4 @@ export function recordStep({ at, outbox }: Session, summary: string): void {
     time,
     summary: oneLine(summary, TEXT_LIMITS.summary),
   });
-}
-
-/** Stands in until `open` has checked the input, which may be anything. */
-function unopened(input: unknown): Profile {
-  const { task, repo } = Object(input) as Record<string, unknown>;
-  return {
-    spec: '',
-    task: typeof task === 'string' ? clip(task, TEXT_LIMITS.task) : '',
-    repo: typeof repo === 'string' ? clip(repo, TEXT_LIMITS.task) : '',
-    branch: '',
-    workspace: '',
-    model: '',
-    priced: true,
-    mode: 'auto',
-    budget: {},
-    verifyRetries: 0,
-    judge: false,
-    review: false,
-    kind: 'root',
-    historyLimit: Number.MAX_SAFE_INTEGER,
-  };
 }

@@ -35,6 +35,7 @@ export function wait(program: Command): void {
 
 async function printStatus(session: Session, current: SessionStatus, { json }: JsonFlag): Promise<void> {
   const changes = await changesIfAny(session);
-  if (json) out.json({ ...current, baseMoved: changes?.baseMoved });
-  else out.print(statusView(current, changes));
+  const unitList = current.units && (await session.units());
+  if (json) out.json({ ...current, baseMoved: changes?.baseMoved, unitList });
+  else out.print(statusView(current, changes, unitList));
 }

@@ -3,6 +3,7 @@ import { clip, oneLine, plural } from '../../../workflows/protocol/text.ts';
 import { type Text, block, bold, cyan, diffLine, dim, green, joined, red, yellow } from '../text.ts';
 import { requestHeading } from './request.ts';
 import { budgetView, doingView, planProgress, planView } from './status.ts';
+import { unitEventView } from './units.ts';
 
 const OUTPUT_LINES = 8;
 const DIFF_LINES = 24;
@@ -63,13 +64,18 @@ export function eventView(event: SessionEvent, whole = false): Text {
     case 'rewound':
       return mark(cyan('↶'), `Rewound to step ${event.to}, as step ${event.step}`);
     case 'child-started':
-      return mark(cyan('▶'), event.child, dim(`  ${event.task}`));
+      return !event.isUnit && mark(cyan('▶'), event.child, dim(`  ${event.task}`));
     case 'child-ended':
+      if (event.isUnit) return undefined;
       return mark(
         event.state === 'done' ? green('✓') : red('✗'),
         `${event.child} ${event.state}`,
         dim(`  ${oneLine(event.result, 100)}`),
       );
+    case 'units-listed':
+      return dim(mark('·', plural(event.list.total, 'unit')));
+    case 'units':
+      return unitEventView(event);
     case 'ended':
       // The final answer has been shown, as the last reply.
       return event.state === 'done' ? mark(green('✓'), 'Done') : mark(red('✗'), indented(event.result));

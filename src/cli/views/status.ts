@@ -4,10 +4,12 @@ import type { Budget } from '../../../workflows/protocol/options.ts';
 import { type State, type Status, hasEnded } from '../../../workflows/protocol/status.ts';
 import { oneLine, plural } from '../../../workflows/protocol/text.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
+import type { Unit } from '../../client/units.ts';
 import type { Changes } from '../../client/work.ts';
 import { type Text, belay, block, bold, cyan, dim, green, joined, red, table, yellow } from '../text.ts';
 import { answersView, requestView } from './request.ts';
 import { ago, clock, span } from './time.ts';
+import { progressView, unitsView } from './units.ts';
 
 const STATE_STYLES = {
   running: cyan,
@@ -47,7 +49,7 @@ export function doingView({ doing, until }: Pick<Status, 'doing' | 'until'>): st
   return `${what}, ${/^sleep/i.test(what) ? 'until' : 'next try'} ${clock(until)}`;
 }
 
-export function statusView(status: SessionStatus, changes?: Changes): Text {
+export function statusView(status: SessionStatus, changes?: Changes, unitRows: Unit[] = []): Text {
   const { id, state, plan, units, context, requests, result, notice, problem } = status;
   const facts: Record<string, Text> = {
     task: oneLine(status.task, 300),
@@ -63,9 +65,7 @@ export function statusView(status: SessionStatus, changes?: Changes): Text {
       context && dim(` · context ${Math.round((100 * context.tokens) / context.limit)}% full`),
     ],
     spent: [formatSpend(status.spent), dim(` · budget ${budgetView(status.budget)}`)],
-    units:
-      units &&
-      `${units.landed} of ${units.total} landed, ${units.running} running, ${units.parked} parked, ${units.skipped} skipped`,
+    units: units && progressView(units, status),
     plan: plan.length > 0 && planProgress(plan),
   };
   const rows = Object.entries(facts).flatMap(([name, fact]) => (fact ? [[dim(name), fact]] : []));
@@ -76,6 +76,7 @@ export function statusView(status: SessionStatus, changes?: Changes): Text {
           [bold(id), '  ', problem ? red('stuck') : stateView(state)],
           table(rows),
           plan.length > 0 && planView(plan),
+          unitRows.length > 0 && unitsView(unitRows),
         ],
         '\n',
       ),
@@ -101,6 +102,7 @@ export function endingView(status: Status, changes?: Changes, canContinue = true
   return joined(
     [
       [bold(id), '  ', stateView(state), dim(' · '), took, dim(' · '), formatSpend(spent)],
+      status.units && progressView(status.units, status),
       changes && [state === 'done' ? where : 'Unfinished work', ': ', changesView(changes)],
       notice && [yellow('! '), notice],
       nextView(status, changes, canContinue),
@@ -127,7 +129,7 @@ function nextView(status: Status, changes?: Changes, canContinue = true): Text {
     'Go on': state === 'paused' && belay('resume', id),
     'See it': hasEnded(state) && changed && belay('diff', id),
     'Take it': state === 'done' && changed && !isInPlace(status) && belay('merge', id),
-    Continue: canContinue && hasEnded(state) && changes && !status.units && [belay('send', id), ' "…"'],
+    Continue: canContinue && hasEnded(state) && changes && [belay('send', id), ' "…"'],
   };
   const rows = Object.entries(steps).flatMap(([label, command]) => (command ? [[dim(label), command]] : []));
   return rows.length > 0 && table(rows);

@@ -1,8 +1,6 @@
-import { type Reply, type Script, call, reply, say } from '../testing/index.ts';
-import { TEST_COMMAND } from './repo.ts';
-
-/** Time to read one step before the next begins. */
-const PACE_MS = 500;
+import { type Reply, call, reply, say } from '../testing/index.ts';
+import { BANK_FILES, TEST_COMMAND } from './bank-files.ts';
+import type { Scenario } from './demo.ts';
 
 const REPLIES: Reply[] = [
   reply(
@@ -31,10 +29,19 @@ const REPLIES: Reply[] = [
   ),
 ];
 
-/** Goes by the conversation, so that a request that is sent again gets the same reply. */
-export function bankScript(isWatched: boolean): Script {
-  return ({ turns }) => ({
-    ...(REPLIES[turns] ?? say('The script has no more to say.')),
-    delayMs: isWatched ? PACE_MS : 0,
-  });
-}
+export const bankScenario: Scenario = {
+  name: 'bank',
+  about: [
+    'The code has two bugs, and three of its five tests fail.',
+    'A rule makes `node` commands ask, so that you see an approval.',
+  ],
+  files: BANK_FILES,
+  script: ({ turns }) => REPLIES[turns] ?? say('The script has no more to say.'),
+  start: (client, options) =>
+    client.start({
+      ...options,
+      task: 'Fix the failing tests',
+      verify: TEST_COMMAND,
+      protect: ['account.test.js', 'reporter.js'],
+    }),
+};

@@ -1,0 +1,73 @@
+import type { Assignment } from '../../workflows/protocol/campaign.ts';
+import type { Role } from '../prompt/roles.ts';
+import type { Settings } from '../settings.ts';
+import type { Work } from '../work/work.ts';
+import { UNITS_A_PAGE, campaignOf, readList } from './campaign.ts';
+import { UNIT_VARIABLE, commandFor, taskFor } from './placeholder.ts';
+
+// What each kind of unit is told to do.
+
+export const PLANNER: Role = {
+  name: 'planner',
+  description: 'splits a task into units',
+  prompt: `Split the task into units, each of which one agent can finish alone and which leaves the checks passing once its dependencies have landed. Units run side by side, so give each its own files, and name a dependency only where there is one. Look at the code first. Then call propose_units, once, with at most ${UNITS_A_PAGE}, and finish.`,
+  readOnly: true,
+  tools: ['read', 'glob', 'grep', 'bash', 'propose_units'],
+};
+
+export interface Described {
+  task: string;
+  /** What the agent is told of the campaign around it. */
+  context?: string;
+  settings: Partial<Settings>;
+  role?: Role;
+  variables?: Record<string, string>;
+}
+
+export async function describeAssignment(
+  { spec, store }: Work,
+  { assignment, list }: { assignment: Assignment; list?: string },
+  advice: string[],
+): Promise<Described> {
+  const campaign = campaignOf(spec);
+  const { verify } = spec.settings;
+  const landing = verify
+    ? ` Belay runs \`${verify}\` on your work before it lands, and sends it back if that fails.`
+    : '';
+  const alone = (task: string, settings: Partial<Settings> = {}): Described => ({
+    task,
+    context: `You work alone, as part of a campaign whose task for each unit is: ${spec.task}${landing && `\n${landing.trim()}`}`,
+    settings: { verify: undefined, judge: undefined, ...settings },
+  });
+
+  switch (assignment.kind) {
+    case 'listed': {
+      const { name = '', detail } = (await readList(store, list))[assignment.index] ?? {};
+      return {
+        task: [taskFor(spec.task, name), detail].filter(Boolean).join('\n\n'),
+        context: `This is one unit of a campaign. Other agents are doing the others at the same time, so change only what yours needs.${landing}${landing && ' Do not run that yourself: check only your own part.'}`,
+        settings: { verify: campaign.verifyUnit && commandFor(campaign.verifyUnit) },
+        // A file whose name starts with a dash must not be taken for an option.
+        variables: { [UNIT_VARIABLE]: campaign.each && name.startsWith('-') ? `./${name}` : name },
+      };
+    }
+    case 'plan':
+      return {
+        task: spec.task,
+        role: PLANNER,
+        settings: { mode: 'plan', verify: undefined, judge: undefined },
+      };
+    case 'before':
+    case 'after':
+      return alone(campaign[assignment.kind] ?? '');
+    case 'follow-up':
+      return alone(advice.at(-1) ?? '');
+    case 'final-fix':
+      return alone(`Make \`${campaign.finalVerify}\` pass, now that the units have landed`, {
+        verify: campaign.finalVerify,
+      });
+    case 'sync':
+      // What the base branch has done to protected paths has to stay.
+      return alone("Finish merging the base branch into the campaign's branch", { protect: [] });
+  }
+}

@@ -1,0 +1,119 @@
+import type { Files } from '../../workflows/protocol/activities.ts';
+import { LIMITS, type Spent } from '../../workflows/protocol/budget.ts';
+import type { Brief } from '../../workflows/protocol/campaign.ts';
+import type { Budget } from '../../workflows/protocol/options.ts';
+import type { Addition, Position } from '../../workflows/protocol/session.ts';
+import { type Spec, readSpec, saveSpec } from '../spec.ts';
+import { getRecord, readSteps } from '../store/sessions.ts';
+import { type Store, getJson, putJson } from '../store/store.ts';
+import type { InputOf, OutcomeOf, Work } from '../work/work.ts';
+import { somePaths } from '../workspace/names.ts';
+import { mergeInto } from '../workspace/sync.ts';
+import { type Workspace, workspaceFor } from '../workspace/workspace.ts';
+import { describeAssignment } from './assignments.ts';
+
+/** A unit's spec and first position: afresh from the tip, or with its conversation and its work put on the tip. */
+export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): OutcomeOf<'briefUnit'> {
+  const { store, session } = work;
+  const { id, tip, feedback } = brief;
+  const record = await getRecord(store, id);
+  const earlier = record?.ref.ancestors.at(-1) === session.uuid ? record : undefined;
+  const last = earlier && (await readSteps(store, earlier.ref.uuid)).at(-1);
+  const { conflicts, ...files } = await ontoTip(
+    work,
+    last ?? brief.files ?? { base: tip, checkpoint: tip },
+    tip,
+  );
+
+  const advice = await readAdvice(store, brief.advice);
+  const heard = last?.head && earlier ? ((await readSpec(store, earlier.ref.spec)).adviceHeard ?? 0) : 0;
+  const { task, settings, role, variables, context } = await describeAssignment(work, brief, advice);
+  const budget =
+    earlier && brief.renew
+      ? onTopOf(earlier.spent, brief.budget)
+      : atLeast(brief.budget, earlier?.status.budget);
+  const unit: Spec = {
+    ...work.spec,
+    kind: 'unit',
+    task,
+    role,
+    variables,
+    campaign: undefined,
+    notes: [],
+    adviceHeard: advice.length,
+    settings: {
+      ...work.spec.settings,
+      review: false,
+      ...settings,
+      budget: budget as Spec['settings']['budget'],
+    },
+  };
+  const profile = await saveSpec(store, inSlot(work, unit, brief.slot));
+
+  const notes = [
+    !last?.head && context,
+    last && last.base !== tip && "Belay has merged what has landed on the campaign's branch into your files.",
+    conflicts.length > 0 &&
+      `Resolve the conflict markers in ${somePaths(conflicts)}, keeping the intent of both sides.`,
+  ].filter((text) => typeof text === 'string');
+  const additions: Addition[] = [
+    ...(last?.additions ?? []).filter(({ kind }) => kind !== 'finished'),
+    ...advice.slice(heard).map((text): Addition => ({ kind: 'message', text })),
+    ...(feedback ? [{ kind: 'note' as const, ...feedback }] : []),
+    ...notes.map((text): Addition => ({ kind: 'note', text })),
+  ];
+  const { step = 0, head, plan = [] } = last ?? {};
+  const position: Position = { step, head, additions, ...files, conflicts, mode: profile.mode, plan };
+  const resumed = earlier && { ...earlier, status: { ...earlier.status, budget } };
+  return {
+    launch: { task: profile.task, repo: profile.repo, profile, resume: { record: resumed, position } },
+  };
+}
+
+export async function moveUnit(work: Work, { spec, slot }: InputOf<'moveUnit'>): OutcomeOf<'moveUnit'> {
+  const profile = await saveSpec(work.store, inSlot(work, await readSpec(work.store, spec), slot));
+  return { spec: profile.spec, workspace: profile.workspace };
+}
+
+export async function advise({ store }: Work, input: InputOf<'advise'>): OutcomeOf<'advise'> {
+  const messages = [...(await readAdvice(store, input.advice)), ...input.messages];
+  return { advice: await putJson(store, { version: 1, messages }) };
+}
+
+export function slotWorkspace({ home, spec }: Pick<Work, 'home' | 'spec'>, slot: number): Workspace {
+  const { repo, id, name } = spec.workspace;
+  return workspaceFor(home, repo, id, `${name}-slot-${slot}`, false);
+}
+
+function inSlot(work: Work, unit: Spec, slot: number): Spec {
+  return {
+    ...unit,
+    workspace: slotWorkspace(work, slot),
+    variables: { ...unit.variables, BELAY_SLOT: String(slot) },
+  };
+}
+
+async function readAdvice(store: Store, hash: Brief['advice']): Promise<string[]> {
+  return hash === undefined ? [] : (await getJson<{ messages: string[] }>(store, hash)).messages;
+}
+
+async function ontoTip(
+  { spec }: Work,
+  { base, checkpoint, conflicts = [] }: Files & { conflicts?: string[] },
+  tip: string,
+): Promise<Files & { conflicts: string[] }> {
+  if (base === tip) return { base, checkpoint, conflicts };
+  const merged = await mergeInto(spec.workspace.repo, checkpoint, tip, "Merge the campaign's branch");
+  return { ...merged, conflicts: [...new Set([...conflicts, ...merged.conflicts])] };
+}
+
+function onTopOf(spent: Spent, { usd, steps }: Budget): Budget {
+  return { usd: usd && usd + spent.usd, steps: steps && steps + spent.steps };
+}
+
+function atLeast(budget: Budget, earlier: Budget = {}): Budget {
+  const limits = LIMITS.filter((limit) => budget[limit] !== undefined);
+  return Object.fromEntries(
+    limits.map((limit) => [limit, Math.max(budget[limit] ?? 0, earlier[limit] ?? 0)]),
+  );
+}

@@ -1,0 +1,90 @@
+import { posix } from 'node:path';
+import type { Merged, Offer } from '../../workflows/protocol/campaign.ts';
+import { commitMessage, verify } from '../checks/completion.ts';
+import { mendWorkspace } from '../site/mend.ts';
+import { operations } from '../site/runner.ts';
+import { getRecord } from '../store/sessions.ts';
+import type { InputOf, OutcomeOf, Work } from '../work/work.ts';
+import { applyOnto, changedFiles } from '../workspace/index.ts';
+import { writeCommit } from '../workspace/objects.ts';
+import { campaignOf, readList } from './campaign.ts';
+
+const PATHS_NAMED = 10;
+
+export async function mergeUnits(
+  work: Work,
+  { tip, list, offers }: InputOf<'mergeUnits'>,
+): OutcomeOf<'mergeUnits'> {
+  const { repo } = work.spec.workspace;
+  const merged: Merged[] = [];
+  let candidate = tip;
+  for (const offer of offers) {
+    const { id, assignment, files } = offer;
+    const message = await messageFor(work, offer);
+    const applied = await applyOnto(repo, candidate, files, message);
+    if (applied.kind === 'conflict') {
+      merged.push({ id, kind: 'conflict', paths: applied.paths.slice(0, PATHS_NAMED) });
+      continue;
+    }
+    merged.push({ id, kind: 'applied', strayed: await strayedFiles(work, offer, list) });
+    const tree = `${applied.commit}^{tree}`;
+    candidate =
+      assignment.kind === 'sync'
+        ? await writeCommit(repo, {
+            tree,
+            parents: [candidate, assignment.base],
+            message,
+            author: repo.identity,
+          })
+        : applied.commit;
+  }
+  if (work.spec.settings.verify && candidate !== tip) await checkOut(work, candidate);
+  return { candidate, merged };
+}
+
+export async function land(work: Work, { from, to }: InputOf<'land'>): OutcomeOf<'land'> {
+  const { repo, id } = work.spec.workspace;
+  const { note } = await operations(work)('moveTip', repo, id, from, to);
+  if (note) work.log.note(note, 'warning');
+  return { notice: note };
+}
+
+export async function finalVerify(work: Work, input: InputOf<'finalVerify'>): OutcomeOf<'finalVerify'> {
+  const { spec } = work;
+  await checkOut(work, input.tip);
+  const final = { ...spec, settings: { ...spec.settings, verify: campaignOf(spec).finalVerify } };
+  return verify(
+    { ...work, spec: final },
+    { ...input, base: input.tip, checkpoint: input.tip, baseline: false },
+  );
+}
+
+/** Puts a commit's files in the landing workspace. */
+export async function checkOut(work: Work, commit: string): Promise<void> {
+  await mendWorkspace(work, { base: commit, checkpoint: commit });
+  await operations(work)('restore', work.spec.workspace, commit);
+}
+
+async function messageFor({ store, session, spec }: Work, { id, assignment }: Offer): Promise<string> {
+  if (assignment.kind === 'sync')
+    return commitMessage(`Merge ${spec.workspace.repo.branch ?? assignment.base}`, '', session.id);
+  const status = (await getRecord(store, id))?.status;
+  return commitMessage(status?.task ?? spec.task, status?.result ?? '', id);
+}
+
+/** For a unit that is a file or a folder, what it changed elsewhere. A new extension is still its own file. */
+async function strayedFiles(
+  { spec, store }: Work,
+  { assignment, files }: Offer,
+  list?: string,
+): Promise<string[]> {
+  if (assignment.kind !== 'listed') return [];
+  const { repo } = spec.workspace;
+  const name = (await readList(store, list))[assignment.index]?.name ?? '';
+  const own = posix.join(repo.subfolder, name).replace(/\/$/, '');
+  const stem = (path: string): string => path.slice(0, path.length - posix.extname(path).length);
+  const changed = (await changedFiles(repo, files.base, files.checkpoint)).map(({ path }) => path);
+  const others = changed.filter((path) => stem(path) !== stem(own) && !path.startsWith(`${own}/`));
+  const isPath = campaignOf(spec).each !== undefined || others.length < changed.length;
+  return isPath ? others.slice(0, PATHS_NAMED) : [];
+}

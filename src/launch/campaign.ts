@@ -1,0 +1,71 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { type CampaignSpec, saveList } from '../../activities/campaign/campaign.ts';
+import { linesOf, matchFiles, toUnits } from '../../activities/campaign/listing.ts';
+import type { Spec } from '../../activities/spec.ts';
+import { UsageError } from '../../activities/support/errors.ts';
+import type { Environment } from '../../activities/support/home.ts';
+import type { CampaignOptions, ListedUnit } from '../../workflows/protocol/campaign.ts';
+import type { Host } from './freeze.ts';
+
+const DEFAULT_PARALLEL = 4;
+const LISTING_BYTES = 64 * 1024 * 1024;
+
+/** A red run is repeated before any unit is blamed. */
+export const CAMPAIGN_DEFAULTS = { verifyRetries: 1 };
+
+/** Makes a session's spec that of a campaign, with its units listed unless they are to be planned. */
+export async function asCampaign(spec: Spec, options: CampaignOptions, { env, store }: Host): Promise<Spec> {
+  const units = await listUnits(spec, options, env);
+  const campaign: CampaignSpec = {
+    ...options,
+    each: options.each === undefined ? undefined : [options.each].flat(),
+    parallel: options.parallel ?? DEFAULT_PARALLEL,
+    list: units && (await saveList(store, units)),
+  };
+  return { ...spec, campaign, variables: { BELAY_SLOT: '0' } };
+}
+
+/** Undefined when a planner is to propose them. */
+export async function listUnits(
+  spec: Spec,
+  options: CampaignOptions,
+  env: Environment,
+): Promise<ListedUnit[] | undefined> {
+  const { each, eachFrom } = options;
+  const { settings, workspace } = spec;
+  const { repo } = workspace;
+  if (each !== undefined && eachFrom !== undefined)
+    throw new UsageError('Give --each or --each-from, not both.');
+  if (settings.inPlace)
+    throw new UsageError('A campaign gives each unit a workspace of its own, so it cannot work in place.');
+  if (settings.mode === 'plan')
+    throw new UsageError('A campaign has no plan mode. Leave out --each to have its units planned.');
+
+  if (each !== undefined) {
+    const globs = [each].flat();
+    const names = await matchFiles(repo, globs, settings.dirty ? undefined : (repo.head ?? undefined));
+    if (names.length > 0) return toUnits(names);
+    throw new UsageError(
+      `No ${settings.dirty ? '' : 'committed '}file in ${join(repo.root, repo.subfolder)} matches ${globs.join(' ')}.`,
+    );
+  }
+  return eachFrom === undefined
+    ? undefined
+    : toUnits(await runListing(eachFrom, join(repo.root, repo.subfolder), env));
+}
+
+/** The user's own command, run as if they had typed it there. */
+async function runListing(command: string, cwd: string, env: Environment): Promise<string[]> {
+  const running = promisify(execFile)('bash', ['-c', command], { cwd, env, maxBuffer: LISTING_BYTES });
+  running.child.stdin?.end();
+  const { stdout } = await running.catch((error: Error & { code?: unknown; stderr?: string }) => {
+    throw new UsageError(
+      `--each-from failed (${String(error.code)}), so there are no units. ${error.stderr ?? ''}`.trim(),
+    );
+  });
+  const names = linesOf(stdout);
+  if (names.length === 0) throw new UsageError('--each-from printed nothing, so there are no units.');
+  return names;
+}

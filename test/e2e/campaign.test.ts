@@ -1,0 +1,263 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { call, fault, reply, say } from '../../src/testing/index.ts';
+import { eventually, gate, useBelay } from '../support/belay.ts';
+import { commitFiles, git, makeFolder, makeRepo, writeFiles } from '../support/repo.ts';
+
+// Campaigns continue as new often here, so every test also shows that nothing is lost when they do.
+const belay = useBelay({ env: { BELAY_HISTORY_LIMIT: '120' } });
+
+const write = (path, content) => call('write', { path, content });
+const unitOf = ({ text }) => /^Convert (.*)$/m.exec(text)?.[1];
+const filesNamed = (...names) => Object.fromEntries(names.map((name) => [name, 'old\n']));
+
+/** Answers a task, or a return to it, with `act`, and then says that it has finished. */
+const agent =
+  (act = (unit) => write(unit, 'new\n')) =>
+  (request) =>
+    request.results.length > 0 ? say('Converted.') : act(unitOf(request), request);
+
+const campaign = (script, options) =>
+  belay.start(script, { kind: 'campaign', task: 'Convert {unit}', each: '*.txt', ...options });
+const subjects = ({ repo, id }) => git(repo, 'log', '--format=%s', `main..belay/${id}`).split('\n');
+
+test('units with odd names land a commit each, between --before and --after, in reused slots', async () => {
+  const names = ['-rf.txt', "it's $(touch pwned).txt", 'ünï "code".txt'];
+  const act = (unit, { text }) => (unit ? write(unit, 'new\n') : write(/^Add (\w+)$/m.exec(text)[1], 'x'));
+  const run = await campaign(agent(act), {
+    files: { ...filesNamed(...names), 'other.md': 'old\n' },
+    parallel: 2,
+    verify: 'test $BELAY_SLOT = 0',
+    verifyUnit: `grep -q new {unit} && grep -q new "{unit}" && grep -q new '{unit}' && test -e first -a $BELAY_SLOT -le 2`,
+    before: 'Add first',
+    after: 'Add last',
+  });
+  const status = await run.reaches('done');
+  expect(status.units).toEqual({ total: 3, landed: 3, running: 0, parked: 0, skipped: 0 });
+  const [last, ...rest] = subjects(run);
+  expect([last, rest.pop(), rest.sort()]).toEqual([
+    'Add last',
+    'Add first',
+    names.map((name) => `Convert ${name}`),
+  ]);
+  expect(git(run.repo, 'diff', '--name-only', '--diff-filter=A', 'main', status.branch)).toBe('first\nlast');
+
+  const firsts = run.requests({ all: true }).filter((request) => request.turns === 0 && unitOf(request));
+  expect(new Set(firsts.map(({ system }) => system)).size).toBe(1);
+  expect(new Set(firsts.map(({ text }) => /workspace is (\S+),/.exec(text)[1])).size).toBe(2);
+  expect(status.spent.tokens).toBeGreaterThan(0);
+});
+
+test('a conflict goes back to the same agent, with its context, and the report says who strayed', async () => {
+  const act = (unit, { lastUserText }) =>
+    lastUserText.includes('conflict markers in index')
+      ? write('index', 'both\n')
+      : reply(write(unit, 'new\n'), write('index', `${unit}\n`));
+  const run = await campaign(agent(act), {
+    files: filesNamed('a.txt', 'b.txt', 'index'),
+    verify: '! grep -q "<<<" index',
+  });
+  await run.reaches('done');
+  expect([run.landed('index'), run.landed('a.txt'), run.landed('b.txt'), subjects(run).length]).toEqual([
+    'both',
+    'new',
+    'new',
+    2,
+  ]);
+  expect(
+    run.requests({ all: true }).find(({ lastUserText }) => lastUserText.includes('conflicts')).turns,
+  ).toBe(2);
+  expect(await run.session.report()).toMatch(/beyond their own\n\n- `a.txt`: `index`/);
+});
+
+test('two units that pass alone but fail together are told apart, and the tip is never red', async () => {
+  const verify = 'test $(cat *.txt | grep -c claim) -le 1 || { echo two claims; exit 1; }';
+  const act = (unit, { lastUserText }) =>
+    write(unit, lastUserText.includes('two claims') ? 'yield\n' : 'claim\n');
+  const run = await campaign(agent(act), { files: filesNamed('a.txt', 'b.txt'), verify });
+  await run.reaches('done');
+  expect([run.landed('a.txt'), run.landed('b.txt')].sort()).toEqual(['claim', 'yield']);
+  expect(subjects(run)).toHaveLength(2);
+});
+
+test('a unit that never passes is parked while the rest land, then retried with advice or skipped', async () => {
+  const act = (unit, { text }) => {
+    const isFine = unit === 'good.txt' || (unit === 'hard.txt' && text.includes('use the new API'));
+    return write(unit, isFine ? 'new\n' : 'broken\n');
+  };
+  const run = await campaign(agent(act), {
+    files: filesNamed('good.txt', 'hard.txt', 'never.txt'),
+    verify: '! grep broken *.txt',
+    verifyRetries: 0,
+  });
+  expect((await run.asks('stuck')).summary).toMatch(/^2 units did not land/);
+  expect((await run.session.status()).units).toMatchObject({ landed: 1, parked: 2 });
+  await run.session.approve({ message: 'use the new API' });
+  expect((await run.asks('stuck')).summary).toBe('1 unit did not land: never.txt');
+  await run.session.deny();
+  expect((await run.reaches('done')).units).toMatchObject({ landed: 2, parked: 0, skipped: 1 });
+  expect(run.landed('never.txt')).toBe('old');
+  expect(await run.session.report()).toMatch(/did not land\n\n- `never.txt` \(skipped\)/);
+});
+
+test('a verify that is red before any work is reported before spending', async () => {
+  const run = await campaign([], { verify: 'false' });
+  expect((await run.reaches('failed')).result).toMatch(/No money was spent.*--final-verify/s);
+});
+
+test("the canary's review projects the cost, and the reviewer's message reaches later units", async () => {
+  const script = (request) => ({
+    ...agent()(request),
+    usage: { input: 0, cacheRead: 0, cacheWrite: 0, cacheWrite1h: 0, output: 10_000 },
+  });
+  const run = await campaign(script, {
+    files: filesNamed('a.txt', 'b.txt', 'c.txt'),
+    canary: 1,
+    budget: { usd: 1 },
+  });
+  const request = await run.asks('review');
+  expect(request).toMatchObject({
+    summary: expect.stringContaining('about $1.20'),
+    detail: expect.stringContaining('+new'),
+  });
+  await run.session.approve({ message: 'Keep the headers' });
+  expect(await run.reaches('done')).toMatchObject({
+    budget: { usd: expect.closeTo(1.5, 1) },
+    units: { landed: 3 },
+  });
+  const told = run
+    .requests({ all: true })
+    .filter(({ turns, text }) => turns === 0 && text.includes('Keep the headers'));
+  expect(told.map(unitOf).sort()).toEqual(['b.txt', 'c.txt']);
+});
+
+test('units share one budget, which only the campaign asks about', async () => {
+  const run = await campaign(agent(), { files: filesNamed('a.txt', 'b.txt'), budget: { tokens: 100 } });
+  expect(await run.asks('budget')).toMatchObject({ session: run.id });
+  expect(run.requests({ all: true }).length).toBeLessThanOrEqual(2);
+  await run.session.setBudget({ tokens: 1_000_000 });
+  expect((await run.reaches('done')).units.landed).toBe(2);
+});
+
+test('no single unit can drain the budget', async () => {
+  const greedy = ({ turns }) => ({
+    ...call('read', { path: 'a.txt', limit: turns + 1 }),
+    usage: { output: 30_000 },
+  });
+  const run = await campaign((request) => (unitOf(request) === 'a.txt' ? greedy : agent())(request), {
+    files: filesNamed('a.txt', 'b.txt'),
+    maxUsdPerUnit: 1,
+  });
+  expect((await run.asks('stuck')).detail).toMatch(/a.txt .*its own budget/);
+  expect((await run.session.status()).units.landed).toBe(1);
+});
+
+test('a unit that waits for a person frees its slot, and comes back with its files', async () => {
+  const act = (unit) =>
+    reply(write(unit, 'new\n'), ...(unit === 'a.txt' ? [call('ask', { question: 'Sure?' })] : []));
+  const run = await campaign(agent(act), { files: filesNamed('a.txt', 'b.txt'), parallel: 1 });
+  await eventually(async () => (await run.session.status()).units.landed === 1);
+  expect(await run.session.units()).toMatchObject([{ name: 'a.txt', state: 'waiting' }, { state: 'landed' }]);
+  const { id } = await run.asks('question');
+  await belay.temporal(
+    'workflow',
+    'signal',
+    '-w',
+    run.id,
+    '--name',
+    'approval',
+    '-i',
+    JSON.stringify({ id, decision: 'allow' }),
+  );
+  await run.reaches('done');
+  expect([run.landed('a.txt'), subjects(run)]).toEqual(['new', ['Convert a.txt', 'Convert b.txt']]);
+});
+
+test('a planner proposes units with dependencies, for a person to approve', async () => {
+  const propose = (units) => call('propose_units', { units });
+  const planner = [
+    propose([{ name: 'b.txt', after: ['b.txt'] }]),
+    propose([{ name: 'b.txt', after: ['a.txt'] }, { name: 'a.txt' }]),
+    say('Proposed.'),
+  ];
+  const script = (request) =>
+    request.tools.includes('propose_units') ? planner[request.turns] : agent()(request);
+  const run = await campaign(script, {
+    files: filesNamed('a.txt', 'b.txt'),
+    each: undefined,
+    verifyUnit: 'grep -q new a.txt',
+  });
+  expect((await run.asks('plan')).detail).toBe('1. a.txt\n2. b.txt (after 1)');
+  await run.session.approve();
+  await run.reaches('done');
+  expect(subjects(run)).toEqual(['Convert b.txt', 'Convert a.txt']);
+});
+
+test('kill -9 during a landing lands each unit exactly once', async () => {
+  const marks = makeFolder();
+  const verify = `grep -q new *.txt || exit 0; touch ${marks}/begun; until test -e ${marks}/go; do sleep 0.05; done`;
+  const run = await campaign(agent(), { files: filesNamed('a.txt', 'b.txt'), verify });
+  await eventually(() => existsSync(join(marks, 'begun')));
+  await belay.killWorker();
+  writeFiles(marks, { go: '' });
+  belay.startWorker();
+  await run.reaches('done');
+  expect(subjects(run).sort()).toEqual(['Convert a.txt', 'Convert b.txt']);
+});
+
+test('a stopped campaign goes on where it was, and a sync converts what the base has gained', async () => {
+  const held = gate();
+  let isHeld = true;
+  const script = (request) => {
+    if (request.lastUserText.includes('conflict markers') && request.results.length === 0)
+      return write('a.txt', 'new, and theirs\n');
+    if (request.turns === 1 && isHeld) return fault.hang(say('Converted.'), held.opened);
+    return request.turns === 0 ? write(unitOf(request), 'new\n') : say('Converted.');
+  };
+  const run = await campaign(script, { files: filesNamed('a.txt'), verify: 'true' });
+  await eventually(() => run.requests({ all: true }).length === 2);
+  expect((await run.session.stop()).state).toBe('stopped');
+  isHeld = false;
+  await run.session.send('Go on');
+  await run.reaches('done');
+  expect(run.requests({ all: true }).filter(({ turns }) => turns === 0)).toHaveLength(1);
+
+  const base = commitFiles(run.repo, { 'a.txt': 'theirs\n', 'b.txt': 'old\n' });
+  await run.session.sync();
+  expect(await run.reaches('done')).toMatchObject({ base, units: { total: 2, landed: 2 } });
+  expect([run.landed('a.txt'), run.landed('b.txt')]).toEqual(['new, and theirs', 'new']);
+  expect(git(run.repo, 'merge-base', 'main', `belay/${run.id}`)).toBe(base);
+});
+
+test('--final-verify gets a fix, and --review is one request, at the end', async () => {
+  const act = (unit, { text }) =>
+    write(text.includes('pass, now that') ? 'final' : (unit ?? 'polished'), 'new\n');
+  const run = await campaign(
+    agent((unit, request) => act(/You work alone/.test(request.text) ? undefined : unit, request)),
+    {
+      finalVerify: 'test -e final',
+      review: true,
+    },
+  );
+  expect((await run.asks('review')).summary).toContain('2 files changed');
+  await run.session.deny({ message: 'Polish it' });
+  expect((await run.asks('review')).summary).toContain('3 files changed');
+  await run.session.approve();
+  await run.reaches('done');
+});
+
+test('--dry-run lists the units and needs no key', async () => {
+  const repo = makeRepo(filesNamed('src/a.js', 'src/deep/b.js', 'src/c.test.js', 'd.js'));
+  const dryRun = (...args) =>
+    belay.cli(['campaign', 'x', '--dry-run', ...args], {
+      cwd: join(repo, 'src'),
+      env: { ANTHROPIC_API_KEY: '' },
+    });
+  const [globbed, listed, none] = await Promise.all([
+    dryRun('--each', '**/*.js', '--each', '!**/*.test.js'),
+    dryRun('--each-from', String.raw`printf 'one\r\n\r\ntwo\none\n'`, '--json'),
+    dryRun('--each', '*.py'),
+  ]);
+  expect([globbed.stdout, JSON.parse(listed.stdout)]).toEqual(['a.js\ndeep/b.js\n', ['one', 'two']]);
+  expect(none).toMatchObject({ status: 2, stderr: expect.stringContaining('matches *.py') });
+});

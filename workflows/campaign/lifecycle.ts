@@ -1,0 +1,91 @@
+import { condition } from '@temporalio/workflow';
+import { openProfile } from '../control/opening.ts';
+import { perform } from '../control/perform.ts';
+import { end } from '../control/state.ts';
+import { type Campaign, settingsOf } from './state.ts';
+import { followUp, useList } from './stages.ts';
+import { collect } from './units.ts';
+
+type Opening = NonNullable<Campaign['opening']>;
+
+/** The campaign's own workspace is where units are landed. */
+export async function open(state: Campaign, opening: Opening): Promise<void> {
+  const { course, profile } = state;
+  const files = { base: course.base, checkpoint: course.tip };
+  switch (opening.step) {
+    case 'open':
+      if (await openProfile(state, 'campaign', opening.input)) state.opening = { step: 'workspace' };
+      return;
+    case 'unshelve': {
+      const { progress } = await perform(state, 'unshelve', 'take up the campaign again', {});
+      if (!progress)
+        return end(state, 'failed', `It cannot be continued. What had landed is on ${profile.branch}.`);
+      ({ course: state.course, opening: state.opening } = progress as Pick<Campaign, 'course' | 'opening'>);
+      return;
+    }
+    case 'workspace': {
+      const outcome = await perform(state, 'prepare', 'prepare the landing workspace', {});
+      if (outcome.kind === 'declined') return end(state, 'failed', outcome.reason);
+      course.base = course.tip = outcome.base;
+      const { list } = settingsOf(state);
+      if (list) useList(state, list);
+      state.opening = { step: 'setup' };
+      return;
+    }
+    case 'setup': {
+      const outcome = profile.setup
+        ? await perform(state, 'setup', `setup: ${profile.setup}`, files)
+        : undefined;
+      if (outcome?.kind === 'failed')
+        return end(state, 'failed', `The setup command ${outcome.how}.\n\n${outcome.preview}`);
+      if (outcome?.kind !== 'halted') state.opening = { step: 'baseline', reds: 0 };
+      return;
+    }
+    case 'baseline':
+      return baseline(state, opening);
+  }
+}
+
+/** The tip only ever moves to a green tree, so from a red one nothing could land. */
+async function baseline(state: Campaign, opening: Extract<Opening, { step: 'baseline' }>): Promise<void> {
+  const { course, profile, grants } = state;
+  const input = { base: course.base, checkpoint: course.tip, grants, baseline: true };
+  const outcome = profile.verify
+    ? await perform(state, 'verify', `verify, before any work: ${profile.verify}`, input)
+    : undefined;
+  if (!outcome || outcome.kind === 'passed') delete state.opening;
+  if (outcome?.kind !== 'failed' || opening.reds++ < profile.verifyRetries) return;
+  opening.reds = 0;
+  end(
+    state,
+    'failed',
+    `Before any work, \`${profile.verify}\` ${outcome.how}, so no unit could land. No money was spent.\n\n${outcome.preview}\n\nMake it pass first. A check that only the finished branch can pass belongs in --final-verify.`,
+  );
+}
+
+/** What people tell a campaign reaches every unit that starts, or comes back, from then on. */
+export async function takeAdvice(state: Campaign): Promise<void> {
+  const { course, orders } = state;
+  const messages = [...orders.messages];
+  course.advice = (
+    await perform(state, 'advise', 'pass a message to the units', { advice: course.advice, messages })
+  ).advice;
+  orders.messages.splice(0, messages.length);
+  // No unit is left to hear it, so it is a task of its own.
+  if (course.stage === 'finish' && state.lastEnding) followUp(state);
+  delete state.lastEnding;
+}
+
+export async function close(state: Campaign): Promise<void> {
+  await condition(() => !state.landingBusy);
+  collect(state);
+  const { course, opening } = state;
+  try {
+    if (!state.ref.spec || opening?.step === 'unshelve') return;
+    if (state.orders.messages.length > 0 && state.ending?.state !== 'done') await takeAdvice(state);
+    await perform(state, 'shelve', 'free the slots', { progress: { course, opening } });
+  } finally {
+    // An unread message would wake a campaign that cannot go on.
+    if (state.ending?.state === 'failed') state.orders.messages = [];
+  }
+}

@@ -1,0 +1,46 @@
+import { awaitRoom, hasRoom } from '../control/budget.ts';
+import { superviseUntil } from '../control/children.ts';
+import { type Continued, drive, isContinued } from '../control/drive.ts';
+import { refused, settleOrder } from '../control/receipts.ts';
+import { end, isPaused } from '../control/state.ts';
+import type { CampaignOptions } from '../protocol/campaign.ts';
+import type { Launch, SessionInput } from '../protocol/session.ts';
+import type { Status } from '../protocol/status.ts';
+import { landUnits } from './landing.ts';
+import { close, open, takeAdvice } from './lifecycle.ts';
+import { askAboutParked, reviewCanary } from './reviews.ts';
+import { advance, relist, sync } from './stages.ts';
+import { type Campaign, newCampaign, progress, unitsIn } from './state.ts';
+import { collect, dispatch, hasNews, nextUnit } from './units.ts';
+
+/** One task, fanned out over many units, each a child session. The landing queue runs beside this loop. */
+export function campaign(
+  input: (SessionInput & CampaignOptions) | Launch | Continued<Campaign>,
+): Promise<Status> {
+  const state = isContinued<Campaign>(input) ? input.state : newCampaign(input);
+  return drive(state, { turn, progress, close, beside: landUnits });
+}
+
+async function turn(state: Campaign): Promise<void> {
+  const { course, orders } = state;
+  if (state.stopping !== undefined) return end(state, 'stopped', state.stopping);
+  if (isPaused(state)) return settleOrder(state, 'sync', refused('the campaign is paused; resume it first'));
+  if (state.opening) return open(state, state.opening);
+  if (orders.messages.length > 0) return takeAdvice(state);
+
+  // Keep the slots busy.
+  const changed = hasNews(state);
+  collect(state);
+  if (await dispatch(state)) return;
+  if (unitsIn(state, 'running', 'landing').length > 0) return superviseUntil(state, changed);
+
+  // Nothing is under way.
+  if (course.relist) return relist(state);
+  if (orders.sync && !course.units.some(({ assignment }) => assignment.kind === 'sync'))
+    return sync(state, orders.sync);
+  if (nextUnit(state)) return hasRoom(state) ? undefined : awaitRoom(state);
+  if (course.canary && course.stage === 'units' && course.landed > 0)
+    return reviewCanary(state, course.canary);
+  if (unitsIn(state, 'parked').length > 0) return askAboutParked(state);
+  return advance(state);
+}

@@ -1,0 +1,141 @@
+import { setBudget } from '../control/budget.ts';
+import { perform } from '../control/perform.ts';
+import { ask, withdraw } from '../control/requests.ts';
+import type { Answer } from '../control/state.ts';
+import type { RequestDraft } from '../protocol/activities.ts';
+import { type Spent, formatAmount } from '../protocol/budget.ts';
+import type { Budget } from '../protocol/options.ts';
+import { plural } from '../protocol/text.ts';
+import { type Campaign, type Course, type Unit, indexOf, move, unitsIn } from './state.ts';
+
+// What a campaign asks of people.
+
+/** Later units meet conflicts that the first ones did not. */
+const PROJECTION_MARGIN = 1.25;
+
+/** Asks the campaign's own request. Words that come with the answer become advice to the units. */
+export async function askCampaign(
+  state: Campaign,
+  topic: string,
+  draft: RequestDraft,
+): Promise<Answer | undefined> {
+  const { orders, course } = state;
+  const answer = await ask(
+    state,
+    topic,
+    draft,
+    () => orders.sync !== undefined && !course.units.some(isSync),
+  );
+  if (!answer && orders.sync && !course.units.some(isSync)) withdraw(state);
+  if (!state.asked) delete course.request;
+  if (answer?.message) orders.messages.push(answer.message);
+  return answer;
+}
+
+/** The diff so far as a `review` request. */
+export async function describeWork(state: Campaign): Promise<RequestDraft> {
+  const { course } = state;
+  const { summary, detail, whole } = await perform(state, 'describeChanges', 'diff for the review', {
+    base: course.base,
+    checkpoint: course.tip,
+  });
+  return { kind: 'review', summary, detail, whole };
+}
+
+export async function reviewCanary(state: Campaign, canary: NonNullable<Course['canary']>): Promise<void> {
+  const { course, budget, spending, profile } = state;
+  const tried = course.landed + unitsIn(state, 'parked').length;
+  const total = course.list?.total ?? tried;
+  const projected = project(spending.own, tried, total);
+  const raise = raised(budget, projected);
+  if (!course.request) {
+    const cost = profile.priced
+      ? formatAmount('usd', projected.usd)
+      : formatAmount('tokens', projected.tokens);
+    const totals = Object.entries(raise).map(([limit, amount]) =>
+      formatAmount(limit as keyof Budget, amount),
+    );
+    const work = await describeWork(state);
+    const terms = [
+      `All ${total} units should cost about ${cost}.`,
+      `Allowing goes on${totals.length > 0 ? `, and raises the budget to ${totals.join(' and ')}` : ''}. Your message reaches all later units.`,
+      'Denying with a message has these units done again; denying without one stops the campaign.',
+    ];
+    const summary = `Review the first ${plural(course.landed, 'unit')}; all ${total} should cost about ${cost}`;
+    course.request = { ...work, summary, reason: terms.join(' ') };
+  }
+  const answer = await askCampaign(state, 'canary', course.request);
+  if (answer?.decision === 'allow') {
+    delete course.canary;
+    if (Object.keys(raise).length > 0) setBudget(state, raise);
+  } else if (answer?.message) {
+    const redo = canary.units.splice(0);
+    course.landed -= redo.length;
+    retry(state, redo, 'The user has reviewed your change, which has landed, and wants more done to it.');
+  } else if (answer) {
+    state.stopping = 'Stopped: the first units were not accepted.';
+  }
+}
+
+/** One request for all that did not land. */
+export async function askAboutParked(state: Campaign): Promise<void> {
+  const { course } = state;
+  const parked = unitsIn(state, 'parked');
+  const answer = await askCampaign(state, `parked ${parked.length}`, {
+    kind: 'stuck',
+    summary: `${plural(parked.length, 'unit')} did not land: ${parked.map(({ name }) => name).join(', ')}`,
+    detail: [
+      'Allowing tries them again, with your message as advice. Denying skips them, and any that depend on them, and finishes the rest.\n',
+      ...parked.map(({ name, session, note }) => `${name} (${session?.id}): ${note}`),
+    ].join('\n'),
+  });
+  if (answer?.decision === 'allow') retry(state, parked, 'The user asks you to try again.');
+  if (answer?.decision !== 'deny') return;
+
+  course.skipped.push(...parked.flatMap((unit) => indexOf(unit) ?? []));
+  move(state, parked, 'skipped', ({ note }) => ({ note }));
+  skipDependents(state);
+}
+
+/** Units are listed after those that they depend on, so one pass finds them all. */
+function skipDependents(state: Campaign): void {
+  const { skipped } = state.course;
+  const dependents = unitsIn(state, 'pending').filter((unit) => {
+    const isDependent = unit.after.some((index) => skipped.includes(index));
+    if (isDependent) skipped.push(indexOf(unit) ?? -1);
+    return isDependent;
+  });
+  move(state, dependents, 'skipped', () => ({ note: 'It depends on a unit that was skipped.' }));
+}
+
+/** What all units will spend, if they are like those tried so far. */
+export function project(
+  { usd, tokens, steps }: Spent,
+  tried: number,
+  total: number,
+): Record<'usd' | 'tokens' | 'steps', number> {
+  const scale = total / tried;
+  return { usd: usd * scale, tokens: Math.ceil(tokens * scale), steps: Math.ceil(steps * scale) };
+}
+
+/** The limits that are too low for the projection, raised to it with a margin. */
+function raised(budget: Budget, projected: ReturnType<typeof project>): Budget {
+  const wanted = {
+    usd: Math.ceil(projected.usd * PROJECTION_MARGIN * 100) / 100,
+    tokens: Math.ceil(projected.tokens * PROJECTION_MARGIN),
+    steps: Math.ceil(projected.steps * PROJECTION_MARGIN),
+  };
+  return Object.fromEntries(
+    Object.entries(wanted).filter(([limit, amount]) => amount > (budget[limit as keyof Budget] ?? Infinity)),
+  );
+}
+
+function retry(state: Campaign, units: Unit[], text: string): void {
+  for (const unit of units)
+    Object.assign(unit, { returns: 0, renew: true, feedback: unit.feedback ?? { text } });
+  move(state, units, 'pending');
+}
+
+function isSync({ assignment }: Unit): boolean {
+  return assignment.kind === 'sync';
+}

@@ -1,0 +1,161 @@
+import { perform } from '../control/perform.ts';
+import { ACCEPTED, refused, settleOrder } from '../control/receipts.ts';
+import { type Answer, emit, end, note } from '../control/state.ts';
+import type { UnitList } from '../protocol/campaign.ts';
+import type { Payload } from '../protocol/signals.ts';
+import { plural } from '../protocol/text.ts';
+import { askCampaign, describeWork } from './reviews.ts';
+import { type Campaign, addSolo, sessionOf, settingsOf } from './state.ts';
+
+// What a campaign does when no unit is under way: plan, before, units, after, final verify, review, finish.
+
+const DEFAULT_CANARY = { size: 3, above: 20 };
+const MAX_FINAL_FIXES = 2;
+
+export async function advance(state: Campaign): Promise<void> {
+  const { course } = state;
+  const settings = settingsOf(state);
+  switch (course.stage) {
+    case 'plan':
+      if (!course.list) return plan(state);
+      course.stage = 'before';
+      if (settings.before) addSolo(state, '--before', { kind: 'before' });
+      return;
+    case 'before':
+      course.stage = 'units';
+      return;
+    case 'units':
+      delete course.canary;
+      course.stage = 'after';
+      if (settings.after && !course.hadAfter) addSolo(state, '--after', { kind: 'after' });
+      course.hadAfter = true;
+      return;
+    case 'after':
+      return finalVerify(state);
+    case 'review':
+      return review(state);
+    case 'finish':
+      return finish(state);
+  }
+}
+
+export function useList(state: Campaign, list: UnitList): void {
+  const { course } = state;
+  const size = settingsOf(state).canary ?? (list.total > DEFAULT_CANARY.above ? DEFAULT_CANARY.size : 0);
+  if (!course.list && size > 0 && size < list.total) course.canary = { size, units: [] };
+  course.list = list;
+  emit(state, { type: 'units-listed', list });
+}
+
+/** Merges the base branch as a unit of its own, which gets an agent only if it conflicts or is red. */
+export async function sync(state: Campaign, { ref }: Payload<'sync'>): Promise<void> {
+  const outcome = await perform(state, 'mergeBase', `sync with ${ref ?? 'the base branch'}`, {
+    tip: state.course.tip,
+    ref,
+  });
+  settleOrder(state, 'sync', outcome.kind === 'declined' ? refused(outcome.reason) : ACCEPTED);
+  if (outcome.kind === 'current') note(state, 'The base has gained nothing, so there is nothing to sync.');
+  if (outcome.kind !== 'merged') return;
+  const { base, files } = outcome;
+  addSolo(
+    state,
+    'the merge of the base',
+    { kind: 'sync', base },
+    { files, state: files.conflicts.length > 0 ? 'pending' : 'landing' },
+  );
+}
+
+export async function relist(state: Campaign): Promise<void> {
+  const { course } = state;
+  if (course.list) {
+    const input = { list: course.list.hash, base: course.base, checkpoint: course.tip };
+    const { list } = await perform(state, 'relist', 'list the units again', input);
+    note(
+      state,
+      `Synced with ${course.base.slice(0, 12)}, which adds ${plural(list.total - course.list.total, 'unit')}.`,
+    );
+    useList(state, list);
+  }
+  if (course.stage !== 'plan' && course.stage !== 'before') course.stage = 'units';
+  delete course.relist;
+}
+
+async function plan(state: Campaign): Promise<void> {
+  const { course } = state;
+  if (!course.planner) return startPlanner(state);
+  if (!course.request || !course.proposal) {
+    const { proposal } = await perform(state, 'readProposal', 'read the proposed units', {});
+    if (!proposal)
+      return end(state, 'failed', 'The planner proposed no units. Name them with --each or --each-from.');
+    course.request = proposal.request;
+    course.proposal = proposal.list;
+  }
+  const answer = await askCampaign(state, 'plan', course.request);
+  if (answer?.decision === 'allow') useList(state, course.proposal);
+  else if (answer?.message) startPlanner(state, 'The user did not approve these units. Propose them again.');
+  else if (answer) state.stopping = 'Stopped: the units were not approved.';
+}
+
+function startPlanner(state: Campaign, text?: string): void {
+  const { course } = state;
+  const unit = addSolo(
+    state,
+    'the plan',
+    { kind: 'plan' },
+    { session: course.planner, feedback: text ? { text } : undefined },
+  );
+  course.planner = sessionOf(state, unit);
+}
+
+async function finalVerify(state: Campaign): Promise<void> {
+  const { course, grants, profile } = state;
+  const command = settingsOf(state).finalVerify;
+  const outcome = command
+    ? await perform(state, 'finalVerify', `final verify: ${command}`, { tip: course.tip, grants })
+    : undefined;
+  if (!outcome || outcome.kind === 'passed') course.stage = 'review';
+  if (outcome?.kind !== 'failed' || course.finalReds++ < profile.verifyRetries) return;
+  course.finalReds = 0;
+  if (course.finalFixes++ < MAX_FINAL_FIXES) {
+    addSolo(
+      state,
+      'the fix for --final-verify',
+      { kind: 'final-fix' },
+      { feedback: { text: `It ${outcome.how}:`, stored: outcome.stored } },
+    );
+    return;
+  }
+  course.finalFixes = 0;
+  state.blocker = {
+    kind: 'stuck',
+    summary: `\`${command}\` still fails on the finished branch`,
+    detail: `It ${outcome.how}:\n\n${outcome.preview}\n\nAllowing has an agent try again, with your message as advice. Denying stops the campaign; what has landed stays.`,
+  };
+}
+
+async function review(state: Campaign): Promise<void> {
+  const { course, profile } = state;
+  const answer: Answer | undefined = profile.review
+    ? await askCampaign(state, 'review', (course.request ??= await describeWork(state)))
+    : { decision: 'allow' };
+  if (answer?.decision === 'allow') course.stage = 'finish';
+  else if (answer?.message) followUp(state);
+  else if (answer) state.stopping = 'Stopped: the result was not accepted.';
+}
+
+/** One more task, for what a person has just said. The final checks then run again. */
+export function followUp(state: Campaign): void {
+  state.course.stage = 'after';
+  addSolo(state, 'the follow-up', { kind: 'follow-up' });
+}
+
+function finish(state: Campaign): void {
+  const { landed, skipped, list } = state.course;
+  const left =
+    skipped.length > 0 ? ` ${skipped.length} skipped: \`belay report ${state.ref.id}\` names them.` : '';
+  end(
+    state,
+    'done',
+    `Landed ${landed} of ${plural(list?.total ?? 0, 'unit')} on ${state.profile.branch}.${left}`,
+  );
+}

@@ -1,0 +1,191 @@
+import { hasRoom } from '../control/budget.ts';
+import { adopt } from '../control/children.ts';
+import { perform } from '../control/perform.ts';
+import type { Child } from '../control/state.ts';
+import type { Budget } from '../protocol/options.ts';
+import { hasEnded } from '../protocol/status.ts';
+import { type Campaign, type Unit, indexOf, move, park, sessionOf, settingsOf, unitsIn } from './state.ts';
+
+// Starts units in free slots, and takes in those that have finished.
+
+/** These bound the workflow's state. Past them something is wrong with the task, and more units will not help. */
+const MAX_PARKED = 50;
+const MAX_WAITING = 20;
+/** A slow verify holds new units back, since work on an old tip is more likely to conflict. */
+const MAX_LANDING = 100;
+
+const UNIT_SHARE = { ofAverage: 5, atLeastUsd: 2, ofTotal: 0.5 };
+const UNIT_STEPS = 200;
+
+/** Moves each unit whose session has ended on, and frees the slots that units have left. */
+export function collect(state: Campaign): void {
+  for (const [unit, { news }] of running(state)) {
+    if (news.vacated && state.children[news.id]?.slot === null) delete unit.slot;
+    if (!hasEnded(news.state)) continue;
+    delete state.children[news.id];
+    if (news.state === 'done' && unit.assignment.kind === 'plan') move(state, [unit], 'landed');
+    else if (news.state === 'done')
+      move(state, [Object.assign(unit, { files: news.result?.files })], 'landing');
+    else if (
+      state.stopping !== undefined ||
+      (news.state === 'failed' && unit.budgetThen !== JSON.stringify(state.budget))
+    )
+      move(state, [unit], 'pending');
+    else park(state, unit, news.result?.text ?? '');
+  }
+}
+
+/** Does the next thing that puts a slot to use, and returns whether there was any. */
+export async function dispatch(state: Campaign): Promise<boolean> {
+  const returning = running(state).find(([unit, { news }]) => unit.slot === undefined && news.wantsSlot);
+  const unit = returning?.[0] ?? (hasRoom(state) ? nextUnit(state) : undefined);
+  if (!unit) return listMore(state);
+  const slot = freeSlot(state);
+  if (slot === undefined) return evict(state);
+  await (returning ? lodge(state, ...returning, slot) : start(state, unit, slot));
+  return true;
+}
+
+/** Returns a test for whether `collect` or `dispatch` may have something new to do. */
+export function hasNews(state: Campaign): () => boolean {
+  const picture = (): string => {
+    const children = running(state).map(([, { news }]) => [news.state, news.vacated, news.wantsSlot]);
+    const { orders, course, blocker, stopping } = state;
+    const landing = unitsIn(state, 'landing').length;
+    return JSON.stringify([
+      children,
+      landing,
+      course.tip,
+      hasRoom(state),
+      orders.messages.length,
+      !blocker,
+      stopping,
+    ]);
+  };
+  const before = picture();
+  const unread = (): boolean =>
+    state.orders.messages.length > 0 || running(state).some(([, { news }]) => hasEnded(news.state));
+  return () => unread() || picture() !== before;
+}
+
+/** The unit that may start next, if the slots and the budget allow. */
+export function nextUnit(state: Campaign): Unit | undefined {
+  const { course, orders } = state;
+  const solo = course.units.find((unit) => indexOf(unit) === undefined);
+  if (solo) return solo.state === 'pending' ? solo : undefined;
+  const isReady = ({ after }: Unit): boolean =>
+    !course.units.some((other) => after.includes(indexOf(other) ?? -1));
+  return unitsIn(state, 'pending').find((unit) =>
+    unit.session ? true : !orders.sync && admitsMore(state) && isReady(unit),
+  );
+}
+
+/** No unit can drain the budget: each gets a generous share of it, and never more than half. */
+export function unitBudget({ usd, steps }: Budget, total: number, maxUsdPerUnit?: number): Budget {
+  const share = (all: number, atLeast: number): number =>
+    Math.min(all * UNIT_SHARE.ofTotal, Math.max(atLeast, (all / total) * UNIT_SHARE.ofAverage));
+  if (total < 2) return { usd: maxUsdPerUnit };
+  return {
+    usd: maxUsdPerUnit ?? (usd === undefined ? undefined : share(usd, UNIT_SHARE.atLeastUsd)),
+    steps: steps === undefined ? undefined : Math.ceil(share(steps, UNIT_STEPS)),
+  };
+}
+
+function running(state: Campaign): [Unit, Child][] {
+  return unitsIn(state, 'running').flatMap((unit) => {
+    const child = unit.session && state.children[unit.session.id];
+    return child ? [[unit, child]] : [];
+  });
+}
+
+function admitsMore(state: Campaign): boolean {
+  const { course } = state;
+  const started = course.units.filter((unit) => unit.session).length + course.landed;
+  return (
+    course.stage === 'units' &&
+    !course.relist &&
+    started < (course.canary?.size ?? Infinity) &&
+    unitsIn(state, 'parked').length < MAX_PARKED &&
+    unitsIn(state, 'landing').length < MAX_LANDING
+  );
+}
+
+/** The workflow holds only a page of the list at a time. */
+async function listMore(state: Campaign): Promise<boolean> {
+  const { course } = state;
+  const { list, listed: from } = course;
+  if (!list || from >= list.total || !admitsMore(state) || state.orders.sync || nextUnit(state)) return false;
+  if (course.units.some((unit) => indexOf(unit) === undefined)) return false;
+  const { units } = await perform(state, 'listUnits', `list units from ${from + 1}`, {
+    list: list.hash,
+    from,
+  });
+  for (const { name, after } of units) {
+    course.units.push({
+      name,
+      after,
+      assignment: { kind: 'listed', index: course.listed++ },
+      state: 'pending',
+      returns: 0,
+    });
+  }
+  return true;
+}
+
+function freeSlot(state: Campaign): number | undefined {
+  const taken = new Set(state.course.units.map(({ slot }) => slot));
+  return Array.from({ length: settingsOf(state).parallel }, (_, index) => index + 1).find(
+    (slot) => !taken.has(slot),
+  );
+}
+
+/** Asks a unit that waits for a person to give up its slot. One that has a fault keeps it: the next would too. */
+function evict(state: Campaign): boolean {
+  const units = running(state);
+  if (units.filter(([, child]) => child.slot === null).length >= MAX_WAITING) return false;
+  if (units.some(([unit, child]) => child.slot === null && unit.slot !== undefined)) return false;
+  const [, waiting] =
+    units.find(
+      ([, { news, slot }]) =>
+        slot !== null && news.requests.some(({ session, kind }) => session === news.id && kind !== 'fault'),
+    ) ?? [];
+  if (waiting) waiting.slot = null;
+  return waiting !== undefined;
+}
+
+async function lodge(state: Campaign, unit: Unit, child: Child, slot: number): Promise<void> {
+  const session = sessionOf(state, unit);
+  const { spec, workspace } = await perform(state, 'moveUnit', `move ${unit.name} to slot ${slot}`, {
+    spec: session.spec ?? '',
+    slot,
+  });
+  unit.slot = slot;
+  child.slot = { spec, workspace };
+  child.news = { ...child.news, vacated: false, wantsSlot: false };
+}
+
+async function start(state: Campaign, unit: Unit, slot: number): Promise<void> {
+  const { course, budget } = state;
+  const { assignment, files, feedback, renew = false } = unit;
+  const session = sessionOf(state, unit);
+  const isListed = assignment.kind === 'listed';
+  const { launch } = await perform(state, 'briefUnit', `brief ${unit.name}`, {
+    id: session.id,
+    assignment,
+    list: course.list?.hash,
+    slot,
+    tip: course.tip,
+    files,
+    advice: course.advice,
+    feedback,
+    budget: isListed ? unitBudget(budget, course.list?.total ?? 1, settingsOf(state).maxUsdPerUnit) : {},
+    renew,
+  });
+  await adopt(state, session, launch);
+  session.spec = launch.profile.spec;
+  unit.slot = slot;
+  unit.budgetThen = JSON.stringify(budget);
+  delete unit.feedback;
+  delete unit.renew;
+  move(state, [unit], 'running');
+}
