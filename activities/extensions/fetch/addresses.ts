@@ -1,5 +1,5 @@
 import { BlockList, isIP } from 'node:net';
-import { decide } from '../../permissions/decide.ts';
+import { restriction } from '../../permissions/decision.ts';
 import type { Policy } from '../../permissions/policy.ts';
 import { parseRule } from '../../permissions/rule.ts';
 import { wildcard } from '../../permissions/wildcards.ts';
@@ -12,6 +12,8 @@ const PRIVATE = [
   ...['168.63.129.16/32', '192.0.0.0/24', '198.18.0.0/15', '224.0.0.0/3'],
   ...['::/96', '64:ff9b:1::/48', 'fc00::/7', 'fe80::/9', 'ff00::/8'],
 ];
+/** Such as `10.0.0.5`, `10.0.*` or `[::1]`. */
+const ADDRESS_PATTERN = /^(\d+\.[\d.*]+|\[.*\])$/;
 
 export const isPrivate = among(PRIVATE);
 const isLoopback = among(LOOPBACK);
@@ -44,22 +46,25 @@ export function addressProblem(
 ): string | undefined {
   if (!isPrivate(address)) return undefined;
   const host = isIP(address) === 6 ? `[${address}]` : address;
-  const { verdict, reason } = decide([{ kind: 'host', host }], { ...policy, mode: 'auto' });
-  if (verdict === 'deny') return reason;
+  const restricted = restriction('fetch', host, undefined, policy);
+  if (restricted) return restricted.reason;
 
-  const patterns = [
-    ...policy.rules.allow.map(parseRule).flatMap(({ kind, pattern }) => (kind === 'fetch' && pattern) || []),
-    ...policy.allowHosts,
-  ];
-  const isNamed = patterns.some(
-    (pattern) => /^(\d+\.[\d.*]+|\[.*\])$/.test(pattern) && wildcard(pattern.toLowerCase())(host),
-  );
+  const patterns = allowedHosts(policy);
+  const isNamed = patterns.some((pattern) => ADDRESS_PATTERN.test(pattern) && wildcard(pattern)(host));
   const isOwnMachine = isLoopback(address) && isPlainlyPrivate(url);
   const isOpenLocally =
     allowPorts.includes(portOf(url)) || (url.hostname === 'localhost' && patterns.includes('localhost'));
   if (isNamed || (isOwnMachine && isOpenLocally)) return undefined;
   const subject = addressIn(url) ? `${host} is` : `${url.hostname} leads to ${host}, which is`;
   return `${subject} a private address. Only the user can open it, with the rule fetch(${host}) in permissions.allow.`;
+}
+
+/** What the configuration allows. An answer to a request is not enough. */
+function allowedHosts({ rules, allowHosts }: Policy): string[] {
+  const ruled = rules.allow
+    .map(parseRule)
+    .flatMap(({ kind, pattern }) => (kind === 'fetch' && pattern) || []);
+  return [...ruled, ...allowHosts].map((pattern) => pattern.toLowerCase());
 }
 
 /** An IPv4 range also covers its addresses when they are written as IPv6. */

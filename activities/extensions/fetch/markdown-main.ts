@@ -6,22 +6,18 @@ import Turndown from 'turndown';
 interface Element {
   nodeName: string;
   textContent: string;
-  isBlock?: boolean;
   children: ArrayLike<Element>;
   previousElementSibling: Element | null;
   getAttribute(name: string): string | null;
 }
 
 const CLUTTER = /^(script|style|noscript|template|nav|svg|iframe|button|select)$/i;
-const CELL = /^T[DH]$/;
 
 const { html, url } = workerData as { html: string; url: string };
 
 const turndown = new Turndown({
   headingStyle: 'atx',
   bulletListMarker: '-',
-  // An empty cell has to stay, or its neighbours would move to the wrong columns.
-  blankReplacement: (_, node: Element) => (CELL.test(node.nodeName) ? ' |' : node.isBlock ? '\n\n' : ''),
 });
 // The reader is a model, to which `snake\_case` is only a misspelling.
 turndown.escape = (text) => text;
@@ -43,7 +39,7 @@ rule(/^PRE$/, (_, { textContent }) => {
   return `\n\n${fence}\n${textContent.trimEnd()}\n${fence}\n\n`;
 });
 rule(/^(THEAD|TBODY|TFOOT)$/, (content) => content);
-rule(CELL, (content) => ` ${content.replace(/\s+/g, ' ').trim().replaceAll('|', '\\|')} |`);
+rule(/^T[DH]$/, (content) => ` ${content.replace(/\s+/g, ' ').trim().replaceAll('|', '\\|')} |`);
 rule(/^TR$/, (content, { previousElementSibling, children }) => {
   const isHeading = !previousElementSibling && children[0]?.nodeName === 'TH';
   return `\n|${content}\n${isHeading ? `|${' --- |'.repeat(children.length)}\n` : ''}`;

@@ -52,7 +52,7 @@ export async function extractMemory(work: Work, input: InputOf<'extractMemory'>)
 export function readLessons(answer: string): z.infer<typeof lessons> {
   try {
     return lessons
-      .parse(JSON.parse(/```(?:json)?(.*)```/is.exec(answer)?.[1] ?? answer))
+      .parse(JSON.parse(/^```(?:json)?(.*)^```/ims.exec(answer)?.[1] ?? answer))
       .slice(0, MAX_LESSONS);
   } catch {
     return [];
