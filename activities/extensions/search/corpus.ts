@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { batches, pacer } from './pace.ts';
 import { type Piece, type Source, indexedText, split } from './pieces.ts';
-import { newIndex } from './words.ts';
+import { newIndex, termsOf } from './words.ts';
 
 /** One search looks through this much. */
 export const MAX_CHARACTERS = 150_000_000;
@@ -54,9 +54,22 @@ export class Corpus {
   }
 
   /** The ids of the pieces in view that have words of the query, best first. */
-  rank(query: string, { passages }: View): string[] {
-    const found = this.index.search(query, { boostDocument: (id: string) => Number(passages.has(id)) });
-    return found.map(({ id }) => id as string);
+  async rank(query: string, { passages }: View, signal: AbortSignal): Promise<string[]> {
+    const pace = pacer(signal);
+    const options = {
+      tokenize: (term: string) => [term],
+      boostDocument: (id: string) => Number(passages.has(id)),
+    };
+    const totals = new Map<string, { score: number; terms: number }>();
+    // A term at a time, because a whole query of common words would hold up the worker for too long.
+    for (const term of new Set(termsOf(query))) {
+      for (const { id, score } of this.index.search(term, options)) {
+        const total = totals.get(id as string) ?? { score: 0, terms: 0 };
+        totals.set(id as string, { score: total.score + score, terms: total.terms + 1 });
+      }
+      await pace();
+    }
+    return [...totals].sort(([, a], [, b]) => b.score * b.terms - a.score * a.terms).map(([id]) => id);
   }
 
   private async add(source: Source, text: string, pace: () => Promise<void>): Promise<Piece[]> {

@@ -43,7 +43,7 @@ export const searchTool = sessionTool({
     ]);
     const corpus = corpusOf(work.spec.workspace.repo.gitDir);
     const view = await corpus.view([...factSources(facts), ...past, ...files.sources], signal);
-    const byWords = corpus.rank(query, view).slice(0, CANDIDATES);
+    const byWords = (await corpus.rank(query, view, signal)).slice(0, CANDIDATES);
     const byMeaning = await rankByMeaning(query, view, byWords, context);
 
     const hits = await describeHits(blend([byWords, byMeaning.ids]), view, query);
