@@ -45,7 +45,7 @@ export async function* events(
 }
 
 /** Reads a log on from where it last stopped, dropping what a retry wrote twice. */
-function reader(
+export function reader(
   store: Store,
   uuid: string,
   live = false,

@@ -76,6 +76,16 @@ export class Session {
     await deliver(this.#context, this.id, 'budget', limits);
   }
 
+  /** Cuts the step in hand short, and pauses until a message comes. */
+  async interrupt(): Promise<void> {
+    await deliver(this.#context, this.id, 'interrupt', {});
+  }
+
+  /** Has the conversation summarised before the next step. */
+  async compact(): Promise<void> {
+    await deliver(this.#context, this.id, 'compact', {});
+  }
+
   async pause(): Promise<void> {
     await deliver(this.#context, this.id, 'pause', {});
   }

@@ -1,0 +1,142 @@
+import { resolve } from 'node:path';
+import { UsageError } from '../../activities/support/errors.ts';
+import { locateRepo } from '../../activities/workspace/repo.ts';
+import {
+  type Budget,
+  type Mode,
+  type SessionOptions,
+  sessionOptions,
+} from '../../workflows/protocol/options.ts';
+import type { Request, Status } from '../../workflows/protocol/status.ts';
+import type { Context } from '../client/context.ts';
+import { Session } from '../client/session.ts';
+import type { StartOptions } from '../client/start.ts';
+import { knownRecord } from '../client/watch.ts';
+import { loadSettings } from '../config/load.ts';
+import { type Answer, meaningOfWords } from './choices.ts';
+import { type Watcher, follow } from './follow.ts';
+import { NO_PROGRESS, type Progress, isUnderWay } from './progress.ts';
+
+/** Someone is watching, so the work happens before their eyes, and they are asked. */
+const DEFAULTS = { inPlace: true, mode: 'ask' } satisfies SessionOptions;
+
+export type Options = Omit<StartOptions, 'task'>;
+
+/**
+ * A person's exchange with one session, as the terminal and editors hold it. The first message starts the
+ * session, and one that comes after a finished task continues it.
+ */
+export class Conversation {
+  session?: Session;
+  progress: Progress = NO_PROGRESS;
+  readonly #joined: Promise<Session>;
+  #onJoined!: (session: Session) => void;
+  #queue: Promise<unknown> = Promise.resolve();
+  /** Orders for an ended session, which takes none until a message has woken it. */
+  #held: ((session: Session) => Promise<void>)[] = [];
+
+  constructor(
+    readonly context: Context,
+    /** For the session that the first message starts. */
+    readonly options: Options,
+  ) {
+    this.#joined = new Promise((resolve) => (this.#onJoined = resolve));
+  }
+
+  join(id: string): void {
+    this.session = new Session(this.context, id);
+    this.#onJoined(this.session);
+  }
+
+  /** Tells `watcher` of the session, once there is one, until `signal` aborts. */
+  async watch(watcher: Watcher, signal: AbortSignal): Promise<void> {
+    const { id } = await this.#joined;
+    const event: Watcher['event'] = (event, before, after) =>
+      watcher.event(event, before, (this.progress = after));
+    await follow(this.context, id, { event, caughtUp: watcher.caughtUp.bind(watcher) }, signal);
+  }
+
+  /** Starts, steers or continues the session or, given the request that the person has seen, answers that. */
+  say(text: string, request?: Request): Promise<void> {
+    const decision = request && meaningOfWords(request).decision;
+    if (decision) return this.answer(request, { decision, message: text });
+    return this.#inTurn(async () => {
+      if (!this.session) return this.#start(text);
+      await this.session.send(text);
+      for (const order of this.#held.splice(0)) {
+        // A quick answer may have ended the session again.
+        await order(this.session).catch(() => this.#held.push(order));
+      }
+    });
+  }
+
+  async answer({ id }: Request, { decision, message, remember }: Answer): Promise<void> {
+    const session = this.started();
+    const options = { request: id, message };
+    await (decision === 'allow' ? session.approve({ ...options, remember }) : session.deny(options));
+  }
+
+  interrupt(): Promise<void> {
+    return this.#inTurn(async () => {
+      const { session } = this;
+      await session?.interrupt().catch(async (error: unknown) => {
+        // A session that ended first has done as it was asked.
+        if ((await session.status()).result === null) throw error;
+      });
+    });
+  }
+
+  /** `later` means with the next message. */
+  async setBudget(limits: Budget): Promise<'now' | 'later'> {
+    if (this.session) return this.#order((session) => session.setBudget(limits));
+    this.options.budget = { ...this.options.budget, ...limits };
+    return 'later';
+  }
+
+  compact(): Promise<'now' | 'later'> {
+    return this.#order((session) => session.compact());
+  }
+
+  /** The status as last stored, which needs no engine. */
+  async stored(): Promise<Status> {
+    return (await knownRecord(this.context, this.started().id)).status;
+  }
+
+  /** How the session would work if it started now: by the flags, else the configuration, else the defaults. */
+  async outlook(): Promise<{ mode: Mode; inPlace: boolean; model: string }> {
+    const { repo = '.', ...rest } = this.options;
+    const options = sessionOptions.strip().parse(rest);
+    const { root } = await locateRepo(resolve(repo));
+    const defaults = { ...DEFAULTS, ...(options.planModel && { mode: 'plan' as const }) };
+    const { settings } = await loadSettings({ ...this.context, repoRoot: root, options, defaults });
+    return { mode: settings.mode, inPlace: settings.inPlace, model: settings.model };
+  }
+
+  async mode(): Promise<Mode> {
+    return (this.session ? await this.stored() : await this.outlook()).mode;
+  }
+
+  started(): Session {
+    if (this.session) return this.session;
+    throw new UsageError('No session has started yet. Your first message starts one.');
+  }
+
+  async #start(task: string): Promise<void> {
+    const { start } = await import('../client/start.ts');
+    this.join(await start(this.context, { ...this.options, ...(await this.outlook()), task }));
+  }
+
+  async #order(order: (session: Session) => Promise<void>): Promise<'now' | 'later'> {
+    const session = this.started();
+    if (isUnderWay(this.progress)) return order(session).then(() => 'now');
+    this.#held.push(order);
+    return 'later';
+  }
+
+  /** Keeps messages in the order in which they were typed, and behind the start of the session. */
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.#queue.then(work);
+    this.#queue = done.catch(() => {});
+    return done;
+  }
+}
