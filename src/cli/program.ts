@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { packageFile } from '../../activities/support/home.ts';
 import { approve, deny, inbox, show } from './commands/answer.ts';
 import { campaign } from './commands/campaign.ts';
+import { acp, chat, withDefaultCommand } from './commands/chat.ts';
 import { demo } from './commands/demo.ts';
 import { diff } from './commands/diff.ts';
 import { doctor } from './commands/doctor.ts';
@@ -23,13 +24,13 @@ import { err } from './output.ts';
 
 /** Every command loads these files, so they import whatever is slow to load only when they run. */
 const COMMANDS: Record<string, ((program: Command) => void)[]> = {
-  'Start:': [run, campaign, demo],
+  'Start:': [chat, run, campaign, demo],
   'Look:': [ls, status, attach, wait, log, diff, usage],
   'Answer and steer:': [inbox, show, approve, deny, send, budget, pause, resume, stop],
   'Go back, or catch up:': [checkpoints, rewind, fork, sync],
   'Take the result:': [report, merge, rm],
   'Teach:': [skills, memory],
-  'Set up:': [doctor, trust, up, down, service, worker],
+  'Set up:': [doctor, trust, up, down, service, worker, acp],
 };
 
 const EPILOGUE = `
@@ -58,7 +59,7 @@ export async function runProgram(argv: string[]): Promise<void> {
     for (const add of commands) add(program);
   }
   program.helpCommand('help [command]', 'show how to use a command');
-  await program.parseAsync(argv).catch(fail);
+  await program.parseAsync(withDefaultCommand(argv)).catch(fail);
 }
 
 /** Nearly every command has options, so the list leaves that out. */

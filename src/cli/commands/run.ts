@@ -7,6 +7,7 @@ import { followToEnd } from '../follow.ts';
 import { err, out } from '../output.ts';
 import { type SessionFlags, addSessionFlags, startOptions } from '../session-flags.ts';
 import { belay, bold } from '../text.ts';
+import { canDraw } from './chat.ts';
 
 export function run(program: Command): void {
   const command = define(
@@ -25,7 +26,10 @@ export function run(program: Command): void {
 
 export function attach(program: Command): void {
   define(program, 'attach <id>', 'follow a session, and answer its requests').action(
-    (id: string, flags: JsonFlag) => withSession(id, (session) => followToEnd(session, flags)),
+    async (id: string, flags: JsonFlag) => {
+      if (canDraw() && !flags.json) return (await import('../../terminal/open.ts')).attach(id);
+      return withSession(id, (session) => followToEnd(session, flags));
+    },
   );
 }
 

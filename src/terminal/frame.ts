@@ -1,0 +1,168 @@
+// Lays out everything below the transcript. Pure. A frame is always lower than the screen, because what has
+// scrolled off the top cannot be redrawn.
+import type { Request, Status } from '../../workflows/protocol/status.ts';
+import { type Text, dim, joined, render, yellow } from '../cli/text.ts';
+import { requestHeading } from '../cli/views/request.ts';
+import { progressView, unitsView } from '../cli/views/units.ts';
+import type { Unit } from '../client/units.ts';
+import { meaningOfWords } from '../conversation/choices.ts';
+import type { Command } from '../conversation/commands.ts';
+import type { Draft, Progress } from '../conversation/progress.ts';
+import { type Input, textOf } from './input.ts';
+import { type Screen, clippedRows, rowsOf, widthOf } from './rows.ts';
+import { messageView, proseView } from './views/entry.ts';
+import { type InputRows, inputRows } from './views/input.ts';
+import {
+  activityView,
+  askedView,
+  callView,
+  choicesView,
+  menuView,
+  meters,
+  planWindow,
+  spinner,
+} from './views/live.ts';
+
+/** The input's border, its prompt and its padding take this many columns. */
+export const INPUT_INSET = { left: 4, right: 2 };
+/** The input's two borders, the line of meters, and the line that Ink leaves empty at the end. */
+const FIXED_ROWS = 4;
+const THINKING_ROWS = 4;
+const MENU_ROWS = 10;
+const UNIT_ROWS = 16;
+
+export interface Scene {
+  progress: Progress;
+  status?: Status;
+  units: Unit[];
+  input: Input;
+  /** The commands that the input could be the start of. */
+  menu: Command[];
+  selected?: Command;
+  /** What the terminal itself is waiting for, and the message that it is sending. */
+  errand?: { label: string; message?: string };
+  /** The request that keys answer. */
+  request?: Request;
+  now: number;
+}
+
+export interface Frame {
+  above: string[];
+  input: InputRows;
+  below: string[];
+  isAsking: boolean;
+  /** The request is too long for the screen, and has to be in the transcript. */
+  overflows: boolean;
+}
+
+export function frameOf(scene: Scene, screen: Screen): Frame {
+  const input = inputBox(scene, screen);
+  const below = belowRows(scene, screen);
+  const room = Math.max(1, screen.rows - FIXED_ROWS - input.rows.length - below.length + 1);
+  const { request } = scene;
+  const { rows, overflows } = request
+    ? requestRows(request, scene, screen, room)
+    : { rows: workRows(scene, screen, room), overflows: false };
+  return { above: last(rows, room), input, below, isAsking: request !== undefined, overflows };
+}
+
+function requestRows(request: Request, scene: Scene, screen: Screen, room: number) {
+  const choices = choicesView(request, scene.progress.requests.length - 1, screen.columns);
+  const rowsWith = (subject: Text): string[] => rowsOf(['\n', subject, '\n\n', choices], screen);
+  const whole = rowsWith(askedView(request, scene.status?.id));
+  const overflows = whole.length > room;
+  const asking = overflows ? rowsWith([requestHeading(request), dim(', shown above')]) : whole;
+  return { rows: [...campaignRows(scene, screen, room - asking.length), ...asking], overflows };
+}
+
+function workRows(scene: Scene, screen: Screen, room: number): string[] {
+  const { progress, errand, now } = scene;
+  const calls = [...progress.calls, ...progress.children];
+  const running = clippedRows(
+    joined(
+      calls.map((call) => callView(call, now)),
+      '\n',
+    ),
+    screen,
+  );
+  const state = stateView(scene, calls.length > 0);
+  const rest = [
+    ...running,
+    ...campaignRows(scene, screen, room - running.length - 3),
+    ...clippedRows(progress.phase !== 'ended' && planWindow(progress.plan), screen),
+    ...rowsOf(errand?.message && messageView(errand.message), screen),
+    ...clippedRows(state && ['\n', state], screen),
+    '',
+  ];
+  return [...draftRows(progress.draft, screen, room - rest.length), ...rest];
+}
+
+function stateView(scene: Scene, hasCalls: boolean): Text {
+  const { progress, status, errand, now } = scene;
+  if (errand) return [spinner(now), ' ', errand.label];
+  if (isPaused(scene)) return [yellow('‖ '), 'Paused'];
+  return progress.phase === 'working' && !hasCalls && !status?.units && activityView(progress, status, now);
+}
+
+function draftRows(draft: Draft | undefined, screen: Screen, room: number): string[] {
+  if (!draft || room < 2) return [];
+  if (draft.text.trim())
+    return last(['', ...rowsOf(proseView(draft.text, screen.columns, room), screen)], room);
+  const thought = draft.thinking
+    .slice(-2 * THINKING_ROWS * screen.columns)
+    .replace(/\s+/g, ' ')
+    .trim();
+  return thought ? ['', ...last(rowsOf(dim('  ', thought), screen), Math.min(THINKING_ROWS, room - 1))] : [];
+}
+
+function campaignRows({ status, units }: Scene, screen: Screen, room: number): string[] {
+  if (!status?.units?.total) return [];
+  const bar = rowsOf(['\n', progressView(status.units, status)], screen);
+  const height = Math.min(room - bar.length, UNIT_ROWS);
+  if (height < 2) return bar;
+  const count = units.length > height ? height - 1 : units.length;
+  const more = units.length > count && dim(`  … and ${units.length - count} more`);
+  return [...bar, ...clippedRows(unitsView(units), screen).slice(0, count), ...clippedRows(more, screen)];
+}
+
+function inputBox(scene: Scene, screen: Screen): InputRows {
+  const columns = Math.max(2, screen.columns - INPUT_INSET.left - INPUT_INSET.right);
+  const box = inputRows(scene.input, columns, Math.max(1, Math.floor(screen.rows / 3)));
+  if (textOf(scene.input) !== '') return box;
+  return { ...box, rows: clippedRows(dim(placeholder(scene)), { ...screen, columns }) };
+}
+
+function placeholder(scene: Scene): string {
+  const { request, progress, status } = scene;
+  if (request) return meaningOfWords(request).hint;
+  if (isPaused(scene)) return 'Say what to do next, or /resume';
+  if (progress.phase === 'working') return status?.units ? 'Type to advise the units' : 'Type to steer';
+  return progress.phase === 'ended' ? 'What next?' : 'What should Belay do?';
+}
+
+function belowRows(scene: Scene, screen: Screen): string[] {
+  const { menu, selected, status, progress } = scene;
+  if (menu.length > 0) {
+    const height = Math.max(1, Math.min(MENU_ROWS, Math.floor(screen.rows / 3)));
+    const top = Math.max(0, (selected ? menu.indexOf(selected) : 0) - height + 1);
+    return clippedRows(menuView(menu, selected), screen).slice(top, top + height);
+  }
+  const canInterrupt = progress.phase === 'working' && !status?.units;
+  const keys = canInterrupt ? 'esc interrupts · ctrl-c detaches' : '/help · ctrl-c leaves';
+  const gauges = status ? meters(status) : [];
+  const lineWith = (count: number): Text => ['  ', joined(gauges.slice(0, count), dim(' · '))];
+  const spare = (count: number): number =>
+    screen.columns - widthOf(render(lineWith(count))) - keys.length - 2;
+  // The keys give way to spend and context, and the other meters to the keys.
+  const count = [5, 4, 3, 2].find((count) => spare(count) >= 2);
+  return clippedRows(count ? [lineWith(count), ' '.repeat(spare(count)), dim(keys)] : lineWith(2), screen);
+}
+
+/** A fork begins paused, and its log does not say so. */
+function isPaused({ progress, status }: Scene): boolean {
+  return progress.phase === 'paused' || (progress.phase === 'working' && status?.state === 'paused');
+}
+
+function last(rows: string[], count: number): string[] {
+  return rows.slice(Math.max(0, rows.length - count));
+}

@@ -1,0 +1,92 @@
+// The terminal view's way in and out. Only this file may be imported from outside, since the rest loads Ink.
+import { resolve } from 'node:path';
+import { messageOf } from '../../activities/support/errors.ts';
+import { hasEnded } from '../../workflows/protocol/status.ts';
+import { terminalOptions } from '../cli/connect.ts';
+import { EXIT, exitStatusOf } from '../cli/exit.ts';
+import { changesIfAny } from '../cli/follow.ts';
+import { err, out } from '../cli/output.ts';
+import { belay, bold, dim } from '../cli/text.ts';
+import { endingView } from '../cli/views/status.ts';
+import { Client, openContext } from '../client/client.ts';
+import { Conversation, type Options } from '../conversation/conversation.ts';
+import { skillCommands } from '../conversation/skills.ts';
+import type * as Drawing from './terminal.ts';
+import { warningView } from './views/entry.ts';
+
+/** A new session, which starts with the first message. */
+export function converse(options: Options, message?: string): Promise<void> {
+  return open(options, async (terminal, conversation) => {
+    const folder = options.repo ?? process.cwd();
+    const { mode, inPlace, model } = await conversation.outlook();
+    const where = `${inPlace ? 'in' : 'in a clone of'} ${resolve(folder)}`;
+    terminal.print([bold('Belay'), dim(`  ${model} · ${mode} mode · ${where}`)]);
+    terminal.offer(await skillCommands(conversation.context, folder));
+    await terminal.run(message);
+  });
+}
+
+export function attach(prefix: string): Promise<void> {
+  return open({}, async (terminal, conversation) => {
+    const { context } = conversation;
+    const { id } = await new Client(context).session(prefix, { fromStore: true });
+    conversation.join(id);
+    terminal.offer(await skillCommands(context, (await conversation.stored()).repo));
+    await terminal.run();
+    const { status } = terminal;
+    process.exitCode = status && hasEnded(status.state) ? exitStatusOf(status) : EXIT.detached;
+  });
+}
+
+async function open(
+  options: Options,
+  run: (terminal: Drawing.Terminal, conversation: Conversation) => Promise<void>,
+): Promise<void> {
+  const { Terminal } = await loadDrawing();
+  let isDrawing = true;
+  let step = '';
+  const context = await openContext({
+    onNotice: (text) => (isDrawing ? terminal.warn(text) : terminalOptions.onNotice(text)),
+    onProgress({ message }) {
+      if (message !== step) terminal.print(dim(`· ${(step = message)}`));
+    },
+  });
+  const conversation = new Conversation(context, options);
+  const terminal = new Terminal(conversation);
+  try {
+    await run(terminal, conversation);
+    isDrawing = false;
+    await takeLeave(terminal, conversation);
+  } finally {
+    await new Client(context).close();
+  }
+}
+
+async function takeLeave(
+  { unfinished, status }: Drawing.Terminal,
+  conversation: Conversation,
+): Promise<void> {
+  if (unfinished.length > 0) out.print(dim('Finishing what was on its way. Ctrl-C again gives that up.'));
+  for (const errand of unfinished)
+    await errand.catch((error: unknown) => err.print(warningView(messageOf(error))));
+  const { session, progress } = conversation;
+  if (!session) return;
+  if (status && progress.phase === 'ended' && unfinished.length === 0) {
+    out.print('', endingView(status, await changesIfAny(session), false));
+    if (!status.units && !status.parent) out.print([dim('Come back: '), belay('attach', session.id)]);
+  } else out.print('', ['Detached. The session goes on: ', belay('attach', session.id)]);
+}
+
+/**
+ * As they load, React picks its slow build unless told otherwise, and Ink stops redrawing if it sees `CI`.
+ * The session's commands must still get the environment as it was.
+ */
+async function loadDrawing(): Promise<typeof Drawing> {
+  const { env } = process;
+  process.env = { ...env, NODE_ENV: 'production', CI: 'false', CONTINUOUS_INTEGRATION: 'false' };
+  try {
+    return await import('./terminal.ts');
+  } finally {
+    process.env = env;
+  }
+}
