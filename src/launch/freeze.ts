@@ -88,7 +88,7 @@ export async function freeze(order: Order, host: Host): Promise<Frozen> {
   await checkBranchIsFree(draft.workspace.repo, order.id);
   const { passed, secrets } = splitEnvironment(env, draft.settings.passEnv);
   const spec = { ...draft, environment: await saveEnvironment(home, passed) };
-  await saveDefinitions(home, spec, env);
+  secrets.push(...(await saveDefinitions(home, spec, env)));
   const profile = await saveSpec(store, spec);
   return { profile, notes: draft.notes, secrets };
 }

@@ -1,4 +1,4 @@
-import { fork } from 'node:child_process';
+import { type ChildProcess, fork } from 'node:child_process';
 import { resolve } from 'node:path';
 import { loadEnvironment } from '../../site/environments.ts';
 import { splitEnvironment } from '../../support/environment.ts';
@@ -82,8 +82,17 @@ async function askHost(work: Work, order: Order, signal?: AbortSignal): Promise<
   clearTimeout(deadline);
   signal?.removeEventListener('abort', interrupt);
   if (host.connected) host.disconnect();
-  setTimeout(() => host.kill('SIGKILL'), KILL_AFTER_MS).unref();
+  setTimeout(() => killGroup(host), KILL_AFTER_MS).unref();
 
   if ('message' in answer) return { ...answer, message: mask(answer.message) };
   return 'text' in answer ? { ...answer, text: mask(answer.text) } : answer;
+}
+
+/** Once the host has ended, its pid may be another's. */
+function killGroup({ pid, exitCode, signalCode }: ChildProcess): void {
+  try {
+    if (pid && exitCode === null && signalCode === null) process.kill(-pid, 'SIGKILL');
+  } catch {
+    // It has ended this very moment.
+  }
 }

@@ -36,7 +36,7 @@ export interface Connection {
   isOpen(): boolean;
   answers(): Promise<boolean>;
   /** Takes the session's and the server's secrets out of what the server said. */
-  mask(text: string): string;
+  mask: (text: string) => string;
   /** Words the failure of a request that had `timeoutMs`, with the last that the server wrote to stderr. */
   explain(error: unknown, timeoutMs: number): string;
   close(): Promise<void>;

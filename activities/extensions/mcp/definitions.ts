@@ -37,7 +37,8 @@ export function usableServers(servers: Servers, shell: Environment): { usable: S
   return { usable: Object.fromEntries(usable), notes };
 }
 
-export async function saveDefinitions(home: Home, spec: Spec, shell: Environment): Promise<void> {
+/** Returns the secrets in them, since a command too may print one, by reading the file that holds it. */
+export async function saveDefinitions(home: Home, spec: Spec, shell: Environment): Promise<string[]> {
   const entries = Object.entries(spec.settings.mcpServers).map(([name, config]): [string, Definition] => {
     const { server, used } = expand(config, shell, spec.workspace.repo.root);
     return [name, { server, secrets: secretsOf(server, used) }];
@@ -47,6 +48,7 @@ export async function saveDefinitions(home: Home, spec: Spec, shell: Environment
       pathOf(home, spec),
       JSON.stringify({ version: 1, definitions: Object.fromEntries(entries) }),
     );
+  return entries.flatMap(([, { secrets }]) => secrets);
 }
 
 export async function loadDefinition(home: Home, spec: Spec, name: string): Promise<Definition> {
@@ -94,10 +96,11 @@ function expand(
   return { server, used };
 }
 
-function mapTexts(server: ServerConfig, change: (text: string) => string): ServerConfig {
-  return JSON.parse(JSON.stringify(server), (_, value: unknown) =>
+/** Changes every text in a JSON value. */
+export function mapTexts<T>(json: T, change: (text: string) => string): T {
+  return JSON.parse(JSON.stringify(json), (_, value: unknown) =>
     typeof value === 'string' ? change(value) : value,
-  ) as ServerConfig;
+  ) as T;
 }
 
 /** Whatever is named like a secret: a variable, a header, a flag or a part of the URL's query. */

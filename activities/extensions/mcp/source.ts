@@ -6,6 +6,7 @@ import type { Work } from '../../work/work.ts';
 import type { Cut, Listed, Source } from '../external/types.ts';
 import { type Connection, connectTo, isTimeout } from './connection.ts';
 import { toToolResult } from './content.ts';
+import { mapTexts } from './definitions.ts';
 import { withConnection } from './pool.ts';
 
 const MAX_PAGES = 100;
@@ -59,7 +60,7 @@ async function listTools(connection: Connection): Promise<Listed[]> {
       // Such a tool answers no plain call.
       if (execution.taskSupport === 'required') continue;
       const repeatable = annotations.readOnlyHint === true || annotations.idempotentHint === true;
-      listed.push({ name, description: connection.mask(description), schema: inputSchema, repeatable });
+      listed.push(mapTexts({ name, description, schema: inputSchema, repeatable }, connection.mask));
     }
     if (!page.nextCursor) return listed;
     cursor = page.nextCursor;
