@@ -1,3 +1,4 @@
+import { closeAllServers } from '../../activities/extensions/mcp/pool.ts';
 import { createActivities } from '../../activities/index.ts';
 import { Keyring } from '../../activities/model/credentials.ts';
 import { openStore } from '../../activities/store/open.ts';
@@ -57,7 +58,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
     await store.close();
     throw error;
   });
-  const close = (): Promise<unknown> => Promise.all([link.close(), store.close()]);
+  const close = (): Promise<unknown> => Promise.all([link.close(), closeAllServers(store), store.close()]);
   try {
     const activities = createActivities({
       home,

@@ -14,7 +14,7 @@ const SHELL_TOKEN = 'token-from-the-shell';
 const WRITTEN_TOKEN = 'token-written-in-the-file';
 const OPENAI_MODEL = { provider: 'openai', prices: { input: 1, output: 10 } };
 
-const belay = useBelay({ config: { models: { local: OPENAI_MODEL } } });
+const belay = useBelay({ config: { memory: false, models: { local: OPENAI_MODEL } } });
 
 const node = (path, ...args) => ({ command: process.execPath, args: [packageFile(path), ...args] });
 const real = (name, ...args) =>
@@ -332,7 +332,8 @@ describe('the examples', () => {
   test('a program embeds a worker, and ends when it has stopped it', async () => {
     await belay.killWorker();
     belay.script('embedded', [say('It holds one file.')]);
-    const { stdout } = await example('embedded-worker.js', 'embedded', makeRepo({ 'a.txt': 'one\n' }));
+    const repo = await trusted({ mcpServers: { odd: node('test/support/mcp/awkward.js', makeFolder()) } });
+    const { stdout } = await example('embedded-worker.js', 'embedded', repo);
     expect(stdout).toContain('done: It holds one file.');
   });
 });

@@ -28,7 +28,7 @@ for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, endServ
 process.stdin.on('data', (data) => server.stdin.write(data)).on('close', endServer);
 server.stdin.on('error', endServer);
 server.on('exit', (code) => process.exit(code ?? 1));
-server.on('error', ({ message }) => {
-  console.error(message);
+server.on('error', (error: NodeJS.ErrnoException) => {
+  console.error(error.code === 'ENOENT' ? `The command ${command} was not found.` : error.message);
   process.exit(1);
 });
