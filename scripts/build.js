@@ -1,7 +1,7 @@
 // Builds dist/: one file for each program, and the workflow bundle. Types are emitted by `tsc`.
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, readdir, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readFile, readdir, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { DefaultLogger, bundleWorkflowCode } from '@temporalio/worker';
 import { build } from 'esbuild';
@@ -40,6 +40,23 @@ async function buildPrograms() {
   });
 }
 
+/** The page of `belay ui`. Its libraries are bundled, since it may load nothing from other sites. */
+async function buildPage() {
+  await cp('src/web/static', 'dist', { recursive: true });
+  await build({
+    entryPoints: [
+      { in: 'src/web/page/main.tsx', out: 'page' },
+      { in: 'src/web/page/styles/index.css', out: 'page' },
+    ],
+    outdir: 'dist',
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    target: 'es2022',
+    logLevel: 'warning',
+  });
+}
+
 async function buildWorkflows() {
   const { code } = await bundleWorkflowCode({
     workflowsPath: resolve('workflows/index.ts'),
@@ -60,5 +77,6 @@ async function stamp() {
 await rm('dist', { recursive: true, force: true });
 await mkdir('dist');
 await buildPrograms();
+await buildPage();
 await buildWorkflows();
 await stamp();

@@ -18,6 +18,7 @@ import { status, wait } from './commands/status.ts';
 import { budget, pause, resume, send, stop } from './commands/steer.ts';
 import { checkpoints, fork, rewind, sync } from './commands/time-travel.ts';
 import { trust } from './commands/trust.ts';
+import { ui } from './commands/ui.ts';
 import { usage } from './commands/usage.ts';
 import { fail } from './exit.ts';
 import { err } from './output.ts';
@@ -25,7 +26,7 @@ import { err } from './output.ts';
 /** Every command loads these files, so they import whatever is slow to load only when they run. */
 const COMMANDS: Record<string, ((program: Command) => void)[]> = {
   'Start:': [chat, run, campaign, demo],
-  'Look:': [ls, status, attach, wait, log, diff, usage],
+  'Look:': [ls, status, attach, wait, log, diff, usage, ui],
   'Answer and steer:': [inbox, show, approve, deny, send, budget, pause, resume, stop],
   'Go back, or catch up:': [checkpoints, rewind, fork, sync],
   'Take the result:': [report, merge, rm],

@@ -5,7 +5,7 @@ import { announce } from './notify.ts';
 import { activity, attempt } from './perform.ts';
 import type { Control } from './state.ts';
 import { type Progress, recordOf } from './status.ts';
-import { indexForSearch } from './temporal-ui.ts';
+import { indexCost, indexForSearch } from './temporal-ui.ts';
 
 const RETRY_MS = 30_000;
 
@@ -13,12 +13,15 @@ const RETRY_MS = 30_000;
 export function report(control: Control, progress: Progress): Report {
   control.counters.revision++;
   const { events, steps } = control.outbox;
-  return { record: recordOf(control, progress), events: [...events], steps: [...steps] };
+  // Events come first, for whoever reads this input in the Temporal UI.
+  return { events: [...events], steps: [...steps], record: recordOf(control, progress) };
 }
 
-export function delivered({ outbox }: Control, sent: Report): void {
+export function delivered(control: Control, sent: Report): void {
+  const { outbox } = control;
   outbox.events = outbox.events.filter((event) => !sent.events.includes(event));
   outbox.steps = outbox.steps.filter((step) => !sent.steps.includes(step));
+  indexCost(control);
 }
 
 /** Whether the log is up to date, or as near as a failing store allows. */
@@ -62,6 +65,14 @@ function describe(event: SessionEvent): string {
       return `request ${event.request.id}: ${event.request.summary}`;
     case 'decision':
       return `${event.decision === 'allow' ? 'allowed' : 'denied'} by ${event.by}: ${event.request.summary}`;
+    case 'request-closed':
+      return `request ${event.request} closed`;
+    case 'child-started':
+      return `${event.child} started`;
+    case 'child-ended':
+      return `${event.child} ${event.state}`;
+    case 'rewound':
+      return `rewound to step ${event.to}`;
     case 'message':
       return `message: ${event.text}`;
     case 'note':
@@ -71,6 +82,6 @@ function describe(event: SessionEvent): string {
     case 'ended':
       return event.state;
     default:
-      return event.type.replace('-', ' ');
+      return 'by' in event && event.by ? `${event.type} by ${event.by}` : event.type;
   }
 }

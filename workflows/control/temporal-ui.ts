@@ -1,7 +1,7 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import { formatSpend } from '../protocol/budget.ts';
-import { type Request, SEARCH_ATTRIBUTES, type Status } from '../protocol/status.ts';
+import { LIMITS, formatAmount, formatSpend } from '../protocol/budget.ts';
+import { type Request, type RequestKind, SEARCH_ATTRIBUTES, type Status } from '../protocol/status.ts';
 import { clip, oneLine, visible } from '../protocol/text.ts';
 import type { Control } from './state.ts';
 
@@ -9,6 +9,18 @@ import type { Control } from './state.ts';
 const DETAILS_LIMIT = 6500;
 const REQUESTS_SHOWN = 3;
 const PLAN_ITEMS_SHOWN = 15;
+const DETAIL_SHOWN = 800;
+const REFUSES = '`"deny"` refuses, and a `"message"` tells the agent why.';
+const STOPS = '`"deny"` stops the session.';
+const DENIAL: Record<RequestKind, string> = {
+  tool: REFUSES,
+  plan: REFUSES,
+  review: REFUSES,
+  question: '`"deny"` declines to answer.',
+  budget: STOPS,
+  stuck: STOPS,
+  fault: STOPS,
+};
 const MARKS = { done: '✓', active: '▸', pending: '○' };
 
 const STATE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.state, 'KEYWORD');
@@ -28,10 +40,19 @@ export function indexForSearch(control: Control, status: Status): void {
   ]);
 }
 
+/** Keeps the cost roughly current between events. Each update is an event in the history, so they are few. */
+export function indexCost({ spending }: Control): void {
+  const known = workflowInfo().typedSearchAttributes.get(COST);
+  const cost = spending.own.usd;
+  if (known !== undefined && cost > known * 1.1 + 0.1) upsertSearchAttributes([{ key: COST, value: cost }]);
+}
+
 /** The Markdown that the Temporal UI shows as the workflow's current details. */
 export function currentDetails(status: Status): string {
-  const { state, steps, spent, doing, requests, plan, result, units } = status;
+  const { state, steps, spent, doing, requests, plan, result, units, budget } = status;
   const facts = [`**${state}**`, `step ${steps}`, formatSpend(spent)];
+  const limits = LIMITS.flatMap((limit) => (budget[limit] === undefined ? [] : formatAmount(limit, budget[limit])));
+  if (limits.length > 0) facts.push(`budget ${limits.join(', ')}`);
   if (units) facts.push(`${units.landed} of ${units.total} units landed`);
   const items = plan
     .slice(0, PLAN_ITEMS_SHOWN)
@@ -47,13 +68,16 @@ export function currentDetails(status: Status): string {
   return clip(parts.filter(Boolean).join('\n\n'), DETAILS_LIMIT);
 }
 
-function describeRequest({ id, kind, summary, detail }: Request): string {
-  const shown = detail.length > 800 ? `${clip(detail, 800)}\n[clipped: belay status shows the rest]` : detail;
+function describeRequest({ id, kind, summary, detail, reason, options = [] }: Request): string {
+  const shown =
+    detail.length > DETAIL_SHOWN ? `${clip(detail, DETAIL_SHOWN)}\n[clipped: belay show has the rest]` : detail;
+  const lines = [summary, !summary.endsWith(detail) && `\n${shown.trimEnd()}`, ...options.map((option) => `- ${oneLine(option, 80)}`), reason && `\n${oneLine(reason, 200)}`];
+  const message = kind === 'question' ? 'your answer' : undefined;
   return [
     `**Request ${id}** (${kind})`,
-    verbatim(`${summary}\n\n${shown}`),
-    'To answer, send the signal `approval` with this, or with `"deny"` and a `"message"`:',
-    verbatim(JSON.stringify({ id, decision: 'allow', by: 'your name' })),
+    verbatim(lines.filter(Boolean).join('\n')),
+    `More Actions → Send a Signal → \`approval\`, with this. ${DENIAL[kind]}`,
+    verbatim(JSON.stringify({ id, decision: 'allow', message, by: 'your name' })),
   ].join('\n');
 }
 
