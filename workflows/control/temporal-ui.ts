@@ -1,6 +1,6 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import { LIMITS, formatAmount, formatSpend } from '../protocol/budget.ts';
+import { formatBudget, formatSpend } from '../protocol/budget.ts';
 import { type Request, type RequestKind, SEARCH_ATTRIBUTES, type Status } from '../protocol/status.ts';
 import { clip, oneLine, visible } from '../protocol/text.ts';
 import type { Control } from './state.ts';
@@ -50,9 +50,9 @@ export function indexCost({ spending }: Control): void {
 /** The Markdown that the Temporal UI shows as the workflow's current details. */
 export function currentDetails(status: Status): string {
   const { state, steps, spent, doing, requests, plan, result, units, budget } = status;
-  const facts = [`**${state}**`, `step ${steps}`, formatSpend(spent)];
-  const limits = LIMITS.flatMap((limit) => (budget[limit] === undefined ? [] : formatAmount(limit, budget[limit])));
-  if (limits.length > 0) facts.push(`budget ${limits.join(', ')}`);
+  // Amounts are code, because the UI reads what stands between two dollar signs as a formula.
+  const facts = [`**${state}**`, `step ${steps}`, `spent \`${formatSpend(spent)}\``];
+  if (!status.parent) facts.push(`budget \`${formatBudget(budget)}\``);
   if (units) facts.push(`${units.landed} of ${units.total} units landed`);
   const items = plan
     .slice(0, PLAN_ITEMS_SHOWN)
@@ -70,8 +70,15 @@ export function currentDetails(status: Status): string {
 
 function describeRequest({ id, kind, summary, detail, reason, options = [] }: Request): string {
   const shown =
-    detail.length > DETAIL_SHOWN ? `${clip(detail, DETAIL_SHOWN)}\n[clipped: belay show has the rest]` : detail;
-  const lines = [summary, !summary.endsWith(detail) && `\n${shown.trimEnd()}`, ...options.map((option) => `- ${oneLine(option, 80)}`), reason && `\n${oneLine(reason, 200)}`];
+    detail.length > DETAIL_SHOWN
+      ? `${clip(detail, DETAIL_SHOWN)}\n[clipped: belay show has the rest]`
+      : detail;
+  const lines = [
+    summary,
+    !summary.endsWith(detail) && `\n${shown.trimEnd()}`,
+    ...options.map((option) => `- ${oneLine(option, 80)}`),
+    reason && `\n${oneLine(reason, 200)}`,
+  ];
   const message = kind === 'question' ? 'your answer' : undefined;
   return [
     `**Request ${id}** (${kind})`,

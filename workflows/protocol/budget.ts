@@ -37,6 +37,14 @@ export function formatAmount(limit: Limit, amount: number): string {
   }
 }
 
+/** "$20.00, 50 steps". */
+export function formatBudget(budget: Budget): string {
+  const limits = LIMITS.flatMap((limit) =>
+    budget[limit] === undefined ? [] : formatAmount(limit, budget[limit]),
+  );
+  return limits.join(', ') || 'none';
+}
+
 /** "$0.42, 81,234 tokens". An unknown price is never shown as $0. */
 export function formatSpend({ usd, tokens }: { usd: number | null; tokens: number }): string {
   return `${usd === null ? 'price unknown' : formatAmount('usd', usd)}, ${formatAmount('tokens', tokens)}`;

@@ -37,7 +37,8 @@ export function RequestCard({ request, place }: { request: Request; place: numbe
   const [allow, deny] = VERBS[kind];
   const isQuestion = kind === 'question';
   const isUnarmed = armedPlace !== place;
-  const cannotAllow = isUnarmed || (request.whole !== undefined && !whole.value) || (isQuestion && !message.trim());
+  const cannotAllow =
+    isUnarmed || (request.whole !== undefined && !whole.value) || (isQuestion && !message.trim());
   const answer = { request: id, message: message.trim() || undefined };
   const send = (action: Action): void => run(() => act(session, action).then(() => setAnswered(true)));
 
@@ -55,7 +56,11 @@ export function RequestCard({ request, place }: { request: Request; place: numbe
       <form onSubmit={submitting(() => cannotAllow || send({ type: 'approve', ...answer }))}>
         <fieldset disabled={busy || isAnswered}>
           {options.map((option) => (
-            <button type="button" disabled={isUnarmed} onClick={() => send({ type: 'approve', request: id, message: option })}>
+            <button
+              type="button"
+              disabled={isUnarmed}
+              onClick={() => send({ type: 'approve', request: id, message: option })}
+            >
               {visible(option)}
             </button>
           ))}

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { LIMITS, formatAmount } from '../../../workflows/protocol/budget.ts';
+import { formatBudget } from '../../../workflows/protocol/budget.ts';
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
 import type { Status } from '../../../workflows/protocol/status.ts';
 import { oneLine, plural, visible } from '../../../workflows/protocol/text.ts';
@@ -44,7 +44,9 @@ export function Transcript({ log: { entries, draft }, status }: { log: Log; stat
       ))}
       {draft?.thinking && <p class="quiet thinking">{visible(draft.thinking)}</p>}
       {draft?.text && <Markdown text={draft.text} />}
-      {status.state === 'running' && status.doing && !isShown && <p class="quiet">{visible(status.doing)} …</p>}
+      {status.state === 'running' && status.doing && !isShown && (
+        <p class="quiet">{visible(status.doing)} …</p>
+      )}
     </section>
   );
 }
@@ -105,12 +107,8 @@ function eventView(event: SessionEvent): VNode | null {
       const words = `${event.decision === 'allow' ? 'Allowed' : 'Denied'}${by}: ${event.message ?? event.request.summary}`;
       return line(words, event.decision === 'allow' ? 'good' : 'bad');
     }
-    case 'budget': {
-      const limits = LIMITS.flatMap((limit) =>
-        event.budget[limit] === undefined ? [] : formatAmount(limit, event.budget[limit]),
-      );
-      return line(`Budget set to ${limits.join(', ')}${by}`);
-    }
+    case 'budget':
+      return line(`Budget set to ${formatBudget(event.budget)}${by}`);
     case 'paused':
       return line(`Paused${by}`);
     case 'resumed':
