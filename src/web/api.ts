@@ -29,6 +29,7 @@ export function api(client: Client): Hono {
     })
     .get('/sessions/:id', async (c) => c.json(await (await session(c)).status()))
     .get('/sessions/:id/checkpoints', async (c) => c.json(await (await session(c)).checkpoints()))
+    .get('/sessions/:id/units', async (c) => c.json(await (await session(c)).units()))
     .get('/sessions/:id/diff', async (c) => c.json(await patchOf(await session(c))))
     .get('/sessions/:id/temporal', async (c) => c.json({ url: await (await session(c)).temporalUrl() }))
     .get('/sessions/:id/requests/:request', async (c) =>

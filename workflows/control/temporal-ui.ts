@@ -84,7 +84,8 @@ function describeRequest({ id, kind, summary, detail, reason, options = [] }: Re
     `**Request ${id}** (${kind})`,
     verbatim(lines.filter(Boolean).join('\n')),
     `More Actions → Send a Signal → \`approval\`, with this. ${DENIAL[kind]}`,
-    verbatim(JSON.stringify({ id, decision: 'allow', message, by: 'your name' })),
+    // The UI's editor would lay it out like this on the click on Submit, and so move the button from under it.
+    verbatim(JSON.stringify({ id, decision: 'allow', message, by: 'your name' }, null, 2)),
   ].join('\n');
 }
 

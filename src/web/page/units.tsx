@@ -1,16 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { visible } from '../../../workflows/protocol/text.ts';
+import type { Unit } from '../../client/units.ts';
 import { usePolled } from './hooks.ts';
 import { Problem, sessionLink, useMore } from './parts.tsx';
 import { sessionPath } from './server.ts';
-
-interface Unit {
-  name: string;
-  state: 'pending' | 'running' | 'waiting' | 'landing' | 'landed' | 'parked' | 'skipped';
-  session?: string;
-  note?: string;
-}
 
 const UNITS_AT_FIRST = 500;
 const STATES: Unit['state'][] = ['landed', 'landing', 'running', 'waiting', 'parked', 'skipped', 'pending'];
@@ -43,7 +37,7 @@ export function Units({ id }: { id: string }): VNode {
       </fieldset>
       <ul class="units" aria-label="Units">
         {found.slice(0, shown).map(({ name, state, session, note }) => (
-          <li key={name} class={state}>
+          <li key={`${name} ${session}`} class={state}>
             <a href={session && sessionLink(session)} title={note && visible(note)}>
               <code>{visible(name)}</code>
               <span>{note ? `${state}: ${visible(note)}` : state}</span>
