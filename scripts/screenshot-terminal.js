@@ -10,8 +10,8 @@ import sharp from 'sharp';
 const [COLUMNS, ROWS] = [92, 60];
 const CELL = { width: 9, height: 18 };
 const PADDING = 18;
-const COLOURS = { 31: '#ff7b72', 32: '#7ee787', 33: '#e3b341', 36: '#79c0ff' };
-const PLAIN = { colour: '#e6edf3', bold: false, dim: false };
+const COLOURS = { 31: '#ff7b72', 32: '#7ee787', 33: '#e3b341', 36: '#79c0ff', 39: '#e6edf3' };
+const PLAIN = { colour: COLOURS[39], bold: false, dim: false };
 
 const home = await mkdtemp(join(tmpdir(), 'belay-screenshot-'));
 const env = { ...process.env, BELAY_HOME: home, LANG: 'C.UTF-8', NO_COLOR: undefined };
@@ -25,7 +25,7 @@ async function capture(args, text) {
   tmux('new-session', '-d', '-s', name, '-x', `${COLUMNS}`, '-y', `${ROWS}`, ...program, ...args);
   for (const deadline = Date.now() + 180_000; Date.now() < deadline; await sleep(200)) {
     const screen = tmux('capture-pane', '-p', '-e', '-t', name);
-    if (screen.includes(text)) return screen.trimEnd().split('\n');
+    if (screen.includes(text)) return screen.replace(/^\s*\n/, '').trimEnd().split('\n');
   }
   throw new Error(`belay ${name} never showed "${text}":\n${tmux('capture-pane', '-p', '-t', name)}`);
 }
@@ -34,7 +34,7 @@ function restyle(style, code) {
   if (code === '0' || code === '') return PLAIN;
   if (code === '1') return { ...style, bold: true };
   if (code === '2') return { ...style, dim: true };
-  return { ...style, colour: COLOURS[code] ?? PLAIN.colour };
+  return { ...style, colour: COLOURS[code] ?? style.colour };
 }
 
 function svgOf(lines) {
@@ -60,7 +60,7 @@ try {
   const [{ id }] = JSON.parse(run(...program, 'ls', '--json'));
   const lines = await capture(['attach', id], 'Deny');
   await mkdir('docs/images', { recursive: true });
-  await sharp(Buffer.from(svgOf(lines)), { density: 108 })
+  await sharp(Buffer.from(svgOf(lines)), { density: 96 })
     .png({ palette: true, colours: 64, dither: 0 })
     .toFile('docs/images/terminal.png');
 } finally {

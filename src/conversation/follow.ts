@@ -39,7 +39,9 @@ export async function follow(
     return watcher.event(event, before, progress);
   };
 
-  void keepAlive(context, id, () => !hasEnded(record.status.state), signal);
+  // Loading Temporal's client is slow, so that waits until the past has been shown.
+  let isOpen = false;
+  void keepAlive(context, id, () => isOpen, signal);
   while (!signal.aborted) {
     for await (const event of log.onward()) await take(await unclipped(store, event));
     const ending = unloggedEnding(progress, record.status);
@@ -47,6 +49,7 @@ export async function follow(
     // The record is written before its events, so in this order it is never behind them.
     record = (await getRecord(store, id).catch(ifDamaged)) ?? record;
     await watcher.caughtUp(progress, record.status);
+    isOpen = !hasEnded(record.status.state);
     await log.grown(signal);
   }
 }

@@ -5,7 +5,7 @@ import { View } from './view.tsx';
 import type { Entry } from './views/entry.ts';
 
 /** How much of the transcript is shown on attaching, and kept for redrawing. */
-const ENTRIES_KEPT = 100;
+const ENTRIES_KEPT = 50;
 const CLEAR_SCREEN = '\x1b[H\x1b[J';
 
 /** The terminal's screen: a transcript that only grows, and a frame below it that is redrawn. */

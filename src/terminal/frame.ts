@@ -129,12 +129,13 @@ function inputBox(scene: Scene, screen: Screen): InputRows {
   const columns = Math.max(2, screen.columns - INPUT_INSET.left - INPUT_INSET.right);
   const box = inputRows(scene.input, columns, Math.max(1, Math.floor(screen.rows / 3)));
   if (textOf(scene.input) !== '') return box;
-  return { ...box, rows: clippedRows(dim(placeholder(scene)), { ...screen, columns }) };
+  return { ...box, rows: clippedRows([dim(placeholder(scene)), ' '], { ...screen, columns }) };
 }
 
 function placeholder(scene: Scene): string {
   const { request, progress, status } = scene;
   if (request) return meaningOfWords(request).hint;
+  if (scene.errand && progress.phase === 'new') return '';
   if (isPaused(scene)) return 'Say what to do next, or /resume';
   if (progress.phase === 'working') return status?.units ? 'Type to advise the units' : 'Type to steer';
   return progress.phase === 'ended' ? 'What next?' : 'What should Belay do?';

@@ -83,7 +83,9 @@ async function takeLeave(
  */
 async function loadDrawing(): Promise<typeof Drawing> {
   const { env } = process;
-  process.env = { ...env, NODE_ENV: 'production', CI: 'false', CONTINUOUS_INTEGRATION: 'false' };
+  process.env = { ...env, NODE_ENV: 'production' };
+  delete process.env.CI;
+  delete process.env.CONTINUOUS_INTEGRATION;
   try {
     return await import('./terminal.ts');
   } finally {

@@ -250,8 +250,8 @@ export class Terminal {
     const { input, selected } = this.#composer;
     const menu = menuFor(input, this.#commands);
     const request = this.#request();
-    const { progress } = this.conversation;
-    const [errand] = this.#errands.keys();
+    const { progress, session } = this.conversation;
+    const [errand = session && !this.status ? { label: 'Loading' } : undefined] = this.#errands.keys();
     const scene = {
       progress,
       status: this.status,
