@@ -40,7 +40,7 @@ export async function runChaos({ kills, seed, lanes = 3, length = 12, log = () =
     const working = Promise.all(Array.from({ length: lanes }, () => work(run, nextTask)));
     await doHarm(run, kills, seeded(`${seed} strikes`));
     run.isOver = true;
-    while (run.tasks.size > 0) await recovery(run);
+    while (run.tasks.size > 0) await recovery(run, [...run.tasks]);
     await working;
     await checkEnd(run);
   } catch (error) {
@@ -73,7 +73,9 @@ async function work(run, nextTask) {
 
 async function doHarm(run, kills, random) {
   const { rig, report, tasks, log } = run;
-  await recovery(run);
+  // A campaign can land units for long without a model call, so only sessions set the pace.
+  const sessions = () => [...tasks].filter(({ args }) => args[0] === 'run');
+  await recovery(run, sessions());
   for (let number = 0, done = 0; done < kills; number++) {
     const { name, strikes } = planRound(number, random);
     const waking = [];
@@ -94,7 +96,7 @@ async function doHarm(run, kills, random) {
     await Promise.all(waking);
     // Without its supervisor, the engine is promised to come back with the next command.
     const reviving = (await rig.find('supervisor')).length === 0 && rig.cli(['ls']);
-    const times = await recovery(run);
+    const times = await recovery(run, sessions());
     await reviving;
     (report.recoveries[name] ??= []).push(...times);
     log(
@@ -104,10 +106,10 @@ async function doHarm(run, kills, random) {
 }
 
 /** Waits until each task has called the model, asked a person or ended. Returns how long each took. */
-function recovery({ tasks, signal }) {
+function recovery({ tasks, signal }, watched) {
   const since = performance.now();
   return Promise.all(
-    [...tasks].map(async (task) => {
+    watched.map(async (task) => {
       while (!(task.movedAt > since) && tasks.has(task)) {
         signal?.throwIfAborted();
         if (performance.now() - since > PATIENCE_MS) throw new Error(`${task.id} hangs.`);

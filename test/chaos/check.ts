@@ -1,13 +1,22 @@
 // What must hold of a task once it has ended, however it was treated.
 import { git } from '../support/repo.ts';
-import { JOURNAL, linesOf, messageOf, outputOf } from './tasks.ts';
+import { FIRST_LINE, linesOf, messageOf, outputOf } from './tasks.ts';
 
-/** Returns what is wrong, and how many commands ran and were lost. */
-export function checkTask({ id, steps, repo, runnerWasKilled }, conversations) {
-  const journal = git(repo, 'show', `belay/${id}:${JOURNAL}`).split('\n');
-  const taken = stepsWithResults(id, conversations);
+/** Returns what is wrong, how many steps were taken, and how many commands were lost. */
+export function checkTask(task, conversations) {
+  const checked = task.journals.map((journal) => checkJournal(task, journal, conversations));
+  return {
+    problems: [...checked.flatMap(({ problems }) => problems), ...checkRepo(task)],
+    steps: checked.reduce((sum, { steps }) => sum + steps, 0),
+    lost: checked.reduce((sum, { lost }) => sum + lost, 0),
+  };
+}
+
+function checkJournal({ id, repo, runnerWasKilled }, { file, steps }, conversations) {
+  const journal = git(repo, 'show', `belay/${id}:${file}`).split('\n');
+  const taken = stepsWithResults(file, conversations);
   const problems = [];
-  const expected = ['TOP'];
+  const expected = [FIRST_LINE];
   let lost = 0;
 
   for (const { step, result } of taken) {
@@ -20,7 +29,7 @@ export function checkTask({ id, steps, repo, runnerWasKilled }, conversations) {
       if (!runnerWasKilled) complain('the command was lost, though no runner was killed');
       // It may have got anywhere, but the model must hear that it changed the file.
       const written = linesOf(step).filter((line) => journal.includes(line));
-      if (written.length > 0 && !result.text.includes(JOURNAL)) complain('the changed file is not named');
+      if (written.length > 0 && !result.text.includes(`${file} (`)) complain('the changed file is not named');
       expected.push(...written);
     } else {
       if (result?.text !== outputOf(step)) complain("the model did not get the command's output");
@@ -28,20 +37,25 @@ export function checkTask({ id, steps, repo, runnerWasKilled }, conversations) {
     }
   }
   if (journal.join() !== expected.join())
-    problems.push(`${id}: the file holds\n  ${journal}\nand not\n  ${expected}`);
+    problems.push(`${file} holds\n  ${journal}\nand not\n  ${expected}`);
 
-  const heard = JSON.stringify(conversations.get(id).messages);
+  const heard = JSON.stringify(conversations.get(file).messages);
   for (const step of steps.filter(({ kind }) => kind === 'message')) {
     const times = heard.split(messageOf(step)).length - 1;
     if (times !== 1) problems.push(`${step.name}: the model got the message ${times} times.`);
   }
-  return { problems: [...problems, ...checkRepo(id, repo)], steps: taken.length, lost };
+  return { problems, steps: taken.length, lost };
 }
 
-function checkRepo(id, repo) {
+function checkRepo({ id, repo, journals }) {
+  const files = journals.map(({ file }) => file);
   const facts = [
-    ['the files on the branch are', git(repo, 'ls-tree', '-r', '--name-only', `belay/${id}`), JOURNAL],
-    ['the number of commits is', git(repo, 'rev-list', '--count', `main..belay/${id}`), '1'],
+    [
+      'the files on the branch are',
+      git(repo, 'ls-tree', '-r', '--name-only', `belay/${id}`),
+      files.join('\n'),
+    ],
+    ['the number of commits is', git(repo, 'rev-list', '--count', `main..belay/${id}`), String(files.length)],
     ["the user's checkout has", git(repo, 'status', '--porcelain'), ''],
   ];
   return facts

@@ -1,21 +1,21 @@
-// One user, who runs a task with `belay run`, runs it again whenever that is killed, and answers its requests.
+// One user, who runs a task from the command line, runs it again whenever that is killed, and answers its requests.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { makeRepo } from '../support/repo.ts';
-import { FILES, messageOf } from './tasks.ts';
+import { FIRST_LINE, messageOf } from './tasks.ts';
 
 const INBOX_POLL_MS = 100;
 
 /** Returns once the task has ended, with what went wrong on the way. `task.movedAt` says when it last got on. */
 export async function runTask(task, rig, witness) {
-  const { id, steps, flags } = task;
+  const { id, journals, args } = task;
   const problems = [];
   const complain = (error) => problems.push(`${id}: ${error.message}`);
   const moved = () => (task.movedAt = performance.now());
   const session = () => rig.client.session(id, { fromStore: true });
-  task.repo = makeRepo(FILES);
+  task.repo = makeRepo(Object.fromEntries(journals.map(({ file }) => [file, `${FIRST_LINE}\n`])));
 
   const sending = [];
-  witness.expect(id, steps, async (step, isRepeat) => {
+  const onStep = async (step, isRepeat) => {
     moved();
     if (step?.kind === 'message' && !isRepeat) {
       sending.push(
@@ -26,11 +26,12 @@ export async function runTask(task, rig, witness) {
     }
     // The last reply waits, or a late message would begin a second task.
     if (!step) await Promise.all(sending);
-  });
+  };
+  for (const { file, steps } of journals) witness.expect(file, steps, onStep);
 
   let ended;
   const running = (async () => {
-    do ended = await rig.cli(['run', `Do ${id}`, '--id', id, '--repo', task.repo, '--json', ...flags]);
+    do ended = await rig.cli([...args, '--repo', task.repo, '--json']);
     while (ended.status === null && !task.abandoned);
   })();
 
@@ -49,10 +50,11 @@ export async function runTask(task, rig, witness) {
     }
   }
   moved();
+  if (task.abandoned) return { problems, isDone: false };
 
-  const approvals = steps.filter(({ kind }) => kind === 'approval').length;
+  const approvals = journals.flatMap(({ steps }) => steps).filter(({ kind }) => kind === 'approval').length;
   if (ended.status !== 0)
-    problems.push(`${id}: \`belay run\` ended with ${ended.status}: ${ended.stderr.slice(-800)}`);
+    problems.push(`${id}: the command ended with ${ended.status}: ${ended.stderr.slice(-800)}`);
   else if (answered.size !== approvals)
     problems.push(`${id}: ${answered.size} requests, and not ${approvals}.`);
   return { problems, isDone: ended.status === 0 };

@@ -48,7 +48,7 @@ export async function startRig({ script, config = {}, env: extra = {}, keepBodie
     server: async () => [(await readRecord(home, 'server'))?.process],
     worker: async () => [(await readRecord(home, 'worker'))?.process],
     runner: () => Promise.all(places().map(({ folder }) => liveOwner(folder))),
-    /** Runners, with their sandboxes and commands. */
+    /** What runners have started: sandboxes and commands. */
     jobs: () => places().flatMap(({ mark }) => findProcesses(mark).map(identify)),
   };
 

@@ -1,47 +1,80 @@
 // The harm that a chaos run does.
+import { readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { liveOwner } from '../../activities/runner/owner.ts';
+import { placeOf } from '../../activities/runner/wire.ts';
 import { signal } from './rig.ts';
 
 const PARTS = ['cli', 'runner', 'worker', 'server', 'supervisor'];
+const AIM_POLL_MS = 30;
+const AIM_MS = 1500;
 
-/** What a round strikes. Each part alone gives its recovery time; the mixtures look for what nobody thought of. */
-const ROUNDS = [
+/** These give the time that recovery takes. A frozen worker is left for the supervisor to find. */
+const SINGLES = [
   ...PARTS.map((part) => ({ name: part, parts: [part] })),
-  { name: 'worker and server', parts: ['worker', 'server'], together: true },
-  { name: 'everything', parts: PARTS, together: true },
-  { name: 'frozen worker', parts: ['worker'], frozen: true },
+  { name: 'worker and server', parts: ['worker', 'server'] },
+  { name: 'everything', parts: PARTS },
+  { name: 'frozen worker', parts: ['worker'], frozenMs: Infinity },
 ];
-const MIXTURE = { name: 'a random series', parts: PARTS, isSeries: true };
 
-/** A round is a list of strikes. Those of a series come faster than Belay recovers. */
+/** A round is a list of strikes. Single ones take turns with series, which come faster than Belay recovers. */
 export function planRound(number, random) {
-  const { name, parts, together, frozen, isSeries } =
-    number % 2 ? ROUNDS[((number - 1) / 2) % ROUNDS.length] : MIXTURE;
-  const strikes = Array.from({ length: isSeries ? random.between(8, 14) : 1 }, () => ({
-    afterMs: random.between(0, 1000),
-    parts: together ? parts : [...new Set([random.pick(parts), ...parts.filter(() => random.chance(0.25))])],
-    // A frozen worker is left for the supervisor to find.
-    frozenMs: frozen ? Infinity : isSeries && random.chance(0.15) ? random.between(100, 5000) : 0,
-    /** Which of several commands or runners: this fraction of the way along them. */
-    which: together ? undefined : random.between(0, 99) / 100,
+  const timing = () => ({ afterMs: random.between(0, 800), which: random.between(0, 99) });
+  if (number % 2) {
+    const { name, ...single } = SINGLES[((number - 1) / 2) % SINGLES.length];
+    return { name, strikes: [{ ...timing(), ...single }] };
+  }
+
+  // Most of a session's time passes between commands, and none runs for a while once the engine is struck.
+  const inCommands = Array.from({ length: 3 }, () => ({
+    ...timing(),
+    afterMs: random.between(0, 300),
+    parts: random.chance(0.5) ? ['runner', 'cli'] : ['runner'],
+    inCommand: true,
   }));
-  return { name, strikes };
+  const anywhere = Array.from({ length: random.between(6, 10) }, (_, index) => ({
+    ...timing(),
+    parts: [...new Set([random.pick(PARTS), ...PARTS.filter(() => random.chance(0.3))])],
+    frozenMs: random.chance(0.12) ? random.between(100, 5000) : 0,
+    inCommand: index === 0 && random.chance(0.5),
+  }));
+  return { name: 'a random series', strikes: [...inCommands, ...anywhere] };
 }
 
-/** Returns the parts that were alive to be struck, once for each process, and when the frozen ones wake. */
-export async function strike(rig, { parts, frozenMs, which }) {
-  const found = await Promise.all(
-    parts.map(async (part) => {
-      const all = await rig.find(part);
-      const chosen = which === undefined ? all : all.slice(Math.floor(which * all.length)).slice(0, 1);
-      return chosen.map((identity) => ({ part, identity }));
-    }),
-  );
-  const victims = found.flat().map(({ identity }) => identity);
+/** Strikes one process of each part. Returns the parts that were alive, and when the frozen ones wake. */
+export async function strike(rig, { parts, frozenMs = 0, which, inCommand }) {
+  const busy = inCommand ? await busyRunners(rig) : [];
+  const victims = [];
+  for (const part of parts) {
+    const all = part === 'runner' && busy.length > 0 ? busy : await rig.find(part);
+    if (all.length > 0) victims.push({ part, ...all[which % all.length] });
+  }
   signal(victims, frozenMs ? 'SIGSTOP' : 'SIGKILL');
   const wakes = frozenMs > 0 && frozenMs < Infinity;
   return {
-    struck: found.flat().map(({ part }) => part),
+    struck: victims.map(({ part }) => part),
     woken: wakes ? sleep(frozenMs).then(() => signal(victims, 'SIGCONT')) : undefined,
   };
+}
+
+/** Waits a little for a command to be half-way, and returns the runners of those that are. */
+async function busyRunners({ home }) {
+  for (const deadline = performance.now() + AIM_MS; performance.now() < deadline; await sleep(AIM_POLL_MS)) {
+    const names = readdirSync(home.workspaces).filter((name) =>
+      isHalfWay(join(home.workspaces, name, 'files')),
+    );
+    const owners = await Promise.all(names.map((name) => liveOwner(placeOf(home, name).folder)));
+    if (owners.some(Boolean)) return owners.filter(Boolean);
+  }
+  return [];
+}
+
+function isHalfWay(root) {
+  try {
+    const journals = readdirSync(root).filter((name) => name !== '.git');
+    return journals.some((name) => /\nbegin .*\n$/.test(readFileSync(join(root, name), 'utf8')));
+  } catch {
+    return false; // The workspace is being made or removed.
+  }
 }

@@ -1,30 +1,46 @@
-// What the sessions do. Every step adds a line to one file, so a step that is done twice, or not at all, shows.
-import { call, fault, say } from '../../src/testing/index.ts';
+// What the sessions do. Every step adds a line to a file, so a step that is done twice, or not at all, shows.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { call, fault, say } from '../../src/testing/index.ts';
 
-export const JOURNAL = 'journal.txt';
-export const FILES = { [JOURNAL]: 'TOP\n' };
 export const CONFIG = { permissions: { ask: ['bash(printf *)'] } };
+export const FIRST_LINE = 'TOP';
 
-const PLAIN_STEPS = ['command', 'command', 'edit'];
+const CHECKS = ['--setup', 'sleep 0.2', '--verify', 'sleep 0.2'];
+const KINDS = ['approval', 'campaign', 'delegate', 'message', 'checks'];
+const UNITS = 3;
 
-/** Every second session is sandboxed, and each three in a row have an approval, a message and a subagent. */
+/**
+ * A task is a command line and its journals: files, each named after the agent that fills it. Every second task
+ * is sandboxed.
+ */
 export function planTask(number, random, length) {
-  const id = `chaos-${number}`;
-  const steps = planSteps(id, random, length, PLAIN_STEPS);
-  const special = [{ kind: 'approval' }, { kind: 'message' }, { kind: 'delegate' }][number % 3];
-  const at = random.between(0, length - 1);
-  Object.assign(steps[at], special);
-  if (special.kind === 'delegate') steps[at].steps = planSteps(steps[at].name, random, 2, PLAIN_STEPS);
-  const checks =
-    number % 4 === 3 ? ['--setup', 'sleep 0.2', '--verify', `sleep 0.2; test -s ${JOURNAL}`] : [];
-  return { id, steps, flags: ['--sandbox', number % 2 ? 'off' : 'on', ...checks] };
+  const [id, kind] = [`chaos-${number}`, KINDS[number % KINDS.length]];
+  const flags = ['--id', id, '--sandbox', number % 2 ? 'off' : 'on'];
+  const journal = (file, count) => ({ file, steps: planSteps(file, file, random, count) });
+  if (kind === 'campaign') {
+    const journals = Array.from({ length: UNITS }, (_, unit) =>
+      journal(`${id}-${unit}`, Math.ceil(length / UNITS)),
+    );
+    return {
+      id,
+      journals,
+      args: ['campaign', 'Do {unit}', '--each', '*', '--parallel', '2', ...flags, ...CHECKS],
+    };
+  }
+
+  const only = journal(id, length);
+  const special = random.pick(only.steps);
+  if (kind === 'checks') flags.push(...CHECKS);
+  else special.kind = kind;
+  if (kind === 'delegate') special.steps = planSteps(special.name, id, random, 2);
+  return { id, journals: [only], args: ['run', `Do ${id}`, ...flags] };
 }
 
-function planSteps(prefix, random, length, kinds) {
+function planSteps(prefix, file, random, length) {
   return Array.from({ length }, (_, index) => ({
     name: `${prefix}/${index}`,
-    kind: random.pick(kinds),
+    file,
+    kind: random.pick(['command', 'command', 'edit']),
     streamMs: random.between(0, 100),
     commandMs: random.between(0, 300),
   }));
@@ -52,12 +68,16 @@ function callFor(step) {
   if (step.kind === 'delegate') return call('delegate', { agent: 'coder', task: `Do ${step.name}` });
   const [first, last] = linesOf(step);
   if (step.kind === 'edit') {
-    return call('edit', { path: JOURNAL, old_string: 'TOP\n', new_string: `TOP\n${first}\n` });
+    return call('edit', {
+      path: step.file,
+      old_string: `${FIRST_LINE}\n`,
+      new_string: `${FIRST_LINE}\n${first}\n`,
+    });
   }
   const command = [
-    `echo ${first} >> ${JOURNAL}`,
+    `echo ${first} >> ${step.file}`,
     `sleep ${step.commandMs / 1000}`,
-    `echo ${last} >> ${JOURNAL}`,
+    `echo ${last} >> ${step.file}`,
     `${step.kind === 'approval' ? 'printf' : 'echo'} '${outputOf(step)}'`,
   ];
   return call('bash', { command: command.join('; ') });

@@ -10,7 +10,7 @@ export class Witness {
   problems = [];
   repeats = 0;
 
-  /** `onStep` hears of each step once, as it is first asked for. */
+  /** `onStep` hears of each request, and the reply waits for it. */
   expect(name, steps, onStep) {
     this.conversations.set(name, { steps, onStep, askers: [], messages: [] });
     for (const step of steps) if (step.steps) this.expect(step.name, step.steps, onStep);
