@@ -8,7 +8,7 @@ import { signal } from './rig.ts';
 
 const PARTS = ['cli', 'runner', 'worker', 'server', 'supervisor'];
 const AIM_POLL_MS = 30;
-const AIM_MS = 1500;
+const AIM_MS = 15_000;
 
 /** These give the time that recovery takes. A frozen worker is left for the supervisor to find. */
 const SINGLES = [
@@ -58,7 +58,7 @@ export async function strike(rig, { parts, frozenMs = 0, which, inCommand }) {
   };
 }
 
-/** Waits a little for a command to be half-way, and returns the runners of those that are. */
+/** Waits for a command to be half-way, and returns the runners of those that are. */
 async function busyRunners({ home }) {
   for (const deadline = performance.now() + AIM_MS; performance.now() < deadline; await sleep(AIM_POLL_MS)) {
     const names = readdirSync(home.workspaces).filter((name) =>

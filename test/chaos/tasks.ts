@@ -42,7 +42,7 @@ function planSteps(prefix, file, random, length) {
     file,
     kind: random.pick(['command', 'command', 'edit']),
     streamMs: random.between(0, 100),
-    commandMs: random.between(0, 300),
+    commandMs: random.between(0, 400),
   }));
 }
 
