@@ -25,7 +25,11 @@ async function capture(args, text) {
   tmux('new-session', '-d', '-s', name, '-x', `${COLUMNS}`, '-y', `${ROWS}`, ...program, ...args);
   for (const deadline = Date.now() + 180_000; Date.now() < deadline; await sleep(200)) {
     const screen = tmux('capture-pane', '-p', '-e', '-t', name);
-    if (screen.includes(text)) return screen.replace(/^\s*\n/, '').trimEnd().split('\n');
+    if (screen.includes(text))
+      return screen
+        .replace(/^\s*\n/, '')
+        .trimEnd()
+        .split('\n');
   }
   throw new Error(`belay ${name} never showed "${text}":\n${tmux('capture-pane', '-p', '-t', name)}`);
 }

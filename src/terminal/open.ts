@@ -14,6 +14,8 @@ import { skillCommands } from '../conversation/skills.ts';
 import type * as Drawing from './terminal.ts';
 import { warningView } from './views/entry.ts';
 
+const PATIENCE_MS = 1000;
+
 /** A new session, which starts with the first message. */
 export function converse(options: Options, message?: string): Promise<void> {
   return open(options, async (terminal, conversation) => {
@@ -62,19 +64,21 @@ async function open(
   }
 }
 
-async function takeLeave(
-  { unfinished, status }: Drawing.Terminal,
-  conversation: Conversation,
-): Promise<void> {
-  if (unfinished.length > 0) out.print(dim('Finishing what was on its way. Ctrl-C again gives that up.'));
-  for (const errand of unfinished)
-    await errand.catch((error: unknown) => err.print(warningView(messageOf(error))));
-  const { session, progress } = conversation;
+async function takeLeave({ unfinished }: Drawing.Terminal, conversation: Conversation): Promise<void> {
+  const explain = (): void => out.print(dim('Finishing what was on its way. Ctrl-C gives that up.'));
+  const patience = setTimeout(explain, PATIENCE_MS);
+  const warn = (error: unknown): void => err.print(warningView(messageOf(error)));
+  await Promise.all(unfinished.map((errand) => errand.catch(warn)));
+  clearTimeout(patience);
+
+  const { session } = conversation;
   if (!session) return;
-  if (status && progress.phase === 'ended' && unfinished.length === 0) {
-    out.print('', endingView(status, await changesIfAny(session), false));
-    if (!status.units && !status.parent) out.print([dim('Come back: '), belay('attach', session.id)]);
-  } else out.print('', ['Detached. The session goes on: ', belay('attach', session.id)]);
+  // The store may not yet have heard of what was only just sent.
+  const status = await (unfinished.length > 0 ? session.status() : conversation.stored());
+  const comeBack = belay('attach', session.id);
+  if (!hasEnded(status.state)) return out.print('', ['Detached. The session goes on: ', comeBack]);
+  out.print('', endingView(status, await changesIfAny(session), false));
+  if (!status.units && !status.parent) out.print([dim('Come back: '), comeBack]);
 }
 
 /**
