@@ -21,6 +21,8 @@ export async function memory(input: Parameters<Activities['extractMemory']>[0]):
 export async function startMemory(state: Session): Promise<void> {
   const { ref, at, profile, ending } = state;
   if (ending?.state !== 'done' || profile.kind !== 'root' || at.head === undefined) return;
+  // It was woken, and has ended again without a new step.
+  if (state.lastEnding) return;
   const key = `${newKey(state)}-memory`;
   try {
     await startChild(memory, {

@@ -16,6 +16,7 @@ import { deliver, validate } from './deliver.ts';
 import { checkId, exists, newId } from './ids.ts';
 import { inspect } from './inspect.ts';
 import { findStep, positionOf } from './steps.ts';
+import { endedOrNeedsPerson, waitFor } from './watch.ts';
 
 const STORED_POLL_MS = 25;
 const STORED_POLLS = 200;
@@ -92,7 +93,8 @@ export async function fork(context: Context, from: string, options: ForkOptions)
   if (!(await launch(context, 'session', id, { task: profile.task, repo: profile.repo, profile, resume }))) {
     throw taken;
   }
-  if (message !== undefined) await deliver(context, id, 'message', { text: message });
+  if (message === undefined) await waitFor(context, id, endedOrNeedsPerson);
+  else await deliver(context, id, 'message', { text: message });
   return id;
 }
 
@@ -133,7 +135,7 @@ function forkedRecord({ status, grants }: SessionRecord, id: string, profile: Pr
   return {
     ref: { id, uuid: randomUUID(), ancestors: [], spec: profile.spec },
     profile,
-    status: { ...status, ...fresh, id, state: 'paused', budget: profile.budget },
+    status: { ...status, ...fresh, id, state: 'running', budget: profile.budget },
     spent: NOTHING_SPENT,
     grants,
     counters: { revision: 0, requests: 0, children: 0 },

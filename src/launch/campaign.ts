@@ -58,7 +58,11 @@ export async function listUnits(
 
 /** The user's own command, run as if they had typed it there. */
 async function runListing(command: string, cwd: string, env: Environment): Promise<string[]> {
-  const running = promisify(execFile)('bash', ['-c', command], { cwd, env, maxBuffer: LISTING_BYTES });
+  const running = promisify(execFile)('bash', ['--norc', '-c', command], {
+    cwd,
+    env,
+    maxBuffer: LISTING_BYTES,
+  });
   running.child.stdin?.end();
   const { stdout } = await running.catch((error: Error & { code?: unknown; stderr?: string }) => {
     throw new UsageError(

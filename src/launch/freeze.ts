@@ -127,7 +127,7 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
     loadRoles([root, userHome], settings, model),
   ]);
   const main = model(settings.model);
-  const { withheld } = splitEnvironment(env, settings.passEnv);
+  const withheld = withheldSecrets(env, settings.passEnv);
   const needsStepLimit = !main.prices && settings.budget.steps === undefined;
 
   return {
@@ -163,6 +163,12 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
     ].filter((note) => note !== false),
     historyLimit: Number(env.BELAY_HISTORY_LIMIT) || HISTORY_LIMIT,
   };
+}
+
+/** Belay's own keys never reach a command, so naming them at every start would tell nobody anything. */
+function withheldSecrets(env: Environment, passEnv: string[]): string[] {
+  const never = splitEnvironment(env, Object.keys(env)).withheld;
+  return splitEnvironment(env, passEnv).withheld.filter((name) => !never.includes(name));
 }
 
 function newWorkspace(home: Home, repo: Repo, id: string, inPlace: boolean): Workspace {

@@ -18,7 +18,13 @@ export function campaign(
   input: (SessionInput & CampaignOptions) | Launch | Continued<Campaign>,
 ): Promise<Status> {
   const state = isContinued<Campaign>(input) ? input.state : newCampaign(input);
-  return drive(state, { turn, progress, close, beside: landUnits });
+  return drive(state, {
+    turn,
+    goesOnWhilePaused: ({ orders }) => !!orders.sync,
+    progress,
+    close,
+    beside: landUnits,
+  });
 }
 
 async function turn(state: Campaign): Promise<void> {

@@ -56,6 +56,7 @@ export async function sync(state: Campaign, { ref }: Payload<'sync'>): Promise<v
   settleOrder(state, 'sync', outcome.kind === 'declined' ? refused(outcome.reason) : ACCEPTED);
   if (outcome.kind === 'current') note(state, 'The base has gained nothing, so there is nothing to sync.');
   if (outcome.kind !== 'merged') return;
+  delete state.lastEnding;
   const { base, files } = outcome;
   addSolo(
     state,

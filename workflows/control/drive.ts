@@ -23,6 +23,8 @@ import { historyIsLong, wait } from './waiting.ts';
 export interface Machine<State extends Control> {
   /** Does one piece of work, or waits once. It keeps in `state` all that the next turn needs. */
   turn(state: State): Promise<void>;
+  /** Whether the next turn starts nothing new, and so need not wait for a pause to end. */
+  goesOnWhilePaused(state: State): boolean;
   progress(state: State): Progress;
   /** Frees what the workflow holds, as it ends. */
   close(state: State): Promise<void>;
@@ -79,9 +81,8 @@ async function nextTurn<State extends Control>(state: State, machine: Machine<St
   if (state.ending) return carryOutEnding(state, machine);
   if (state.blocker) return unblock(state);
   if (state.backoff) return backOff(state);
-  if (isPaused(state) && !isInterrupted(state) && !state.orders.sync) {
-    return wait(state, () => !isPaused(state) || state.orders.sync !== undefined);
-  }
+  const mayGoOn = (): boolean => !isPaused(state) || machine.goesOnWhilePaused(state);
+  if (!mayGoOn() && !isInterrupted(state)) return wait(state, mayGoOn);
   const failure = await attempt(machine.turn(state));
   if (failure instanceof ActivityFailure) parkOnFailure(state, failure);
 }

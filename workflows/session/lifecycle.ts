@@ -1,6 +1,7 @@
 import { startMemory } from '../memory.ts';
 import { openProfile } from '../control/opening.ts';
 import { perform } from '../control/perform.ts';
+import { pause } from '../control/signals.ts';
 import { end, isInterrupted } from '../control/state.ts';
 import { takeMessages } from './boundary.ts';
 import { BEGIN, type Phase, type PhaseOf, type Session, files, recordStep, tellModel } from './state.ts';
@@ -16,6 +17,7 @@ export async function prepare(state: Session, phase: PhaseOf<'prepare'>): Promis
   const result = await { workspace, setup, baseline }[stage](state);
   if (result === 'failed') return { kind: 'prepare', stage: 'workspace' };
 
+  if (phase.thenPause && state.orders.messages.length === 0) pause(state, 'until-message');
   const { profile, at } = state;
   const isNew = at.head === undefined && at.step === 0;
   if (!isInterrupted(state) && profile.kind !== 'subagent') {
@@ -36,7 +38,8 @@ export async function close(state: Session): Promise<void> {
     if (state.at.head !== undefined || state.at.additions.length > 0)
       recordStep(state, state.ending?.result ?? '');
   }
-  if (state.ref.spec && !state.vacancy) await Promise.all([startMemory(state), perform(state, 'release', 'end the jobs', {})]);
+  if (state.ref.spec && !state.vacancy)
+    await Promise.all([startMemory(state), perform(state, 'release', 'end the jobs', {})]);
 }
 
 type Result = 'passed' | 'failed';

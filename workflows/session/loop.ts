@@ -15,6 +15,8 @@ export function session(input: Start | Continued<Session>): Promise<Status> {
       if (isBetweenSlots(state)) await changeSlots(state);
       else state.phase = await turn(state, state.phase);
     },
+    goesOnWhilePaused: ({ phase, orders }) =>
+      phase.kind === 'checkpoint' || (phase.kind === 'begin' && !!orders.sync),
     progress,
     close,
   });

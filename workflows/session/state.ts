@@ -28,7 +28,7 @@ export type Check = 'hooks' | 'inspect' | 'verify' | 'judge' | 'review' | 'commi
 
 export type Phase =
   | { kind: 'open'; input: unknown }
-  | { kind: 'prepare'; stage: 'workspace' | 'setup' | 'baseline' }
+  | { kind: 'prepare'; stage: 'workspace' | 'setup' | 'baseline'; thenPause?: boolean }
   | { kind: 'begin' }
   | { kind: 'compact'; needed: boolean }
   | { kind: 'model'; restart?: boolean }
@@ -69,11 +69,12 @@ export function newSession(start: Start): Session {
   };
   const state: Session = {
     ...newControl(profile, resume?.record, parent),
-    phase: launch.profile ? { kind: 'prepare', stage: 'workspace' } : { kind: 'open', input: start },
+    phase: launch.profile
+      ? { kind: 'prepare', stage: 'workspace', thenPause: resume?.paused }
+      : { kind: 'open', input: start },
     at,
     breakers: {},
     watch: newWatch(at.step),
-    paused: resume?.paused ? 'until-message' : undefined,
   };
   if (launch.profile) emit(state, { type: 'started', task: profile.task });
   return state;
