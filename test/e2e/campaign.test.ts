@@ -73,7 +73,7 @@ test('a conflict goes back to the same agent, with its context, and the report s
 test('two units that pass alone but fail together are told apart, and the tip is never red', async () => {
   const verify = 'test $(cat *.txt | grep -c claim) -le 1 || { echo two claims; exit 1; }';
   const act = (unit, { lastUserText }) =>
-    write(unit, lastUserText.includes('two claims') ? 'yield\n' : 'claim\n');
+    write(unit, /cannot land.*two claims\n/s.test(lastUserText) ? 'yield\n' : 'claim\n');
   const run = await campaign(agent(act), { files: filesNamed('a.txt', 'b.txt'), verify });
   await run.reaches('done');
   expect([run.landed('a.txt'), run.landed('b.txt')].sort()).toEqual(['claim', 'yield']);
