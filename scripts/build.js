@@ -1,6 +1,5 @@
 // Builds dist/: one file for each program, and the workflow bundle. Types are emitted by `tsc`.
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { cp, mkdir, readFile, readdir, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { DefaultLogger, bundleWorkflowCode } from '@temporalio/worker';
@@ -8,19 +7,15 @@ import { build } from 'esbuild';
 
 const programs = {
   index: 'src/index.ts',
-
   'embedded-worker': 'src/worker/index.ts',
   testing: 'src/testing/index.ts',
-
   belay: 'src/cli/main.ts',
-
+  'demo-files': 'src/demo/index.ts',
   supervisor: 'src/engine/supervisor-main.ts',
   worker: 'src/worker/main.ts',
-
   runner: 'activities/runner/main.ts',
   executor: 'activities/sandbox/executor.ts',
   markdown: 'activities/extensions/fetch/markdown-main.ts',
-
   'mcp-tether': 'activities/extensions/mcp/tether.ts',
   'tool-host': 'activities/extensions/custom/host.ts',
   'tool-resolver': 'activities/extensions/custom/resolver.ts',
@@ -28,7 +23,7 @@ const programs = {
 
 async function buildPrograms() {
   await build({
-    entryPoints: Object.fromEntries(Object.entries(programs).filter(([, file]) => existsSync(file))),
+    entryPoints: programs,
     outdir: 'dist',
     bundle: true,
     splitting: true,

@@ -112,13 +112,13 @@ export function useBelay({
     await belay.model?.close();
   });
 
-  /** Scripts a session and its children. A list is gone through once by each session, an entry a request. */
+  /** Scripts a session and its children, or with '*' any other. A list is gone through once by each session, an entry a request. */
   function script(id, steps, purposes = {}) {
     scripts.set(id, { ...DEFAULTS, ...purposes, step: steps, positions: new Map() });
   }
 
   function responderOf({ session, purpose }) {
-    const own = scripts.get(session) ?? scripts.get(session.split('.')[0]);
+    const own = scripts.get(session) ?? scripts.get(session.split('.')[0]) ?? scripts.get('*');
     const kind = purpose === 'plan' ? 'step' : purpose;
     if (typeof own[kind] === 'function') return own[kind];
     const position = own.positions.get(session + kind) ?? 0;

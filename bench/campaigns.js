@@ -1,0 +1,81 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Client, Connection } from '@temporalio/client';
+import { call, say } from 'belay-agent/testing';
+import { finished, numbered, peakMemory } from './lab.js';
+
+/** Each unit takes two replies: one writes its file, and one says that it is done. */
+async function convert(lab, units, { delayMs, ...options }) {
+  const repo = lab.repo(numbered(units, (index) => `src/${index}.txt`, 'old\n'));
+  const id = lab.scripted(({ text, results }) => ({
+    ...(results.length > 0
+      ? say('Converted.')
+      : call('write', { path: /Convert (\S+)/.exec(text)[1], content: 'new\n' })),
+    delayMs,
+  }));
+  const started = performance.now();
+  const task = 'Convert {unit}';
+  const session = await lab.client.campaign({
+    id,
+    task,
+    repo,
+    each: 'src/*',
+    canary: 0,
+    sandbox: 'off',
+    budget: { usd: 1e6 },
+    ...options,
+  });
+  const { landed } = (await finished(session)).units;
+  return { id, landed, seconds: (performance.now() - started) / 1000 };
+}
+
+export async function parallel(lab, row) {
+  const eight = await convert(lab, 64, { delayMs: 2000, parallel: 8 });
+  const one = await convert(lab, 64, { delayMs: 2000, parallel: 1 });
+  const gain = one.seconds / eight.seconds;
+  row(
+    '64 units, 2 s replies, `--parallel` 8 against 1',
+    `${eight.seconds.toFixed(0)} s, ${gain.toFixed(1)} × sooner`,
+    'at least 5 ×',
+    gain >= 5,
+  );
+}
+
+export async function flaky(lab, row) {
+  const log = join(lab.folder, 'verify-runs');
+  const verify = `sleep 10; if (( RANDOM % 10 )); then echo pass >> ${log}; else echo fail >> ${log}; exit 1; fi`;
+  const { landed } = await convert(lab, 64, { delayMs: 2000, parallel: 8, verify });
+  const runs = readFileSync(log, 'utf8').trim().split('\n');
+  const failed = runs.filter((run) => run === 'fail').length;
+  row(
+    '64 units, a 10 s verify that fails one time in ten',
+    `${landed} landed, ${runs.length} runs (${failed} failed)`,
+    'all, in at most 16 runs',
+    landed === 64 && runs.length <= 16,
+  );
+}
+
+export async function scale(lab, row) {
+  const { address, pids } = await lab.engine();
+  const hundred = await convert(lab, 100, { parallel: 8 });
+  const running = convert(lab, 1000, { parallel: 8 });
+  const peak = await peakMemory(pids.worker, running);
+  const thousand = await running;
+  const ratio = thousand.seconds / 1000 / (hundred.seconds / 100);
+  row(
+    'Time a unit, 1,000 units against 100',
+    `${thousand.seconds.toFixed(0)} ms, ${ratio.toFixed(2)} ×`,
+    'at most 1.3 ×',
+    ratio <= 1.3,
+  );
+
+  const connection = await Connection.connect({ address });
+  let events = 0;
+  for await (const run of new Client({ connection }).workflow.list({
+    query: `WorkflowId = '${thousand.id}'`,
+  })) {
+    events = Math.max(events, run.historyLength);
+  }
+  await connection.close();
+  row("Their longest history, and the worker's memory", `${events} events, ${peak.toFixed(0)} MB`);
+}
