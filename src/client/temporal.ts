@@ -1,5 +1,5 @@
 // The only module of the client that loads Temporal's, which takes longer than all of `belay ls`.
-import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Client,
   Connection,
@@ -19,6 +19,7 @@ import type { TemporalTarget } from '../engine/target.ts';
 const PASSING_CODES = new Set<number>([1, 2, 4, 8, 9, 10, 13, 14]);
 /** One failed workflow task can be a worker that was shut down in the middle of it. */
 const STUCK_FROM_ATTEMPT = 3;
+const QUERY_PAUSE_MS = 100;
 
 export type Run =
   /** `failure` is why its workflow tasks keep failing. */
@@ -28,7 +29,7 @@ export type Run =
   | { state: 'terminated' }
   | { state: 'unknown' };
 
-/** Temporal's API in Belay's terms. Nothing here retries: the link does. */
+/** Temporal's API in Belay's terms. The link retries what fails here. */
 export class Temporal {
   readonly #client: Client;
 
@@ -37,20 +38,10 @@ export class Temporal {
     this.#client = new Client({ connection, namespace: target.namespace });
   }
 
-  async within<T>(timeoutMs: number, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    // The SDK never removes its listener, so it gets a signal that lasts only as long as this call.
-    const call = new AbortController();
-    const abort = (): void => call.abort();
-    signal.throwIfAborted();
-    setMaxListeners(0, signal);
-    signal.addEventListener('abort', abort);
-    try {
-      return await this.#client.withAbortSignal(call.signal, () =>
-        this.#client.withDeadline(Date.now() + timeoutMs, work),
-      );
-    } finally {
-      signal.removeEventListener('abort', abort);
-    }
+  within<T>(timeoutMs: number, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    return this.#client.withAbortSignal(signal, () =>
+      this.#client.withDeadline(Date.now() + timeoutMs, work),
+    );
   }
 
   /** Returns false if the id is taken. */
@@ -95,7 +86,7 @@ export class Temporal {
   /** The workflow's record, or why its code cannot give one. */
   async record(id: string): Promise<SessionRecord | { failure: string }> {
     try {
-      return await this.#client.workflow.getHandle(id).query<SessionRecord>(queries.record);
+      return await this.#query<SessionRecord>(id, queries.record);
     } catch (error) {
       // The SDK gives this name to every query that the worker fails, as it does when a replay goes wrong.
       if (error instanceof QueryNotRegisteredError) return { failure: error.message };
@@ -104,8 +95,7 @@ export class Temporal {
   }
 
   async receipt(id: string, nonce: string): Promise<Receipt | undefined> {
-    const handle = this.#client.workflow.getHandle(id);
-    return (await ifFound(handle.query<Receipt | null, [string]>(queries.receipt, nonce))) ?? undefined;
+    return (await ifFound(this.#query<Receipt | null>(id, queries.receipt, nonce))) ?? undefined;
   }
 
   /** How many workers have lately polled the task queue. */
@@ -117,6 +107,18 @@ export class Temporal {
 
   close(): Promise<void> {
     return this.#client.connection.close();
+  }
+
+  /** A busy workflow holds one query at a time and refuses the others, which is no outage: they wait their turn. */
+  async #query<T>(id: string, name: string, ...args: string[]): Promise<T> {
+    for (;;) {
+      try {
+        return await this.#client.workflow.getHandle(id).query<T, string[]>(name, ...args);
+      } catch (error) {
+        if (!serviceProblem(error)?.message.includes('query buffer is full')) throw error;
+        await sleep(Math.random() * QUERY_PAUSE_MS);
+      }
+    }
   }
 
   #startOptions(id: string, launch: Launch) {
