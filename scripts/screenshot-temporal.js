@@ -21,6 +21,7 @@ try {
   const { temporalUi } = belay('up');
   const { id } = belay('demo');
   const page = await browser.newPage({ viewport: { width: 1280, height: 1600 } });
+  page.setDefaultTimeout(120_000);
   await page.goto(`${temporalUi}/namespaces/default/workflows/${id}`);
   await page.getByRole('button', { name: 'Descending' }).click();
   await page.getByRole('button', { name: 'Ascending' }).waitFor();
