@@ -83,7 +83,7 @@ test('a session without notify starts nothing for it', async () => {
   const run = await belay.start([say('Done.')]);
   await run.reaches('done');
   expect(await history(run.id)).toContain('WORKFLOW_EXECUTION_COMPLETED');
-  expect(await history(run.id)).not.toContain('CHILD_WORKFLOW');
+  expect(await history(run.id)).not.toContain('/notification/');
 });
 
 test("the model's words cannot mention, link or leave their code block in Slack", () => {

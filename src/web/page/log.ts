@@ -58,10 +58,15 @@ export class Log {
           outcome: event.passed ? 'passed' : 'failed',
         });
       }
-      case 'reply': {
-        const usd = (this.points.at(-1)?.usd ?? 0) + (event.usd ?? 0);
-        this.points.push({ step: event.step, usd, contextTokens: event.contextTokens });
-      }
+      default:
+        return this.#keep(event);
+    }
+  }
+
+  #keep(event: SessionEvent): void {
+    if (event.type === 'reply') {
+      const usd = (this.points.at(-1)?.usd ?? 0) + (event.usd ?? 0);
+      this.points.push({ step: event.step, usd, contextTokens: event.contextTokens });
     }
     if (['reply', 'retry', 'rewound', 'ended'].includes(event.type)) this.draft = undefined;
     this.entries.push(event);
