@@ -21,6 +21,9 @@ const programs = {
   'tool-resolver': 'activities/extensions/custom/resolver.ts',
 };
 
+/** Loaded once for all workflows rather than once for each, as schemas are slow to build. They hold no state. */
+const PRELOADED = ['control/short-stacks', 'protocol/signals', 'protocol/session', 'protocol/campaign'];
+
 async function buildPrograms() {
   await build({
     entryPoints: programs,
@@ -55,8 +58,7 @@ async function buildPage() {
 async function buildWorkflows() {
   const { code } = await bundleWorkflowCode({
     workflowsPath: resolve('workflows/index.ts'),
-    // Loading zod once for all workflows, rather than once for each, saves most of their start-up and memory.
-    preloadModules: ['zod'],
+    preloadModules: PRELOADED.map((name) => resolve(`workflows/${name}.ts`)),
     logger: new DefaultLogger('WARN'),
   });
   await writeFile('dist/workflows.cjs', code);

@@ -1,7 +1,8 @@
-import { watch } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
+import { openSync, statSync, watch, writeSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifExists } from '../support/errors.ts';
+import { writeAndSync } from '../support/files.ts';
 import type { Cursor, Page } from './store.ts';
 
 // A log is a file of JSON lines, and a cursor is an offset in it.
@@ -13,22 +14,19 @@ const RECHECK_MS = 250;
 export async function appendLines(path: string, items: unknown[], sync: boolean): Promise<void> {
   // The first newline ends whatever half line a crash or a full disk has left.
   const lines = Buffer.from(`\n${items.map((item) => JSON.stringify(item)).join('\n')}\n`);
-  const file = await open(path, 'a', 0o600);
-  try {
-    // One write, so that the lines of two processes cannot interleave.
-    const { bytesWritten } = await file.write(lines);
-    if (bytesWritten < lines.length) throw new Error(`The disk is full: could not append to ${path}`);
-    if (sync) await file.datasync();
-  } finally {
-    await file.close();
-  }
+  // One write, so that the lines of two processes cannot interleave.
+  const write = (file: number): void => {
+    if (writeSync(file, lines) < lines.length)
+      throw new Error(`The disk is full: could not append to ${path}`);
+  };
+  await writeAndSync(openSync(path, 'a', 0o600), write, sync);
 }
 
 export async function readLines<T>(path: string, cursor: Cursor): Promise<Page<T>> {
-  const file = await ifExists(open(path));
+  const left = sizeOf(path) - cursor;
+  const file = left > 0 && (await ifExists(open(path)));
   if (!file) return { items: [], cursor };
   try {
-    const left = Math.max(0, (await file.stat()).size - cursor);
     for (let size = Math.min(left, PAGE_BYTES); ; size = Math.min(left, size * 4)) {
       const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(size), 0, size, cursor);
       const whole = buffer.subarray(0, bytesRead).lastIndexOf(NEWLINE) + 1;
@@ -49,7 +47,7 @@ export async function logGrown(path: string, cursor: Cursor, signal: AbortSignal
   signal.addEventListener('abort', wake);
   const watcher = watchIfPossible(path, wake);
   try {
-    const size = (await ifExists(stat(path)))?.size ?? 0;
+    const size = sizeOf(path);
     // Bytes past the cursor may be only half a line, so even then the reader pauses briefly.
     if (!signal.aborted) await sleep(size > cursor ? 10 : RECHECK_MS, null, changed).catch(() => null);
   } finally {
@@ -65,6 +63,10 @@ function watchIfPossible(path: string, wake: () => void): { close(): void } | un
   } catch {
     return undefined;
   }
+}
+
+function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }
 
 function parseLine<T>(line: string): T[] {

@@ -1,17 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { chmod, link, lstat, mkdir, open, rename, rm } from 'node:fs/promises';
+import { closeSync, fchmodSync, fsync, linkSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmod, lstat, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { BelayError, hasCode } from './errors.ts';
 
 /** Replaces the file whole or not at all, and returns once that would survive a power cut. */
 export async function writeDurably(path: string, content: string | Uint8Array, mode = 0o600): Promise<void> {
-  await publish(path, content, mode, rename);
+  await publish(path, content, mode, renameSync);
 }
 
 /** Like `writeDurably`, but leaves an existing file alone. Returns whether this call made the file. */
 export async function createDurably(path: string, content: string | Uint8Array): Promise<boolean> {
   try {
-    await publish(path, content, 0o600, link);
+    await publish(path, content, 0o600, linkSync);
     return true;
   } catch (error) {
     if (hasCode(error, 'EEXIST')) return false;
@@ -33,22 +35,30 @@ async function publish(
   path: string,
   content: string | Uint8Array,
   mode: number,
-  place: (draft: string, path: string) => Promise<void>,
+  place: typeof renameSync,
 ): Promise<void> {
   const draft = join(dirname(path), `.belay-draft-${randomUUID()}`);
   try {
-    const file = await open(draft, 'wx', mode);
-    try {
-      await file.writeFile(content);
-      await file.chmod(mode);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
-    await place(draft, path);
+    await writeAndSync(openSync(draft, 'wx', mode), (file) => {
+      writeFileSync(file, content);
+      fchmodSync(file, mode);
+    });
+    place(draft, path);
   } finally {
-    await rm(draft, { force: true });
+    rmSync(draft, { force: true });
   }
-  const folder = await open(dirname(path));
-  await folder.sync().finally(() => folder.close());
+  await writeAndSync(openSync(dirname(path), 'r'), () => {});
+}
+
+/**
+ * Only the wait for the disk leaves this thread. Each other call takes microseconds, which is less than
+ * handing it to the thread pool would, and a step makes dozens.
+ */
+export async function writeAndSync(file: number, write: (file: number) => void, sync = true): Promise<void> {
+  try {
+    write(file);
+    if (sync) await promisify(fsync)(file);
+  } finally {
+    closeSync(file);
+  }
 }
