@@ -19,7 +19,7 @@ import type { Services } from './work/work.ts';
 
 export interface ActivitySettings extends Pick<
   Services,
-  'home' | 'store' | 'keyring' | 'secrets' | 'ownPorts'
+  'home' | 'store' | 'host' | 'equip' | 'keyring' | 'secrets' | 'ownPorts'
 > {
   /** Freezes the spec of a session that Temporal started, with the worker's configuration and environment. */
   freeze: Freeze;
@@ -44,6 +44,7 @@ export function createActivities(settings: ActivitySettings): Activities {
 
   return {
     open: attended(open),
+    place: attended(async ({ of }) => (await import('./hosts/place.ts')).place(settings, of)),
     publish: attended(publish),
     notify: (input) => notify(settings, input),
     checkChildren: attended(checkChildren),
@@ -67,7 +68,7 @@ export function createActivities(settings: ActivitySettings): Activities {
     rewind: once.activity(rewind),
     sync: once.activity(sync),
     release: once.activity((work) => closeServers(work).then(() => release(work))),
-    extractMemory: once.activity(extractMemory, ({ kind }) => kind === 'learned'),
+    extractMemory: once.anywhere(extractMemory, ({ kind }) => kind === 'learned'),
     ...campaignActivities(once),
   };
 }

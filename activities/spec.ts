@@ -19,7 +19,10 @@ export interface Spec {
   kind: Profile['kind'];
   task: string;
   settings: Settings;
+  /** With the paths of the machine that froze it. Work gets the spec with those of its own. */
   workspace: Workspace;
+  /** The uuids of the sessions that this one is a fork of, the first of them first. */
+  sources?: string[];
   models: { main: Model; small: Model; plan?: Model };
   /** `unavailable`: it was wanted, but cannot start on the host where the session began. */
   sandbox: 'on' | 'off' | 'unavailable';
@@ -56,7 +59,7 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
     spec: await putJson(store, withoutDefinitions(spec)),
     kind: spec.kind,
     task: clip(spec.task, TEXT_LIMITS.task),
-    repo: workspace.repo.root,
+    repo: workspace.repo.origin ?? workspace.repo.root,
     branch: branchName(workspace.id),
     workspace: workspace.root,
     model: models.main.name,
@@ -72,6 +75,7 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
     notify: CHANNELS.filter((channel) => settings.notify[channel]),
     approvalTimeoutMs:
       settings.approvalTimeout === undefined ? undefined : durationMs(settings.approvalTimeout),
+    placed: store.shared || undefined,
     historyLimit: spec.historyLimit,
     campaign: campaign && {
       list: campaign.list,

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Spec } from '../spec.ts';
 import { splitEnvironment } from '../support/environment.ts';
 import { ifExists } from '../support/errors.ts';
 import { makePrivateFolder, writeDurably } from '../support/files.ts';
 import type { Environment, Home } from '../support/home.ts';
+import { exists } from '../workspace/folders.ts';
 
 // The environment that a session's commands get. It may hold what `passEnv` lets through, so it stays out of the store.
 
@@ -23,6 +24,16 @@ export async function loadEnvironment(home: Home, spec: Spec): Promise<Environme
   const text = await ifExists(readFile(pathOf(home, spec.environment), 'utf8'));
   if (text === undefined) return splitEnvironment(process.env, spec.settings.passEnv).passed;
   return (JSON.parse(text) as { variables: Environment }).variables;
+}
+
+/** Whether the session was started from this home. */
+export function hasEnvironment(home: Home, spec: Spec): Promise<boolean> {
+  return exists(pathOf(home, spec.environment));
+}
+
+/** The definitions of MCP servers are kept beside it, and go too. */
+export async function deleteEnvironment(home: Home, name: string): Promise<void> {
+  await Promise.all([name, `${name}.mcp`].map((file) => rm(pathOf(home, file), { force: true })));
 }
 
 function pathOf(home: Home, name: string): string {

@@ -65,6 +65,7 @@ export function sync(work: Work, input: InputOf<'sync'>): OutcomeOf<'sync'> {
   const operate = operations(work);
   return declining(async () => {
     await mendWorkspace(work, input);
+    await fetchBase(work);
     const before = await operate('snapshot', workspace, input.checkpoint, 'Before a sync');
     const { checkpoint, base, conflicts } = await operate(
       'syncWorkspace',
@@ -77,6 +78,14 @@ export function sync(work: Work, input: InputOf<'sync'>): OutcomeOf<'sync'> {
     await setUpIfStale(work, files);
     return { kind: 'synced', ...files, conflicts: conflicts.slice(0, CONFLICTS_KEPT) };
   });
+}
+
+/** A repository that is named by its URL gains new commits only when they are fetched. */
+export async function fetchBase({ home, spec }: Work): Promise<void> {
+  const { origin } = spec.workspace.repo;
+  if (!origin) return;
+  const { openMirror, refreshMirror } = await import('../hosts/mirror.ts');
+  await refreshMirror(await openMirror(home, origin));
 }
 
 export async function release(work: Work): OutcomeOf<'release'> {

@@ -32,6 +32,9 @@ const surroundings = new LRUCache<string, Surroundings>({ max: 200 });
 /** Runs a command as a job, in the sandbox unless the session has none, with its output live in the log. */
 export async function runCommand(work: Work, policy: Policy, command: Command): Promise<CommandResult> {
   const { key = work.key, cwd = work.spec.workspace.root, unsandboxed, anyHost, ...job } = command;
+  // Setup is the one command that is meant to run again in a rebuilt workspace.
+  const isOurs = anyHost || !work.claim || (await work.claim(key));
+  if (!isOurs) return { status: 'lost', refusedHosts: [], output: '', dropped: 0, next: 0 };
   const { env, secrets, readable } = await surroundingsOf(work);
   const sandbox =
     work.spec.sandbox === 'on' && !unsandboxed ? confine(work, policy, readable, anyHost) : undefined;

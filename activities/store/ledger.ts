@@ -5,7 +5,7 @@ import type { SessionRef } from '../../workflows/protocol/session.ts';
 import type { Purpose, Usage } from '../model/types.ts';
 import { type Cursor, type Store, pages } from './store.ts';
 
-const LEDGER = 'ledger';
+export const LEDGER = 'ledger';
 
 /** One model attempt. It is written when the stream starts and again as it grows; the last one counts. */
 export interface LedgerRow {

@@ -26,6 +26,12 @@ export async function putRecord(store: Store, record: SessionRecord): Promise<vo
   if (!isLater) await store.put(SESSIONS, record.ref.id, record);
 }
 
+/** Deletes the record, unless the session has gone on since. */
+export async function deleteRecord(store: Store, { ref, status }: SessionRecord): Promise<void> {
+  const stored = await getRecord(store, ref.id);
+  if (stored?.status.updatedAt === status.updatedAt) await store.delete(SESSIONS, ref.id);
+}
+
 export function appendSteps(store: Store, uuid: string, steps: StepRecord[]): Promise<void> {
   return store.append(STEPS, uuid, steps);
 }

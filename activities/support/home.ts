@@ -17,6 +17,8 @@ export interface Home {
   environments: string;
   /** A folder for each workspace: its files, and its private temp and cache folders. */
   workspaces: string;
+  /** A clone of each repository that is named by its URL. */
+  mirrors: string;
   /** A folder for each runner: its jobs' output and status. */
   runners: string;
   /** Unix sockets. Outside `root`, because a socket's path may be only about 100 bytes long. */
@@ -33,6 +35,7 @@ export function belayHome(env: Environment): Home {
     store: join(root, 'store'),
     environments: join(root, 'environments'),
     workspaces: join(root, 'workspaces'),
+    mirrors: join(root, 'mirrors'),
     runners: join(root, 'runners'),
     sockets: join(`/tmp/belay-${process.getuid?.()}`, sha256(root).slice(0, 16)),
   };

@@ -1,5 +1,5 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { DAMAGED_TRANSCRIPT } from '../../workflows/protocol/activities.ts';
+import { DAMAGED_TRANSCRIPT, MOVED } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
 import { hasCode, messageOf } from '../support/errors.ts';
@@ -8,6 +8,9 @@ import { DamagedTranscript } from '../transcript/chain.ts';
 
 const HEARTBEAT_MS = 1000;
 const ATTEMPTS = 3;
+
+/** The work came to a host that no longer has the workspace, or ended there after it had moved. */
+export class Moved extends Error {}
 
 /**
  * One attempt of an activity: it heartbeats until `work` is done, and words a failure for a person.
@@ -19,6 +22,8 @@ export async function attend<T>(work: Promise<T>, secrets: () => string[]): Prom
   try {
     return await Promise.race([work, context.cancelled]);
   } catch (error) {
+    if (error instanceof Moved)
+      throw ApplicationFailure.nonRetryable('The workspace is on another host.', MOVED);
     const isDamage = error instanceof DamagedTranscript;
     const cause = hasCode(error, 'ENOSPC', 'EDQUOT')
       ? `The disk is full (${messageOf(error)}).`

@@ -42,8 +42,19 @@ export class Once {
     this.specs = new LRUCache({ max: 200, fetchMethod: (hash) => readSpec(services.store, hash) });
   }
 
-  /** An outcome that `isFinal` rejects is not recorded, because the same key will be tried again. */
+  /** For work in the session's workspace, which may be on one host of several, or made from a URL. */
   activity<Input extends Keyed, Outcome extends object>(
+    perform: (work: Work, input: Input) => Promise<Outcome>,
+    isFinal?: (outcome: Outcome) => boolean,
+  ): (input: Input) => Promise<Timed<Outcome>> {
+    return this.anywhere(async (work, input: Input) => {
+      if (!work.store.shared && !work.spec.workspace.repo.origin) return perform(work, input);
+      return (await import('../hosts/visit.ts')).visit(work, input, perform);
+    }, isFinal);
+  }
+
+  /** An outcome that `isFinal` rejects is not recorded, because the same key will be tried again. */
+  anywhere<Input extends Keyed, Outcome extends object>(
     perform: (work: Work, input: Input) => Promise<Outcome>,
     isFinal?: (outcome: Outcome) => boolean,
   ): (input: Input) => Promise<Timed<Outcome>> {
@@ -69,7 +80,7 @@ export class Once {
     abort();
   }
 
-  private async run<Input extends Keyed, Outcome>(
+  private async run<Input extends Keyed, Outcome extends object>(
     input: Input,
     halt: AbortController,
     perform: (work: Work, input: Input) => Promise<Outcome>,
@@ -87,10 +98,8 @@ export class Once {
     const log = new EventLog(store, session, key);
     try {
       const [spec] = await Promise.all([this.specs.forceFetch(session.spec), checkHalt()]);
-      const outcome = await perform(
-        { ...this.services, session, key, spec, signal: halt.signal, log },
-        input,
-      );
+      const work = { ...this.services, session, key, spec, signal: halt.signal, log };
+      const outcome = await perform(work, input);
       return { ...outcome, awakeMs: clock.read() };
     } finally {
       clearInterval(ticker);

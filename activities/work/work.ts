@@ -1,5 +1,6 @@
 import type { Activities } from '../../workflows/protocol/activities.ts';
 import type { SessionRef } from '../../workflows/protocol/session.ts';
+import type { Host } from '../hosts/roster.ts';
 import type { Keyring } from '../model/credentials.ts';
 import type { Spec } from '../spec.ts';
 import type { Ledger } from '../store/ledger.ts';
@@ -12,6 +13,10 @@ import type { EventLog } from './event-log.ts';
 export interface Services {
   home: Home;
   store: Store;
+  /** Set when the store is shared. */
+  host?: Host;
+  /** Makes up, from this worker's configuration, for what a session from elsewhere could not bring along. */
+  equip(spec: Spec): Promise<void>;
   ledger: Ledger;
   transcripts: Transcripts;
   keyring: Keyring;
@@ -29,6 +34,8 @@ export interface Work extends Services {
   /** Aborts only when a person interrupts. A retry or a worker's shutdown is no reason to drop work. */
   signal: AbortSignal;
   log: EventLog;
+  /** Where workspaces can move: takes a job's key for this host. False if an earlier host has taken it. */
+  claim?(key: string): Promise<boolean>;
 }
 
 export type InputOf<Name extends keyof Activities> = Parameters<Activities[Name]>[0];

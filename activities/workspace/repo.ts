@@ -11,6 +11,8 @@ export interface Repo {
   root: string;
   /** The git folder that all of the repository's worktrees share. */
   gitDir: string;
+  /** Its URL, if it was named by one. `root` is then a mirror. */
+  origin?: string;
   /** Where the user was, relative to `root`; empty at the top. */
   subfolder: string;
   /** Null before the first commit. */

@@ -29,6 +29,11 @@ export function bookkeeping(ws: Workspace, name = ''): string {
   return join(ws.folder, 'state', name);
 }
 
+/** On a cluster, says which of the workspace's stays on this host the folder is from. */
+export function stayMarker(ws: Workspace): string {
+  return `${ws.folder}.stay`;
+}
+
 export function workspaceRef(ws: Workspace, name: 'start' | 'checkpoint'): string {
   return sessionRef(ws.id, `workspaces/${escapeId(ws.name)}/${name}`);
 }
@@ -56,4 +61,5 @@ export async function removeWorkspace(ws: Workspace): Promise<void> {
   // First, so that what an interrupted removal leaves is never taken for a whole workspace.
   await rm(bookkeeping(ws, 'ready'), { force: true });
   await removeFolder(ws.folder);
+  await rm(stayMarker(ws), { force: true });
 }

@@ -8,6 +8,7 @@ import { demo } from './commands/demo.ts';
 import { diff } from './commands/diff.ts';
 import { doctor } from './commands/doctor.ts';
 import { down, service, up, worker } from './commands/engine.ts';
+import { gc } from './commands/gc.ts';
 import { log } from './commands/log.ts';
 import { ls } from './commands/ls.ts';
 import { memory } from './commands/memory.ts';
@@ -29,7 +30,7 @@ const COMMANDS: Record<string, ((program: Command) => void)[]> = {
   'Look:': [ls, status, attach, wait, log, diff, usage, ui],
   'Answer and steer:': [inbox, show, approve, deny, send, budget, pause, resume, stop],
   'Go back, or catch up:': [checkpoints, rewind, fork, sync],
-  'Take the result:': [report, merge, rm],
+  'Take the result:': [report, merge, rm, gc],
   'Teach:': [skills, memory],
   'Set up:': [doctor, trust, up, down, service, worker, acp],
 };

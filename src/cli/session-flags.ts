@@ -27,7 +27,7 @@ export function addSessionFlags(command: Command): Command {
     .option('-d, --detach', 'start the session and return')
     .option('--id <id>', 'name the session; the same id and task again joins it')
     .optionsGroup('Workspace:')
-    .option('--repo <dir>', 'the repository (default: this one)')
+    .option('--repo <dir|url>', 'the repository (default: this one)')
     .option('--dirty', 'take uncommitted changes along')
     .option('--in-place', 'work in your checkout, not in a private clone')
     .option('--setup <command>', 'run this first, such as "npm ci"')

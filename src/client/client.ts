@@ -1,14 +1,15 @@
 import { userInfo } from 'node:os';
 import { openStore } from '../../activities/store/open.ts';
-import { listRecords } from '../../activities/store/sessions.ts';
 import { type Environment, belayHome } from '../../activities/support/home.ts';
 import type { CampaignOptions } from '../../workflows/protocol/campaign.ts';
 import { type Request, type Status, hasEnded } from '../../workflows/protocol/status.ts';
-import type { OnProgress } from '../engine/index.ts';
+import { type OnProgress, configuredCluster } from '../engine/index.ts';
 import type { Context } from './context.ts';
 import { wasTakenDown } from './engine.ts';
+import type { Collected, GcOptions } from './gc.ts';
 import { resolveId } from './ids.ts';
 import { Link } from './link.ts';
+import { allRecords } from './records.ts';
 import { Session } from './session.ts';
 import type { StartOptions } from './start.ts';
 import type { UsageRow } from './usage.ts';
@@ -77,7 +78,7 @@ export class Client {
 
   /** Sessions as last stored, newest first. */
   async list({ children = false } = {}): Promise<Status[]> {
-    return (await listRecords(this.#context.store))
+    return (await allRecords(this.#context))
       .map(({ status }) => status)
       .filter(({ parent }) => children || !parent)
       .sort((a, b) => Date.parse(b.startedAt) - Date.parse(a.startedAt));
@@ -94,9 +95,15 @@ export class Client {
     return (await import('./usage.ts')).usage(this.#context.store);
   }
 
+  /** Deletes the sessions that ended long ago, and that no fork builds on. Their branches stay. */
+  async gc(options: GcOptions): Promise<Collected> {
+    return (await import('./gc.ts')).gc(this.#context, options);
+  }
+
   /** If sessions are unfinished, brings back an engine that has died and hands it the keys. */
   async revive(): Promise<void> {
     const { env, link } = this.#context;
+    if (configuredCluster(env)) return;
     if (link.hasEnsured || (wasTakenDown(env) && !(await link.isAvailable()))) return;
     if ((await this.list()).some(({ state }) => !hasEnded(state))) await link.ensure();
   }

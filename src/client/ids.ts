@@ -1,9 +1,10 @@
 import { randomInt } from 'node:crypto';
-import { getRecord, listRecords } from '../../activities/store/sessions.ts';
+import { getRecord } from '../../activities/store/sessions.ts';
 import { DamagedEntry } from '../../activities/store/store.ts';
 import { BelayError, UsageError } from '../../activities/support/errors.ts';
 import type { Status } from '../../workflows/protocol/status.ts';
 import type { Context } from './context.ts';
+import { allRecords } from './records.ts';
 
 /** No letters or digits that look alike. */
 const ALPHABET = '23456789abcdefghjkmnpqrstuvwxyz';
@@ -48,7 +49,7 @@ export async function exists({ store, link }: Context, id: string): Promise<bool
 export async function resolveId(context: Context, prefix: string, stored: boolean): Promise<string> {
   if (!prefix) throw new UsageError('The id is empty. `belay ls` lists the sessions.');
   if (!stored && (await exists(context, prefix))) return prefix;
-  const statuses = (await listRecords(context.store)).map(({ status }) => status);
+  const statuses = (await allRecords(context)).map(({ status }) => status);
   const [first, ...others] = matches(statuses, prefix);
   if (first !== undefined && others.length === 0) return first;
   if (first !== undefined) {

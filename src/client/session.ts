@@ -1,4 +1,5 @@
 import { readSteps } from '../../activities/store/sessions.ts';
+import { ifDamaged } from '../../activities/store/store.ts';
 import type { DiffOptions } from '../../activities/workspace/changes.ts';
 import type { Merged } from '../../activities/workspace/merge.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
@@ -54,7 +55,10 @@ export class Session {
   /** An open request, with its detail whole. */
   async request(id?: string): Promise<Request> {
     const { whole, ...request } = pickRequest(await this.status(), id);
-    return whole ? { ...request, detail: await this.#context.store.getContent(whole) } : request;
+    const detail = whole && (await this.#context.store.getContent(whole).catch(ifDamaged));
+    if (whole && !detail)
+      this.#context.notify("This is only the start of the request. The rest is in the workers' store.");
+    return detail ? { ...request, detail } : request;
   }
 
   /** With `remember`, the same narrow kind of call is allowed from now on. Returns the request answered. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isGitUrl } from '../../activities/hosts/url.ts';
 import { readSpec } from '../../activities/spec.ts';
 import { appendSteps, getRecord, readSteps } from '../../activities/store/sessions.ts';
 import { UsageError } from '../../activities/support/errors.ts';
@@ -23,7 +24,7 @@ const STORED_POLLS = 200;
 
 export interface StartOptions extends SessionOptions {
   task: string;
-  /** Any folder in the repository. By default the current one. */
+  /** Any folder in the repository, or its git URL. By default the current one. */
   repo?: string;
   /** Starting the same id and task again joins that session. */
   id?: string;
@@ -50,7 +51,7 @@ export async function start(
     if (await exists(context, chosen)) return join(context, chosen, task);
   }
   const id = chosen ?? (await unusedId(context, task));
-  const frozen = freeze(orderOf(id, type, { ...options, task, repo: resolve(repo) }, defaults), context);
+  const frozen = freeze(orderOf(id, type, { ...options, task, repo: absolute(repo) }, defaults), context);
   context.link.preload();
   const { profile, notes, secrets } = await frozen;
   for (const note of notes) context.notify(note);
@@ -61,7 +62,7 @@ export async function start(
 
 export async function dryRun(context: Context, input: StartOptions & CampaignOptions): Promise<string[]> {
   const { task, repo = '.', id = newId(task), ...options } = input;
-  const order = orderOf(id, 'campaign', { ...options, task, repo: resolve(repo) });
+  const order = orderOf(id, 'campaign', { ...options, task, repo: absolute(repo) });
   const units = await listUnits(await draftSpec(order, context), order.campaign ?? {}, context.env);
   if (!units)
     throw new UsageError('Planning the units takes a model. A dry run needs --each or --each-from.');
@@ -108,6 +109,10 @@ export async function launch(context: Context, type: string, id: string, input: 
     await sleep(STORED_POLL_MS);
   }
   return true;
+}
+
+function absolute(repo: string): string {
+  return isGitUrl(repo) ? repo : resolve(repo);
 }
 
 async function join(context: Context, id: string, task: string): Promise<string> {

@@ -20,6 +20,8 @@ const PASSING_CODES = new Set<number>([1, 2, 4, 8, 9, 10, 13, 14]);
 /** One failed workflow task can be a worker that was shut down in the middle of it. */
 const STUCK_FROM_ATTEMPT = 3;
 const QUERY_PAUSE_MS = 100;
+/** Asking an ended workflow for its record makes a worker replay it. */
+const ENDED_LISTED = 20;
 
 export type Run =
   /** `failure` is why its workflow tasks keep failing. */
@@ -96,6 +98,19 @@ export class Temporal {
 
   async receipt(id: string, nonce: string): Promise<Receipt | undefined> {
     return (await ifFound(this.#query<Receipt | null>(id, queries.receipt, nonce))) ?? undefined;
+  }
+
+  /** The ids of the task queue's running sessions, and of the last ones that ended by themselves. */
+  async sessions(): Promise<string[]> {
+    const ours = `TaskQueue = ${JSON.stringify(this.target.taskQueue)} AND WorkflowType IN ('session', 'campaign')`;
+    const ids = new Set<string>();
+    const list = (filter: string) =>
+      this.#client.workflow.list({ query: `${ours} AND ExecutionStatus ${filter}` });
+    for await (const { workflowId } of list("= 'Running'")) ids.add(workflowId);
+    const limit = ids.size + ENDED_LISTED;
+    for await (const { workflowId } of list("IN ('Completed', 'Failed')"))
+      if (ids.add(workflowId).size >= limit) break;
+    return [...ids];
   }
 
   /** How many workers have lately polled the task queue. */

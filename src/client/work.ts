@@ -1,6 +1,8 @@
 // A session's files, as the user's own git sees them.
+import { localWorkspace, stockedMirror } from '../../activities/hosts/localize.ts';
 import { runnerOf } from '../../activities/site/runner.ts';
 import { readSpec } from '../../activities/spec.ts';
+import { rootOf } from '../../activities/store/ledger.ts';
 import { listRecords } from '../../activities/store/sessions.ts';
 import { BelayError, UsageError } from '../../activities/support/errors.ts';
 import {
@@ -17,6 +19,7 @@ import { locateRepo } from '../../activities/workspace/repo.ts';
 import { type Workspace, removeWorkspace } from '../../activities/workspace/workspace.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import { hasEnded } from '../../workflows/protocol/status.ts';
+import { isGitUrl } from '../../activities/hosts/url.ts';
 import type { Context } from './context.ts';
 import { inspect } from './inspect.ts';
 import { knownRecord } from './watch.ts';
@@ -57,6 +60,12 @@ export async function* diff(context: Context, id: string, options: DiffOptions):
 
 export async function merge(context: Context, id: string, { squash, into }: MergeOptions): Promise<Merged> {
   const record = await currentRecord(context, id);
+  if (isGitUrl(record.profile.repo)) {
+    const { repo, branch } = record.profile;
+    throw new UsageError(
+      `${id} pushes its work to ${branch} at ${repo}. Merge that branch there, or pull it.`,
+    );
+  }
   const { repo, inPlace } = await workspaceOf(context, record);
   const { parent, state } = record.status;
   if (parent) throw new UsageError(`${id} works for ${parent}. Merge that.`);
@@ -95,7 +104,8 @@ export async function currentRecord(context: Context, id: string): Promise<Sessi
   return hasEnded(stored.status.state) ? stored : (await inspect(context, id)).record;
 }
 
-async function workspaceOf({ store }: Context, { ref }: SessionRecord): Promise<Workspace> {
+async function workspaceOf({ store, home }: Context, { ref }: SessionRecord): Promise<Workspace> {
   if (!ref.spec) throw new BelayError(`${ref.id} has no workspace. \`belay status\` says why.`);
-  return (await readSpec(store, ref.spec)).workspace;
+  const spec = await readSpec(store, ref.spec);
+  return localWorkspace(spec.workspace, home, await stockedMirror(store, home, spec, rootOf(ref)));
 }

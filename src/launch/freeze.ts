@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { homedir } from 'node:os';
 import { saveDefinitions, usableServers } from '../../activities/extensions/mcp/definitions.ts';
+import { isGitUrl } from '../../activities/hosts/url.ts';
 import { resolveModel } from '../../activities/model/catalog.ts';
 import { credentialsFrom } from '../../activities/model/credentials.ts';
 import { ENDPOINTS } from '../../activities/model/endpoints.ts';
@@ -85,7 +86,7 @@ export async function freeze(order: Order, host: Host): Promise<Frozen> {
   const session = await draftSpec(order, host);
   const draft = order.campaign ? await asCampaign(session, order.campaign, host) : session;
   if (!host.keyless && !configuredCluster(env)) requireKeys(draft, env);
-  await checkBranchIsFree(draft.workspace.repo, order.id);
+  await checkIdIsFree(home, draft, order.id);
   const { passed, secrets } = splitEnvironment(env, draft.settings.passEnv);
   const spec = { ...draft, environment: await saveEnvironment(home, passed) };
   secrets.push(...(await saveDefinitions(home, spec, env)));
@@ -99,16 +100,28 @@ export async function freezeFork(source: SessionRecord, id: string, { home, stor
   if (spec.kind !== 'root')
     throw new UsageError(`${source.ref.id} is part of another session, so it cannot be forked.`);
   const { repo } = spec.workspace;
-  await checkBranchIsFree(repo, id);
+  await checkIdIsFree(home, spec, id);
   const settings = { ...spec.settings, inPlace: false };
-  return saveSpec(store, { ...spec, settings, workspace: newWorkspace(home, repo, id, false), notes: [] });
+  const sources = [...(spec.sources ?? []), source.ref.uuid];
+  return saveSpec(store, {
+    ...spec,
+    settings,
+    sources,
+    workspace: newWorkspace(home, repo, id, false),
+    notes: [],
+  });
 }
 
 /** The spec that `order` would get. Nothing is stored, and it has no environment yet. */
 export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 'home'>): Promise<Spec> {
   const { id, task, options } = order;
   checkTask(task);
-  const [{ root }, sandbox] = await Promise.all([locateRepo(order.repo), checkSandbox(env)]);
+  const origin = isGitUrl(order.repo) ? order.repo : undefined;
+  if (origin && (options.inPlace || options.dirty)) {
+    throw new UsageError('--in-place and --dirty need a checkout, and --repo is a URL. Leave them out.');
+  }
+  const folder = await checkoutOf(home, order.repo);
+  const [{ root }, sandbox] = await Promise.all([locateRepo(folder), checkSandbox(env)]);
   const defaults = { ...order.defaults, ...(options.planModel && { mode: 'plan' as const }) };
   const loaded = await loadSettings({
     home,
@@ -123,7 +136,7 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
   const userHome = env.HOME || homedir();
   const model = (name: string): Model => resolveModel(name, settings.models, env);
   const [repo, roles] = await Promise.all([
-    inspectRepo(order.repo, settings),
+    inspectRepo(folder, settings),
     loadRoles([root, userHome], settings, model),
   ]);
   const main = model(settings.model);
@@ -137,7 +150,13 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
     settings: needsStepLimit
       ? { ...settings, budget: { ...settings.budget, steps: UNPRICED_STEPS } }
       : settings,
-    workspace: newWorkspace(home, repo, id, settings.inPlace),
+    // The filters are those of this machine's git, which the host of a mirror need not have.
+    workspace: newWorkspace(
+      home,
+      origin ? { ...repo, origin, filters: [] } : repo,
+      id,
+      settings.inPlace && !origin,
+    ),
     models: {
       main,
       small: smallModel(settings, main, model),
@@ -169,6 +188,22 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
 function withheldSecrets(env: Environment, passEnv: string[]): string[] {
   const never = splitEnvironment(env, Object.keys(env)).withheld;
   return splitEnvironment(env, passEnv).withheld.filter((name) => !never.includes(name));
+}
+
+/** The folder that `--repo` stands for. For a URL, that is this home's mirror, brought up to date. */
+export async function checkoutOf(home: Home, repo: string): Promise<string> {
+  if (!isGitUrl(repo)) return repo;
+  const { openMirror, refreshMirror } = await import('../../activities/hosts/mirror.ts');
+  const mirror = await openMirror(home, repo);
+  await refreshMirror(mirror);
+  return mirror.root;
+}
+
+async function checkIdIsFree(home: Home, { workspace }: Spec, id: string): Promise<void> {
+  const { origin } = workspace.repo;
+  if (!origin) return checkBranchIsFree(workspace.repo, id);
+  const { checkRemoteBranchIsFree, openMirror } = await import('../../activities/hosts/mirror.ts');
+  await checkRemoteBranchIsFree(await openMirror(home, origin), id);
 }
 
 function newWorkspace(home: Home, repo: Repo, id: string, inPlace: boolean): Workspace {

@@ -11,13 +11,14 @@ const DRAIN_MS = 500;
 let worker: Promise<RunningWorker> | undefined;
 
 async function start({ ports, handovers }: Order & { type: 'start' }): Promise<RunningWorker> {
-  await installRuntime(process.env);
+  const meter = await installRuntime(process.env);
   const address = addressOf(ports);
   const running = await startWorker({
     env: process.env,
     target: { address, namespace: NAMESPACE, taskQueue: TASK_QUEUE, connectionOptions: { address } },
     ownPorts: [ports.grpc, ports.ui, ports.http],
     handovers,
+    meter,
     drainMs: DRAIN_MS,
   });
   running.done.then(() => process.exit(0), fail);

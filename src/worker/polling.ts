@@ -1,8 +1,13 @@
-import { GracefulShutdownPeriodExpiredError, Worker, type WorkerOptions } from '@temporalio/worker';
+import {
+  GracefulShutdownPeriodExpiredError,
+  Worker,
+  type ActivityInterceptorsFactory,
+  type WorkerOptions,
+} from '@temporalio/worker';
 import type { TemporalTarget } from '../engine/target.ts';
 import { stayAwake } from './awake.ts';
 import type { Link } from './connection.ts';
-import { TUNING } from './tuning.ts';
+import { OWN_QUEUE_TUNING, TUNING } from './tuning.ts';
 
 /** How long activities have to wind up once they are cancelled at the end of a drain. */
 const WIND_UP_MS = 1500;
@@ -16,34 +21,42 @@ export interface Polling {
 
 interface Work extends Pick<WorkerOptions, 'activities' | 'workflowBundle'> {
   drainMs: number;
+  interceptor: ActivityInterceptorsFactory;
+  /** A task queue whose activities only this worker takes. */
+  ownQueue?: string;
 }
 
 /** Runs Temporal's worker with Belay's tuning. */
 export async function startPolling(link: Link, target: TemporalTarget, work: Work): Promise<Polling> {
-  const { drainMs, ...code } = work;
+  const { activities, workflowBundle, drainMs, interceptor, ownQueue } = work;
   const awake = stayAwake();
-  const worker = await Worker.create({
+  const common = {
     ...TUNING,
-    ...code,
+    activities,
     connection: link.connection,
     namespace: target.namespace,
-    taskQueue: target.taskQueue,
-    interceptors: { activity: [awake.interceptor] },
+    interceptors: { activity: [awake.interceptor, interceptor] },
     shutdownGraceTime: drainMs,
     shutdownForceTime: drainMs + WIND_UP_MS,
-  });
-  const done = worker
-    .run()
-    .catch((error: unknown) => {
-      // What did not wind up in time is retried by the next worker.
-      if (!(error instanceof GracefulShutdownPeriodExpiredError)) throw error;
-    })
-    .finally(() => awake.release());
-  return {
-    done,
-    stop() {
-      if (worker.getState() === 'RUNNING') worker.shutdown();
-      return done;
-    },
   };
+  const workers = [await Worker.create({ ...common, workflowBundle, taskQueue: target.taskQueue })];
+  if (ownQueue) workers.push(await Worker.create({ ...common, ...OWN_QUEUE_TUNING, taskQueue: ownQueue }));
+
+  function shutDown(): void {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+  }
+  const runs = workers.map((worker) =>
+    worker
+      .run()
+      .catch((error: unknown) => {
+        // What did not wind up in time is retried by the next worker.
+        if (!(error instanceof GracefulShutdownPeriodExpiredError)) throw error;
+      })
+      .finally(shutDown),
+  );
+  const done = Promise.allSettled(runs).then(async () => {
+    awake.release();
+    await Promise.all(runs);
+  });
+  return { done, stop: () => (shutDown(), done) };
 }

@@ -1,20 +1,33 @@
 import { join } from 'node:path';
+import type { MetricMeter } from '@temporalio/common';
 import { Runtime } from '@temporalio/worker';
 import { makePrivateFolder } from '../../activities/support/files.ts';
 import { belayHome, type Environment } from '../../activities/support/home.ts';
 import { fileLogger } from './log.ts';
 
-/** Sets up logs and metrics for a process that Belay owns. A program that embeds a worker keeps its own. */
-export async function installRuntime(env: Environment, echo?: (line: string) => void): Promise<void> {
+/** Temporal's own buckets end at ten seconds, and a command may take an hour. */
+const histogramBucketOverrides = {
+  belay_tool_milliseconds: [10, 50, 250, 1000, 5000, 30_000, 120_000, 600_000, 3_600_000],
+};
+
+/**
+ * Sets up logs and metrics for a process that Belay owns. A program that embeds a worker keeps its own.
+ * Returns the meter, if metrics are served.
+ */
+export async function installRuntime(
+  env: Environment,
+  echo?: (line: string) => void,
+): Promise<MetricMeter | undefined> {
   const { logs } = belayHome(env);
   await makePrivateFolder(logs);
   const bindAddress = env.BELAY_METRICS_ADDRESS;
-  Runtime.install({
+  const { metricMeter } = Runtime.install({
     logger: fileLogger(join(logs, 'worker.log'), echo),
     shutdownSignals: [],
     telemetryOptions: {
       logging: { filter: { core: 'WARN', other: 'WARN' }, forward: {} },
-      metrics: bindAddress ? { prometheus: { bindAddress } } : undefined,
+      metrics: bindAddress ? { prometheus: { bindAddress, histogramBucketOverrides } } : undefined,
     },
   });
+  return bindAddress ? metricMeter : undefined;
 }

@@ -16,3 +16,8 @@ export const TUNING = {
   maxConcurrentActivityTaskPolls: 8,
   maxEagerActivityReservationsPerWorkflowTask: 10,
 } satisfies Partial<WorkerOptions>;
+
+export const OWN_QUEUE_TUNING = {
+  // Each open poll of a frozen host swallows one attempt, and so delays the move to another host by a heartbeat.
+  maxConcurrentActivityTaskPolls: 2,
+} satisfies Partial<WorkerOptions>;

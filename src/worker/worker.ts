@@ -1,4 +1,5 @@
 import { closeAllServers } from '../../activities/extensions/mcp/pool.ts';
+import type { MetricMeter } from '@temporalio/common';
 import { createActivities } from '../../activities/index.ts';
 import { Keyring } from '../../activities/model/credentials.ts';
 import { openStore } from '../../activities/store/open.ts';
@@ -7,11 +8,15 @@ import { belayHome, packageFile, type Environment } from '../../activities/suppo
 import { configuredCluster, type TemporalTarget } from '../engine/target.ts';
 import { freeze, orderOf } from '../launch/freeze.ts';
 import { connectTo } from './connection.ts';
+import { equip } from './equip.ts';
 import { handoverFrom, type Handover } from './messages.ts';
+import { metered } from './metrics.ts';
+import { observeActivities } from './observe.ts';
+import { durationSetting, hostFrom, stayOnRoster } from './presence.ts';
 import { startPolling, type Polling } from './polling.ts';
 import { installRuntime } from './runtime.ts';
 
-const DRAIN_MS = 5000;
+const DRAIN_TIME = '5s';
 
 export interface WorkerSettings {
   /** Gives the home, the model keys and, unless there is a `target`, the cluster. */
@@ -25,6 +30,8 @@ export interface WorkerSettings {
   handovers?: Handover[];
   /** How long `stop` lets running activities go on before they are left to the next worker. */
   drainMs?: number;
+  /** Gets Belay's own metrics. */
+  meter?: MetricMeter;
 }
 
 export interface RunningWorker extends Polling {
@@ -35,7 +42,12 @@ export interface RunningWorker extends Polling {
 
 /** Starts a worker in this process, and returns once it is polling. */
 export async function startWorker(settings: WorkerSettings): Promise<RunningWorker> {
-  const { env, handovers = [], drainMs = DRAIN_MS } = settings;
+  const {
+    env,
+    meter,
+    handovers = [],
+    drainMs = durationSetting(env, 'BELAY_DRAIN_TIME', DRAIN_TIME),
+  } = settings;
   const target = settings.target ?? configuredCluster(env);
   if (!target) {
     throw new UsageError(
@@ -53,16 +65,22 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
   [handoverFrom(env, settings.secrets), ...handovers].forEach(admit);
 
   const home = belayHome(env);
-  const store = await openStore(home, env);
+  const store = await openStore(home, env).then((opened) => (meter ? metered(opened, meter) : opened));
   const link = await connectTo(target).catch(async (error: unknown) => {
     await store.close();
     throw error;
   });
-  const close = (): Promise<unknown> => Promise.all([link.close(), closeAllServers(store), store.close()]);
+  const isTraced = env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
+  const traces = isTraced ? (await import('./traces.ts')).startTraces() : undefined;
+  const { interceptor, load } = observeActivities(traces?.record);
+  const close = (): Promise<unknown> => Promise.all([link.close(), closeAllServers(store), store.close(), traces?.close()]);
   try {
+    const host = store.shared ? await hostFrom(env, home, target.taskQueue) : undefined;
     const activities = createActivities({
       home,
       store,
+      host,
+      equip: async (spec) => admit({ credentials: [], secrets: await equip(spec, home, env) }),
       keyring,
       secrets: () => [...secrets],
       ownPorts: [...(settings.ownPorts ?? []), ...link.ports],
@@ -74,9 +92,12 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
       activities,
       workflowBundle: { codePath: packageFile('dist/workflows.cjs') },
       drainMs,
+      interceptor,
+      ownQueue: host?.ownQueue,
     });
-    const done = polling.done.finally(close);
-    return { target, admit, done, stop: () => Promise.all([polling.stop(), done]).then(() => {}) };
+    const leave = host && stayOnRoster(store, host, load);
+    const done = polling.done.finally(() => leave?.()).finally(close);
+    return { target, admit, done, stop: () => Promise.all([leave?.(), polling.stop(), done]).then(() => {}) };
   } catch (error) {
     await close();
     throw error;
@@ -85,8 +106,8 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
 
 /** Makes this process a worker that logs to its home and to stderr, and drains on SIGTERM or SIGINT. */
 export async function runWorker(settings: WorkerSettings): Promise<RunningWorker> {
-  await installRuntime(settings.env, (line) => process.stderr.write(line));
-  const worker = await startWorker(settings);
+  const meter = await installRuntime(settings.env, (line) => process.stderr.write(line));
+  const worker = await startWorker({ ...settings, meter });
   // A failure reaches the caller through `done`.
   const drain = (): void => void worker.stop().catch(() => {});
   process.once('SIGTERM', drain).once('SIGINT', drain);

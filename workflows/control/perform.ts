@@ -1,7 +1,8 @@
 import { ActivityFailure, ApplicationFailure, condition, scheduleActivity } from '@temporalio/workflow';
-import type { Activities, Keyed } from '../protocol/activities.ts';
+import type { Activities, Keyed, Placement } from '../protocol/activities.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
+import { knownHost, needsPlacing, settleOn } from './host.ts';
 import { type Control, isInterrupted } from './state.ts';
 import { showing } from './waiting.ts';
 
@@ -22,8 +23,15 @@ const HALTABLE: ReadonlySet<Name> = new Set([
   'stopHooks',
 ]);
 
-export function activity<N extends Name>(name: N, summary: string, input: Input<N>): Promise<Output<N>> {
+export function activity<N extends Name>(
+  name: N,
+  summary: string,
+  input: Input<N>,
+  host?: Placement,
+): Promise<Output<N>> {
   return scheduleActivity(name, [input], {
+    taskQueue: host?.queue,
+    scheduleToStartTimeout: host?.timeoutMs,
     summary: oneLine(summary, TEXT_LIMITS.summary),
     // The heartbeat finds a dead worker. Commands and streams have limits of their own, which leave out
     // the time that the host sleeps, as Temporal's would not.
@@ -32,6 +40,23 @@ export function activity<N extends Name>(name: N, summary: string, input: Input<
     // An activity gives up on an error after a few tries. The other attempts are for workers that die.
     retry: { initialInterval: '200ms', maximumInterval: '1s', maximumAttempts: 100 },
   });
+}
+
+/** Runs an activity where the workspace is. If that host is gone, it runs on the next, under the same key. */
+export function atWorkspace<N extends KeyedName>(
+  control: Control,
+  name: N,
+  summary: string,
+  input: Input<N>,
+): Promise<Output<N>> {
+  const onHost = async (known?: Placement): Promise<Output<N>> => {
+    const host = known ?? settleOn(control, await activity('place', 'find a host', { of: control.ref }));
+    return activity(name, summary, input, host).catch((error: unknown) => {
+      if (needsPlacing(error)) return onHost();
+      throw error;
+    });
+  };
+  return control.profile.placed ? onHost(knownHost(control)) : activity(name, summary, input);
 }
 
 /** A key that no other work has. */
@@ -61,7 +86,7 @@ export function performAs<N extends KeyedName>(
   summary: string,
   input: Omit<Input<N>, keyof Keyed>,
 ): Promise<Output<N>> {
-  const work = activity(name, summary, { session: control.ref, key, ...input } as Input<N>);
+  const work = atWorkspace(control, name, summary, { session: control.ref, key, ...input } as Input<N>);
   return HALTABLE.has(name) ? haltable(control, [key], work) : work;
 }
 

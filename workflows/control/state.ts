@@ -1,5 +1,5 @@
 import { uuid4, workflowInfo } from '@temporalio/workflow';
-import type { Files, RequestDraft, Spending } from '../protocol/activities.ts';
+import type { Files, Placement, RequestDraft, Spending } from '../protocol/activities.ts';
 import { NOTHING_SPENT } from '../protocol/budget.ts';
 import type { EventBody, SessionEvent } from '../protocol/events.ts';
 import type { Directive, News } from '../protocol/family.ts';
@@ -67,6 +67,8 @@ export interface Control {
   startedAt: string;
   counters: Counters;
   keys: { prefix: string; used: number };
+  /** Where the workspace was last known to be, if it is on one host of several. */
+  host?: Placement;
 
   budget: Budget;
   spending: Spending;

@@ -39,6 +39,7 @@ export function statusOf(control: Control, progress: Progress): Status {
     until: doing?.until === undefined ? undefined : new Date(doing.until).toISOString(),
     minutes: control.activeMs / 60_000,
     parent: control.parent?.id,
+    host: control.host?.name,
     startedAt: control.startedAt,
     updatedAt: new Date().toISOString(),
   };

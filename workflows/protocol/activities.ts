@@ -114,6 +114,21 @@ export type Timed<Outcome> = Promise<Outcome & { awakeMs: number }>;
 /** The failure type of a damaged entry in the transcript. */
 export const DAMAGED_TRANSCRIPT = 'DamagedTranscript';
 
+/** The failure type of work that reached a host which no longer has the workspace. */
+export const MOVED = 'Moved';
+
+/** The host that has a workspace. */
+export interface Placement {
+  /** The spec that this holds for. A unit gets another when it changes slots. */
+  spec: string;
+  name: string;
+  queue: string;
+  /** How long to wait for the host before asking again. */
+  timeoutMs: number;
+  /** The workspace's path there. */
+  workspace: string;
+}
+
 export interface Activities extends CampaignActivities {
   /** Freezes the spec of a session that was started without Belay's client. */
   open(input: {
@@ -121,6 +136,8 @@ export interface Activities extends CampaignActivities {
     type: 'session' | 'campaign';
     input: unknown;
   }): Promise<{ kind: 'opened'; profile: Profile } | Declined>;
+  /** Finds the host of the session's workspace, choosing a new one if that is gone. */
+  place(input: { of: SessionRef }): Promise<Placement>;
   publish(report: Report): Promise<{ searchable: boolean }>;
   notify(input: { notice: Notice; channel: Channel }): Promise<void>;
   /** Makes the work under these keys end early, or never begin. Their activities then return. */

@@ -1,7 +1,8 @@
 import type { PlanItem } from './effects.ts';
 import type { Budget, Mode } from './options.ts';
 
-export type RequestKind = 'tool' | 'plan' | 'question' | 'review' | 'budget' | 'stuck' | 'fault';
+export const REQUEST_KINDS = ['tool', 'plan', 'question', 'review', 'budget', 'stuck', 'fault'] as const;
+export type RequestKind = (typeof REQUEST_KINDS)[number];
 
 /** Something that needs a person. */
 export interface Request {
@@ -76,6 +77,8 @@ export interface Status {
   /** Something about the result that a person should know, such as a branch that could not move. */
   notice?: string;
   parent?: string;
+  /** Where the workspace is, when there are several workers. */
+  host?: string;
   startedAt: string;
   updatedAt: string;
 }

@@ -1,6 +1,6 @@
 import { ActivityFailure } from '@temporalio/workflow';
 import { stopChildren } from '../control/children.ts';
-import { type Output, activity, attempt, haltable } from '../control/perform.ts';
+import { type Output, atWorkspace, attempt, haltable } from '../control/perform.ts';
 import { ask, withdraw } from '../control/requests.ts';
 import { type Answer, isInterrupted } from '../control/state.ts';
 import { showing } from '../control/waiting.ts';
@@ -32,7 +32,9 @@ async function run(state: Session, phase: Tools, calls: Call[]): Promise<void> {
   const shared = { session: ref, ...files(state), head: at.head ?? '', step: at.step, mode: at.mode, grants };
   const running = Promise.all(
     calls.map(({ key, index, summary, approved }) =>
-      attempt(activity('runTool', summary, { ...shared, key, call: index, approved: approved?.shown })),
+      attempt(
+        atWorkspace(state, 'runTool', summary, { ...shared, key, call: index, approved: approved?.shown }),
+      ),
     ),
   );
   const keys = calls.map(({ key }) => key);

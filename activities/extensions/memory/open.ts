@@ -1,5 +1,4 @@
 import { basename, join } from 'node:path';
-import { FileStore } from '../../store/file-store.ts';
 import type { Store } from '../../store/store.ts';
 import { sha256 } from '../../support/hash.ts';
 import type { Home } from '../../support/home.ts';
@@ -12,13 +11,14 @@ import { FileMemory } from './file-memory.ts';
  */
 export function openMemory(
   { home, store }: { home: Home; store: Store },
-  { gitDir }: { gitDir: string },
+  { gitDir, origin }: { gitDir: string; origin?: string },
 ): Memory {
-  const label = basename(gitDir.replace(/\/?\.git$/, '')).replace(/[^\w-]+/g, '-');
-  const name = `${label.slice(0, 40)}-${sha256(gitDir).slice(0, 8)}`;
-  return store instanceof FileStore
-    ? new FileMemory(join(home.root, 'memory', name))
-    : storeMemory(store, `memory/${name}`);
+  const source = origin ?? gitDir;
+  const label = basename(source.replace(/\/?\.git$/, '')).replace(/[^\w-]+/g, '-');
+  const name = `${label.slice(0, 40)}-${sha256(source).slice(0, 8)}`;
+  return store.shared
+    ? storeMemory(store, `memory/${name}`)
+    : new FileMemory(join(home.root, 'memory', name));
 }
 
 export function storeMemory(store: Store, table: string): Memory {

@@ -18,7 +18,7 @@ export function trust(program: Command): void {
     "apply the settings in a repository's config and .mcp.json that widen access",
     'belay trust --show     # see what they are first',
   )
-    .option('--repo <dir>', 'the repository (default: this one)')
+    .option('--repo <dir|url>', 'the repository (default: this one)')
     .option('--show', 'only list them')
     .addOption(new Option('--revoke', 'stop applying them to new sessions').conflicts('show'))
     .action((flags: Flags) => withClient(() => (flags.revoke ? revokeHere(flags) : trustHere(flags))));
@@ -32,9 +32,10 @@ async function revokeHere({ repo = '.', json }: Flags): Promise<void> {
   out.print(`${root} is not trusted now. Sessions that have started keep their settings.`);
 }
 
-async function rootOf(folder: string): Promise<string> {
+async function rootOf(repo: string): Promise<string> {
   const { locateRepo } = await import('../../../activities/workspace/repo.ts');
-  return (await locateRepo(folder)).root;
+  const { checkoutOf } = await import('../../launch/freeze.ts');
+  return (await locateRepo(await checkoutOf(belayHome(process.env), repo))).root;
 }
 
 async function trustHere({ repo = '.', show, json }: Flags): Promise<void> {

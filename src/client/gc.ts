@@ -1,0 +1,117 @@
+// Frees sessions that ended long ago. A family goes whole or not at all.
+import { localWorkspace } from '../../activities/hosts/localize.ts';
+import { deleteEnvironment } from '../../activities/site/environments.ts';
+import { runnerOf } from '../../activities/site/runner.ts';
+import { type Spec, readSpec } from '../../activities/spec.ts';
+import { rootOf } from '../../activities/store/ledger.ts';
+import { deleteRecord, listRecords } from '../../activities/store/sessions.ts';
+import { type Store, ifDamaged } from '../../activities/store/store.ts';
+import { sweep } from '../../activities/store/sweep.ts';
+import { UsageError } from '../../activities/support/errors.ts';
+import { exists } from '../../activities/workspace/folders.ts';
+import { database, git } from '../../activities/workspace/git.ts';
+import { sessionRef } from '../../activities/workspace/names.ts';
+import { type Workspace, removeWorkspace } from '../../activities/workspace/workspace.ts';
+import { duration, durationMs } from '../../workflows/protocol/options.ts';
+import type { SessionRecord } from '../../workflows/protocol/session.ts';
+import { hasEnded } from '../../workflows/protocol/status.ts';
+import type { Context } from './context.ts';
+
+/** Records on their way out. A run that was cut short finds them here. */
+const DOOMED = 'doomed';
+/** What freed sessions had on disk. It stays, so that each host can free its own part whenever it runs gc. */
+const REMAINS = 'remains';
+
+export interface GcOptions {
+  /** Such as `30d`. */
+  olderThan: string;
+  dryRun?: boolean;
+}
+
+export interface Collected {
+  /** The ids of the root sessions. */
+  freed: string[];
+  /** Those that are old enough, but that a fork still builds on. */
+  keptForForks: string[];
+}
+
+type Remains = Pick<Spec, 'workspace' | 'environment'>;
+type Known = SessionRecord & { spec?: Spec };
+
+export async function gc(context: Context, { olderThan, dryRun }: GcOptions): Promise<Collected> {
+  const { store } = context;
+  const { error } = duration.safeParse(olderThan);
+  if (error) throw new UsageError(`"${olderThan}" is not an age: ${error.issues[0]?.message}.`);
+  const before = new Date(Date.now() - durationMs(olderThan));
+  const records = await withSpecs(store, await listRecords(store));
+  const isOld = ({ status }: Known): boolean => hasEnded(status.state) && new Date(status.updatedAt) < before;
+  const young = new Set(records.filter((record) => !isOld(record)).map(({ ref }) => rootOf(ref)));
+  const old = records.filter(({ ref }) => !young.has(rootOf(ref)));
+  const sources = sourcesOf(records.filter(({ ref }) => young.has(rootOf(ref))));
+  const doomed = old.filter(({ ref }) => !sources.has(rootOf(ref)));
+
+  if (!dryRun) {
+    for (const record of doomed) {
+      await store.put(DOOMED, record.ref.uuid, record);
+      await deleteRecord(store, record);
+    }
+    await free(context, before);
+  }
+  return { freed: rootIds(doomed), keptForForks: rootIds(old.filter(({ ref }) => sources.has(rootOf(ref)))) };
+}
+
+/** With its record gone, nobody can fork or continue a session. Whoever did so just before is seen here. */
+async function free(context: Context, before: Date): Promise<void> {
+  const { store } = context;
+  const kept = await withSpecs(store, await listRecords(store));
+  const needed = new Set([...kept.map(({ ref }) => rootOf(ref)), ...sourcesOf(kept)]);
+  const waiting = await store.list<Known>(DOOMED);
+  const doomed = waiting.filter(({ ref }) => !needed.has(rootOf(ref)));
+  const spared = waiting.filter(({ ref }) => needed.has(rootOf(ref)));
+
+  for (const { ref, spec } of doomed) {
+    if (!spec || spec.kind === 'subagent') continue;
+    const { workspace, environment } = spec;
+    await store.put(REMAINS, ref.uuid, { version: 1, workspace, environment });
+  }
+  if (doomed.length > 0) await sweep(store, doomed, [...kept, ...spared], before);
+  for (const { ref } of doomed) await store.delete(DOOMED, ref.uuid);
+
+  const specs = [...kept, ...spared].flatMap(({ spec }) => spec ?? []);
+  const inUse = new Set(specs.flatMap(({ workspace, environment }) => [workspace.id, environment]));
+  for (const remains of await store.list<Remains>(REMAINS)) {
+    if (!inUse.has(remains.environment)) await deleteEnvironment(context.home, remains.environment);
+    if (!inUse.has(remains.workspace.id)) await freeWorkspace(context, remains);
+  }
+}
+
+async function freeWorkspace({ home }: Context, remains: Remains): Promise<void> {
+  const workspace = localWorkspace(remains.workspace, home);
+  await runnerOf(home, workspace).remove();
+  await removeWorkspace(workspace);
+  if (!workspace.repo.origin) await dropCheckpoints(workspace);
+}
+
+/** The branch stays, and so does the tip, which may hold work that the branch could not follow. */
+async function dropCheckpoints({ repo, id }: Workspace): Promise<void> {
+  const patterns = [sessionRef(id, 'workspaces'), sessionRef(id, 'kept')];
+  if (!(await exists(repo.gitDir))) return;
+  const orders = await git(database(repo), ['for-each-ref', '--format=delete %(refname)', ...patterns]);
+  if (orders) await git(database(repo), ['update-ref', '--stdin'], `${orders}\n`);
+}
+
+async function withSpecs(store: Store, records: SessionRecord[]): Promise<Known[]> {
+  const known = [];
+  for (const record of records) {
+    known.push({ ...record, spec: await readSpec(store, record.ref.spec).catch(ifDamaged) });
+  }
+  return known;
+}
+
+function sourcesOf(records: Known[]): Set<string> {
+  return new Set(records.flatMap(({ spec }) => spec?.sources ?? []));
+}
+
+function rootIds(records: SessionRecord[]): string[] {
+  return records.flatMap(({ ref }) => (ref.ancestors.length === 0 ? [ref.id] : [])).sort();
+}

@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Host, announce, beatMs, thisHost } from '../../activities/hosts/roster.ts';
+import type { Store } from '../../activities/store/store.ts';
+import { UsageError } from '../../activities/support/errors.ts';
+import type { Environment, Home } from '../../activities/support/home.ts';
+import { duration, durationMs } from '../../workflows/protocol/options.ts';
+
+/** Long enough for a restart or a deployment, after which running commands are picked up rather than lost. */
+const HOST_TIMEOUT = '2m';
+const SHORTEST_TIMEOUT_MS = 1000;
+
+export function hostFrom(env: Environment, home: Home, taskQueue: string): Promise<Host> {
+  const timeoutMs = durationSetting(env, 'BELAY_HOST_TIMEOUT', HOST_TIMEOUT);
+  return thisHost(home, taskQueue, Math.max(SHORTEST_TIMEOUT_MS, timeoutMs));
+}
+
+export function durationSetting(env: Environment, name: string, fallback: string): number {
+  const { data, error } = duration.safeParse(env[name] || fallback);
+  if (error) throw new UsageError(`${name}: ${error.issues[0]?.message}.`);
+  return durationMs(data);
+}
+
+/** Keeps the host on the roster. Returns the way to say that it takes no new workspaces. */
+export function stayOnRoster(store: Store, host: Host, load: () => number): () => Promise<void> {
+  const leaving = new AbortController();
+  const { signal } = leaving;
+  // The next beat makes up for one that fails.
+  const beat = (): Promise<void> =>
+    announce(store, { ...host, seenAt: Date.now(), load: load(), draining: signal.aborted }).catch(() => {});
+  const left = (async () => {
+    while (!signal.aborted) {
+      await beat();
+      await sleep(beatMs(host), null, { signal }).catch(() => null);
+    }
+    await beat();
+  })();
+  return () => (leaving.abort(), left);
+}
