@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { ListedUnit, UnitList } from '../../workflows/protocol/campaign.ts';
 import { durationMs } from '../../workflows/protocol/options.ts';
 import { plural } from '../../workflows/protocol/text.ts';
+import { fetchBase } from '../site/lifecycle.ts';
 import { policyOf } from '../site/policy.ts';
 import { runnerOf } from '../site/runner.ts';
 import { howItEnded, runCommand } from '../site/shell.ts';
@@ -49,9 +50,10 @@ export async function readProposal(work: Work): OutcomeOf<'readProposal'> {
 }
 
 /** The merge as work on top of the tip, so that it lands like any other. */
-export async function mergeBase({ spec }: Work, { tip, ref }: InputOf<'mergeBase'>): OutcomeOf<'mergeBase'> {
-  const { repo } = spec.workspace;
+export async function mergeBase(work: Work, { tip, ref }: InputOf<'mergeBase'>): OutcomeOf<'mergeBase'> {
+  const { repo } = work.spec.workspace;
   try {
+    await fetchBase(work);
     const base = await resolveBase(repo, ref);
     if (await isAncestor(repo, base, tip)) return { kind: 'current' };
     const { tree, conflicts } = await mergeCommits(database(repo), tip, base);

@@ -73,7 +73,8 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
   const isTraced = env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
   const traces = isTraced ? (await import('./traces.ts')).startTraces() : undefined;
   const { interceptor, load } = observeActivities(traces?.record);
-  const close = (): Promise<unknown> => Promise.all([link.close(), closeAllServers(store), store.close(), traces?.close()]);
+  const close = (): Promise<unknown> =>
+    Promise.all([link.close(), closeAllServers(store), store.close(), traces?.close()]);
   try {
     const host = store.shared ? await hostFrom(env, home, target.taskQueue) : undefined;
     const activities = createActivities({

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { type Fact, type Memory, learn, newestFirst } from '../../../activities/extensions/memory/facts.ts';
 import { splitEnvironment } from '../../../activities/support/environment.ts';
 import { UsageError } from '../../../activities/support/errors.ts';
+import { isGitUrl } from '../../../activities/hosts/url.ts';
 import { belayHome } from '../../../activities/support/home.ts';
 import { type JsonFlag, define, repeated } from '../arguments.ts';
 import { err, out } from '../output.ts';
@@ -12,7 +13,7 @@ interface Flags extends JsonFlag {
   replaces?: string[];
 }
 
-const REPO = ['--repo <dir>', 'the repository (default: this one)'] as const;
+const REPO = ['--repo <dir|url>', 'the repository (default: this one)'] as const;
 
 export function memory(program: Command): void {
   const command = program
@@ -42,7 +43,7 @@ async function withMemory({ repo = '.' }: Flags, work: (memory: Memory) => Promi
   const { openStore } = await import('../../../activities/store/open.ts');
   const { locateRepo } = await import('../../../activities/workspace/repo.ts');
   const home = belayHome(process.env);
-  const found = await locateRepo(repo);
+  const found = isGitUrl(repo) ? { origin: repo, gitDir: '' } : await locateRepo(repo);
   const store = await openStore(home, process.env);
   await work(openMemory({ home, store }, found)).finally(() => store.close());
 }
