@@ -86,7 +86,7 @@ export function performAs<N extends KeyedName>(
   summary: string,
   input: Omit<Input<N>, keyof Keyed>,
 ): Promise<Output<N>> {
-  const work = atWorkspace(control, name, summary, { session: control.ref, key, ...input } as Input<N>);
+  const work = atWorkspace(control, name, summary, { session: control.ref, key, ...input });
   return HALTABLE.has(name) ? haltable(control, [key], work) : work;
 }
 
