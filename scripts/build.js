@@ -59,6 +59,11 @@ async function buildWorkflows() {
   const { code } = await bundleWorkflowCode({
     workflowsPath: resolve('workflows/index.ts'),
     preloadModules: PRELOADED.map((name) => resolve(`workflows/${name}.ts`)),
+    webpackConfigHook(config) {
+      // The default target turns every object spread into a slow helper.
+      config.module.rules.find(({ use }) => use.options?.jsc).use.options.jsc.target = 'es2022';
+      return config;
+    },
     logger: new DefaultLogger('WARN'),
   });
   await writeFile('dist/workflows.cjs', code);

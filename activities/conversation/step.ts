@@ -7,7 +7,7 @@ import { saveReport } from '../store/sessions.ts';
 import { summarizeCall } from '../tools/index.ts';
 import { type Chain, callsIn, messagesOf, textIn } from '../transcript/chain.ts';
 import { storeResult } from '../transcript/results.ts';
-import type { InputOf, Work } from '../work/work.ts';
+import type { InputOf, OutcomeOf, Work } from '../work/work.ts';
 import { type ModelReply, askModel } from './ask-model.ts';
 import { currentChain, modelFor } from './chains.ts';
 import { contextLimit, contextTokens, isFull } from './context.ts';
@@ -24,12 +24,18 @@ const FLAWS: Partial<Record<StopReason, Flaw>> = {
 };
 
 /** One model call of the loop. The additions reach the transcript whatever becomes of it. */
-export async function callModel(work: Work, input: InputOf<'callModel'>): Promise<StepOutcome> {
-  const { spec, store, ledger, session } = work;
-  let [chain] = await Promise.all([
-    currentChain(work, input, input.restart),
-    saveReport(store, input.report),
-  ]);
+export async function callModel(work: Work, input: InputOf<'callModel'>): OutcomeOf<'callModel'> {
+  // The report is written while the model answers. If that fails, the workflow sends it again.
+  const reported = saveReport(work.store, input.report).then(
+    () => true,
+    () => false,
+  );
+  return { ...(await step(work, input)), reported: await reported };
+}
+
+async function step(work: Work, input: InputOf<'callModel'>): Promise<StepOutcome> {
+  const { spec, ledger, session } = work;
+  let chain = await currentChain(work, input, input.restart);
   const model = modelFor(spec, input.mode);
   const limit = contextLimit(spec, model, chain);
   const standing = async () => ({

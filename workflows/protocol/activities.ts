@@ -153,7 +153,7 @@ export interface Activities extends CampaignActivities {
   /** `restart` begins a new chain with what the API refused, or the store has lost, left out. */
   callModel(
     input: Keyed & Conversation & { step: number; allowance: Allowance; restart: boolean; report: Report },
-  ): Timed<StepOutcome>;
+  ): Timed<StepOutcome & { reported: boolean }>;
   /** `needed` is false when a person asked for it, and the conversation would have fitted. */
   compact(input: Keyed & Conversation & { allowance: Allowance; needed: boolean }): Timed<CompactionOutcome>;
   judge(

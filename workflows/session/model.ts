@@ -27,7 +27,7 @@ export async function callModel(state: Session, { restart = false }: PhaseOf<'mo
   const outcome = await attempt(perform(state, 'callModel', `model: step ${step}`, input));
   if (outcome instanceof ActivityFailure) return offerSalvage(state, outcome);
 
-  delivered(state, sent);
+  if (outcome.reported) delivered(state, sent);
   advance(state, outcome);
   state.context = outcome.context;
   switch (outcome.kind) {

@@ -1,3 +1,4 @@
+import { existsSync, statSync } from 'node:fs';
 import { readdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { below, isInside, resolvePath } from '../../permissions/paths.ts';
@@ -63,6 +64,12 @@ export async function skillFolders(repoRoot: string | undefined, userHome: strin
   const { skills } = await listSkills(repoRoot, userHome);
   const linked = skills.filter(({ file }) => !folders.some((folder) => isInside(folder, file)));
   return [...new Set([...folders, ...linked.map(({ file }) => dirname(file))])];
+}
+
+/** Changes when a skill is added to, or taken from, one of the skill folders under `places`. */
+export function folderStamp(places: string[]): string {
+  const changedAt = (path: string): number => (existsSync(path) ? statSync(path).mtimeMs : 0);
+  return places.flatMap((place) => FOLDERS.map((name) => changedAt(join(place, name)))).join();
 }
 
 async function shelves(repoRoot: string | undefined, userHome: string): Promise<Shelf[]> {

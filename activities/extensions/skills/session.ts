@@ -1,9 +1,10 @@
+import { LRUCache } from 'lru-cache';
 import { mayRead } from '../../permissions/decide.ts';
 import { policyOf } from '../../site/policy.ts';
 import { maskSecrets } from '../../support/secrets.ts';
 import type { Told } from '../../transcript/chain.ts';
 import type { Work } from '../../work/work.ts';
-import { type Problem, listSkills } from './catalog.ts';
+import { type Problem, folderStamp, listSkills } from './catalog.ts';
 import { type Cues, route } from './route.ts';
 import { type Skill, describeSkill } from './skill.ts';
 
@@ -11,6 +12,8 @@ import { type Skill, describeSkill } from './skill.ts';
 const LISTED_CHARACTERS = 24_000;
 /** How much of the loaded skills a compaction carries over. The others are named. */
 const CARRIED_CHARACTERS = 30_000;
+
+const lately = new LRUCache<string, { stamp: string; skills: Skill[] }>({ max: 200, ttl: 5000 });
 
 type SkillsTold = Told['skills'];
 
@@ -58,7 +61,7 @@ export async function introduceSkills(work: Work, cues: Cues, earlier: string[])
 
 /** Between steps: the skills that have been written since, and those that `cues` call for. */
 export async function catchUpOnSkills(work: Work, cues: Cues, told: SkillsTold): Promise<Briefing> {
-  const { skills } = await skillsOf(work);
+  const skills = await recentSkills(work, cues.messages.length > 0);
   const added = skills.filter(({ name }) => !told.known.includes(name));
   const news = listed(added);
   const routed = load(work, skills, cues, { ...told, known: [...told.known, ...namesOf(added)] });
@@ -67,6 +70,16 @@ export async function catchUpOnSkills(work: Work, cues: Cues, told: SkillsTold):
 
 export function withLoaded(told: SkillsTold, names: string[]): SkillsTold {
   return { ...told, loaded: [...told.loaded.filter((name) => !names.includes(name)), ...new Set(names)] };
+}
+
+/** Reading every skill would be a good part of a quick step, so between steps only the folders are looked at. */
+async function recentSkills(work: Work, afresh: boolean): Promise<Skill[]> {
+  const stamp = folderStamp([work.spec.workspace.repo.root, work.spec.userHome]);
+  const recent = lately.get(work.session.uuid);
+  if (!afresh && recent?.stamp === stamp) return recent.skills;
+  const { skills } = await skillsOf(work);
+  lately.set(work.session.uuid, { stamp, skills });
+  return skills;
 }
 
 function load(work: Work, skills: Skill[], cues: Cues, told: SkillsTold): Briefing {
