@@ -21,9 +21,6 @@ const programs = {
   'tool-resolver': 'activities/extensions/custom/resolver.ts',
 };
 
-/** Loaded once for all workflows rather than once for each, as schemas are slow to build. They hold no state. */
-const PRELOADED = ['control/short-stacks', 'protocol/signals', 'protocol/session', 'protocol/campaign'];
-
 async function buildPrograms() {
   await build({
     entryPoints: programs,
@@ -58,7 +55,8 @@ async function buildPage() {
 async function buildWorkflows() {
   const { code } = await bundleWorkflowCode({
     workflowsPath: resolve('workflows/index.ts'),
-    preloadModules: PRELOADED.map((name) => resolve(`workflows/${name}.ts`)),
+    // Loaded once for all workflows, and frozen. Schemas cannot be: zod completes each on its first use.
+    preloadModules: ['zod', resolve('workflows/control/short-stacks.ts')],
     webpackConfigHook(config) {
       // The default target turns every object spread into a slow helper.
       config.module.rules.find(({ use }) => use.options?.jsc).use.options.jsc.target = 'es2022';
