@@ -54,7 +54,7 @@ export function createActivities(settings: ActivitySettings): Activities {
     setup: once.activity(setup),
     callModel: once.activity(callModel),
     compact: once.activity(compact),
-    runTool: once.activity(runTool, (outcome) => outcome.kind !== 'ask'),
+    runTool: once.activity(runTool, ({ kind }, { readOnly }) => kind !== 'ask' && !readOnly),
     checkpoint: once.activity(checkpoint),
 
     stopHooks: once.activity(async (work, input) =>

@@ -17,8 +17,8 @@ const rules = z.array(
   }),
 );
 
-const host = z.string().regex(/^(\*\.)?[\w-]+(\.[\w-]+)*$/, {
-  error: 'expected a host such as example.com or *.example.com, with no scheme, port or path',
+const host = z.string().regex(/^((\*\.)?[\w-]+(\.[\w-]+)*|([\d.]+|\[[\da-f:.]+\]):\d{1,5})$/i, {
+  error: 'expected a host such as example.com, *.example.com or 192.0.2.7:8080, with no scheme or path',
 });
 
 const modelConfig = z

@@ -26,7 +26,7 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
   );
 
   const advice = await readAdvice(store, brief.advice);
-  const heard = last?.head && earlier ? ((await readSpec(store, earlier.ref.spec)).adviceHeard ?? 0) : 0;
+  const heard = last && earlier ? ((await readSpec(store, earlier.ref.spec)).adviceHeard ?? 0) : 0;
   const { task, settings, role, variables, context } = await describeAssignment(work, brief, advice);
   const budget =
     earlier && brief.renew
@@ -51,7 +51,7 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
   const profile = await saveSpec(store, inSlot(work, unit, brief.slot));
 
   const notes = [
-    !last?.head && context,
+    !last && context,
     last && last.base !== tip && "Belay has merged what has landed on the campaign's branch into your files.",
     conflicts.length > 0 &&
       `Resolve the conflict markers in ${somePaths(conflicts)}, keeping the intent of both sides.`,
@@ -107,8 +107,12 @@ async function ontoTip(
   return { ...merged, conflicts: [...new Set([...conflicts, ...merged.conflicts])] };
 }
 
-function onTopOf(spent: Spent, { usd, steps }: Budget): Budget {
-  return { usd: usd && usd + spent.usd, steps: steps && steps + spent.steps };
+function onTopOf(spent: Spent, { usd, tokens, steps }: Budget): Budget {
+  return {
+    usd: usd && usd + spent.usd,
+    tokens: tokens && tokens + spent.tokens,
+    steps: steps && steps + spent.steps,
+  };
 }
 
 function atLeast(budget: Budget, earlier: Budget = {}): Budget {

@@ -1,6 +1,7 @@
 import type { Flaw, Reply, StepOutcome } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
+import { PLANNER } from '../campaign/assignments.ts';
 import type { Block, StopReason } from '../model/types.ts';
 import { costOf, totalTokens } from '../model/usage.ts';
 import { saveReport } from '../store/sessions.ts';
@@ -46,7 +47,7 @@ async function step(work: Work, input: InputOf<'callModel'>): Promise<StepOutcom
   if (isFull(chain, limit)) return { kind: 'full', ...(await standing()) };
 
   const { system, tools } = chain.root;
-  const purpose = model === spec.models.plan ? 'plan' : 'step';
+  const purpose = model === spec.models.plan || spec.role?.name === PLANNER.name ? 'plan' : 'step';
   const request = {
     model,
     effort: spec.settings.effort,

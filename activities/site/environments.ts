@@ -3,7 +3,7 @@ import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Spec } from '../spec.ts';
 import { splitEnvironment } from '../support/environment.ts';
-import { ifExists } from '../support/errors.ts';
+import { BelayError, ifExists } from '../support/errors.ts';
 import { makePrivateFolder, writeDurably } from '../support/files.ts';
 import type { Environment, Home } from '../support/home.ts';
 import { exists } from '../workspace/folders.ts';
@@ -21,9 +21,15 @@ export async function saveEnvironment(home: Home, variables: Environment): Promi
 
 /** The starting shell's variables and, on a host that never had them, the worker's, filtered the same way. */
 export async function loadEnvironment(home: Home, spec: Spec): Promise<Environment> {
-  const text = await ifExists(readFile(pathOf(home, spec.environment), 'utf8'));
+  const path = pathOf(home, spec.environment);
+  const text = await ifExists(readFile(path, 'utf8'));
   if (text === undefined) return splitEnvironment(process.env, spec.settings.passEnv).passed;
-  return (JSON.parse(text) as { variables: Environment }).variables;
+  try {
+    return (JSON.parse(text) as { variables: Environment }).variables;
+  } catch {
+    // The parser's own message would quote the file.
+    throw new BelayError(`${path} is damaged. Delete it, and commands get the worker's environment.`);
+  }
 }
 
 /** Whether the session was started from this home. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { CallSummary } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
-import { oneLine } from '../../workflows/protocol/text.ts';
+import { clip, oneLine } from '../../workflows/protocol/text.ts';
 import { fetchTool } from '../extensions/fetch/tool.ts';
 import { rememberTool } from '../extensions/memory/tool.ts';
 import { searchTool } from '../extensions/search/tool.ts';
@@ -105,10 +105,14 @@ function parseInput(tool: SessionTool, call: ToolUseBlock): ParsedCall {
 
 export function summarizeCall(spec: Spec, call: ToolUseBlock): CallSummary {
   const { summary, readOnly } = describeCall(spec, call);
-  return { summary: oneLine(summary, TEXT_LIMITS.summary), readOnly };
+  return {
+    summary: oneLine(summary, TEXT_LIMITS.summary),
+    readOnly,
+    preview: clip(JSON.stringify(call.input), TEXT_LIMITS.preview),
+  };
 }
 
-function describeCall(spec: Spec, call: ToolUseBlock): CallSummary {
+function describeCall(spec: Spec, call: ToolUseBlock): Omit<CallSummary, 'preview'> {
   const tool = builtInTool(spec, call);
   // Belay cannot see what an external tool does, so it runs alone, and a checkpoint follows.
   if (!tool && hasExternalTools(spec))

@@ -75,7 +75,7 @@ async function carryOut(attempt: Attempt, context: SessionContext): Promise<Held
 async function keep(work: Work, ran: Ran): Promise<ToolOutcome & { kind: 'result' }> {
   const { isError = false, images, paths, effect } = ran;
   const { stored, text } = await storeResult(work, { text: ran.text, isError, images, paths });
-  return { kind: 'result', stored, preview: clip(text, TEXT_LIMITS.preview), isError, effect };
+  return { kind: 'result', preview: clip(text, TEXT_LIMITS.preview), isError, effect, stored };
 }
 
 async function hold(work: Work, summary: string, { held, detail, shown }: Held): Promise<ToolOutcome> {

@@ -8,7 +8,7 @@ import { SEARCH_ATTRIBUTES, TEXT_LIMITS, hasEnded } from '../../workflows/protoc
 import { clip } from '../../workflows/protocol/text.ts';
 import { getRecord, saveReport } from '../store/sessions.ts';
 import type { Store } from '../store/store.ts';
-import { UsageError } from '../support/errors.ts';
+import { UsageError, hasCode } from '../support/errors.ts';
 
 export type Freeze = (
   id: string,
@@ -17,11 +17,14 @@ export type Freeze = (
   store: Store,
 ) => Promise<Profile>;
 
+/** INVALID_ARGUMENT, PERMISSION_DENIED and UNIMPLEMENTED. */
+const GRPC_REFUSALS = ['3', '7', '12'];
+
 type Bookkeeper = Pick<Activities, 'open' | 'publish' | 'checkChildren'>;
 
 /** The activities that need no key, because doing them twice changes nothing. */
 export function bookkeeper(store: Store, freeze: Freeze): Bookkeeper {
-  let searchable: Promise<boolean> | undefined;
+  let searchable: boolean | undefined;
   return {
     async open({ id, type, input }) {
       const declined = (reason: string) => ({
@@ -46,7 +49,8 @@ export function bookkeeper(store: Store, freeze: Freeze): Bookkeeper {
 
     async publish(report) {
       await saveReport(store, report);
-      return { searchable: await (searchable ??= hasSearchAttributes()) };
+      searchable ??= await hasSearchAttributes();
+      return { searchable: searchable ?? false };
     },
 
     async checkChildren({ ids }) {
@@ -74,7 +78,7 @@ async function isRunning(id: string): Promise<boolean> {
 }
 
 /** Setting an attribute that the cluster lacks would wedge the workflow. A query that names one is refused instead. */
-function hasSearchAttributes(): Promise<boolean> {
+function hasSearchAttributes(): Promise<boolean | undefined> {
   const { state, repo, root, cost } = SEARCH_ATTRIBUTES;
   const query = `${state} = 'none' AND ${repo} = 'none' AND ${root} = 'none' AND ${cost} < 0.5`;
   const counted = getClient().workflowService.countWorkflowExecutions({
@@ -83,6 +87,7 @@ function hasSearchAttributes(): Promise<boolean> {
   });
   return counted.then(
     () => true,
-    () => false,
+    // An outage says nothing either way.
+    (error: unknown) => (hasCode(error, ...GRPC_REFUSALS) ? false : undefined),
   );
 }

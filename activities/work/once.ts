@@ -45,7 +45,7 @@ export class Once {
   /** For work in the session's workspace, which may be on one host of several, or made from a URL. */
   activity<Input extends Keyed, Outcome extends object>(
     perform: (work: Work, input: Input) => Promise<Outcome>,
-    isFinal?: (outcome: Outcome) => boolean,
+    isFinal?: (outcome: Outcome, input: Input) => boolean,
   ): (input: Input) => Promise<Timed<Outcome>> {
     return this.anywhere(async (work, input: Input) => {
       if (!work.store.shared && !work.spec.workspace.repo.origin) return perform(work, input);
@@ -53,10 +53,10 @@ export class Once {
     }, isFinal);
   }
 
-  /** An outcome that `isFinal` rejects is not recorded, because the same key will be tried again. */
+  /** An outcome that `isFinal` rejects is not recorded: its key is to be tried again, or can be without harm. */
   anywhere<Input extends Keyed, Outcome extends object>(
     perform: (work: Work, input: Input) => Promise<Outcome>,
-    isFinal?: (outcome: Outcome) => boolean,
+    isFinal?: (outcome: Outcome, input: Input) => boolean,
   ): (input: Input) => Promise<Timed<Outcome>> {
     return (input) => {
       const { key, session } = input;
@@ -64,7 +64,12 @@ export class Once {
       if (!flight) {
         const halt = new AbortController();
         const produce = (): Promise<Timed<Outcome>> => this.run(input, halt, perform);
-        const outcome = recorded({ store: this.services.store, session }, key, produce, isFinal);
+        const outcome = recorded(
+          { store: this.services.store, session },
+          key,
+          produce,
+          (value) => isFinal?.(value, input) ?? true,
+        );
         flight = { halt, outcome: outcome.finally(() => this.flights.delete(key)) };
         this.flights.set(key, flight);
       }

@@ -32,7 +32,9 @@ export function renderReport(
     'Units that changed files beyond their own': list(
       units.flatMap(({ name, strayed }) => (strayed ? `${code(name)}: ${strayed.map(code).join(', ')}` : [])),
     ),
-    'What was checked': list(checks(events)) || 'Nothing: no verify command, judge or review has run.',
+    'What was checked':
+      list(checks(events, status.units !== undefined)) ||
+      'Nothing: no verify command, judge or review has run.',
     Notes: list(
       [...new Set([...warnings, ...(notice ? [notice] : [])])].map((text) => plain(oneLine(text, 600))),
     ),
@@ -53,9 +55,9 @@ function describeChanges(changes: Changes | undefined): string {
 }
 
 /** The last outcome of each check, which a later change to the files makes stale. */
-function checks(events: SessionEvent[]): string[] {
+function checks(events: SessionEvent[], isCampaign: boolean): string[] {
   const outcomes = new Map<string, string>();
-  let before = '';
+  const baselines = new Map<string, string>();
   let checkpoint: string | undefined;
   const stale = new Set<string>();
   const record = (name: string, outcome: string): void => {
@@ -65,9 +67,15 @@ function checks(events: SessionEvent[]): string[] {
   for (const event of events) {
     if (event.type === 'check-ended' && event.check !== 'setup') {
       const verdict = event.passed ? 'passed' : 'failed';
-      if (event.baseline) before = ` (before the work it ${verdict})`;
-      else if (event.check === 'verify') record('verify', `${code(event.command)} ${verdict}${before}`);
-      else record('judge', `A second model's judgement: ${verdict}`);
+      const { check, command } = event;
+      const before = check === 'verify' ? baselines.get(command) : undefined;
+      if (event.baseline) baselines.set(command, verdict);
+      else if (check === 'judge') record('judge', `A second model's judgement: ${verdict}`);
+      // A tree that was red never reached a campaign's branch.
+      else if (event.passed || !(isCampaign && before)) {
+        const what = `${check === 'hook' ? 'The hook ' : ''}${code(command)}`;
+        record(`${check} ${command}`, `${what} ${verdict}${before ? ` (before the work it ${before})` : ''}`);
+      }
     } else if (event.type === 'decision' && event.request.kind === 'review') {
       record('review', `${event.decision === 'allow' ? 'Accepted' : 'Sent back'} by ${plain(event.by)}`);
     } else if (event.type === 'rewound' || (event.type === 'checkpoint' && event.checkpoint !== checkpoint)) {

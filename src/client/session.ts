@@ -136,7 +136,8 @@ export class Session {
   }
 
   /** Brings in what the base branch, or `ref`, has gained. `queued`: that will follow the step in hand. */
-  sync(ref?: string): Promise<'accepted' | 'queued'> {
+  async sync(ref?: string): Promise<'accepted' | 'queued'> {
+    await (await import('./work.ts')).checkSync(this.#context, this.id, ref);
     return deliver(this.#context, this.id, 'sync', { ref }, SYNC_PATIENCE_MS);
   }
 

@@ -16,6 +16,7 @@ import {
 } from '../../activities/workspace/changes.ts';
 import { type Merged, mergeResult } from '../../activities/workspace/merge.ts';
 import { locateRepo } from '../../activities/workspace/repo.ts';
+import { resolveBase } from '../../activities/workspace/sync.ts';
 import { type Workspace, removeWorkspace } from '../../activities/workspace/workspace.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import { hasEnded } from '../../workflows/protocol/status.ts';
@@ -96,6 +97,13 @@ export async function remove(context: Context, id: string): Promise<void> {
   const workspace = await workspaceOf(context, record);
   await runnerOf(context.home, workspace).remove();
   await removeWorkspace(workspace);
+}
+
+/** A sync may be queued behind the step in hand, and a refusal then would reach only the log. */
+export async function checkSync(context: Context, id: string, ref: string | undefined): Promise<void> {
+  const { repo } = await workspaceOf(context, await knownRecord(context, id));
+  // A remote's branches are fetched by the worker.
+  if (!repo.origin) await resolveBase(repo, ref);
 }
 
 /** Nothing changes in an ended session, so that case needs no engine. */

@@ -1,10 +1,10 @@
 // Slash commands, which are the same in the terminal and in editors.
 import { UsageError } from '../../activities/support/errors.ts';
-import { LIMITS } from '../../workflows/protocol/budget.ts';
+import { LIMITS, formatBudget } from '../../workflows/protocol/budget.ts';
 import type { Budget } from '../../workflows/protocol/options.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
 import { type Text, belay, block, diffLine, dim, table } from '../cli/text.ts';
-import { budgetView, statusView } from '../cli/views/status.ts';
+import { statusView } from '../cli/views/status.ts';
 import { clock } from '../cli/views/time.ts';
 import type { Conversation } from './conversation.ts';
 
@@ -108,7 +108,7 @@ async function rewind(conversation: Conversation, rest: string): Promise<Text> {
 async function budget(conversation: Conversation, rest: string): Promise<Text> {
   const limits = parseBudget(rest);
   const when = await conversation.setBudget(limits);
-  return when === 'later' && `From your next message on, the limit is ${budgetView(limits)}.`;
+  return when === 'later' && `From your next message on, the limit is ${formatBudget(limits)}.`;
 }
 
 async function compact(conversation: Conversation): Promise<Text> {

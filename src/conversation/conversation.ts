@@ -6,6 +6,7 @@ import {
   type Mode,
   type SessionOptions,
   sessionOptions,
+  withImpliedMode,
 } from '../../workflows/protocol/options.ts';
 import type { Request, Status } from '../../workflows/protocol/status.ts';
 import type { Context } from '../client/context.ts';
@@ -105,10 +106,9 @@ export class Conversation {
   /** How the session would work if it started now: by the flags, else the configuration, else the defaults. */
   async outlook(): Promise<{ mode: Mode; inPlace: boolean; model: string }> {
     const { repo = '.', ...rest } = this.options;
-    const options = sessionOptions.strip().parse(rest);
+    const options = withImpliedMode(sessionOptions.strip().parse(rest));
     const { root } = await locateRepo(resolve(repo));
-    const defaults = { ...DEFAULTS, ...(options.planModel && { mode: 'plan' as const }) };
-    const { settings } = await loadSettings({ ...this.context, repoRoot: root, options, defaults });
+    const { settings } = await loadSettings({ ...this.context, repoRoot: root, options, defaults: DEFAULTS });
     return { mode: settings.mode, inPlace: settings.inPlace, model: settings.model };
   }
 

@@ -17,7 +17,7 @@ import type { Environment, Home } from '../../activities/support/home.ts';
 import { checkBranchIsFree } from '../../activities/workspace/branch.ts';
 import { type Repo, inspectRepo, locateRepo } from '../../activities/workspace/repo.ts';
 import { type Workspace, workspaceFor } from '../../activities/workspace/workspace.ts';
-import type { SessionOptions } from '../../workflows/protocol/options.ts';
+import { type SessionOptions, withImpliedMode } from '../../workflows/protocol/options.ts';
 import { type CampaignOptions, campaignOptions } from '../../workflows/protocol/campaign.ts';
 import type { Profile, SessionInput, SessionRecord } from '../../workflows/protocol/session.ts';
 import { loadSettings } from '../config/load.ts';
@@ -122,13 +122,12 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
   }
   const folder = await checkoutOf(home, order.repo);
   const [{ root }, sandbox] = await Promise.all([locateRepo(folder), checkSandbox(env)]);
-  const defaults = { ...order.defaults, ...(options.planModel && { mode: 'plan' as const }) };
   const loaded = await loadSettings({
     home,
     repoRoot: root,
-    options,
+    options: order.campaign ? options : withImpliedMode(options),
     env,
-    defaults,
+    defaults: order.defaults,
     sandboxAvailable: sandbox.ok,
   });
   const servers = usableServers(loaded.settings.mcpServers, env);

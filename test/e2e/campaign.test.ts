@@ -97,7 +97,9 @@ test('a unit that never passes is parked while the rest land, then retried with 
   await run.session.deny();
   expect((await run.reaches('done')).units).toMatchObject({ landed: 2, parked: 0, skipped: 1 });
   expect(run.landed('never.txt')).toBe('old');
-  expect(await run.session.report()).toMatch(/did not land\n\n- `never.txt` \(skipped\)/);
+  expect(await run.session.report()).toMatch(
+    /did not land\n\n- `never.txt` \(skipped\).*`! grep broken \*.txt` passed \(before/s,
+  );
 });
 
 test('a verify that is red before any work is reported before spending', async () => {
@@ -171,6 +173,25 @@ test('a unit that waits for a person frees its slot, and comes back with its fil
   );
   await run.reaches('done');
   expect([run.landed('a.txt'), subjects(run)]).toEqual(['new', ['Convert a.txt', 'Convert b.txt']]);
+});
+
+test('a request expires even while its unit has no slot, and a message that no unit hears becomes a task', async () => {
+  const act = (unit, { text }) => (text.includes('You work alone') ? say('Heard.') : write(unit, 'new\n'));
+  const run = await campaign(agent(act), {
+    files: filesNamed('a.txt', 'b.txt'),
+    parallel: 1,
+    mode: 'ask',
+    approvalTimeout: '2s',
+    review: true,
+  });
+  await eventually(async () => (await run.session.status()).requests[0]?.kind === 'review');
+  await run.session.send('One more thing');
+  await run.session.approve();
+  await run.asks('review');
+  expect(run.requests({ all: true }).at(-1).text).toContain('One more thing');
+  expect(run.requests({ all: true }).flatMap(({ results }) => results)).toMatchObject(
+    Array(2).fill({ text: expect.stringContaining('in time') }),
+  );
 });
 
 test('a planner proposes units with dependencies, for a person to approve', async () => {

@@ -149,7 +149,7 @@ test('the same call with the same result gets a nudge, then a stuck request that
 
 test('verify, the judge and the review come in that order, and each can send the agent back', async () => {
   const write = (content) => call('write', { path: 'a.txt', content });
-  const judge = [say('**Fail**: no docs.'), say('PASS'), say('Verdict: PASS')];
+  const judge = [say('Passwords have no docs. FAIL'), say('PASS'), say('Verdict: PASS')];
   const run = await belay.start(
     [write('1'), say('One.'), write('2'), say('Two.'), write('3'), say('Three.')],
     {

@@ -101,3 +101,13 @@ test("in plan mode even a coder cannot write, and a subagent's subagent cannot d
     .findLast(({ session }) => session === `${run.id}.coder-1.coder-1`);
   expect(deepest.results).toMatchObject([{ isError: true, text: expect.stringContaining('plan') }]);
 });
+
+test("a message to the parent answers its subagent's question", async () => {
+  const child = ({ turns, results }) =>
+    turns === 0 ? call('ask', { question: 'Which?' }) : say(results[0].text);
+  const run = await belay.start(family([delegate('coder'), say('Done.')], child));
+  await run.asks('question');
+  await run.session.send('The second');
+  await run.reaches('done');
+  expect(run.results()[0].text).toContain('The second');
+});

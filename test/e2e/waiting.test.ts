@@ -1,5 +1,6 @@
 import { call, reply, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
+import { makeRepo } from '../support/repo.ts';
 
 // With this limit a session continues as new after nearly every activity.
 const belay = useBelay({ env: { BELAY_HISTORY_LIMIT: '10' } });
@@ -92,4 +93,27 @@ test('sleep is a durable timer, which a message cuts short', async () => {
     'The time is up.',
     'Woken early by a message from the user.',
   ]);
+});
+
+test('signals that arrive before a run begins are taken in their order', async () => {
+  await belay.killWorker();
+  const id = `early-${Date.now()}`;
+  const repo = makeRepo({ 'a.txt': 'one\n' });
+  const input = JSON.stringify({ task: 'Wait', repo });
+  await belay.temporal(
+    'workflow',
+    'start',
+    '--type',
+    'session',
+    '-t',
+    belay.env.BELAY_TASK_QUEUE,
+    '-w',
+    id,
+    '-i',
+    input,
+  );
+  for (const name of ['resume', 'pause'])
+    await belay.temporal('workflow', 'signal', '-w', id, '--name', name);
+  belay.startWorker();
+  await (await belay.follow(id, repo)).reaches('paused');
 });

@@ -3,7 +3,7 @@ import { openProfile } from '../control/opening.ts';
 import { perform } from '../control/perform.ts';
 import { end } from '../control/state.ts';
 import { type Campaign, settingsOf } from './state.ts';
-import { followUp, useList } from './stages.ts';
+import { useList } from './stages.ts';
 import { collect } from './units.ts';
 
 type Opening = NonNullable<Campaign['opening']>;
@@ -71,9 +71,7 @@ export async function takeAdvice(state: Campaign): Promise<void> {
     await perform(state, 'advise', 'pass a message to the units', { advice: course.advice, messages })
   ).advice;
   orders.messages.splice(0, messages.length);
-  // No unit is left to hear it, so it is a task of its own.
-  if (course.stage === 'finish' && state.lastEnding) followUp(state);
-  delete state.lastEnding;
+  course.unheard = true;
 }
 
 export async function close(state: Campaign): Promise<void> {

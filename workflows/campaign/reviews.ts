@@ -13,11 +13,12 @@ import { type Campaign, type Course, type Unit, indexOf, move, unitsIn } from '.
 /** Later units meet conflicts that the first ones did not. */
 const PROJECTION_MARGIN = 1.25;
 
-/** Asks the campaign's own request. Words that come with the answer become advice to the units. */
+/** Asks the campaign's own request. Words that come with the answer become advice, unless it is the `closing` one. */
 export async function askCampaign(
   state: Campaign,
   topic: string,
   draft: RequestDraft,
+  closing?: Answer['decision'],
 ): Promise<Answer | undefined> {
   const { orders, course } = state;
   const answer = await ask(
@@ -28,7 +29,7 @@ export async function askCampaign(
   );
   if (!answer && orders.sync && !course.units.some(isSync)) withdraw(state);
   if (!state.asked) delete course.request;
-  if (answer?.message) orders.messages.push(answer.message);
+  if (answer?.message && answer.decision !== closing) orders.messages.push(answer.message);
   return answer;
 }
 
@@ -81,14 +82,19 @@ export async function reviewCanary(state: Campaign, canary: NonNullable<Course['
 export async function askAboutParked(state: Campaign): Promise<void> {
   const { course } = state;
   const parked = unitsIn(state, 'parked');
-  const answer = await askCampaign(state, `parked ${parked.length}`, {
-    kind: 'stuck',
-    summary: `${plural(parked.length, 'unit')} did not land: ${parked.map(({ name }) => name).join(', ')}`,
-    detail: [
-      'Allowing tries them again, with your message as advice. Denying skips them, and any that depend on them, and finishes the rest.\n',
-      ...parked.map(({ name, session, note }) => `${name} (${session?.id}): ${note}`),
-    ].join('\n'),
-  });
+  const answer = await askCampaign(
+    state,
+    `parked ${parked.length}`,
+    {
+      kind: 'stuck',
+      summary: `${plural(parked.length, 'unit')} did not land: ${parked.map(({ name }) => name).join(', ')}`,
+      detail: [
+        'Allowing tries them again, with your message as advice. Denying skips them, and any that depend on them, and finishes the rest.\n',
+        ...parked.map(({ name, session, note }) => `${name} (${session?.id}): ${note}`),
+      ].join('\n'),
+    },
+    'deny',
+  );
   if (answer?.decision === 'allow') retry(state, parked, 'The user asks you to try again.');
   if (answer?.decision !== 'deny') return;
 

@@ -35,7 +35,7 @@ export async function advance(state: Campaign): Promise<void> {
     case 'review':
       return review(state);
     case 'finish':
-      return finish(state);
+      return course.unheard ? followUp(state) : finish(state);
   }
 }
 
@@ -56,7 +56,6 @@ export async function sync(state: Campaign, { ref }: Payload<'sync'>): Promise<v
   settleOrder(state, 'sync', outcome.kind === 'declined' ? refused(outcome.reason) : ACCEPTED);
   if (outcome.kind === 'current') note(state, 'The base has gained nothing, so there is nothing to sync.');
   if (outcome.kind !== 'merged') return;
-  delete state.lastEnding;
   const { base, files } = outcome;
   addSolo(
     state,
@@ -137,7 +136,7 @@ async function finalVerify(state: Campaign): Promise<void> {
 async function review(state: Campaign): Promise<void> {
   const { course, profile } = state;
   const answer: Answer | undefined = profile.review
-    ? await askCampaign(state, 'review', (course.request ??= await describeWork(state)))
+    ? await askCampaign(state, 'review', (course.request ??= await describeWork(state)), 'allow')
     : { decision: 'allow' };
   if (answer?.decision === 'allow') course.stage = 'finish';
   else if (answer?.message) followUp(state);
@@ -145,7 +144,7 @@ async function review(state: Campaign): Promise<void> {
 }
 
 /** One more task, for what a person has just said. The final checks then run again. */
-export function followUp(state: Campaign): void {
+function followUp(state: Campaign): void {
   state.course.stage = 'after';
   addSolo(state, 'the follow-up', { kind: 'follow-up' });
 }

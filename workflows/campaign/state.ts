@@ -70,6 +70,8 @@ export interface Course {
   finalReds: number;
   finalFixes: number;
   advice?: string;
+  /** No unit has started since the last message. If none does, it becomes a task of its own. */
+  unheard?: boolean;
   /** The request of the stage, kept so that it is worked out once. */
   request?: RequestDraft;
   proposal?: UnitList;

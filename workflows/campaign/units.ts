@@ -16,6 +16,7 @@ const MAX_LANDING = 100;
 
 const UNIT_SHARE = { ofAverage: 5, atLeastUsd: 2, ofTotal: 0.5 };
 const UNIT_STEPS = 200;
+const UNIT_TOKENS = 5_000_000;
 
 /** Moves each unit whose session has ended on, and frees the slots that units have left. */
 export function collect(state: Campaign): void {
@@ -24,8 +25,8 @@ export function collect(state: Campaign): void {
     if (!hasEnded(news.state)) continue;
     delete state.children[news.id];
     if (news.state === 'done' && unit.assignment.kind === 'plan') move(state, [unit], 'landed');
-    else if (news.state === 'done')
-      move(state, [Object.assign(unit, { files: news.result?.files })], 'landing');
+    else if (news.state === 'done' && news.result?.files)
+      move(state, [Object.assign(unit, { files: news.result.files })], 'landing');
     else if (
       state.stopping !== undefined ||
       (news.state === 'failed' && unit.budgetThen !== JSON.stringify(state.budget))
@@ -81,12 +82,13 @@ export function nextUnit(state: Campaign): Unit | undefined {
 }
 
 /** No unit can drain the budget: each gets a generous share of it, and never more than half. */
-export function unitBudget({ usd, steps }: Budget, total: number, maxUsdPerUnit?: number): Budget {
+export function unitBudget({ usd, tokens, steps }: Budget, total: number, maxUsdPerUnit?: number): Budget {
   const share = (all: number, atLeast: number): number =>
     Math.min(all * UNIT_SHARE.ofTotal, Math.max(atLeast, (all / total) * UNIT_SHARE.ofAverage));
   if (total < 2) return { usd: maxUsdPerUnit };
   return {
     usd: maxUsdPerUnit ?? (usd === undefined ? undefined : share(usd, UNIT_SHARE.atLeastUsd)),
+    tokens: tokens === undefined ? undefined : Math.ceil(share(tokens, UNIT_TOKENS)),
     steps: steps === undefined ? undefined : Math.ceil(share(steps, UNIT_STEPS)),
   };
 }
@@ -185,6 +187,7 @@ async function start(state: Campaign, unit: Unit, slot: number): Promise<void> {
   session.spec = launch.profile.spec;
   unit.slot = slot;
   unit.budgetThen = JSON.stringify(budget);
+  delete course.unheard;
   delete unit.feedback;
   delete unit.renew;
   move(state, [unit], 'running');

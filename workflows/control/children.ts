@@ -40,14 +40,16 @@ export async function adopt(
     tag: `${control.parent?.tag ?? ''}.${ordinal}`,
     directive,
   };
-  const failure = await start(id, { ...launch, parent });
-  control.children[id] = { ...child, told: JSON.stringify(directive) };
+  // Its first news can arrive together with the word that it has started, and is handled before that.
+  control.children[id] = child;
   emit(control, {
     type: 'child-started',
     child: id,
     isUnit: !!control.profile.campaign,
     task: oneLine(launch.task, TEXT_LIMITS.summary),
   });
+  const failure = await start(id, { ...launch, parent });
+  child.told = JSON.stringify(directive);
   if (failure) hear(control, { ...child.news, state: 'failed', result: { text: failure } });
 }
 
@@ -102,7 +104,9 @@ export async function stopChildren(control: Control): Promise<boolean> {
 export async function directChildren(control: Control): Promise<never> {
   const behind = (): Child[] =>
     living(control).filter(
-      (child) => child.answers.length > 0 || child.told !== JSON.stringify(directiveFor(control, child)),
+      (child) =>
+        child.told !== undefined &&
+        (child.answers.length > 0 || child.told !== JSON.stringify(directiveFor(control, child))),
     );
   for (;;) {
     await condition(() => behind().length > 0);

@@ -97,7 +97,6 @@ function reopen(state: Control): void {
   state.ended = false;
   state.lastEnding = state.ending;
   delete state.ending;
-  delete state.stopping;
   emit(state, { type: 'started', task: state.profile.task });
 }
 
@@ -107,6 +106,8 @@ async function carryOutEnding<State extends Control>(state: State, machine: Mach
   if (state.ending.state !== 'done') dropOrders(state, `the session has ${state.ending.state}`);
   await attempt(machine.close(state));
   state.ended = true;
+  // A stop that came as the session was finishing by itself still holds for whatever wakes it.
+  if (state.ending.state !== 'done') delete state.stopping;
   state.starved = false;
   delete state.paused;
   emit(state, { type: 'ended', state: state.ending.state, result: state.ending.result });

@@ -24,9 +24,9 @@ export function delivered(control: Control, sent: Report): void {
   indexCost(control);
 }
 
-/** Whether the log is up to date, or as near as a failing store allows. */
-export function isFlushed({ outbox }: Control): boolean {
-  return outbox.events.length === 0 || outbox.failing;
+/** Whether the log is up to date, or as near as a failing store allows. An ending waits for the store. */
+export function isFlushed({ outbox, ended }: Control): boolean {
+  return outbox.events.length === 0 || (outbox.failing && !ended);
 }
 
 /**

@@ -3,6 +3,7 @@ import type { Directive, News } from '../protocol/family.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { clip } from '../protocol/text.ts';
 import { signal } from './children.ts';
+import { isFlushed } from './outbox.ts';
 import { grant, openRequests } from './requests.ts';
 import type { Control } from './state.ts';
 import { stateOf } from './status.ts';
@@ -26,7 +27,8 @@ export function parentKnowsAll(control: Control): boolean {
 export async function informParent(control: Control): Promise<void> {
   const { parent } = control;
   while (parent) {
-    await condition(() => !parentKnowsAll(control));
+    // The parent may read the last step as soon as it hears of the ending, so the store must have it.
+    await condition(() => !parentKnowsAll(control) && (!control.ended || isFlushed(control)));
     const told = headline(control);
     if (!(await signal(parent.id, 'news', news(control))))
       control.stopping ??= 'Stopped: its parent is gone.';

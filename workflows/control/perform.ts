@@ -23,6 +23,9 @@ const HALTABLE: ReadonlySet<Name> = new Set([
   'stopHooks',
 ]);
 
+/** These may run the user's setup command, for which a stop does not wait. A rewind is itself an interrupt. */
+const STOPPABLE: ReadonlySet<Name> = new Set(['prepare', 'rewind', 'sync', 'relist']);
+
 export function activity<N extends Name>(
   name: N,
   summary: string,
@@ -86,7 +89,8 @@ export function performAs<N extends KeyedName>(
   summary: string,
   input: Omit<Input<N>, keyof Keyed>,
 ): Promise<Output<N>> {
-  const work = atWorkspace(control, name, summary, { session: control.ref, key, ...input });
+  const work = atWorkspace(control, name, summary, { ...input, session: control.ref, key });
+  if (STOPPABLE.has(name)) return haltable(control, [key], work, () => control.stopping !== undefined);
   return HALTABLE.has(name) ? haltable(control, [key], work) : work;
 }
 
@@ -94,11 +98,16 @@ export function performAs<N extends KeyedName>(
  * Halts the work under `keys` if a person interrupts. Temporal's own cancellation will not do: it is never
  * delivered if the worker dies, which would leave the command running and its output unread.
  */
-export async function haltable<T>(control: Control, keys: string[], work: Promise<T>): Promise<T> {
+export async function haltable<T>(
+  control: Control,
+  keys: string[],
+  work: Promise<T>,
+  isWanted = () => isInterrupted(control),
+): Promise<T> {
   let settled = false;
   const settle = (): boolean => (settled = true);
   work.then(settle, settle);
-  await condition(() => settled || isInterrupted(control));
+  await condition(() => settled || isWanted());
   if (!settled) await attempt(activity('halt', 'interrupt', { keys }));
   return work;
 }

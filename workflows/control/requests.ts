@@ -24,19 +24,21 @@ export async function ask(
   moot: () => boolean = () => false,
 ): Promise<Answer | undefined> {
   const asked = control.asked?.topic === topic ? control.asked : open(control, topic, draft);
-  const { expiresAt, id } = asked.request;
+  await awaitAnswer(control, () => moot() || (topic !== BLOCKER && isEvicted(control)));
+  if (asked.answer) delete control.asked;
+  return asked.answer;
+}
+
+/** Waits for the session's own request to be closed, and denies it if its time runs out. */
+export async function awaitAnswer(control: Control, orUntil: () => boolean = () => false): Promise<void> {
+  const { asked } = control;
+  const { expiresAt, id } = ownRequest(control) ?? {};
   const deadline = expiresAt ? { until: Date.parse(expiresAt), reason: `approval of ${id}` } : undefined;
-  await wait(
-    control,
-    () => asked.answer !== undefined || moot() || (topic !== BLOCKER && isEvicted(control)),
-    deadline,
-  );
-  if (!asked.answer && deadline && Date.now() >= deadline.until) {
+  await wait(control, () => !ownRequest(control) || orUntil(), deadline);
+  if (asked && ownRequest(control) && deadline && Date.now() >= deadline.until) {
     answer(control, { decision: 'deny', by: 'timeout' });
     asked.answer = { decision: 'deny', expired: true };
   }
-  if (asked.answer) delete control.asked;
-  return asked.answer;
 }
 
 /** The session's own request, if it still needs an answer. */

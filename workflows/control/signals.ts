@@ -8,12 +8,14 @@ import { setBudget } from './budget.ts';
 import { hear } from './children.ts';
 import { obey } from './parent.ts';
 import { ACCEPTED, findReceipt, issueReceipt, refused } from './receipts.ts';
-import { answer, ownRequest, withdraw } from './requests.ts';
+import { answer, openRequests, ownRequest, withdraw } from './requests.ts';
 import { type Control, emit, isPaused, note } from './state.ts';
 import { type Progress, recordOf, statusOf } from './status.ts';
 
 /** Unread messages cross a continue-as-new in one payload, which Temporal limits to 2 MiB. */
 const MAX_UNREAD = { messages: 500, characters: 300_000 };
+
+const FOR_A_UNIT = "a campaign has no step of its own; send it to a unit's id, or pause the campaign";
 
 type Handler<Name extends SignalName> = (
   control: Control,
@@ -44,13 +46,16 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
     return ACCEPTED;
   },
 
-  message(control, { text, interrupt, by }) {
+  message(control, { text, interrupt, by }, progress) {
     const { orders } = control;
     if (control.parent && control.ending)
       return refused('it has reported to its parent; write to the parent');
-    if (ownRequest(control)?.kind === 'question') {
-      answer(control, { decision: 'allow', message: text, by });
-      return ACCEPTED;
+    if (interrupt && control.profile.campaign) return refused(FOR_A_UNIT);
+    // A child's question is answered here too, unless there is doubt which is meant.
+    const questions = openRequests(control).filter(({ kind }) => kind === 'question');
+    const [question] = questions;
+    if (question && (question.session === control.ref.id || (questions.length === 1 && !interrupt))) {
+      return handlers.approval(control, { id: question.id, decision: 'allow', message: text, by }, progress);
     }
     const unread = orders.messages.reduce((sum, message) => sum + message.length, text.length);
     if (orders.messages.length >= MAX_UNREAD.messages || unread > MAX_UNREAD.characters) {
@@ -80,11 +85,13 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
   },
 
   compact(control) {
+    if (control.profile.campaign) return refused(FOR_A_UNIT);
     control.orders.compact = true;
     return ACCEPTED;
   },
 
   interrupt(control, { by }) {
+    if (control.profile.campaign) return refused(FOR_A_UNIT);
     cutShort(control);
     pause(control, 'until-message', by);
     return ACCEPTED;
@@ -108,21 +115,18 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
 };
 
 export function listen(control: Control, progress: () => Progress): void {
-  for (const name of Object.keys(signals) as SignalName[]) {
-    const { description } = signals[name];
-    const handler = (payload: unknown): void => receive(control, name, payload, progress());
-    setHandler(defineSignal<[unknown]>(name), handler, { description });
+  const route = (name: string, payload?: unknown): void => {
+    const { requests, grants } = Object(payload) as Partial<News & Directive>;
+    if (Object.hasOwn(signals, name)) receive(control, name as SignalName, payload, progress());
+    else if (name === 'news' && Array.isArray(requests)) hear(control, payload as News);
+    else if (name === 'directive' && Array.isArray(grants)) obey(control, payload as Directive);
+    else issueReceipt(control, oneLine(name, 60), undefined, refused('it is not one that Belay knows'));
+  };
+  // This comes first, so that signals which came before the run began are taken in their order, not by name.
+  setDefaultSignalHandler(route);
+  for (const [name, { description }] of Object.entries(signals)) {
+    setHandler(defineSignal<[unknown]>(name), (payload) => route(name, payload), { description });
   }
-  const internal = { description: 'Used between a parent and its children. Not for people.' };
-  setHandler(defineSignal<[News?]>('news'), (news) => news?.requests && hear(control, news), internal);
-  setHandler(
-    defineSignal<[Directive?]>('directive'),
-    (order) => order?.grants && obey(control, order),
-    internal,
-  );
-  setDefaultSignalHandler((name) =>
-    issueReceipt(control, oneLine(name, 60), undefined, refused('unknown name')),
-  );
 
   setHandler(defineQuery(queries.status), () => statusOf(control, progress()), {
     description: 'State, spend, plan and open requests.',
@@ -151,7 +155,6 @@ export function unpause(control: Control, by?: string): void {
 
 /** The request goes at once, so that nobody answers it, or waits on it, once the sender has its receipt. */
 function cutShort(control: Control): void {
-  if (control.profile.campaign) return;
   control.orders.interrupt = true;
   if (ownRequest(control)) withdraw(control);
 }

@@ -39,6 +39,7 @@ export interface Child {
   slot?: Directive['slot'];
   /** Answers that are still to be forwarded. */
   answers: Payload<'approval'>[];
+  /** The directive that it last got. Absent until it has started. */
   told?: string;
 }
 

@@ -46,6 +46,8 @@ export interface Conversation extends Files {
 export interface CallSummary {
   summary: string;
   readOnly: boolean;
+  /** The call's input, clipped, for people who read the history. */
+  preview: string;
 }
 
 /** A reply that cannot be acted on as it is. */
@@ -163,7 +165,15 @@ export interface Activities extends CampaignActivities {
   /** Runs call number `call` of the reply at `head`. `approved` is the `shown` that a person allowed. */
   runTool(
     input: Keyed &
-      Files & { head: string; call: number; step: number; mode: Mode; grants: string[]; approved?: string },
+      Files &
+      Pick<CallSummary, 'preview' | 'readOnly'> & {
+        head: string;
+        call: number;
+        step: number;
+        mode: Mode;
+        grants: string[];
+        approved?: string;
+      },
   ): Timed<ToolOutcome>;
   checkpoint(input: Keyed & Files & { step: number }): Timed<{ checkpoint: string; notes: string[] }>;
 

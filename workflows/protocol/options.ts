@@ -55,3 +55,8 @@ export const sessionOptions = z
   })
   .partial();
 export type SessionOptions = z.infer<typeof sessionOptions>;
+
+/** To name a model for the planning is to ask for some, whatever mode the configuration has. */
+export function withImpliedMode(options: SessionOptions): SessionOptions {
+  return options.planModel ? { ...options, mode: options.mode ?? 'plan' } : options;
+}

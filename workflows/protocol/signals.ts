@@ -20,7 +20,7 @@ export const signals = {
       ...sender,
       id: z.string().max(200),
       decision: z.enum(['allow', 'deny']),
-      message: text.optional(),
+      message: z.string().max(TEXT_LIMITS.answer).optional(),
       remember: z.boolean().optional(),
     })
     .describe(

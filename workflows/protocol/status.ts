@@ -92,6 +92,8 @@ export const TEXT_LIMITS = {
   preview: 600,
   /** A message is held whole until the model has it, so a longer one is refused. */
   message: 200_000,
+  /** So is the message with an answer, and one step can have many. */
+  answer: 20_000,
 };
 
 /** Set on every workflow, where the cluster has them registered. The cost is a Double, the others Keywords. */

@@ -23,7 +23,7 @@ export async function callModel(state: Session, { restart = false }: PhaseOf<'mo
   const { at } = state;
   const step = at.step + 1;
   const sent = report(state, progress(state));
-  const input = { ...conversation(state), step, restart, allowance: allowance(state), report: sent };
+  const input = { step, ...conversation(state), restart, allowance: allowance(state), report: sent };
   const outcome = await attempt(perform(state, 'callModel', `model: step ${step}`, input));
   if (outcome instanceof ActivityFailure) return offerSalvage(state, outcome);
 

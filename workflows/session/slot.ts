@@ -1,7 +1,7 @@
 import { perform } from '../control/perform.ts';
-import { ownRequest } from '../control/requests.ts';
+import { awaitAnswer, ownRequest } from '../control/requests.ts';
 import { end, isEvicted, isInterrupted } from '../control/state.ts';
-import { wait, waitUninterrupted } from '../control/waiting.ts';
+import { waitUninterrupted } from '../control/waiting.ts';
 import { type Session, files } from './state.ts';
 
 // A campaign's unit that waits for a person gives up its slot, and holds only a checkpoint until it has another.
@@ -29,11 +29,8 @@ async function leave(state: Session): Promise<void> {
 }
 
 async function awaitPerson(state: Session): Promise<void> {
-  const expiresAt = ownRequest(state)?.expiresAt;
-  const deadline = expiresAt ? { until: Date.parse(expiresAt), reason: 'approval' } : undefined;
-  await wait(state, () => !ownRequest(state), deadline);
-  const expired = deadline !== undefined && Date.now() >= deadline.until;
-  if (!ownRequest(state) || expired || isInterrupted(state)) state.vacancy = 'waiting for a slot';
+  await awaitAnswer(state);
+  if (!ownRequest(state) || isInterrupted(state)) state.vacancy = 'waiting for a slot';
 }
 
 async function enter(state: Session): Promise<void> {

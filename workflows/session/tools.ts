@@ -29,11 +29,18 @@ export function nextGroup<T extends { readOnly: boolean }>(calls: T[]): T[] {
 
 async function run(state: Session, phase: Tools, calls: Call[]): Promise<void> {
   const { ref, grants, at } = state;
-  const shared = { session: ref, ...files(state), head: at.head ?? '', step: at.step, mode: at.mode, grants };
+  const shared = { step: at.step, mode: at.mode, grants, ...files(state), head: at.head ?? '', session: ref };
   const running = Promise.all(
-    calls.map(({ key, index, summary, approved }) =>
+    calls.map(({ key, index, summary, preview, readOnly, approved }) =>
       attempt(
-        atWorkspace(state, 'runTool', summary, { ...shared, key, call: index, approved: approved?.shown }),
+        atWorkspace(state, 'runTool', summary, {
+          preview,
+          readOnly,
+          call: index,
+          approved: approved?.shown,
+          ...shared,
+          key,
+        }),
       ),
     ),
   );

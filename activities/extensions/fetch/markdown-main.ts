@@ -2,13 +2,15 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import Turndown from 'turndown';
 
-/** The little of the DOM that the rules use. */
-interface Element {
-  nodeName: string;
-  textContent: string;
-  children: ArrayLike<Element>;
-  previousElementSibling: Element | null;
-  getAttribute(name: string): string | null;
+/** The little of the DOM that the rules use. It is global because Turndown's types refer to it by name. */
+declare global {
+  interface Element {
+    nodeName: string;
+    textContent: string;
+    children: ArrayLike<Element>;
+    previousElementSibling: Element | null;
+    getAttribute(name: string): string | null;
+  }
 }
 
 const CLUTTER = /^(script|style|noscript|template|nav|svg|iframe|button|select)$/i;

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../../activities/support/errors.ts';
+import { formatBudget } from '../../../workflows/protocol/budget.ts';
 import type { Budget } from '../../../workflows/protocol/options.ts';
 import { hasEnded } from '../../../workflows/protocol/status.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
@@ -8,7 +9,6 @@ import { type JsonFlag, amount, count, define } from '../arguments.ts';
 import { withSession } from '../connect.ts';
 import { out } from '../output.ts';
 import { type Text, belay } from '../text.ts';
-import { budgetView } from '../views/status.ts';
 
 export function send(program: Command): void {
   define(
@@ -40,7 +40,7 @@ export function budget(program: Command): void {
       return withSession(id, async (session) => {
         await session.setBudget(limits);
         await confirm(session, { json }, (status) => [
-          `The budget is now ${budgetView(status.budget)}. `,
+          `The budget is now ${formatBudget(status.budget)}. `,
           whatNext(status),
         ]);
       });

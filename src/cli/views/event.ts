@@ -1,8 +1,9 @@
+import { formatBudget } from '../../../workflows/protocol/budget.ts';
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
 import { clip, oneLine, plural } from '../../../workflows/protocol/text.ts';
 import { type Text, block, bold, cyan, diffLine, dim, green, joined, red, yellow } from '../text.ts';
 import { requestHeading } from './request.ts';
-import { budgetView, doingView, planProgress, planView } from './status.ts';
+import { doingView, planProgress, planView } from './status.ts';
 import { unitEventView } from './units.ts';
 
 const OUTPUT_LINES = 8;
@@ -46,7 +47,7 @@ export function eventView(event: SessionEvent, whole = false): Text {
     case 'message':
       return mark(cyan('>'), bold(event.by ?? 'message'), ': ', indented(event.text));
     case 'budget':
-      return mark(cyan('$'), `The budget is now ${budgetView(event.budget)}`, by(event));
+      return mark(cyan('$'), `The budget is now ${formatBudget(event.budget)}`, by(event));
     case 'paused':
       return mark(yellow('‖'), 'Paused', by(event));
     case 'resumed':

@@ -1,6 +1,5 @@
-import { LIMITS, formatAmount, formatSpend } from '../../../workflows/protocol/budget.ts';
+import { formatBudget, formatSpend } from '../../../workflows/protocol/budget.ts';
 import type { PlanItem } from '../../../workflows/protocol/effects.ts';
-import type { Budget } from '../../../workflows/protocol/options.ts';
 import { type State, type Status, hasEnded } from '../../../workflows/protocol/status.ts';
 import { oneLine, plural } from '../../../workflows/protocol/text.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
@@ -34,13 +33,6 @@ export function planProgress(plan: PlanItem[]): string {
   return `${plan.filter(({ status }) => status === 'done').length} of ${plan.length} done`;
 }
 
-export function budgetView(budget: Budget): string {
-  const limits = LIMITS.flatMap((limit) =>
-    budget[limit] === undefined ? [] : formatAmount(limit, budget[limit]),
-  );
-  return limits.join(', ') || 'none';
-}
-
 /** "bash: npm test", "rate limited, next try 14:05". */
 export function doingView({ doing, until }: Pick<Status, 'doing' | 'until'>): string | undefined {
   if (!doing) return undefined;
@@ -64,7 +56,7 @@ export function statusView(status: SessionStatus, changes?: Changes, unitRows: U
       `${plural(status.steps, 'step')} in ${span(status.minutes * 60_000)}, started ${ago(status.startedAt)}`,
       context && dim(` · context ${Math.round((100 * context.tokens) / context.limit)}% full`),
     ],
-    spent: [formatSpend(status.spent), dim(` · budget ${budgetView(status.budget)}`)],
+    spent: [formatSpend(status.spent), dim(` · budget ${formatBudget(status.budget)}`)],
     units: units && progressView(units, status),
     plan: plan.length > 0 && planProgress(plan),
   };
