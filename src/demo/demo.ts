@@ -89,6 +89,7 @@ export async function runDemo(kind: 'session' | 'campaign', { json }: { json?: b
 async function demoClient(configPath: string, modelUrl: string): Promise<Client> {
   const config: ConfigFile = {
     smallModel: MODEL,
+    memory: false,
     models: { [MODEL]: { baseUrl: modelUrl, prices: { input: 0, output: 0 } } },
     permissions: { ask: ['bash(node *)'] },
   };

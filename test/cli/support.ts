@@ -5,7 +5,7 @@ import { packageFile } from '../../activities/support/home.ts';
 import { stopEngine } from '../../src/engine/index.ts';
 import { say, startScriptedModel } from '../../src/testing/index.ts';
 import { until } from '../engine/support.ts';
-import { makeFolder } from '../support/repo.ts';
+import { makeFolder, writeFiles } from '../support/repo.ts';
 import { temporalCli } from '../support/temporal.ts';
 
 export { until };
@@ -29,6 +29,8 @@ export async function newUser() {
     ANTHROPIC_BASE_URL: model.url,
     ANTHROPIC_API_KEY: 'key-of-the-test',
   };
+  // Drawing facts from a finished session would add a model request at no fixed time.
+  writeFiles(env.BELAY_HOME, { 'config.json': '{"memory": false}' });
   const children = [];
 
   /** Starts a program, and collects its output as it comes. */

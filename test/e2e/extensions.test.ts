@@ -14,7 +14,7 @@ const SHELL_TOKEN = 'token-from-the-shell';
 const WRITTEN_TOKEN = 'token-written-in-the-file';
 const OPENAI_MODEL = { provider: 'openai', prices: { input: 1, output: 10 } };
 
-const belay = useBelay({ config: { memory: false, models: { local: OPENAI_MODEL } } });
+const belay = useBelay({ config: { models: { local: OPENAI_MODEL } } });
 
 const node = (path, ...args) => ({ command: process.execPath, args: [packageFile(path), ...args] });
 const real = (name, ...args) =>

@@ -9,7 +9,7 @@ import { makeRepo, writeFiles } from '../support/repo.ts';
 import { serve } from '../support/serve.ts';
 
 const belay = useBelay({
-  config: { permissions: { allow: ['fetch(127.0.0.1)'], deny: ['read(secrets/**)'] } },
+  config: { memory: true, permissions: { allow: ['fetch(127.0.0.1)'], deny: ['read(secrets/**)'] } },
 });
 
 const skill = (header, body) => `---\n${header}\n---\n${body}\n`;

@@ -48,7 +48,8 @@ export function gate() {
 
 /**
  * Gives a test file a Belay of its own: a home, a scripted model, and a worker process on the shared Temporal
- * server. `config` is the user's config.json. `BELAY_TEST_PROVIDER=openai` moves every test to that provider.
+ * server. `config` is the user's config.json, with memory off unless it says otherwise.
+ * `BELAY_TEST_PROVIDER=openai` moves every test to that provider.
  */
 export function useBelay({
   config = {},
@@ -79,7 +80,9 @@ export function useBelay({
     belay.model = await startScriptedModel({ apiKey: API_KEY, window, script: respond, purposes });
     const user = makeFolder();
     belay.home = join(user, '.belay');
-    writeFiles(belay.home, { 'config.json': JSON.stringify(onProvider(provider, config)) });
+    writeFiles(belay.home, {
+      'config.json': JSON.stringify({ memory: false, ...onProvider(provider, config) }),
+    });
     belay.env = {
       PATH: process.env.PATH,
       HOME: user,
