@@ -18,7 +18,7 @@ export async function runChaos({ kills, seed, lanes = 3, length = 12, log = () =
   const witness = new Witness();
   const rig = await startRig({
     script: (request) => witness.answer(request, rig),
-    config: CONFIG,
+    config: { ...CONFIG, memory: true },
     env: { BELAY_HISTORY_LIMIT: String(HISTORY_LIMIT) },
     keepBodies: false,
   });

@@ -34,7 +34,7 @@ export async function startRig({ script, config = {}, env: extra = {}, keepBodie
     ...extra,
   };
   const home = belayHome(env);
-  writeFiles(home.root, { 'config.json': JSON.stringify(config) });
+  writeFiles(home.root, { 'config.json': JSON.stringify({ memory: false, ...config }) });
   const client = await connect({ env });
   const commands = new Set();
   const places = () =>

@@ -86,7 +86,7 @@ test("a campaign's units spread over the hosts, and land together", async () => 
     if (unit === 'b.txt') both.open();
     await both.opened;
     const shared = unit === 'c.txt' ? 'true' : `echo ${turns === 0 ? unit : 'settled'} > shared`;
-    return bash(`echo "$BELAY_HOME" > ${unit}; ${shared}`);
+    return bash(`grep -q old ${unit} && echo "$BELAY_HOME" > ${unit}; ${shared}`);
   };
   const options = { kind: 'campaign', task: 'Convert {unit}', each: '*.txt', parallel: 2, verify: 'true' };
   const run = await belay.start(script, { repo: remote.url, ...options });
