@@ -21,7 +21,15 @@ export function prepare() {
     console.error('Installing dependencies…');
     run(
       'npm',
-      ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'],
+      [
+        'ci',
+        '--global=false',
+        '--include=dev',
+        '--ignore-scripts',
+        '--no-audit',
+        '--no-fund',
+        '--loglevel=error',
+      ],
       process.stderr,
     );
   }

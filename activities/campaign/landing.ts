@@ -26,7 +26,8 @@ export async function mergeUnits(
       merged.push({ id, kind: 'conflict', paths: applied.paths.slice(0, PATHS_NAMED) });
       continue;
     }
-    merged.push({ id, kind: 'applied', strayed: await strayedFiles(work, offer, list) });
+    const isEmpty = applied.commit === candidate && assignment.kind !== 'sync';
+    merged.push({ id, kind: 'applied', strayed: await strayedFiles(work, offer, list), isEmpty });
     const tree = `${applied.commit}^{tree}`;
     candidate =
       assignment.kind === 'sync'

@@ -66,7 +66,7 @@ export async function judge(work: Work, input: InputOf<'judge'>): Promise<JudgeO
 }
 
 /** The first word if it is a verdict, in any case and markup; else a verdict in capitals, if only one kind occurs. */
-export function readVerdict(text: string): boolean | undefined {
+function readVerdict(text: string): boolean | undefined {
   const first = /^\W*(?:verdict\W*)?(pass|fail)(?:ed)?\b/i.exec(text)?.[1];
   const named = new Set(first ? [first.toUpperCase()] : text.match(/\b(?:PASS|FAIL)\b/g));
   return named.size === 1 ? named.has('PASS') : undefined;

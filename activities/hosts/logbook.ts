@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { type Store, pages } from '../store/store.ts';
 import { inTurn } from './turns.ts';
 
-export const LOGBOOKS = 'logbooks';
+const LOGBOOKS = 'logbooks';
 
 /** Commits by the name of their ref. */
 export type Refs = Record<string, string>;

@@ -25,7 +25,7 @@ export function messagesRequest(request: ModelRequest): Anthropic.MessageCreateP
       const last = marked.includes(index) ? content.findLastIndex(isCacheable) : -1;
       const blocks = content.map((block, at) => (at === last ? { ...block, cache_control } : block));
       // The SDK's types say which blocks each role may hold; the transcript's do not.
-      return { role, content: blocks } as Anthropic.MessageParam;
+      return { role, content: blocks };
     }),
     ...(model.adaptive && {
       thinking: { type: 'adaptive', display: 'summarized' },

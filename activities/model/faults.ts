@@ -17,7 +17,7 @@ const OVERFLOW =
   /prompt is too long|context[ _](length|window|limit|size)|maximum model length|too_large_after/i;
 const CHAIN = /signature|thinking`? block|redacted_thinking|reasoning_content|image|media_processing/i;
 
-export function classify({ status, code, message }: ApiFailure): ModelFaultClass {
+function classify({ status, code, message }: ApiFailure): ModelFaultClass {
   const words = `${code} ${message}`;
   // The text of a passing rate limit may well mention billing, so only its code counts.
   if (status === 429) return BILLING.test(code) ? 'billing' : 'rate-limit';

@@ -39,7 +39,7 @@ export async function attachments(work: Work, task: string): Promise<Block[]> {
   return attached.flat();
 }
 
-export function mentionsIn(task: string): Mention[] {
+function mentionsIn(task: string): Mention[] {
   const mentions = [...task.matchAll(MENTION)].map(([text, path = '', first, last = first]): Mention => {
     if (first === undefined) return { text: text.replace(/[.!?]+$/, ''), path: path.replace(/[.!?]+$/, '') };
     const [from, to] = [

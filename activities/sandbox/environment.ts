@@ -50,6 +50,8 @@ export function furnish(
   if (shorten) makeLink(SHORT_TEMP, temp);
   const proxy = Object.entries(own).filter(([name]) => FROM_LIBRARY.test(name)) as [string, string][];
   return {
+    // With an empty cache npm would look for its own updates, and every `npm test` would be refused a host.
+    npm_config_update_notifier: 'false',
     ...Object.fromEntries(proxy),
     ...Object.fromEntries(Object.entries(CACHES).map(([name, folder]) => [name, join(cache, folder)])),
     TMPDIR: shorten ? SHORT_TEMP : temp,

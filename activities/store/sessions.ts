@@ -23,7 +23,9 @@ export async function putRecord(store: Store, record: SessionRecord): Promise<vo
     stored?.ref.uuid === record.ref.uuid
       ? stored.counters.revision > record.counters.revision
       : stored && stored.status.startedAt > record.status.startedAt;
-  if (!isLater) await store.put(SESSIONS, record.ref.id, record);
+  // A workflow that was refused its start, as one that reuses an id may be, must not hide the session that had it.
+  const isUsurper = stored?.ref.spec && !record.ref.spec;
+  if (!isLater && !isUsurper) await store.put(SESSIONS, record.ref.id, record);
 }
 
 /** Deletes the record, unless the session has gone on since. */

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { makePrivateFolder, writeDurably } from './files.ts';
 import type { Home } from './home.ts';
 
-export const USUAL_WEB_PORT = 8234;
+const USUAL_WEB_PORT = 8234;
 
 const webApp = z.object({
   version: z.literal(1),

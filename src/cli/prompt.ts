@@ -11,7 +11,7 @@ export interface Answer {
   remember?: boolean;
 }
 
-export function promptFor({ kind, remember }: Request): string {
+function promptFor({ kind, remember }: Request): string {
   if (kind === 'question') return 'Your answer: ';
   if (kind === 'budget') return 'Raise it? y, or n to stop: ';
   if (kind === 'stuck' || kind === 'fault') return 'Try again? y [advice], or n to stop: ';

@@ -105,5 +105,5 @@ export function belay(...words: (string | number)[]): Text {
   const quoted = words.map(String).map((word) => {
     return /^[\w.:/@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
   });
-  return cyan(['belay', ...quoted].join(' '));
+  return cyan([process.env.BELAY_INVOKED_AS || 'belay', ...quoted].join(' '));
 }

@@ -29,6 +29,9 @@ export function renderReport(
         .filter((unit) => unit.state !== 'landed')
         .map(({ name, state, note }) => `${code(name)} (${state})${note ? `: ${plain(note)}` : ''}`),
     ),
+    'Units that changed nothing': list(
+      units.flatMap(({ name, state, note }) => (state === 'landed' && note ? code(name) : [])),
+    ),
     'Units that changed files beyond their own': list(
       units.flatMap(({ name, strayed }) => (strayed ? `${code(name)}: ${strayed.map(code).join(', ')}` : [])),
     ),

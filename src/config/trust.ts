@@ -28,7 +28,7 @@ export interface RepoEntries {
   notes: string[];
 }
 
-export function repoConfigPath(repoRoot: string): string {
+function repoConfigPath(repoRoot: string): string {
   return join(repoRoot, '.belay', 'config.json');
 }
 

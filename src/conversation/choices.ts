@@ -21,13 +21,13 @@ const LABELS: Record<Exclude<RequestKind, 'question'>, [allow: string, deny: str
 };
 
 /** Yes is always first and no second, so that a habit never grants more than was meant. */
-export function choicesOf({ kind, options = [], remember = [] }: Request): Choice[] {
+export function choicesOf({ kind, options = [], remember = [], denial }: Request): Choice[] {
   if (kind === 'question') return options.map((label) => ({ label, decision: 'allow', message: label }));
   const [allow, deny] = LABELS[kind];
   const always: Choice = { label: `Always allow ${remember.join(', ')}`, decision: 'allow', remember: true };
   return [
     { label: allow, decision: 'allow' },
-    { label: deny, decision: 'deny' },
+    { label: denial ?? deny, decision: 'deny' },
     ...(remember.length > 0 ? [always] : []),
   ];
 }

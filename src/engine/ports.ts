@@ -10,7 +10,6 @@ export interface Ports {
 }
 
 export const USUAL_PORTS: Ports = { grpc: 7233, ui: 8233, http: 0 };
-export const ANY_PORTS: Ports = { grpc: 0, ui: 0, http: 0 };
 
 /** Each wanted port if it is free, and otherwise one that is. */
 export async function choosePorts(wanted: Ports): Promise<Ports> {

@@ -7,13 +7,10 @@ import type { Spec } from '../../activities/spec.ts';
 import { UsageError } from '../../activities/support/errors.ts';
 import type { Environment } from '../../activities/support/home.ts';
 import type { CampaignOptions, ListedUnit } from '../../workflows/protocol/campaign.ts';
-import type { Host } from './freeze.ts';
+import type { Host } from './order.ts';
 
 const DEFAULT_PARALLEL = 4;
 const LISTING_BYTES = 64 * 1024 * 1024;
-
-/** A red run is repeated before any unit is blamed. */
-export const CAMPAIGN_DEFAULTS = { verifyRetries: 1 };
 
 /** Makes a session's spec that of a campaign, with its units listed unless they are to be planned. */
 export async function asCampaign(spec: Spec, options: CampaignOptions, { env, store }: Host): Promise<Spec> {

@@ -189,6 +189,7 @@ test('a request expires even while its unit has no slot, and a message that no u
   await run.session.approve();
   await run.asks('review');
   expect(run.requests({ all: true }).at(-1).text).toContain('One more thing');
+  expect(await run.session.report()).toMatch(/changed nothing\n\n- `a.txt`\n- `b.txt`/);
   expect(run.requests({ all: true }).flatMap(({ results }) => results)).toMatchObject(
     Array(2).fill({ text: expect.stringContaining('in time') }),
   );

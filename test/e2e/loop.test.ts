@@ -250,6 +250,18 @@ describe('started by Temporal', () => {
     const run = await startWith({ task: 'Make it two', repo }, [edit('a.txt', 'one', 'two'), say('Done.')]);
     const { branch } = await run.reaches('done');
     expect(git(repo, 'show', `${branch}:a.txt`)).toBe('two');
+
+    // Temporal lets the id be used again. That is refused, and the first session stays whole.
+    const again = ['--type', 'session', '-t', belay.env.BELAY_TASK_QUEUE, '-w', run.id];
+    const { stdout } = await belay.temporal(
+      'workflow',
+      'execute',
+      ...again,
+      '-i',
+      JSON.stringify({ task: 'Other', repo }),
+    );
+    expect(stdout).toContain('already exists');
+    expect(await run.session.status()).toMatchObject({ state: 'done', task: 'Make it two' });
   });
 
   test('any other input fails, saying what is wrong', async () => {

@@ -32,7 +32,14 @@ test('in auto mode real work needs no approval, and nothing outside the workspac
       ),
       say('Done.'),
     ],
-    { files: { 'a.txt': 'one\n', 'secrets/key': 'PRIVATE' }, verify: 'grep -q two a.txt' },
+    {
+      files: {
+        'a.txt': 'one\n',
+        'secrets/key': 'PRIVATE',
+        'package.json': '{"scripts": {"test": "sleep 1; grep -q two a.txt"}}',
+      },
+      verify: 'npm test',
+    },
   );
   const { workspace } = await run.reaches('done').finally(() => server.close());
 
@@ -46,6 +53,7 @@ test('in auto mode real work needs no approval, and nothing outside the workspac
   expect(reads.text + grep.text).not.toMatch(/PRIVATE|content|sessions/);
   expect(network.text).toBe('status 7');
   expect(await run.events('request')).toEqual([]);
+  expect(run.requests()[0].text).not.toContain('refused a connection');
 });
 
 test('a refused host is named, and one answer opens it; leaving the sandbox always asks', async () => {

@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isAlive } from '../../activities/support/process.ts';
 import { SERVER_ENVIRONMENT, addressOf, hasAnnounced, serverArguments } from '../../src/engine/dev-server.ts';
-import { ANY_PORTS, choosePorts } from '../../src/engine/ports.ts';
+import { choosePorts } from '../../src/engine/ports.ts';
+
+export const ANY_PORTS = { grpc: 0, ui: 0, http: 0 };
 import { startDaemon, terminate } from '../../src/engine/processes.ts';
 
 /** A server with the engine's settings and no supervisor. After `kill`, `start` brings it back as it was. */

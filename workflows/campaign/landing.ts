@@ -119,7 +119,9 @@ async function land(state: Campaign, { key, ids, candidate, merged }: At<'land'>
   }
   move(state, batch, 'landed', (unit) => {
     const one = merged.find(({ id }) => id === unit.session?.id);
-    return one?.kind === 'applied' && one.strayed.length > 0 ? { strayed: one.strayed } : {};
+    if (one?.kind !== 'applied') return {};
+    if (one.isEmpty) return { note: 'It changed nothing.' };
+    return one.strayed.length > 0 ? { strayed: one.strayed } : {};
   });
   // Only now, since what they conflict with may be in this very batch.
   for (const one of merged) {

@@ -59,7 +59,7 @@ async function baseline(state: Campaign, opening: Extract<Opening, { step: 'base
   end(
     state,
     'failed',
-    `Before any work, \`${profile.verify}\` ${outcome.how}, so no unit could land. No money was spent.\n\n${outcome.preview}\n\nMake it pass first. A check that only the finished branch can pass belongs in --final-verify.`,
+    `Before any work, \`${profile.verify}\` ${outcome.how}, so no unit could land. No money was spent.\n\n${outcome.preview || 'It printed nothing.'}\n\nMake it pass first. A check that only the finished branch can pass belongs in --final-verify.`,
   );
 }
 

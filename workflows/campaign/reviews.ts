@@ -87,6 +87,7 @@ export async function askAboutParked(state: Campaign): Promise<void> {
     `parked ${parked.length}`,
     {
       kind: 'stuck',
+      denial: 'Skip them',
       summary: `${plural(parked.length, 'unit')} did not land: ${parked.map(({ name }) => name).join(', ')}`,
       detail: [
         'Allowing tries them again, with your message as advice. Denying skips them, and any that depend on them, and finishes the rest.\n',

@@ -68,7 +68,7 @@ export function currentDetails(status: Status): string {
   return clip(parts.filter(Boolean).join('\n\n'), DETAILS_LIMIT);
 }
 
-function describeRequest({ id, kind, summary, detail, reason, options = [] }: Request): string {
+function describeRequest({ id, kind, denial, summary, detail, reason, options = [] }: Request): string {
   const shown =
     detail.length > DETAIL_SHOWN
       ? `${clip(detail, DETAIL_SHOWN)}\n[clipped: belay show has the rest]`
@@ -83,7 +83,7 @@ function describeRequest({ id, kind, summary, detail, reason, options = [] }: Re
   return [
     `**Request ${id}** (${kind})`,
     verbatim(lines.filter(Boolean).join('\n')),
-    `More Actions → Send a Signal → \`approval\`, with this. ${DENIAL[kind]}`,
+    `More Actions → Send a Signal → \`approval\`, with this. ${denial ? `\`"deny"\`: ${denial}.` : DENIAL[kind]}`,
     // The UI's editor would lay it out like this on the click on Submit, and so move the button from under it.
     verbatim(JSON.stringify({ id, decision: 'allow', message, by: 'your name' }, null, 2)),
   ].join('\n');

@@ -3,7 +3,7 @@ import type { CheckOutcome, Declined, Files, Keyed, RequestDraft, Timed } from '
 import type { Budget } from './options.ts';
 import type { Launch } from './session.ts';
 
-export const MAX_PARALLEL = 64;
+const MAX_PARALLEL = 64;
 
 /** What the flags of `belay campaign` can say beyond those of `belay run`. */
 export const campaignOptions = z
@@ -63,7 +63,7 @@ export interface UnitChange {
   index?: number;
   name: string;
   session?: string;
-  /** Why it was sent back, parked or skipped. */
+  /** Why it was sent back, parked or skipped, or that it landed without changing anything. */
   note?: string;
   /** Files that it changed beyond its own. */
   strayed?: string[];
@@ -99,7 +99,7 @@ export interface Offer {
 }
 
 export type Merged = { id: string } & (
-  { kind: 'applied'; strayed: string[] } | { kind: 'conflict'; paths: string[] }
+  { kind: 'applied'; strayed: string[]; isEmpty: boolean } | { kind: 'conflict'; paths: string[] }
 );
 
 export interface CampaignActivities {

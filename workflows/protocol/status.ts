@@ -18,6 +18,8 @@ export interface Request {
   reason?: string;
   /** The rules that an answer with `remember` grants. */
   remember?: string[];
+  /** What `deny` does, where that is not what it usually does for this kind: "Skip them". */
+  denial?: string;
   /** Answers that a question suggests. */
   options?: string[];
   openedAt: string;

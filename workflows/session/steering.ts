@@ -109,7 +109,7 @@ export function checks({ failedChecks }: Pick<Watch, 'failedChecks'>): Trouble |
   return level && trouble('checks', level, same, `${last?.check} failing the same way ${same.length} times`);
 }
 
-export function drift({ doubts }: Pick<Watch, 'doubts'>): Trouble | undefined {
+function drift({ doubts }: Pick<Watch, 'doubts'>): Trouble | undefined {
   const level = levelOf(doubts.length, { nudge: 1, stuck: 2 });
   return level && trouble('drift', level, doubts, `work that has left the task (${doubts.at(-1)?.reason})`);
 }

@@ -28,7 +28,7 @@ export const proposeUnitsTool = sessionTool({
 });
 
 /** Puts each unit after those that it depends on. */
-export function inOrder(units: z.infer<typeof unit>[]): ListedUnit[] {
+function inOrder(units: z.infer<typeof unit>[]): ListedUnit[] {
   const byName = new Map(units.map((one) => [one.name, one]));
   if (byName.size < units.length) throw new ToolError('Two units have the same name.');
   const ordered: ListedUnit[] = [];

@@ -34,7 +34,7 @@ async function revokeHere({ repo = '.', json }: Flags): Promise<void> {
 
 async function rootOf(repo: string): Promise<string> {
   const { locateRepo } = await import('../../../activities/workspace/repo.ts');
-  const { checkoutOf } = await import('../../launch/freeze.ts');
+  const { checkoutOf } = await import('../../launch/draft.ts');
   return (await locateRepo(await checkoutOf(belayHome(process.env), repo))).root;
 }
 

@@ -43,7 +43,7 @@ export function answersView(id: string, request: Request): Text {
     add('stop', deny);
   } else if (request.kind === 'stuck' || request.kind === 'fault') {
     add('try again', approve, dim(' [--message "…"]'));
-    add('stop', deny);
+    add(request.denial?.toLowerCase() ?? 'stop', deny);
   } else {
     add('allow', approve);
     if (request.remember?.length) add('always', approve, ' --remember', dim(`  # ${rules(request)}`));

@@ -70,7 +70,7 @@ export function unitEventView({ state, units }: SessionEvent & { type: 'units' }
     ' ',
     oneLine(unit.name, 200),
     ' ',
-    verbs[state] ?? state,
+    state === 'pending' && !unit.note ? 'waits for its turn' : (verbs[state] ?? state),
     ' ',
     remark(unit),
   ]);

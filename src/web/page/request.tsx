@@ -76,7 +76,7 @@ export function RequestCard({ request, place }: { request: Request; place: numbe
             {allow}
           </button>
           <button type="button" disabled={isUnarmed} onClick={() => send({ type: 'deny', ...answer })}>
-            {deny}
+            {request.denial ?? deny}
           </button>
           {remember.length > 0 && (
             <button

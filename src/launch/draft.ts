@@ -1,0 +1,129 @@
+import { randomBytes } from 'node:crypto';
+import { homedir } from 'node:os';
+import { usableServers } from '../../activities/extensions/mcp/definitions.ts';
+import { isGitUrl } from '../../activities/hosts/url.ts';
+import { resolveModel } from '../../activities/model/catalog.ts';
+import type { Model } from '../../activities/model/types.ts';
+import { checkSandbox } from '../../activities/sandbox/check.ts';
+import type { Settings } from '../../activities/settings.ts';
+import type { Spec } from '../../activities/spec.ts';
+import { splitEnvironment } from '../../activities/support/environment.ts';
+import { UsageError } from '../../activities/support/errors.ts';
+import type { Environment, Home } from '../../activities/support/home.ts';
+import { type Repo, inspectRepo, locateRepo } from '../../activities/workspace/repo.ts';
+import { type Workspace, workspaceFor } from '../../activities/workspace/workspace.ts';
+import { withImpliedMode } from '../../workflows/protocol/options.ts';
+import { loadSettings } from '../config/load.ts';
+import { loadRoles } from './roles.ts';
+import type { Host, Order } from './order.ts';
+
+const MAX_TASK_CHARACTERS = 2_000_000;
+/** Dollars cannot limit a model with no known price. */
+const UNPRICED_STEPS = 200;
+/** Replaying this many events takes a fraction of a second, which keeps recovery from a crash quick. */
+const HISTORY_LIMIT = 2000;
+
+/** The spec that `order` would get. Nothing is stored, and it has no environment yet. */
+export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 'home'>): Promise<Spec> {
+  const { id, task, options } = order;
+  checkTask(task);
+  const origin = isGitUrl(order.repo) ? order.repo : undefined;
+  if (origin && (options.inPlace || options.dirty)) {
+    throw new UsageError('--in-place and --dirty need a checkout, and --repo is a URL. Leave them out.');
+  }
+  const folder = await checkoutOf(home, order.repo);
+  const [{ root }, sandbox] = await Promise.all([locateRepo(folder), checkSandbox(env)]);
+  const loaded = await loadSettings({
+    home,
+    repoRoot: root,
+    options: order.campaign ? options : withImpliedMode(options),
+    env,
+    defaults: order.defaults,
+    sandboxAvailable: sandbox.ok,
+  });
+  const servers = usableServers(loaded.settings.mcpServers, env);
+  const settings = { ...loaded.settings, mcpServers: servers.usable };
+  const userHome = env.HOME || homedir();
+  const model = (name: string): Model => resolveModel(name, settings.models, env);
+  const [repo, roles] = await Promise.all([
+    inspectRepo(folder, settings),
+    loadRoles([root, userHome], settings, model),
+  ]);
+  const main = model(settings.model);
+  const withheld = withheldSecrets(env, settings.passEnv);
+  const needsStepLimit = !main.prices && settings.budget.steps === undefined;
+
+  return {
+    version: 1,
+    kind: 'root',
+    task,
+    settings: needsStepLimit
+      ? { ...settings, budget: { ...settings.budget, steps: UNPRICED_STEPS } }
+      : settings,
+    // The filters are those of this machine's git, which the host of a mirror need not have.
+    workspace: newWorkspace(
+      home,
+      origin ? { ...repo, origin, filters: [] } : repo,
+      id,
+      settings.inPlace && !origin,
+    ),
+    models: {
+      main,
+      small: smallModel(settings, main, model),
+      plan: settings.planModel ? model(settings.planModel) : undefined,
+    },
+    sandbox: !settings.sandbox.enabled ? 'off' : sandbox.ok ? 'on' : 'unavailable',
+    environment: '',
+    userHome,
+    roles: roles.roles,
+    depth: 0,
+    notes: [
+      ...loaded.notes,
+      ...servers.notes,
+      ...repo.notes,
+      ...roles.notes,
+      settings.sandbox.enabled &&
+        !sandbox.ok &&
+        `${sandbox.problem} ${sandbox.mend}\nUntil then, each command asks first.`,
+      needsStepLimit &&
+        `The price of ${main.name} is not known, so the budget is ${UNPRICED_STEPS} steps. Give it prices under "models" in the config, or pass --max-steps.`,
+      withheld.length > 0 &&
+        `Kept from commands as secrets: ${withheld.join(', ')}. "passEnv" in the config lets one through.`,
+    ].filter((note) => note !== false),
+    historyLimit: Number(env.BELAY_HISTORY_LIMIT) || HISTORY_LIMIT,
+  };
+}
+
+/** Belay's own keys never reach a command, so naming them at every start would tell nobody anything. */
+function withheldSecrets(env: Environment, passEnv: string[]): string[] {
+  const never = splitEnvironment(env, Object.keys(env)).withheld;
+  return splitEnvironment(env, passEnv).withheld.filter((name) => !never.includes(name));
+}
+
+/** The folder that `--repo` stands for. For a URL, that is this home's mirror, brought up to date. */
+export async function checkoutOf(home: Home, repo: string): Promise<string> {
+  if (!isGitUrl(repo)) return repo;
+  const { openMirror, refreshMirror } = await import('../../activities/hosts/mirror.ts');
+  const mirror = await openMirror(home, repo);
+  await refreshMirror(mirror);
+  return mirror.root;
+}
+
+export function newWorkspace(home: Home, repo: Repo, id: string, inPlace: boolean): Workspace {
+  return workspaceFor(home, repo, id, randomBytes(3).toString('hex'), inPlace);
+}
+
+/** Someone who has chosen another provider should not need a second one's key for a model they never named. */
+function smallModel(settings: Settings, main: Model, model: (name: string) => Model): Model {
+  const small = model(settings.smallModel);
+  return small.baseUrl === main.baseUrl || settings.smallModel in settings.models ? small : main;
+}
+
+function checkTask(task: string): void {
+  if (!task.trim()) throw new UsageError('The task is empty. Say what Belay should do.');
+  if (task.length > MAX_TASK_CHARACTERS) {
+    throw new UsageError(
+      `The task has ${task.length} characters, and the limit is ${MAX_TASK_CHARACTERS}. Put the material in a file in the repository, and name that in the task.`,
+    );
+  }
+}

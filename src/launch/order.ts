@@ -1,0 +1,49 @@
+import type { Store } from '../../activities/store/store.ts';
+import type { Environment, Home } from '../../activities/support/home.ts';
+import type { SessionOptions } from '../../workflows/protocol/options.ts';
+import { type CampaignOptions, campaignOptions } from '../../workflows/protocol/campaign.ts';
+import type { SessionInput } from '../../workflows/protocol/session.ts';
+
+/** A red run is repeated before any unit is blamed. */
+const CAMPAIGN_DEFAULTS = { verifyRetries: 1 };
+
+export interface Order {
+  id: string;
+  task: string;
+  repo: string;
+  options: SessionOptions;
+  /** A command's own defaults, which any configuration beats. */
+  defaults?: SessionOptions;
+  campaign?: CampaignOptions;
+}
+
+export interface Host {
+  env: Environment;
+  home: Home;
+  store: Store;
+  /** The keys are with a worker, so `env` need not have one. */
+  keyless?: boolean;
+}
+
+/** Sorts a workflow's flat input into an order. */
+export function orderOf(
+  id: string,
+  type: 'session' | 'campaign',
+  input: SessionInput & CampaignOptions,
+  defaults?: SessionOptions,
+): Order {
+  const { task, repo, ...options } = input;
+  if (type === 'session') return { id, task, repo, options, defaults };
+  const part = (isCampaigns: boolean): object =>
+    Object.fromEntries(
+      Object.entries(options).filter(([name]) => name in campaignOptions.shape === isCampaigns),
+    );
+  return {
+    id,
+    task,
+    repo,
+    options: part(false),
+    campaign: part(true),
+    defaults: { ...CAMPAIGN_DEFAULTS, ...defaults },
+  };
+}
