@@ -46,7 +46,9 @@ export async function place(
 
 /** A family's workspaces are spread first. Load is some seconds old, so chance settles a tie. */
 function leastBusy(hosts: Presence[], { holders }: Logbook): Presence | undefined {
-  const held = (name: string): number => [...holders.values()].filter(({ host }) => host === name).length;
+  // The first workspace is the campaign's own, where no unit works, so it must not keep a slot from its host.
+  const slots = [...holders.values()].slice(1);
+  const held = (name: string): number => slots.filter(({ host }) => host === name).length;
   const ranked = hosts.map((host) => ({ host, held: held(host.name), load: host.load + Math.random() }));
   return ranked.sort((a, b) => a.held - b.held || a.load - b.load)[0]?.host;
 }
