@@ -1,21 +1,26 @@
 import type { Activities } from '../workflows/protocol/activities.ts';
-import { campaignActivities } from './campaign/index.ts';
-import { commit, describeChanges, inspect, setup, verify } from './checks/completion.ts';
+import { advise, briefUnit, moveUnit } from './campaign/brief.ts';
+import { finalVerify, land, mergeUnits } from './campaign/landing.ts';
+import { listUnits, readProposal, relist } from './campaign/list.ts';
+import { shelve, unshelve } from './campaign/shelf.ts';
+import { mergeBase } from './campaign/sync.ts';
 import { compact } from './conversation/compact.ts';
+import { extractMemory } from './conversation/extract-facts.ts';
 import { judge } from './conversation/judge.ts';
 import { callModel } from './conversation/step.ts';
-import { extractMemory } from './extensions/memory/extract.ts';
-import { closeServers } from './extensions/mcp/pool.ts';
-import { notify } from './extensions/notify/notify.ts';
-import { checkpoint, prepare, release, rewind, sync } from './site/lifecycle.ts';
+import { commit, describeChanges, inspect, setup, verify } from './jobs/checks/completion.ts';
+import { inWorkspace } from './jobs/in-workspace.ts';
+import { checkpoint, prepare, release, rewind, sync } from './jobs/workspace.ts';
+import { withHeartbeat } from './session/heartbeat.ts';
+import { notify } from './session/notifications/notify.ts';
+import { Once } from './session/once.ts';
+import { type Freeze, recordActivities } from './session/records.ts';
+import { webPort } from './session/web-app.ts';
+import type { Services } from './session/work.ts';
 import { Ledger } from './store/ledger.ts';
-import { webPort } from './support/web-app.ts';
+import { Transcripts } from './store/transcript/chain.ts';
+import { closeServers } from './tools/mcp/pool.ts';
 import { runTool } from './tools/run-tool.ts';
-import { Transcripts } from './transcript/chain.ts';
-import { attend } from './work/attend.ts';
-import { type Freeze, bookkeeper } from './work/bookkeeper.ts';
-import { Once } from './work/once.ts';
-import type { Services } from './work/work.ts';
 
 export interface ActivitySettings extends Pick<
   Services,
@@ -36,39 +41,50 @@ export function createActivities(settings: ActivitySettings): Activities {
       return [...settings.ownPorts, webPort(settings.home)];
     },
   });
-  const { open, publish, checkChildren } = bookkeeper(store, settings.freeze);
-  const attended =
+  const { open, publish, checkChildren } = recordActivities(store, settings.freeze);
+  const unkeyed =
     <Input, Output>(perform: (input: Input) => Promise<Output>) =>
     (input: Input) =>
-      attend(perform(input), settings.secrets);
+      withHeartbeat(perform(input), settings.secrets);
+  const keyed: Once['activity'] = (perform, isFinal) => once.activity(inWorkspace(perform), isFinal);
 
   return {
-    open: attended(open),
-    place: attended(async ({ of }) => (await import('./hosts/place.ts')).place(settings, of)),
-    publish: attended(publish),
+    open: unkeyed(open),
+    place: unkeyed(async ({ of }) => (await import('./jobs/hosts/place.ts')).place(settings, of)),
+    publish: unkeyed(publish),
     notify: (input) => notify(settings, input),
-    checkChildren: attended(checkChildren),
-    halt: attended(({ keys }) => once.halt(keys)),
+    checkChildren: unkeyed(checkChildren),
+    halt: unkeyed(({ keys }) => once.halt(keys)),
 
-    prepare: once.activity(prepare),
-    setup: once.activity(setup),
-    callModel: once.activity(callModel),
-    compact: once.activity(compact),
-    runTool: once.activity(runTool, ({ kind }, { readOnly }) => kind !== 'ask' && !readOnly),
-    checkpoint: once.activity(checkpoint),
+    prepare: keyed(prepare),
+    setup: keyed(setup),
+    callModel: keyed(callModel),
+    compact: keyed(compact),
+    runTool: keyed(runTool, ({ kind }, { readOnly }) => kind !== 'ask' && !readOnly),
+    checkpoint: keyed(checkpoint),
 
-    stopHooks: once.activity(async (work, input) =>
-      (await import('./extensions/hooks/stop.ts')).stopHooks(work, input),
-    ),
-    inspect: once.activity(inspect),
-    verify: once.activity(verify),
-    judge: once.activity(judge),
-    describeChanges: once.activity(describeChanges),
-    commit: once.activity(commit),
-    rewind: once.activity(rewind),
-    sync: once.activity(sync),
-    release: once.activity((work) => closeServers(work).then(() => release(work))),
-    extractMemory: once.anywhere(extractMemory, ({ kind }) => kind === 'learned'),
-    ...campaignActivities(once),
+    stopHooks: keyed(async (work, input) => (await import('./jobs/hooks/stop.ts')).stopHooks(work, input)),
+    inspect: keyed(inspect),
+    verify: keyed(verify),
+    judge: keyed(judge),
+    describeChanges: keyed(describeChanges),
+    commit: keyed(commit),
+    rewind: keyed(rewind),
+    sync: keyed(sync),
+    release: keyed((work) => closeServers(work).then(() => release(work))),
+    extractMemory: once.activity(extractMemory, ({ kind }) => kind === 'learned'),
+
+    listUnits: keyed(listUnits),
+    readProposal: keyed(readProposal),
+    advise: keyed(advise),
+    briefUnit: keyed(briefUnit),
+    moveUnit: keyed(moveUnit),
+    mergeUnits: keyed(mergeUnits),
+    land: keyed(land),
+    finalVerify: keyed(finalVerify),
+    mergeBase: keyed(mergeBase),
+    relist: keyed(relist),
+    shelve: keyed(shelve),
+    unshelve: keyed(unshelve),
   };
 }

@@ -14,11 +14,11 @@ const programs = {
   supervisor: 'src/engine/supervisor-main.ts',
   worker: 'src/worker/main.ts',
   runner: 'activities/runner/main.ts',
-  executor: 'activities/sandbox/executor.ts',
-  markdown: 'activities/extensions/fetch/markdown-main.ts',
-  'mcp-tether': 'activities/extensions/mcp/tether.ts',
-  'tool-host': 'activities/extensions/custom/host.ts',
-  'tool-resolver': 'activities/extensions/custom/resolver.ts',
+  executor: 'activities/runner/sandbox/executor.ts',
+  markdown: 'activities/tools/fetch/markdown-main.ts',
+  'mcp-tether': 'activities/tools/mcp/tether.ts',
+  'tool-host': 'activities/tools/custom/host.ts',
+  'tool-resolver': 'activities/tools/custom/resolver.ts',
 };
 
 async function buildPrograms() {
@@ -56,7 +56,7 @@ async function buildWorkflows() {
   const { code } = await bundleWorkflowCode({
     workflowsPath: resolve('workflows/index.ts'),
     // Loaded once for all workflows, and frozen. Schemas cannot be: zod completes each on its first use.
-    preloadModules: ['zod', resolve('workflows/control/short-stacks.ts')],
+    preloadModules: ['zod', resolve('workflows/driver/short-stacks.ts')],
     webpackConfigHook(config) {
       // The default target turns every object spread into a slow helper.
       config.module.rules.find(({ use }) => use.options?.jsc).use.options.jsc.target = 'es2022';

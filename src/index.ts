@@ -1,5 +1,5 @@
-export { type ToolContext, type ToolDefinition, defineTool } from '../activities/extensions/custom/define.ts';
-export { BelayError, UsageError } from '../activities/support/errors.ts';
+export { type ToolContext, type ToolDefinition, defineTool } from '../activities/tools/custom/define.ts';
+export { BelayError, UsageError } from '../activities/system/errors.ts';
 export type { CampaignOptions } from '../workflows/protocol/campaign.ts';
 export type { SessionEvent } from '../workflows/protocol/events.ts';
 export type { Budget } from '../workflows/protocol/options.ts';

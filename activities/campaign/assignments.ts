@@ -1,19 +1,12 @@
 import type { Assignment } from '../../workflows/protocol/campaign.ts';
-import type { Role } from '../prompt/roles.ts';
-import type { Settings } from '../settings.ts';
-import type { Work } from '../work/work.ts';
-import { UNITS_A_PAGE, campaignOf, readList } from './campaign.ts';
+import { PLANNER, type Role } from '../session/roles.ts';
+import type { Settings } from '../session/settings/index.ts';
+import { campaignOf } from '../session/spec.ts';
+import type { Work } from '../session/work.ts';
+import { readList } from '../store/units.ts';
 import { UNIT_VARIABLE, commandFor, taskFor } from './placeholder.ts';
 
 // What each kind of unit is told to do.
-
-export const PLANNER: Role = {
-  name: 'planner',
-  description: 'splits a task into units',
-  prompt: `Split the task into units, each of which one agent can finish alone and which leaves the checks passing once its dependencies have landed. Units run side by side, so give each its own files, and name a dependency only where there is one. Look at the code first. Then call propose_units, once, with at most ${UNITS_A_PAGE}, and finish.`,
-  readOnly: true,
-  tools: ['read', 'glob', 'grep', 'bash', 'propose_units'],
-};
 
 export interface Described {
   task: string;

@@ -1,13 +1,14 @@
 import { posix } from 'node:path';
 import type { Merged, Offer } from '../../workflows/protocol/campaign.ts';
-import { commitMessage, verify } from '../checks/completion.ts';
-import { mendWorkspace } from '../site/mend.ts';
-import { operations } from '../site/runner.ts';
+import { commitMessage, verify } from '../jobs/checks/completion.ts';
+import { rebuildIfMissing } from '../jobs/rebuild.ts';
+import { operations } from '../jobs/runner.ts';
+import { campaignOf } from '../session/spec.ts';
+import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord } from '../store/sessions.ts';
-import type { InputOf, OutcomeOf, Work } from '../work/work.ts';
+import { readList } from '../store/units.ts';
 import { applyOnto, changedFiles } from '../workspace/index.ts';
 import { writeCommit } from '../workspace/objects.ts';
-import { campaignOf, readList } from './campaign.ts';
 
 const PATHS_NAMED = 10;
 
@@ -62,7 +63,7 @@ export async function finalVerify(work: Work, input: InputOf<'finalVerify'>): Ou
 
 /** Puts a commit's files in the landing workspace. */
 export async function checkOut(work: Work, commit: string): Promise<void> {
-  await mendWorkspace(work, { base: commit, checkpoint: commit });
+  await rebuildIfMissing(work, { base: commit, checkpoint: commit });
   await operations(work)('restore', work.spec.workspace, commit);
 }
 

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import type { ListedUnit } from '../../workflows/protocol/campaign.ts';
-import { UsageError } from '../support/errors.ts';
+import { MAX_UNITS } from '../store/units.ts';
+import { UsageError } from '../system/errors.ts';
 import { database, rawFields, shown } from '../workspace/git.ts';
 import { type Repo, checkout } from '../workspace/repo.ts';
-import { MAX_UNITS } from './campaign.ts';
 
 const LONGEST_NAME = 1000;
 

@@ -4,16 +4,16 @@ import type { Allowance, NoAnswer } from '../../workflows/protocol/activities.ts
 import { reached } from '../../workflows/protocol/budget.ts';
 import type { ModelFault } from '../../workflows/protocol/faults.ts';
 import { sendRequest } from '../model/send.ts';
-import type { Attempt, ModelRequest, Usage } from '../model/types.ts';
+import type { ModelOutcome, ModelRequest, Usage } from '../model/types.ts';
 import { costOf, totalTokens } from '../model/usage.ts';
+import type { Work } from '../session/work.ts';
 import { rootOf } from '../store/ledger.ts';
-import type { Work } from '../work/work.ts';
 
 /** How much of a stream's cost a crash can hide from the ledger. */
 const LEDGER_EVERY_MS = 2000;
 const SHARED_BACKOFF_MS = 2000;
 
-export type ModelReply = Extract<Attempt, { kind: 'reply' }> & { attempt: string };
+export type ModelReply = Extract<ModelOutcome, { kind: 'reply' }> & { attempt: string };
 
 /** The latest rate limit that each root session has met. Its children wait it out rather than each try their luck. */
 const rateLimits = new LRUCache<string, ModelFault>({ max: 1000, ttl: SHARED_BACKOFF_MS });

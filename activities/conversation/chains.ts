@@ -2,27 +2,27 @@ import type { Conversation } from '../../workflows/protocol/activities.ts';
 import { formatPlan } from '../../workflows/protocol/effects.ts';
 import type { Mode } from '../../workflows/protocol/options.ts';
 import type { Block, Message, Model } from '../model/types.ts';
-import { attachments } from '../prompt/attachments.ts';
-import { introduce, reintroduce } from '../prompt/changes.ts';
-import { systemPrompt } from '../prompt/system.ts';
-import type { Spec } from '../spec.ts';
+import type { Spec } from '../session/spec.ts';
+import type { Work } from '../session/work.ts';
 import { readSteps } from '../store/sessions.ts';
-import { toolsForChain } from '../tools/index.ts';
-import { noteBlock, textBlock } from '../transcript/blocks.ts';
+import { noteBlock, textBlock } from '../store/transcript/blocks.ts';
 import {
   type Chain,
   DamagedTranscript,
   type Root,
-  type Said,
-  type Told,
+  type UserInput,
+  type Briefed,
   messagesOf,
-  saidIn,
-  toldIn,
-} from '../transcript/chain.ts';
-import { renderTail } from '../transcript/render.ts';
-import type { Work } from '../work/work.ts';
+  userInputIn,
+  briefedIn,
+} from '../store/transcript/chain.ts';
+import { renderTail } from '../store/transcript/render.ts';
+import { toolsForChain } from '../tools/index.ts';
 import { changedFiles } from '../workspace/changes.ts';
-import { appendTurn, saidAmong } from './turn.ts';
+import { attachments } from './prompt/attachments.ts';
+import { introduce, reintroduce } from './prompt/changes.ts';
+import { systemPrompt } from './prompt/system.ts';
+import { appendTurn, userInputAmong } from './turn.ts';
 
 // Every way in which a chain starts. None of them edits an existing one.
 
@@ -31,8 +31,8 @@ const CHANGED_FILES_LISTED = 1000;
 
 /** What a new chain is given in place of the conversation so far. */
 export interface Recap {
-  said: Said[];
-  told?: Told;
+  said: UserInput[];
+  told?: Briefed;
   summary: string;
   tail: string;
   earlier?: string;
@@ -98,7 +98,7 @@ async function firstChain(work: Work, mode: Mode): Promise<Chain> {
   const { task } = work.spec;
   const { notes, told } = await introduce(work, mode);
   const content = [...notes.map(noteBlock), textBlock(task), ...(await attachments(work, task))];
-  const said: Said[] = [{ kind: 'words', text: task }];
+  const said: UserInput[] = [{ kind: 'words', text: task }];
   return work.transcripts.begin({
     ...(await prefix(work, mode)),
     messages: [{ role: 'user', content }],
@@ -113,7 +113,7 @@ async function unboundChain(work: Work, chain: Chain, mode: Mode): Promise<Chain
     const kept = content.flatMap(unbind);
     return { role, content: kept.length > 0 ? kept : [textBlock('')] };
   });
-  const carried = { messages, said: saidIn(chain), told: toldIn(chain), earlier: chain.head };
+  const carried = { messages, said: userInputIn(chain), told: briefedIn(chain), earlier: chain.head };
   return work.transcripts.begin({ ...(await prefix(work, mode)), ...carried });
 }
 
@@ -124,11 +124,11 @@ async function salvage(work: Work, conversation: Conversation, { tail }: Damaged
     before = head === undefined ? undefined : await work.transcripts.read(head).catch(() => undefined);
     if (before) break;
   }
-  const start: Said[] = before ? saidIn(before) : [{ kind: 'words', text: work.spec.task }];
+  const start: UserInput[] = before ? userInputIn(before) : [{ kind: 'words', text: work.spec.task }];
   const messages = [...(before ? messagesOf(before) : []), ...messagesOf({ entries: tail })];
   const root = await recapRoot(work, conversation, {
-    said: [...start, ...saidIn({ entries: tail }), ...saidAmong(conversation.additions, [])],
-    told: before && toldIn(before),
+    said: [...start, ...userInputIn({ entries: tail }), ...userInputAmong(conversation.additions, [])],
+    told: before && briefedIn(before),
     summary:
       'There is none: part of the conversation was lost. Look at the files to see where the work stands.',
     tail: renderTail(messages, SALVAGED_CHARACTERS),
@@ -144,7 +144,7 @@ async function prefix(work: Work, mode: Mode): Promise<Pick<Root, 'model' | 'sys
   };
 }
 
-function quote(said: Said): Block[] {
+function quote(said: UserInput): Block[] {
   if (said.kind === 'finished')
     return [noteBlock('All that is asked above has been finished. Do not do it again.')];
   return [...(said.about ? [noteBlock(`In answer to your call ${said.about}`)] : []), textBlock(said.text)];

@@ -1,8 +1,8 @@
 import type { CompactionOutcome } from '../../workflows/protocol/activities.ts';
 import { estimateRequest, estimateTokens } from '../model/usage.ts';
-import { type Chain, messagesOf, saidIn, toldIn } from '../transcript/chain.ts';
-import { renderTail } from '../transcript/render.ts';
-import type { InputOf, Work } from '../work/work.ts';
+import type { InputOf, Work } from '../session/work.ts';
+import { type Chain, messagesOf, userInputIn, briefedIn } from '../store/transcript/chain.ts';
+import { renderTail } from '../store/transcript/render.ts';
 import { currentChain, modelFor, recapRoot } from './chains.ts';
 import { contextLimit, contextTokens, hardLimit } from './context.ts';
 import { summarize } from './summarize.ts';
@@ -38,8 +38,8 @@ export async function compact(work: Work, input: InputOf<'compact'>): Promise<Co
 
   const tailLength = Math.min(before, contextLimit(spec, model, chain)) * TAIL_SHARE;
   const root = await recapRoot(work, input, {
-    said: saidIn(chain),
-    told: toldIn(chain),
+    said: userInputIn(chain),
+    told: briefedIn(chain),
     summary: summary.text,
     tail: renderTail(messages.slice(1), Math.min(tailLength, LONGEST_TAIL)),
     earlier: chain.head,

@@ -1,7 +1,7 @@
 import type { Block, Model } from '../model/types.ts';
 import { estimateRequest, estimateTokens } from '../model/usage.ts';
-import type { Spec } from '../spec.ts';
-import { type Chain, messagesOf } from '../transcript/chain.ts';
+import type { Spec } from '../session/spec.ts';
+import { type Chain, messagesOf } from '../store/transcript/chain.ts';
 
 /** The API takes 32 MB, and only smaller images once there are more than 20. */
 const MAX_IMAGE_BYTES = 24 * 1024 * 1024;

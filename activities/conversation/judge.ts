@@ -1,10 +1,10 @@
 import type { JudgeOutcome } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
-import { textBlock } from '../transcript/blocks.ts';
-import { messagesOf, saidIn, textIn } from '../transcript/chain.ts';
-import { renderTail } from '../transcript/render.ts';
-import type { InputOf, Work } from '../work/work.ts';
+import type { InputOf, Work } from '../session/work.ts';
+import { textBlock } from '../store/transcript/blocks.ts';
+import { messagesOf, userInputIn, textIn } from '../store/transcript/chain.ts';
+import { renderTail } from '../store/transcript/render.ts';
 import { diff } from '../workspace/changes.ts';
 import { askModel } from './ask-model.ts';
 import { hardLimit } from './context.ts';
@@ -32,7 +32,7 @@ export async function judge(work: Work, input: InputOf<'judge'>): Promise<JudgeO
   const room = Math.min(LONGEST_DIFF, hardLimit(model));
   const changes = await diff(spec.workspace.repo, base, checkpoint, { limit: room });
   const material = {
-    task: saidIn(chain)
+    task: userInputIn(chain)
       .flatMap((said) => (said.kind === 'words' ? [said.text] : []))
       .join('\n\n'),
     criteria,

@@ -1,14 +1,14 @@
 import type { Flaw, Reply, StepOutcome } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
-import { PLANNER } from '../campaign/assignments.ts';
 import type { Block, StopReason } from '../model/types.ts';
 import { costOf, totalTokens } from '../model/usage.ts';
+import { PLANNER } from '../session/roles.ts';
+import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { saveReport } from '../store/sessions.ts';
+import { type Chain, callsIn, messagesOf, textIn } from '../store/transcript/chain.ts';
+import { storeResult } from '../store/transcript/results.ts';
 import { summarizeCall } from '../tools/index.ts';
-import { type Chain, callsIn, messagesOf, textIn } from '../transcript/chain.ts';
-import { storeResult } from '../transcript/results.ts';
-import type { InputOf, OutcomeOf, Work } from '../work/work.ts';
 import { type ModelReply, askModel } from './ask-model.ts';
 import { currentChain, modelFor } from './chains.ts';
 import { contextLimit, contextTokens, isFull } from './context.ts';

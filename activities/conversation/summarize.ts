@@ -1,10 +1,10 @@
 import type { Allowance, NoAnswer } from '../../workflows/protocol/activities.ts';
 import type { Message, Model, ModelRequest } from '../model/types.ts';
-import { noteBlock, textBlock } from '../transcript/blocks.ts';
-import { type Chain, messagesOf, textIn } from '../transcript/chain.ts';
-import { render } from '../transcript/render.ts';
-import { recorded } from '../work/once.ts';
-import type { Work } from '../work/work.ts';
+import { recorded } from '../session/once.ts';
+import type { Work } from '../session/work.ts';
+import { noteBlock, textBlock } from '../store/transcript/blocks.ts';
+import { type Chain, messagesOf, textIn } from '../store/transcript/chain.ts';
+import { render } from '../store/transcript/render.ts';
 import { askModel } from './ask-model.ts';
 import { contextTokens, hardLimit } from './context.ts';
 

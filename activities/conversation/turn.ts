@@ -1,13 +1,13 @@
 import type { Conversation } from '../../workflows/protocol/activities.ts';
 import type { Addition } from '../../workflows/protocol/session.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
-import { skillsCalled } from '../extensions/skills/tool.ts';
 import type { Block, ToolResultBlock, ToolUseBlock } from '../model/types.ts';
-import { catchUp } from '../prompt/changes.ts';
-import { noteBlock, textBlock } from '../transcript/blocks.ts';
-import { type Chain, type Said, callsIn, toldIn } from '../transcript/chain.ts';
-import { type StoredResult, readResult } from '../transcript/results.ts';
-import type { Work } from '../work/work.ts';
+import type { Work } from '../session/work.ts';
+import { noteBlock, textBlock } from '../store/transcript/blocks.ts';
+import { type Chain, type UserInput, callsIn, briefedIn } from '../store/transcript/chain.ts';
+import { type StoredResult, readResult } from '../store/transcript/results.ts';
+import { skillsCalled } from '../tools/session/skill.ts';
+import { catchUp } from './prompt/changes.ts';
 
 type Result = Extract<Addition, { kind: 'result' }>;
 
@@ -26,10 +26,10 @@ export async function appendTurn(
   // The API wants a result for every call, before anything else.
   const content: Block[] = calls.map((call, index) => resultBlock(call, results.get(index), stored));
   const paths = [...stored.values()].flatMap((result) => result.paths ?? []);
-  const said = saidAmong(additions, calls);
+  const said = userInputAmong(additions, calls);
   const messages = said.flatMap((item) => (item.kind === 'words' ? item.text : []));
   const skills = skillsCalled(calls.filter((_, index) => succeeded(results.get(index), stored)));
-  const { notes, told } = await catchUp(work, toldIn(chain), { mode, paths, skills, messages });
+  const { notes, told } = await catchUp(work, briefedIn(chain), { mode, paths, skills, messages });
   content.push(...notes.map(noteBlock));
   for (const addition of additions) {
     if (addition.kind === 'message') content.push(textBlock(addition.text));
@@ -43,8 +43,8 @@ export async function appendTurn(
   return work.transcripts.append(chain, { kind: 'turn', content, said, told });
 }
 
-export function saidAmong(additions: Addition[], calls: ToolUseBlock[]): Said[] {
-  return additions.flatMap((addition): Said[] => {
+export function userInputAmong(additions: Addition[], calls: ToolUseBlock[]): UserInput[] {
+  return additions.flatMap((addition): UserInput[] => {
     if (addition.kind === 'finished') return [addition];
     if (addition.kind === 'message') return [{ kind: 'words', text: addition.text }];
     if (addition.kind === 'note' || !addition.instruction) return [];

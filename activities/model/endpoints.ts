@@ -1,4 +1,4 @@
-import { UsageError } from '../support/errors.ts';
+import { UsageError } from '../system/errors.ts';
 import type { Model } from './types.ts';
 
 export type Env = Record<string, string | undefined>;

@@ -1,5 +1,5 @@
 import type { ModelFault } from '../../workflows/protocol/faults.ts';
-import { messageOf } from '../support/errors.ts';
+import { messageOf } from '../system/errors.ts';
 import { needsKey } from './credentials.ts';
 import { type ApiFailure, faultFrom, keyAdvice, quote } from './faults.ts';
 import { Meter } from './meter.ts';

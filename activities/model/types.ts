@@ -126,7 +126,7 @@ export type StopReason =
   | 'schema_enforcement_failed';
 
 /** How one request ended. `usage` is what it cost even when no reply came of it. */
-export type Attempt = { usage: Usage } & (
+export type ModelOutcome = { usage: Usage } & (
   | { kind: 'reply'; content: Block[]; stopReason: StopReason }
   | { kind: 'fault'; fault: ModelFault }
   | { kind: 'aborted' }
@@ -144,4 +144,4 @@ export type Provider = (
   request: ModelRequest,
   credential: Credential | undefined,
   watcher: StreamWatcher,
-) => Promise<Attempt>;
+) => Promise<ModelOutcome>;

@@ -1,7 +1,7 @@
 import { readlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
-import { BelayError, hasCode } from '../support/errors.ts';
+import { BelayError, hasCode } from '../system/errors.ts';
 import type { Access } from './access.ts';
 
 // The limits of Linux itself.

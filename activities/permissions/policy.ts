@@ -2,7 +2,6 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import picomatch from 'picomatch';
 import type { Mode } from '../../workflows/protocol/options.ts';
-import type { Settings } from '../settings.ts';
 import { credentialPaths } from './credential-paths.ts';
 import { type Places, anchor, escapeGlob } from './globs.ts';
 import { resolvePath } from './paths.ts';
@@ -27,7 +26,12 @@ export interface Policy extends Readonly<Places> {
 }
 
 export interface PolicySource {
-  settings: Settings;
+  settings: {
+    permissions: Record<keyof Policy['rules'], string[]>;
+    sandbox: { enabled: boolean; allowHosts: readonly string[]; denyRead: readonly string[] };
+    inPlace: boolean;
+    protect: readonly string[];
+  };
   /** The session's mode now, which an approved plan changes. */
   mode: Mode;
   remembered: readonly string[];

@@ -1,8 +1,8 @@
 import { lstat, mkdir, readFile, readdir, realpath, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { hasCode, ifExists, messageOf } from '../support/errors.ts';
-import { writeDurably } from '../support/files.ts';
-import { sha256 } from '../support/hash.ts';
+import { hasCode, ifExists, messageOf } from '../system/errors.ts';
+import { writeDurably } from '../system/files.ts';
+import { sha256 } from '../system/hash.ts';
 import type { ChangesJob, ChangesResult } from './jobs.ts';
 
 type File = ChangesJob['files'][number];

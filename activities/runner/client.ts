@@ -1,15 +1,23 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BelayError } from '../support/errors.ts';
-import type { Home } from '../support/home.ts';
-import { isAlive, signalIfAlive } from '../support/process.ts';
+import { BelayError } from '../system/errors.ts';
+import type { Home } from '../system/home.ts';
+import { isAlive, signalIfAlive } from '../system/process.ts';
 import { connect } from './connect.ts';
 import type { ChangesJob, ChangesResult, CommandJob, CommandResult, Job, OperationResult } from './jobs.ts';
 import { clearLeftovers } from './leftovers.ts';
 import type { Operations } from './operations.ts';
 import { liveOwner } from './owner.ts';
-import { type Place, type Reply, type Request, encode, onMessages, placeOf, reviveError } from './wire.ts';
+import {
+  type RunnerPaths,
+  type Reply,
+  type Request,
+  encode,
+  onMessages,
+  runnerPaths,
+  reviveError,
+} from './wire.ts';
 
 export interface RunOptions {
   /** A person's stop. It kills the job, or keeps it from ever starting. Never pass a worker's shutdown. */
@@ -36,12 +44,12 @@ const SHUTDOWN_GRACE_POLLS = 500;
 
 /** The client of the workspace `name`'s runner. It holds no state, and starts the runner when needed. */
 export function runnerFor(home: Home, name: string, idleMs = IDLE_MS): Runner {
-  return new Runner(placeOf(home, name), idleMs);
+  return new Runner(runnerPaths(home, name), idleMs);
 }
 
 export class Runner {
   constructor(
-    private readonly place: Place,
+    private readonly paths: RunnerPaths,
     private readonly idleMs: number,
   ) {}
 
@@ -100,22 +108,22 @@ export class Runner {
 
   /** Ends every job, whatever they left running, and the runner. Results stay. */
   async shutdown(): Promise<void> {
-    const owner = await liveOwner(this.place.folder);
+    const owner = await liveOwner(this.paths.folder);
     if (owner) signalIfAlive(owner, 'SIGTERM');
     for (let polls = 0; owner && isAlive(owner); polls++) {
       if (polls === SHUTDOWN_GRACE_POLLS) signalIfAlive(owner, 'SIGKILL');
       await sleep(SHUTDOWN_POLL_MS);
     }
     // A runner that ends in good order takes its sockets along, and one that follows clears up for itself.
-    if (existsSync(this.place.sockets) && !(await liveOwner(this.place.folder))) {
-      await clearLeftovers(this.place);
+    if (existsSync(this.paths.sockets) && !(await liveOwner(this.paths.folder))) {
+      await clearLeftovers(this.paths);
     }
   }
 
   /** Shuts down, and forgets every key. */
   async remove(): Promise<void> {
     await this.shutdown();
-    await rm(this.place.folder, { recursive: true, force: true });
+    await rm(this.paths.folder, { recursive: true, force: true });
   }
 
   /** Sends the request until it is answered: anew when the runner dies, and when `signal` changes it. */
@@ -125,7 +133,7 @@ export class Runner {
     onOutput?: (reply: Reply & { type: 'output' }) => void,
   ): Promise<Value> {
     for (let deaths = 0; deaths <= MAX_RUNNER_DEATHS; deaths++) {
-      const socket = await connect(this.place, this.idleMs);
+      const socket = await connect(this.paths, this.idleMs);
       const hangUp = () => socket.destroy();
       signal?.addEventListener('abort', hangUp);
       const reply = await new Promise<Reply | undefined>((resolve) => {

@@ -4,12 +4,12 @@ import type { CommandEnd, CommandJob, CommandState } from './jobs.ts';
 import { noteShell } from './leftovers.ts';
 import { OutputWriter } from './output.ts';
 import { type Shell, startShell } from './shell.ts';
-import { type Place, describeError } from './wire.ts';
+import { type RunnerPaths, describeError } from './wire.ts';
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 
 export interface CommandContext {
-  place: Place;
+  paths: RunnerPaths;
   mark: string;
   outputFolder: string;
   secrets: string[];
@@ -40,12 +40,12 @@ async function start(job: CommandJob, context: CommandContext, onData: (data: Bu
   const spec = { command: job.command, cwd: job.cwd, env: job.env, stdin: job.stdin, mark: context.mark };
   if (job.sandbox) {
     // Loading the sandbox takes several times as long as starting the runner.
-    const { startSandboxed } = await import('../sandbox/sandboxes.ts');
+    const { startSandboxed } = await import('./sandbox/sandboxes.ts');
     return startSandboxed(spec, job.sandbox, { ...context, onData });
   }
   context.signal.throwIfAborted();
   const shell = startShell(spec, onData);
-  if (shell.pid) void shell.ended.then(noteShell(context.place, shell.pid));
+  if (shell.pid) void shell.ended.then(noteShell(context.paths, shell.pid));
   return shell;
 }
 

@@ -4,11 +4,11 @@ import { type Socket, createConnection } from 'node:net';
 import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BelayError, hasCode } from '../support/errors.ts';
-import { makePrivateFolder } from '../support/files.ts';
-import { packageFile } from '../support/home.ts';
+import { BelayError, hasCode } from '../system/errors.ts';
+import { makePrivateFolder } from '../system/files.ts';
+import { packageFile } from '../system/home.ts';
 import { liveOwner } from './owner.ts';
-import type { Place } from './wire.ts';
+import type { RunnerPaths } from './wire.ts';
 
 /** What git and the sandbox's proxy need from the worker's environment. Keys are not among them. */
 const INHERITED =
@@ -22,12 +22,12 @@ const MAX_TRIES = 3000;
 const launches = new Map<string, { failure?: string }>();
 
 /** Connects to the runner, starting one if none is alive. */
-export async function connect(place: Place, idleMs: number): Promise<Socket> {
+export async function connect(paths: RunnerPaths, idleMs: number): Promise<Socket> {
   // Commands and secrets go through this socket, so nobody else may be able to put one in its place.
-  await makePrivateFolder(dirname(dirname(place.sockets)));
+  await makePrivateFolder(dirname(dirname(paths.sockets)));
   let launched: { failure?: string } | undefined;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
-    const socket = createConnection(place.socket);
+    const socket = createConnection(paths.socket);
     try {
       await once(socket, 'connect');
       return socket;
@@ -35,18 +35,18 @@ export async function connect(place: Place, idleMs: number): Promise<Socket> {
       if (!hasCode(error, 'ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EAGAIN')) throw error;
     }
     if (launched?.failure) throw new BelayError(`The runner could not start. ${launched.failure}`);
-    if (!(await liveOwner(place.folder))) launched = launches.get(place.folder) ?? launch(place, idleMs);
+    if (!(await liveOwner(paths.folder))) launched = launches.get(paths.folder) ?? launch(paths, idleMs);
     await sleep(RETRY_MS);
   }
-  const pid = (await liveOwner(place.folder))?.pid;
+  const pid = (await liveOwner(paths.folder))?.pid;
   throw new BelayError(
-    `The runner does not answer at ${place.socket}. End its process (${pid}), then retry.`,
+    `The runner does not answer at ${paths.socket}. End its process (${pid}), then retry.`,
   );
 }
 
-function launch(place: Place, idleMs: number): { failure?: string } {
+function launch(paths: RunnerPaths, idleMs: number): { failure?: string } {
   const state: { failure?: string } = {};
-  const child = spawn(process.execPath, [packageFile('dist/runner.js'), JSON.stringify({ place, idleMs })], {
+  const child = spawn(process.execPath, [packageFile('dist/runner.js'), JSON.stringify({ paths, idleMs })], {
     cwd: '/',
     env: Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
     stdio: ['ignore', 'ignore', 'pipe'],
@@ -54,12 +54,12 @@ function launch(place: Place, idleMs: number): { failure?: string } {
   });
   child.unref();
   (child.stderr as Socket).unref();
-  launches.set(place.folder, state);
+  launches.set(paths.folder, state);
   void Promise.all([once(child, 'exit'), text(child.stderr)])
     .then(([[code], complaint]) => (code ? complaint.trim() || `It exited with ${code}.` : undefined), String)
     .then((failure) => {
       state.failure = failure;
-      launches.delete(place.folder);
+      launches.delete(paths.folder);
     });
   return state;
 }

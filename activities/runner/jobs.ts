@@ -1,6 +1,5 @@
-import type { SandboxPolicy } from '../sandbox/policy.ts';
-import { sha256 } from '../support/hash.ts';
-import type { FileChange } from '../tools/tool.ts';
+import { sha256 } from '../system/hash.ts';
+import type { SandboxPolicy } from './sandbox/policy.ts';
 
 export interface CommandJob {
   kind: 'command';
@@ -42,6 +41,14 @@ export type CommandState = (CommandEnd | { status: 'running' }) & {
   outputProblem?: string;
 };
 export type CommandResult = CommandState & Output;
+
+/** A file as a tool found it and as it should become. `undefined` stands for no file. */
+export interface FileChange {
+  /** Absolute, with symlinks resolved. */
+  path: string;
+  before: Uint8Array | undefined;
+  after: Uint8Array;
+}
 
 export interface ChangesJob {
   kind: 'changes';

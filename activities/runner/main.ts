@@ -1,4 +1,4 @@
-// The runner: the one process that changes a workspace. Its client starts it, detached, with its place
+// The runner: the one process that changes a workspace. Its client starts it, detached, with its paths
 // and how long to stay when idle.
 import { once } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
@@ -6,18 +6,18 @@ import { mkdir } from 'node:fs/promises';
 import { type Server, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { makePrivateFolder } from '../support/files.ts';
-import { Board } from './board.ts';
+import { makePrivateFolder } from '../system/files.ts';
+import { JobTable } from './job-table.ts';
 import { clearLeftovers } from './leftovers.ts';
 import { takeOver } from './owner.ts';
 import { MARK, findProcesses } from './processes.ts';
 import { serve } from './serve.ts';
-import { type Place, describeError } from './wire.ts';
+import { type RunnerPaths, describeError } from './wire.ts';
 
 const LOOK_AROUND_MS = 250;
 
-const { place, idleMs } = JSON.parse(process.argv[2] ?? '') as { place: Place; idleMs: number };
-const board = new Board(place);
+const { paths, idleMs } = JSON.parse(process.argv[2] ?? '') as { paths: RunnerPaths; idleMs: number };
+const jobTable = new JobTable(paths);
 let clients = 0;
 let idleSince = performance.now();
 let ending = false;
@@ -25,20 +25,20 @@ let ending = false;
 async function main(): Promise<void> {
   // So that a command's `pkill node` passes it by.
   process.title = 'belay-runner';
-  await makePrivateFolder(place.folder);
-  if (!(await takeOver(place.folder))) return;
+  await makePrivateFolder(paths.folder);
+  if (!(await takeOver(paths.folder))) return;
   process.on('SIGTERM', () => void end());
   // Here the sandbox library can plant its placeholder files without harm.
-  process.chdir(place.folder);
-  process.env[MARK] = place.mark;
-  await clearLeftovers(place);
-  await mkdir(join(place.folder, 'jobs'), { recursive: true });
+  process.chdir(paths.folder);
+  process.env[MARK] = paths.mark;
+  await clearLeftovers(paths);
+  await mkdir(join(paths.folder, 'jobs'), { recursive: true });
 
   let server = await listen();
-  while (existsSync(place.folder) && !isIdle()) {
+  while (existsSync(paths.folder) && !isIdle()) {
     await sleep(LOOK_AROUND_MS);
     // Some systems sweep old files out of /tmp, and a job can run for days.
-    if (!ending && !existsSync(place.socket)) {
+    if (!ending && !existsSync(paths.socket)) {
       server.close();
       server = await listen();
     }
@@ -47,7 +47,7 @@ async function main(): Promise<void> {
 }
 
 async function listen(): Promise<Server> {
-  const { sockets } = place;
+  const { sockets } = paths;
   for (const folder of [dirname(dirname(sockets)), dirname(sockets), sockets])
     await makePrivateFolder(folder);
   const server = createServer((socket) => {
@@ -57,26 +57,26 @@ async function listen(): Promise<Server> {
       clients--;
       idleSince = performance.now();
     });
-    serve(socket, board);
+    serve(socket, jobTable);
   });
-  await once(server.listen(place.socket), 'listening');
+  await once(server.listen(paths.socket), 'listening');
   return server;
 }
 
 function isIdle(): boolean {
-  if (clients > 0 || board.busy) idleSince = performance.now();
+  if (clients > 0 || jobTable.busy) idleSince = performance.now();
   if (performance.now() - idleSince < idleMs) return false;
   idleSince = performance.now();
   // A server that a command left running lasts as long as the session.
-  return findProcesses(`${place.mark}/`).length === 0;
+  return findProcesses(`${paths.mark}/`).length === 0;
 }
 
 async function end(): Promise<void> {
   if (ending) return;
   ending = true;
-  rmSync(place.socket, { force: true });
-  await board.stopAll();
-  await clearLeftovers(place);
+  rmSync(paths.socket, { force: true });
+  await jobTable.stopAll();
+  await clearLeftovers(paths);
   process.exit(0);
 }
 

@@ -1,8 +1,8 @@
 import { readFile, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifExists } from '../support/errors.ts';
-import { createDurably } from '../support/files.ts';
-import { type ProcessIdentity, identify, isAlive } from '../support/process.ts';
+import { ifExists } from '../system/errors.ts';
+import { createDurably } from '../system/files.ts';
+import { type ProcessIdentity, identify, isAlive } from '../system/process.ts';
 
 // The runner in charge is the one named in the highest-numbered owner file. Taking over means creating
 // the next number, which only one process can do. Deleting a stale lock instead would be a race.

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { BelayError, ifExists } from '../support/errors.ts';
-import { writeDurably } from '../support/files.ts';
-import { sha256 } from '../support/hash.ts';
+import { BelayError, ifExists } from '../system/errors.ts';
+import { writeDurably } from '../system/files.ts';
+import { sha256 } from '../system/hash.ts';
 import type { ChangesJob, Outcome } from './jobs.ts';
 
 /** What is known of a key. Without an outcome it is a claim: the job may have begun. */

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
-import type { ActiveJob, Board } from './board.ts';
 import { afterAwake } from './clock.ts';
+import type { ActiveJob, JobTable } from './job-table.ts';
 import type { Outcome } from './jobs.ts';
 import { readOutput } from './output.ts';
 import { type Reply, type Request, describeError, encode, onMessages } from './wire.ts';
@@ -8,26 +8,26 @@ import { type Reply, type Request, describeError, encode, onMessages } from './w
 const STREAM_EVERY_MS = 100;
 
 /** Answers the one request of a connection. The client may go away at any time; its job goes on. */
-export function serve(socket: Socket, board: Board): void {
+export function serve(socket: Socket, jobTable: JobTable): void {
   const finish = (reply: Reply) => socket.end(encode(reply));
   socket.on('error', () => socket.destroy());
   onMessages<Request>(socket, (request) => {
-    answer(request, board, socket).then(
+    answer(request, jobTable, socket).then(
       (value) => finish({ type: 'result', value }),
       (error) => finish({ type: 'error', ...describeError(error) }),
     );
   });
 }
 
-async function answer(request: Request, board: Board, socket: Socket): Promise<unknown> {
+async function answer(request: Request, jobTable: JobTable, socket: Socket): Promise<unknown> {
   const { key } = request;
-  const outputFolder = board.records.outputFolder(key);
+  const outputFolder = jobTable.records.outputFolder(key);
   const withOutput = (outcome: Outcome | undefined, from = 0) =>
     outcome && 'refusedHosts' in outcome ? { ...outcome, ...readOutput(outputFolder, from) } : outcome;
 
   switch (request.type) {
     case 'run': {
-      const job = board.take(key, request.job, request.secrets);
+      const job = jobTable.take(key, request.job, request.secrets);
       if (request.stop) job.stop();
       else if (request.job.kind === 'command' && request.job.background) {
         return withOutput(await outcomeUnless(job.started, job));
@@ -37,16 +37,16 @@ async function answer(request: Request, board: Board, socket: Socket): Promise<u
       return withOutput(await job.outcome.finally(endStream));
     }
     case 'recall':
-      return withOutput(await board.recall(key));
+      return withOutput(await jobTable.recall(key));
     case 'watch': {
-      const job = board.active.get(key);
-      if (!job) return withOutput(await board.recall(key), request.from);
+      const job = jobTable.active.get(key);
+      if (!job) return withOutput(await jobTable.recall(key), request.from);
       const waited = new Promise<void>((resolve) => socket.on('close', afterAwake(request.waitMs, resolve)));
       return withOutput(await outcomeUnless(waited, job), request.from);
     }
     case 'kill':
-      board.active.get(key)?.stop();
-      return withOutput(await board.recall(key));
+      jobTable.active.get(key)?.stop();
+      return withOutput(await jobTable.recall(key));
   }
 }
 

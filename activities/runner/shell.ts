@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, existsSync, readSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
-import { hasCode, messageOf } from '../support/errors.ts';
+import { hasCode, messageOf } from '../system/errors.ts';
 import type { CommandEnd, CommandJob } from './jobs.ts';
 import { MARK, killProcesses } from './processes.ts';
 import { openInput, openPipe } from './stdio.ts';

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { BelayError, UsageError, hasCode, messageOf } from '../support/errors.ts';
-import { sha256 } from '../support/hash.ts';
-import type { Home } from '../support/home.ts';
+import { BelayError, UsageError, hasCode, messageOf } from '../system/errors.ts';
+import { sha256 } from '../system/hash.ts';
+import type { Home } from '../system/home.ts';
 import type { Job, Output } from './jobs.ts';
 
 /** Where one runner keeps its things. */
-export interface Place {
+export interface RunnerPaths {
   folder: string;
   /** For its own socket and those of the sandbox's proxy. */
   sockets: string;
@@ -16,7 +16,7 @@ export interface Place {
   mark: string;
 }
 
-export function placeOf(home: Home, name: string): Place {
+export function runnerPaths(home: Home, name: string): RunnerPaths {
   const folder = join(home.runners, encodeURIComponent(name).replace(/^\.|^$/, '%2E'));
   const mark = sha256(folder).slice(0, 16);
   const sockets = join(home.sockets, mark);

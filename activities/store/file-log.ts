@@ -1,8 +1,8 @@
 import { openSync, statSync, watch, writeSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ifExists } from '../support/errors.ts';
-import { writeAndSync } from '../support/files.ts';
+import { ifExists } from '../system/errors.ts';
+import { writeAndSync } from '../system/files.ts';
 import type { Cursor, Page } from './store.ts';
 
 // A log is a file of JSON lines, and a cursor is an offset in it.

@@ -1,8 +1,8 @@
 import { mkdir, readFile, readdir, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { BelayError, hasCode, ifExists } from '../support/errors.ts';
-import { createDurably, makePrivateFolder, writeDurably } from '../support/files.ts';
-import { sha256 } from '../support/hash.ts';
+import { BelayError, hasCode, ifExists } from '../system/errors.ts';
+import { createDurably, makePrivateFolder, writeDurably } from '../system/files.ts';
+import { sha256 } from '../system/hash.ts';
 import { appendLines, logGrown, readLines } from './file-log.ts';
 import { type Cursor, DamagedEntry, type Page, type Store, ifDamaged, nameFor } from './store.ts';
 

@@ -1,4 +1,4 @@
-import type { Environment, Home } from '../support/home.ts';
+import type { Environment, Home } from '../system/home.ts';
 import { FileStore } from './file-store.ts';
 import type { Store } from './store.ts';
 

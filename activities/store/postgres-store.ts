@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { BelayError, UsageError, messageOf } from '../support/errors.ts';
-import { sha256 } from '../support/hash.ts';
-import { migrate } from './migrations.ts';
+import { BelayError, UsageError, messageOf } from '../system/errors.ts';
+import { sha256 } from '../system/hash.ts';
+import { migrate } from './postgres-schema.ts';
 import { type Cursor, DamagedEntry, type Page, type Store, nameFor } from './store.ts';
 
 const PAGE = { batches: 200, bytes: 256 * 1024 };

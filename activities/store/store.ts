@@ -1,5 +1,5 @@
-import { BelayError } from '../support/errors.ts';
-import { sha256 } from '../support/hash.ts';
+import { BelayError } from '../system/errors.ts';
+import { sha256 } from '../system/hash.ts';
 
 /** Where a reader of a log has got to. 0 is the start. */
 export type Cursor = number;

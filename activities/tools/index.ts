@@ -2,20 +2,18 @@ import * as z from 'zod';
 import type { CallSummary } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip, oneLine } from '../../workflows/protocol/text.ts';
-import { fetchTool } from '../extensions/fetch/tool.ts';
-import { rememberTool } from '../extensions/memory/tool.ts';
-import { searchTool } from '../extensions/search/tool.ts';
-import { skillTool } from '../extensions/skills/tool.ts';
-import { hooksFor } from '../extensions/hooks/settings.ts';
 import type { ToolSchema, ToolUseBlock } from '../model/types.ts';
-import type { Spec } from '../spec.ts';
-import type { Work } from '../work/work.ts';
+import { hooksFor } from '../session/settings/hooks.ts';
+import type { Spec } from '../session/spec.ts';
+import type { Work } from '../session/work.ts';
+import { fetchTool } from './fetch/tool.ts';
 import { astGrepTool } from './files/ast-grep.ts';
 import { editTool } from './files/edit.ts';
 import { globTool } from './files/glob.ts';
 import { grepTool } from './files/grep.ts';
 import { readTool } from './files/read.ts';
 import { writeTool } from './files/write.ts';
+import { searchTool } from './search/tool.ts';
 import { askTool } from './session/ask.ts';
 import { bashTool } from './session/bash.ts';
 import type { SessionTool } from './session/context.ts';
@@ -23,6 +21,8 @@ import { delegateTool } from './session/delegate.ts';
 import { jobTool } from './session/job.ts';
 import { proposePlanTool } from './session/propose-plan.ts';
 import { proposeUnitsTool } from './session/propose-units.ts';
+import { rememberTool } from './session/remember.ts';
+import { skillTool } from './session/skill.ts';
 import { sleepTool } from './session/sleep.ts';
 import { todoTool } from './session/todo.ts';
 
@@ -82,7 +82,7 @@ export function toolSchemas(spec: Spec): ToolSchema[] {
 export async function toolsForChain(work: Work): Promise<ToolSchema[]> {
   const builtIn = toolSchemas(work.spec);
   if (!hasExternalTools(work.spec)) return builtIn;
-  return (await import('../extensions/external/catalog.ts')).withExternalTools(work, builtIn);
+  return (await import('./external/catalog.ts')).withExternalTools(work, builtIn);
 }
 
 /** Resolves a call of the reply at `head`. One that cannot be made is described so that the model can correct it. */
@@ -92,7 +92,7 @@ export async function resolveCall(work: Work, head: string, call: ToolUseBlock):
   const { tools } = (await work.transcripts.read(head)).root;
   const external =
     hasExternalTools(work.spec) &&
-    (await (await import('../extensions/external/catalog.ts')).findExternalTool(work, tools, call.name));
+    (await (await import('./external/catalog.ts')).findExternalTool(work, tools, call.name));
   if (external) return parseInput(external, call);
   return { problem: `There is no tool ${call.name}. You have: ${tools.map(({ name }) => name).join(', ')}.` };
 }

@@ -1,29 +1,29 @@
+import { runnerOf } from '../jobs/runner.ts';
 import type { Access } from '../permissions/access.ts';
 import { decide } from '../permissions/decide.ts';
 import { type Decision, ask, strictest } from '../permissions/decision.ts';
 import { isInside, resolveAccess } from '../permissions/paths.ts';
 import { type ChangesResult, changesJob } from '../runner/jobs.ts';
-import { runnerOf } from '../site/runner.ts';
-import { BelayError, messageOf } from '../support/errors.ts';
-import { sha256 } from '../support/hash.ts';
+import { BelayError, messageOf } from '../system/errors.ts';
+import { sha256 } from '../system/hash.ts';
 import { previewChanges } from './files/preview.ts';
 import type { SessionContext, SessionTool } from './session/context.ts';
 import { ToolError, type ToolResult } from './tool.ts';
 
 /** A person has to decide. `shown` stands for exactly this detail, so an approval covers nothing else. */
-export interface Held {
+export interface NeedsApproval {
   held: Decision;
   detail: string;
   shown: string;
 }
 
-export interface Ran extends ToolResult {
+export interface CallResult extends ToolResult {
   reason?: string;
   diff?: string;
   paths?: string[];
 }
 
-export interface Attempt {
+export interface ToolCall {
   tool: SessionTool;
   input: unknown;
   approved?: string;
@@ -37,9 +37,12 @@ export interface Attempt {
  * Decides, runs and applies one call. It is decided twice: on what the tool needs in order to run, and then
  * on the changes that it proposes, so that a person is shown the very diff that will be applied.
  */
-export async function throughPipeline(attempt: Attempt, context: SessionContext): Promise<Held | Ran> {
+export async function throughPipeline(
+  attempt: ToolCall,
+  context: SessionContext,
+): Promise<NeedsApproval | CallResult> {
   // An earlier attempt may have changed the file already, and the edit would then seem not to match.
-  const recall = async (): Promise<Ran | undefined> => {
+  const recall = async (): Promise<CallResult | undefined> => {
     if (attempt.tool.readOnly) return undefined;
     const { home, spec, key } = context.work;
     const earlier = await runnerOf(home, spec.workspace).recallChanges(changesKey(key));
@@ -50,7 +53,7 @@ export async function throughPipeline(attempt: Attempt, context: SessionContext)
   return ('held' in result || !result.isError ? undefined : await recall()) ?? result;
 }
 
-async function decideAndRun(attempt: Attempt, context: SessionContext): Promise<Held | Ran> {
+async function decideAndRun(attempt: ToolCall, context: SessionContext): Promise<NeedsApproval | CallResult> {
   const { tool, input, approved, objection } = attempt;
   const { policy } = context;
   const access = await resolveAccess(policy.root, tool.access(input), policy.userHome).catch(
@@ -80,11 +83,11 @@ async function decideAndRun(attempt: Attempt, context: SessionContext): Promise<
 }
 
 async function apply(
-  attempt: Attempt,
-  { changes, ...result }: Ran & Required<Pick<ToolResult, 'changes'>>,
+  attempt: ToolCall,
+  { changes, ...result }: CallResult & Required<Pick<ToolResult, 'changes'>>,
   shownBefore: string,
   { policy, work, signal }: SessionContext,
-): Promise<Held | Ran> {
+): Promise<NeedsApproval | CallResult> {
   const decision = decide(
     changes.map(({ path }) => ({ kind: 'write', path })),
     policy,
@@ -114,7 +117,7 @@ function changesKey(key: string): string {
   return `${key}-changes`;
 }
 
-function describeApplied(result: ChangesResult): Ran {
+function describeApplied(result: ChangesResult): CallResult {
   if (result.status === 'applied') return { text: result.note };
   return {
     text: result.status === 'refused' ? result.problem : 'Not run: the user interrupted this step.',
@@ -127,12 +130,12 @@ function describeNeeds(needs: Access[], input: unknown): string {
   return first?.kind === 'command' ? first.command : JSON.stringify(input, null, 2);
 }
 
-function refusal({ reason }: Decision): Ran {
+function refusal({ reason }: Decision): CallResult {
   return { text: `Not allowed. ${reason}`, isError: true, reason };
 }
 
 /** A tool's own failure is for the model to act on. Anything else, such as a full disk, fails the activity. */
-function asResult(error: unknown, { signal }: SessionContext): Ran {
+function asResult(error: unknown, { signal }: SessionContext): CallResult {
   if (error instanceof ToolError) return { text: error.message, isError: true };
   if (signal.aborted && !(error instanceof BelayError))
     return { text: 'The user interrupted this call.', isError: true };

@@ -1,17 +1,17 @@
 import type { ToolOutcome } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip, clipMiddle } from '../../workflows/protocol/text.ts';
-import { mendWorkspace } from '../site/mend.ts';
-import { fileContext, policyOf } from '../site/policy.ts';
+import { policyOf } from '../jobs/policy.ts';
+import { rebuildIfMissing } from '../jobs/rebuild.ts';
+import type { InputOf, Work } from '../session/work.ts';
 import { ifDamaged } from '../store/store.ts';
-import { sha256 } from '../support/hash.ts';
-import { maskSecrets } from '../support/secrets.ts';
-import { callsIn } from '../transcript/chain.ts';
-import { fingerprint, storeDetail, storeResult } from '../transcript/results.ts';
-import type { InputOf, Work } from '../work/work.ts';
+import { callsIn } from '../store/transcript/chain.ts';
+import { fingerprint, storeDetail, storeResult } from '../store/transcript/results.ts';
+import { sha256 } from '../system/hash.ts';
+import { maskSecrets } from '../system/secrets.ts';
 import { hasHooks, resolveCall, summarizeCall } from './index.ts';
-import { type Attempt, type Held, type Ran, throughPipeline } from './pipeline.ts';
-import type { SessionContext } from './session/context.ts';
+import { type CallResult, type NeedsApproval, type ToolCall, throughPipeline } from './pipeline.ts';
+import { type SessionContext, fileContext } from './session/context.ts';
 
 /** How much of a result, and of a diff, the log shows. */
 const LOGGED_CHARACTERS = 4000;
@@ -24,7 +24,7 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
   const { step, mode, grants, approved, base, checkpoint } = input;
   const [reply, rebuilt] = await Promise.all([
     work.transcripts.entry(input.head).catch(ifDamaged),
-    mendWorkspace(work, input),
+    rebuildIfMissing(work, input),
   ]);
   const call = reply?.kind === 'reply' ? callsIn(reply.content)[input.call] : undefined;
   // The next model call finds the damage too, and offers a way on.
@@ -42,10 +42,10 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
     files: { base, checkpoint },
     head: input.head,
   };
-  const result: Held | Ran =
+  const result: NeedsApproval | CallResult =
     'problem' in parsed
       ? { text: parsed.problem, isError: true }
-      : await carryOut({ ...parsed, approved, onStart }, context);
+      : await runCall({ ...parsed, approved, onStart }, context);
   if ('held' in result) return hold(work, summary, result);
 
   const { isError = false, reason, diff } = result;
@@ -67,18 +67,22 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
   return { ...outcome, fingerprint: waits ? undefined : print };
 }
 
-async function carryOut(attempt: Attempt, context: SessionContext): Promise<Held | Ran> {
+async function runCall(attempt: ToolCall, context: SessionContext): Promise<NeedsApproval | CallResult> {
   if (!hasHooks(context.work.spec, attempt.tool)) return throughPipeline(attempt, context);
-  return (await import('../extensions/hooks/around-tool.ts')).throughHooks(attempt, context);
+  return (await import('./hooks.ts')).throughHooks(attempt, context);
 }
 
-async function keep(work: Work, ran: Ran): Promise<ToolOutcome & { kind: 'result' }> {
+async function keep(work: Work, ran: CallResult): Promise<ToolOutcome & { kind: 'result' }> {
   const { isError = false, images, paths, effect } = ran;
   const { stored, text } = await storeResult(work, { text: ran.text, isError, images, paths });
   return { kind: 'result', preview: clip(text, TEXT_LIMITS.preview), isError, effect, stored };
 }
 
-async function hold(work: Work, summary: string, { held, detail, shown }: Held): Promise<ToolOutcome> {
+async function hold(
+  work: Work,
+  summary: string,
+  { held, detail, shown }: NeedsApproval,
+): Promise<ToolOutcome> {
   const reason = clip(held.reason, TEXT_LIMITS.preview);
   const remember = held.remember.slice(0, RULES_REMEMBERED);
   return {

@@ -2,14 +2,7 @@ import type * as z from 'zod';
 import type { Effect } from '../../workflows/protocol/effects.ts';
 import type { ImageBlock } from '../model/types.ts';
 import type { Access } from '../permissions/access.ts';
-
-/** A file as a tool found it and as it should become. `undefined` stands for no file. */
-export interface FileChange {
-  /** Absolute, with symlinks resolved. */
-  path: string;
-  before: Uint8Array | undefined;
-  after: Uint8Array;
-}
+import type { FileChange } from '../runner/jobs.ts';
 
 export interface ToolResult {
   /** What the model reads. A long text is clipped for it and kept whole in the store. */

@@ -1,4 +1,4 @@
-import { BelayError, UsageError } from '../support/errors.ts';
+import { BelayError, UsageError } from '../system/errors.ts';
 import { database, git } from './git.ts';
 import { branchName, sessionRef } from './names.ts';
 import { isAncestor, readCheckpoint, writeCommit } from './objects.ts';

@@ -1,5 +1,5 @@
 import { text } from 'node:stream/consumers';
-import { sha256 } from '../support/hash.ts';
+import { sha256 } from '../system/hash.ts';
 import { database, exitStatus, git, gitFailure, lookUp, rawFields, shown, startGit } from './git.ts';
 import { readCheckpoint, treeChanges, type Database } from './objects.ts';
 import type { Repo } from './repo.ts';

@@ -1,6 +1,6 @@
 import { appendFile, cp, mkdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifExists } from '../support/errors.ts';
+import { ifExists } from '../system/errors.ts';
 import { removeFolder } from './folders.ts';
 import { database, git, withEnv } from './git.ts';
 import { branchName } from './names.ts';

@@ -1,7 +1,7 @@
 import { cp, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { BelayError, ifExists, UsageError } from '../support/errors.ts';
-import { makePrivateFolder, writeDurably } from '../support/files.ts';
+import { BelayError, ifExists, UsageError } from '../system/errors.ts';
+import { makePrivateFolder, writeDurably } from '../system/files.ts';
 import { checkBranchIsFree, startBranch } from './branch.ts';
 import { checkOut } from './checkout.ts';
 import { exists, isWithin, removeFolder } from './folders.ts';

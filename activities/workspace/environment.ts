@@ -1,7 +1,7 @@
 import { readdir, readFile, realpath } from 'node:fs/promises';
 import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path';
-import { ifExists } from '../support/errors.ts';
-import type { Environment } from '../support/home.ts';
+import { ifExists } from '../system/errors.ts';
+import type { Environment } from '../system/home.ts';
 import { exists, isWithin } from './folders.ts';
 import type { Workspace } from './workspace.ts';
 

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { lstat, realpath, rm } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
 import { promisify } from 'node:util';
-import { hasCode, ifExists } from '../support/errors.ts';
+import { hasCode, ifExists } from '../system/errors.ts';
 
 const run = promisify(execFile);
 

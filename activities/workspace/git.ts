@@ -1,8 +1,8 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { buffer, text } from 'node:stream/consumers';
-import { BelayError, hasCode, UsageError } from '../support/errors.ts';
-import type { Environment } from '../support/home.ts';
+import { BelayError, hasCode, UsageError } from '../system/errors.ts';
+import type { Environment } from '../system/home.ts';
 
 /** Where and how git runs. */
 export interface GitContext {

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, normalize } from 'node:path';
 import picomatch from 'picomatch';
-import { UsageError } from '../support/errors.ts';
+import { UsageError } from '../system/errors.ts';
 import { copyOnWrite, exists, isRealFolder, isWithin } from './folders.ts';
 import { rawFields, shown } from './git.ts';
 import { checkout } from './repo.ts';

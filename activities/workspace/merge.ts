@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { BelayError, UsageError } from '../support/errors.ts';
+import { BelayError, UsageError } from '../system/errors.ts';
 import { exists } from './folders.ts';
 import { database, git, lookUp, rawFields, shown, tryGit, type GitContext } from './git.ts';
 import { branchName, sessionRef, somePaths } from './names.ts';

@@ -1,4 +1,4 @@
-import { sha256 } from '../support/hash.ts';
+import { sha256 } from '../system/hash.ts';
 
 const LONGEST_NAME = 80;
 const PATHS_NAMED = 5;

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { plural } from '../../workflows/protocol/text.ts';
-import { ifExists, UsageError } from '../support/errors.ts';
+import { ifExists, UsageError } from '../system/errors.ts';
 import { exists } from './folders.ts';
 import { BELAY, git, lookUp, rawFields, shown, tryGit, type GitContext, type Identity } from './git.ts';
 import { somePaths } from './names.ts';

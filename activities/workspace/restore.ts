@@ -1,4 +1,4 @@
-import { BelayError } from '../support/errors.ts';
+import { BelayError } from '../system/errors.ts';
 import { checkOut } from './checkout.ts';
 import { shown } from './git.ts';
 import { somePaths } from './names.ts';

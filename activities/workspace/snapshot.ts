@@ -1,5 +1,5 @@
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { ifExists } from '../support/errors.ts';
+import { ifExists } from '../system/errors.ts';
 import { checkpointMessage, readCheckpoint, writeCommit } from './objects.ts';
 import { keepAlive, readRef, swapRef } from './refs.ts';
 import { stage, type Staging } from './stage.ts';

@@ -1,7 +1,7 @@
 import { accessSync, constants, lstatSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { hasCode } from '../support/errors.ts';
+import { hasCode } from '../system/errors.ts';
 import { isRealFolder } from './folders.ts';
 import {
   database,

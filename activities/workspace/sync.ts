@@ -1,4 +1,4 @@
-import { UsageError } from '../support/errors.ts';
+import { UsageError } from '../system/errors.ts';
 import { database, gitFailure, lookUp, shown, splitRaw, tryGit } from './git.ts';
 import { checkpointMessage, isAncestor, mergeCommits, readCheckpoint, writeCommit } from './objects.ts';
 import type { Repo } from './repo.ts';

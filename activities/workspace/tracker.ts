@@ -1,7 +1,7 @@
 import { lstat, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifExists } from '../support/errors.ts';
-import { sha256 } from '../support/hash.ts';
+import { ifExists } from '../system/errors.ts';
+import { sha256 } from '../system/hash.ts';
 import { exists } from './folders.ts';
 import { database, git, rawFields, rawInput, shown, withEnv, type GitContext } from './git.ts';
 import type { TreeChange } from './objects.ts';

@@ -1,10 +1,10 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { ifExists } from '../support/errors.ts';
-import type { Home } from '../support/home.ts';
+import { ifExists } from '../system/errors.ts';
+import type { Home } from '../system/home.ts';
+import { removeFolder } from './folders.ts';
 import { escapeId, sessionRef } from './names.ts';
 import type { Repo, Submodule } from './repo.ts';
-import { removeFolder } from './folders.ts';
 
 export interface Workspace {
   repo: Repo;

@@ -3,7 +3,7 @@ import { isAbsolute, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock, ToolCallContent, ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk';
 import { parsePatch } from 'diff';
-import { UsageError } from '../../activities/support/errors.ts';
+import { UsageError } from '../../activities/system/errors.ts';
 import { visible } from '../../workflows/protocol/text.ts';
 
 const KINDS = new Map<string, ToolKind>([

@@ -11,7 +11,7 @@ import {
   agent,
   ndJsonStream,
 } from '@agentclientprotocol/sdk';
-import { UsageError, messageOf } from '../../activities/support/errors.ts';
+import { UsageError, messageOf } from '../../activities/system/errors.ts';
 import { mode as modeSchema } from '../../workflows/protocol/options.ts';
 import { oneLine, visible } from '../../workflows/protocol/text.ts';
 import { terminalOptions } from '../cli/connect.ts';

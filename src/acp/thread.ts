@@ -1,5 +1,5 @@
 import type { AgentContext, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
-import { UsageError, messageOf } from '../../activities/support/errors.ts';
+import { UsageError, messageOf } from '../../activities/system/errors.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import { type Request, type Status, TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { render } from '../cli/text.ts';

@@ -1,4 +1,4 @@
-import { messageOf } from '../../activities/support/errors.ts';
+import { messageOf } from '../../activities/system/errors.ts';
 import { type Client, type ConnectOptions, connect } from '../client/client.ts';
 import type { Session } from '../client/session.ts';
 import { showProgress } from '../engine/progress.ts';

@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { BelayError, UsageError, messageOf } from '../../activities/support/errors.ts';
+import { BelayError, UsageError, messageOf } from '../../activities/system/errors.ts';
 import type { SessionStatus } from '../client/inspect.ts';
 import { err, out } from './output.ts';
 import { dim, red } from './text.ts';

@@ -4,8 +4,8 @@ import { plural } from '../../workflows/protocol/text.ts';
 import type { SessionStatus } from '../client/inspect.ts';
 import type { Session } from '../client/session.ts';
 import { noticed } from './connect.ts';
-import { Desk } from './desk.ts';
 import { EXIT, exitStatusOf } from './exit.ts';
+import { OpenRequests } from './open-requests.ts';
 import { type Output, err, out } from './output.ts';
 import { Printer } from './printer.ts';
 import { belay, dim } from './text.ts';
@@ -65,14 +65,15 @@ async function stream(
   signal: AbortSignal,
 ): Promise<void> {
   const printer = new Printer(output, { streaming: true });
-  const desk = new Desk(session, output, printer);
+  const openRequests = new OpenRequests(session, output, printer);
   const print = (event: SessionEvent): void => {
     const isRepeat = event.type === 'note' && noticed.has(event.text);
-    if (!isRepeat && !(desk.isAsking && isLive(event))) desk.above(() => printer.print(event));
+    if (!isRepeat && !(openRequests.isAsking && isLive(event)))
+      openRequests.above(() => printer.print(event));
   };
   const open = async (request: Request): Promise<void> => {
-    desk.open(request);
-    if (!desk.isInteractive) await unattended?.(request);
+    openRequests.open(request);
+    if (!openRequests.isInteractive) await unattended?.(request);
   };
 
   try {
@@ -89,14 +90,14 @@ async function stream(
       signal,
     })) {
       const closed = closedBy(event);
-      if (closed) desk.close(closed);
+      if (closed) openRequests.close(closed);
       if (event.type === 'request') await open(event.request);
       else print(event);
-      desk.askNext();
+      openRequests.askNext();
       await output.drained();
     }
   } finally {
-    desk.dismiss();
+    openRequests.dismiss();
     output.endLine();
   }
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { hasCode } from '../../activities/support/errors.ts';
+import { hasCode } from '../../activities/system/errors.ts';
 import { EXIT, fail } from './exit.ts';
 import { runProgram } from './program.ts';
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Environment } from '../../activities/support/home.ts';
+import type { Environment } from '../../activities/system/home.ts';
 import { type Text, joined, render, renderJson } from './text.ts';
 
 const CLEAR_LINE = '\r\x1b[K';

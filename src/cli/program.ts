@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { packageFile } from '../../activities/support/home.ts';
+import { packageFile } from '../../activities/system/home.ts';
 import { approve, deny, inbox, show } from './commands/answer.ts';
 import { campaign } from './commands/campaign.ts';
 import { acp, chat, withDefaultCommand } from './commands/chat.ts';

@@ -2,7 +2,7 @@
 import { createReadStream } from 'node:fs';
 import { type Command, Option } from 'commander';
 import type * as z from 'zod';
-import { UsageError, messageOf } from '../../activities/support/errors.ts';
+import { UsageError, messageOf } from '../../activities/system/errors.ts';
 import type { SessionOptions } from '../../workflows/protocol/options.ts';
 import type { StartOptions } from '../client/start.ts';
 import { type JsonFlag, amount, count, repeated } from './arguments.ts';

@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import { openStore } from '../../activities/store/open.ts';
-import { type Environment, belayHome } from '../../activities/support/home.ts';
+import { type Environment, belayHome } from '../../activities/system/home.ts';
 import type { CampaignOptions } from '../../workflows/protocol/campaign.ts';
 import { type Request, type Status, hasEnded } from '../../workflows/protocol/status.ts';
 import { type OnProgress, configuredCluster } from '../engine/index.ts';

@@ -1,5 +1,5 @@
 import type { Store } from '../../activities/store/store.ts';
-import type { Environment, Home } from '../../activities/support/home.ts';
+import type { Environment, Home } from '../../activities/system/home.ts';
 import type { Link } from './link.ts';
 
 /** What every operation of the client works with. */

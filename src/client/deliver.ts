@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readSteps } from '../../activities/store/sessions.ts';
-import { BelayError, UsageError } from '../../activities/support/errors.ts';
+import { BelayError, UsageError } from '../../activities/system/errors.ts';
 import type { Launch, SessionRecord } from '../../workflows/protocol/session.ts';
 import type { Payload, Receipt, SignalName } from '../../workflows/protocol/signals.ts';
 import type { Context } from './context.ts';

@@ -3,8 +3,8 @@
 import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { makePrivateFolder } from '../../activities/support/files.ts';
-import { type Environment, belayHome } from '../../activities/support/home.ts';
+import { makePrivateFolder } from '../../activities/system/files.ts';
+import { type Environment, belayHome } from '../../activities/system/home.ts';
 import {
   type EngineInfo,
   type EngineOptions,

@@ -1,13 +1,13 @@
 // Frees sessions that ended long ago. A family goes whole or not at all.
-import { localWorkspace } from '../../activities/hosts/localize.ts';
-import { deleteEnvironment } from '../../activities/site/environments.ts';
-import { runnerOf } from '../../activities/site/runner.ts';
-import { type Spec, readSpec } from '../../activities/spec.ts';
+import { localWorkspace } from '../../activities/jobs/hosts/localize.ts';
+import { runnerOf } from '../../activities/jobs/runner.ts';
+import { deleteEnvironment } from '../../activities/session/environments.ts';
+import { type Spec, readSpec } from '../../activities/session/spec.ts';
 import { rootOf } from '../../activities/store/ledger.ts';
 import { deleteRecord, listRecords } from '../../activities/store/sessions.ts';
 import { type Store, ifDamaged } from '../../activities/store/store.ts';
 import { sweep } from '../../activities/store/sweep.ts';
-import { UsageError } from '../../activities/support/errors.ts';
+import { UsageError } from '../../activities/system/errors.ts';
 import { exists } from '../../activities/workspace/folders.ts';
 import { database, git } from '../../activities/workspace/git.ts';
 import { sessionRef } from '../../activities/workspace/names.ts';

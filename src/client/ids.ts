@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { getRecord } from '../../activities/store/sessions.ts';
 import { DamagedEntry } from '../../activities/store/store.ts';
-import { BelayError, UsageError } from '../../activities/support/errors.ts';
+import { BelayError, UsageError } from '../../activities/system/errors.ts';
 import type { Status } from '../../workflows/protocol/status.ts';
 import type { Context } from './context.ts';
 import { allRecords } from './records.ts';

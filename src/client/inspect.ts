@@ -1,6 +1,6 @@
 import { getRecord, putRecord } from '../../activities/store/sessions.ts';
 import { ifDamaged } from '../../activities/store/store.ts';
-import { BelayError } from '../../activities/support/errors.ts';
+import { BelayError } from '../../activities/system/errors.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import { type Status, TEXT_LIMITS, hasEnded } from '../../workflows/protocol/status.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BelayError, messageOf } from '../../activities/support/errors.ts';
-import type { Environment } from '../../activities/support/home.ts';
+import { BelayError, messageOf } from '../../activities/system/errors.ts';
+import type { Environment } from '../../activities/system/home.ts';
 import {
   type EngineInfo,
   type OnProgress,

@@ -1,4 +1,4 @@
-import { BelayError, UsageError } from '../../activities/support/errors.ts';
+import { BelayError, UsageError } from '../../activities/system/errors.ts';
 import { type Request, type Status, hasEnded } from '../../workflows/protocol/status.ts';
 import type { Context } from './context.ts';
 import { deliver } from './deliver.ts';

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isGitUrl } from '../../activities/hosts/url.ts';
-import { readSpec } from '../../activities/spec.ts';
+import { readSpec } from '../../activities/session/spec.ts';
 import { appendSteps, getRecord, readSteps } from '../../activities/store/sessions.ts';
-import { UsageError } from '../../activities/support/errors.ts';
+import { UsageError } from '../../activities/system/errors.ts';
+import { isGitUrl } from '../../activities/workspace/url.ts';
 import { NOTHING_SPENT } from '../../workflows/protocol/budget.ts';
 import type { CampaignOptions } from '../../workflows/protocol/campaign.ts';
 import type { SessionOptions } from '../../workflows/protocol/options.ts';

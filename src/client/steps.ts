@@ -1,4 +1,4 @@
-import { BelayError } from '../../activities/support/errors.ts';
+import { BelayError } from '../../activities/system/errors.ts';
 import type { Position, StepRecord } from '../../workflows/protocol/session.ts';
 
 /** The record of `step`, or of the last step. */

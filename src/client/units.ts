@@ -1,4 +1,4 @@
-import { readList } from '../../activities/campaign/campaign.ts';
+import { readList } from '../../activities/store/units.ts';
 import type { UnitChange, UnitState } from '../../workflows/protocol/campaign.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import type { Context } from './context.ts';

@@ -1,10 +1,10 @@
 // A session's files, as the user's own git sees them.
-import { localWorkspace, stockedMirror } from '../../activities/hosts/localize.ts';
-import { runnerOf } from '../../activities/site/runner.ts';
-import { readSpec } from '../../activities/spec.ts';
+import { localWorkspace, mirrorWithCheckpoints } from '../../activities/jobs/hosts/localize.ts';
+import { runnerOf } from '../../activities/jobs/runner.ts';
+import { readSpec } from '../../activities/session/spec.ts';
 import { rootOf } from '../../activities/store/ledger.ts';
 import { listRecords } from '../../activities/store/sessions.ts';
-import { BelayError, UsageError } from '../../activities/support/errors.ts';
+import { BelayError, UsageError } from '../../activities/system/errors.ts';
 import {
   type ChangedFile,
   type DiffOptions,
@@ -17,10 +17,10 @@ import {
 import { type Merged, mergeResult } from '../../activities/workspace/merge.ts';
 import { locateRepo } from '../../activities/workspace/repo.ts';
 import { resolveBase } from '../../activities/workspace/sync.ts';
+import { isGitUrl } from '../../activities/workspace/url.ts';
 import { type Workspace, removeWorkspace } from '../../activities/workspace/workspace.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import { hasEnded } from '../../workflows/protocol/status.ts';
-import { isGitUrl } from '../../activities/hosts/url.ts';
 import type { Context } from './context.ts';
 import { inspect } from './inspect.ts';
 import { knownRecord } from './watch.ts';
@@ -115,5 +115,5 @@ export async function currentRecord(context: Context, id: string): Promise<Sessi
 async function workspaceOf({ store, home }: Context, { ref }: SessionRecord): Promise<Workspace> {
   if (!ref.spec) throw new BelayError(`${ref.id} has no workspace. \`belay status\` says why.`);
   const spec = await readSpec(store, ref.spec);
-  return localWorkspace(spec.workspace, home, await stockedMirror(store, home, spec, rootOf(ref)));
+  return localWorkspace(spec.workspace, home, await mirrorWithCheckpoints(store, home, spec, rootOf(ref)));
 }

@@ -1,8 +1,8 @@
 import { lstat, readFile, stat } from 'node:fs/promises';
 import jsonc, { type Node, type ParseError } from 'jsonc-parser';
 import type * as z from 'zod';
-import type { ConfigFile } from '../../activities/settings.ts';
-import { UsageError, ifExists, messageOf } from '../../activities/support/errors.ts';
+import type { ConfigFile } from '../../activities/session/settings/index.ts';
+import { UsageError, ifExists, messageOf } from '../../activities/system/errors.ts';
 import { explain, printable } from './explain.ts';
 import { fileSchema } from './schema.ts';
 

@@ -1,4 +1,4 @@
-import { type ConfigFile, type Settings, settingsSchema } from '../../activities/settings.ts';
+import { type ConfigFile, type Settings, settingsSchema } from '../../activities/session/settings/index.ts';
 
 /** The unit that is merged and trusted: a key such as `verify`, or one key of a section such as `budget.usd`. */
 export interface Entry {

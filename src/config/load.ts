@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import type { Settings } from '../../activities/settings.ts';
-import { UsageError } from '../../activities/support/errors.ts';
-import type { Environment, Home } from '../../activities/support/home.ts';
+import type { Settings } from '../../activities/session/settings/index.ts';
+import { UsageError } from '../../activities/system/errors.ts';
+import type { Environment, Home } from '../../activities/system/home.ts';
 import { type SessionOptions, sessionOptions } from '../../workflows/protocol/options.ts';
 import { printable } from './explain.ts';
 import { readConfig } from './file.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { serverFields, serverName, serverSchema } from '../../activities/extensions/mcp/settings.ts';
-import { messageOf } from '../../activities/support/errors.ts';
+import { serverFields, serverName, serverSchema } from '../../activities/session/settings/mcp.ts';
+import { messageOf } from '../../activities/system/errors.ts';
 import { explain, printable } from './explain.ts';
 import { readJson } from './file.ts';
 import type { Entry } from './layers.ts';

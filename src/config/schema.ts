@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { settingsSchema } from '../../activities/settings.ts';
+import { settingsSchema } from '../../activities/session/settings/index.ts';
 
 /** `$schema` is for editors. */
 export const fileSchema = settingsSchema.extend({ $schema: z.string().optional() });

@@ -1,9 +1,9 @@
 import { readFile, realpath, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { ifExists } from '../../activities/support/errors.ts';
-import { makePrivateFolder, writeDurably } from '../../activities/support/files.ts';
-import { sha256 } from '../../activities/support/hash.ts';
-import type { Home } from '../../activities/support/home.ts';
+import { ifExists } from '../../activities/system/errors.ts';
+import { makePrivateFolder, writeDurably } from '../../activities/system/files.ts';
+import { sha256 } from '../../activities/system/hash.ts';
+import type { Home } from '../../activities/system/home.ts';
 import { printable } from './explain.ts';
 import { readConfig } from './file.ts';
 import { type Entry, entriesOf, nameOf } from './layers.ts';

@@ -1,5 +1,5 @@
 // Slash commands, which are the same in the terminal and in editors.
-import { UsageError } from '../../activities/support/errors.ts';
+import { UsageError } from '../../activities/system/errors.ts';
 import { LIMITS, formatBudget } from '../../workflows/protocol/budget.ts';
 import type { Budget } from '../../workflows/protocol/options.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { UsageError } from '../../activities/support/errors.ts';
+import { UsageError } from '../../activities/system/errors.ts';
 import { locateRepo } from '../../activities/workspace/repo.ts';
 import {
   type Budget,

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getRecord } from '../../activities/store/sessions.ts';
 import { type Store, ifDamaged } from '../../activities/store/store.ts';
-import { messageOf } from '../../activities/support/errors.ts';
+import { messageOf } from '../../activities/system/errors.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import { type Status, hasEnded } from '../../workflows/protocol/status.ts';
 import type { Context } from '../client/context.ts';

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { listSkills } from '../../activities/extensions/skills/catalog.ts';
+import { listSkills } from '../../activities/knowledge/skills/catalog.ts';
 import { locateRepo } from '../../activities/workspace/repo.ts';
 import type { Context } from '../client/context.ts';
 import type { Command } from './commands.ts';

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { checkSandbox } from '../../activities/sandbox/check.ts';
-import type { ConfigFile } from '../../activities/settings.ts';
-import type { Environment } from '../../activities/support/home.ts';
+import { checkSandbox } from '../../activities/runner/sandbox/check.ts';
+import type { ConfigFile } from '../../activities/session/settings/index.ts';
+import type { Environment } from '../../activities/system/home.ts';
 import { terminalOptions } from '../cli/connect.ts';
 import { follow } from '../cli/follow.ts';
 import { err, out } from '../cli/output.ts';

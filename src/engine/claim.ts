@@ -2,9 +2,9 @@
 // A dead holder's claim is outbid rather than removed, so there is no stale lock and no race to break one.
 import { mkdir, readdir, readlink, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { hasCode, ifExists } from '../../activities/support/errors.ts';
-import type { Home } from '../../activities/support/home.ts';
-import { isAlive, type ProcessIdentity } from '../../activities/support/process.ts';
+import { hasCode, ifExists } from '../../activities/system/errors.ts';
+import type { Home } from '../../activities/system/home.ts';
+import { isAlive, type ProcessIdentity } from '../../activities/system/process.ts';
 
 /** The living process that holds the claim, if any. */
 export async function claimHolder(home: Home): Promise<ProcessIdentity | undefined> {

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { BelayError } from '../../activities/support/errors.ts';
+import { BelayError } from '../../activities/system/errors.ts';
 
 /** The Temporal CLI that Belay installs, and the server inside it. */
 export const CLI_VERSION = '1.7.0';

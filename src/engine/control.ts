@@ -4,8 +4,8 @@ import { rm } from 'node:fs/promises';
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { makePrivateFolder } from '../../activities/support/files.ts';
-import type { Home } from '../../activities/support/home.ts';
+import { makePrivateFolder } from '../../activities/system/files.ts';
+import type { Home } from '../../activities/system/home.ts';
 import type { Handover } from '../worker/messages.ts';
 import type { Build } from './build.ts';
 

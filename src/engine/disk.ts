@@ -1,7 +1,7 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { BelayError, hasCode } from '../../activities/support/errors.ts';
-import type { Home } from '../../activities/support/home.ts';
+import { BelayError, hasCode } from '../../activities/system/errors.ts';
+import type { Home } from '../../activities/system/home.ts';
 import { makeEngineFolders } from './records.ts';
 
 /** About what the server writes for one step. */

@@ -1,9 +1,9 @@
 // What commands do with the engine. Every command loads this, so it imports nothing heavy.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BelayError } from '../../activities/support/errors.ts';
-import { belayHome, packageFile, type Environment, type Home } from '../../activities/support/home.ts';
-import { isAlive, type ProcessIdentity } from '../../activities/support/process.ts';
+import { BelayError } from '../../activities/system/errors.ts';
+import { belayHome, packageFile, type Environment, type Home } from '../../activities/system/home.ts';
+import { isAlive, type ProcessIdentity } from '../../activities/system/process.ts';
 import { handoverFrom } from '../worker/messages.ts';
 import { installedBuild } from './build.ts';
 import { claimHolder } from './claim.ts';

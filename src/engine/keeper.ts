@@ -1,8 +1,8 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '@temporalio/common';
-import { BelayError, messageOf } from '../../activities/support/errors.ts';
-import type { ProcessIdentity } from '../../activities/support/process.ts';
+import { BelayError, messageOf } from '../../activities/system/errors.ts';
+import type { ProcessIdentity } from '../../activities/system/process.ts';
 import { terminate, type Ending } from './processes.ts';
 
 /** One life of a process that is kept alive. */

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { closeSync, createReadStream, fstatSync, openSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { splitEnvironment } from '../../activities/support/environment.ts';
-import type { Environment } from '../../activities/support/home.ts';
-import { identify, isAlive, signalIfAlive, type ProcessIdentity } from '../../activities/support/process.ts';
+import { splitEnvironment } from '../../activities/system/environment.ts';
+import type { Environment } from '../../activities/system/home.ts';
+import { identify, isAlive, signalIfAlive, type ProcessIdentity } from '../../activities/system/process.ts';
 import { rotate } from '../worker/log.ts';
 
 const POLL_MS = 25;

@@ -1,10 +1,10 @@
 // What the engine keeps in its folder. Only the supervisor that holds the claim writes these.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { BelayError, ifExists } from '../../activities/support/errors.ts';
-import { makePrivateFolder, writeDurably } from '../../activities/support/files.ts';
-import type { Home } from '../../activities/support/home.ts';
-import type { ProcessIdentity } from '../../activities/support/process.ts';
+import { BelayError, ifExists } from '../../activities/system/errors.ts';
+import { makePrivateFolder, writeDurably } from '../../activities/system/files.ts';
+import type { Home } from '../../activities/system/home.ts';
+import type { ProcessIdentity } from '../../activities/system/process.ts';
 import type { Handover } from '../worker/messages.ts';
 import type { Ports } from './ports.ts';
 

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { BelayError } from '../../activities/support/errors.ts';
-import type { Home } from '../../activities/support/home.ts';
-import { isAlive, type ProcessIdentity } from '../../activities/support/process.ts';
+import { BelayError } from '../../activities/system/errors.ts';
+import type { Home } from '../../activities/system/home.ts';
+import { isAlive, type ProcessIdentity } from '../../activities/system/process.ts';
 import {
   IGNORE_PROFILES,
   NAMESPACE,

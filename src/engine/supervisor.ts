@@ -1,9 +1,9 @@
 import { EventEmitter, once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '@temporalio/common';
-import { messageOf } from '../../activities/support/errors.ts';
-import type { Home } from '../../activities/support/home.ts';
-import { isAlive } from '../../activities/support/process.ts';
+import { messageOf } from '../../activities/system/errors.ts';
+import type { Home } from '../../activities/system/home.ts';
+import { isAlive } from '../../activities/system/process.ts';
 import type { Handover } from '../worker/messages.ts';
 import { installedBuild, supersedes, type Build } from './build.ts';
 import type { Answer, EngineStatus, Question } from './control.ts';

@@ -1,6 +1,6 @@
 import { loadClientConnectConfig, type ClientConnectConfig } from '@temporalio/envconfig';
-import { UsageError, messageOf } from '../../activities/support/errors.ts';
-import type { Environment } from '../../activities/support/home.ts';
+import { UsageError, messageOf } from '../../activities/system/errors.ts';
+import type { Environment } from '../../activities/system/home.ts';
 import { NAMESPACE, TASK_QUEUE } from './dev-server.ts';
 import { ensureEngine, type EngineOptions } from './engine.ts';
 

@@ -4,8 +4,8 @@ import { mkdir, mkdtemp, realpath, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { BelayError, UsageError, messageOf } from '../../activities/support/errors.ts';
-import type { Environment } from '../../activities/support/home.ts';
+import { BelayError, UsageError, messageOf } from '../../activities/system/errors.ts';
+import type { Environment } from '../../activities/system/home.ts';
 import { CLI_VERSION, SERVER_VERSION, downloadRelease, type OnProgress } from './cli-release.ts';
 
 const run = promisify(execFile);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { packageFile, type Home } from '../../activities/support/home.ts';
-import { isFrozen, signalIfAlive, type ProcessIdentity } from '../../activities/support/process.ts';
+import { packageFile, type Home } from '../../activities/system/home.ts';
+import { isFrozen, signalIfAlive, type ProcessIdentity } from '../../activities/system/process.ts';
 import type { Handover, Order, WorkerCall, WorkerReply } from '../worker/messages.ts';
 import type { Life } from './keeper.ts';
 import type { Ports } from './ports.ts';

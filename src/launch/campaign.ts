@@ -1,11 +1,11 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { type CampaignSpec, saveList } from '../../activities/campaign/campaign.ts';
 import { linesOf, matchFiles, toUnits } from '../../activities/campaign/listing.ts';
-import type { Spec } from '../../activities/spec.ts';
-import { UsageError } from '../../activities/support/errors.ts';
-import type { Environment } from '../../activities/support/home.ts';
+import type { CampaignSpec, Spec } from '../../activities/session/spec.ts';
+import { saveList } from '../../activities/store/units.ts';
+import { UsageError } from '../../activities/system/errors.ts';
+import type { Environment } from '../../activities/system/home.ts';
 import type { CampaignOptions, ListedUnit } from '../../workflows/protocol/campaign.ts';
 import type { Host } from './order.ts';
 

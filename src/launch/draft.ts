@@ -1,21 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { homedir } from 'node:os';
-import { usableServers } from '../../activities/extensions/mcp/definitions.ts';
-import { isGitUrl } from '../../activities/hosts/url.ts';
 import { resolveModel } from '../../activities/model/catalog.ts';
 import type { Model } from '../../activities/model/types.ts';
-import { checkSandbox } from '../../activities/sandbox/check.ts';
-import type { Settings } from '../../activities/settings.ts';
-import type { Spec } from '../../activities/spec.ts';
-import { splitEnvironment } from '../../activities/support/environment.ts';
-import { UsageError } from '../../activities/support/errors.ts';
-import type { Environment, Home } from '../../activities/support/home.ts';
+import { checkSandbox } from '../../activities/runner/sandbox/check.ts';
+import type { Settings } from '../../activities/session/settings/index.ts';
+import type { Spec } from '../../activities/session/spec.ts';
+import { splitEnvironment } from '../../activities/system/environment.ts';
+import { UsageError } from '../../activities/system/errors.ts';
+import type { Environment, Home } from '../../activities/system/home.ts';
+import { usableServers } from '../../activities/tools/mcp/definitions.ts';
 import { type Repo, inspectRepo, locateRepo } from '../../activities/workspace/repo.ts';
+import { isGitUrl } from '../../activities/workspace/url.ts';
 import { type Workspace, workspaceFor } from '../../activities/workspace/workspace.ts';
 import { withImpliedMode } from '../../workflows/protocol/options.ts';
 import { loadSettings } from '../config/load.ts';
-import { loadRoles } from './roles.ts';
 import type { Host, Order } from './order.ts';
+import { loadRoles } from './roles.ts';
 
 const MAX_TASK_CHARACTERS = 2_000_000;
 /** Dollars cannot limit a model with no known price. */
@@ -103,7 +103,7 @@ function withheldSecrets(env: Environment, passEnv: string[]): string[] {
 /** The folder that `--repo` stands for. For a URL, that is this home's mirror, brought up to date. */
 export async function checkoutOf(home: Home, repo: string): Promise<string> {
   if (!isGitUrl(repo)) return repo;
-  const { openMirror, refreshMirror } = await import('../../activities/hosts/mirror.ts');
+  const { openMirror, refreshMirror } = await import('../../activities/workspace/mirror.ts');
   const mirror = await openMirror(home, repo);
   await refreshMirror(mirror);
   return mirror.root;

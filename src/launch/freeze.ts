@@ -1,11 +1,11 @@
-import { saveDefinitions } from '../../activities/extensions/mcp/definitions.ts';
 import { credentialsFrom } from '../../activities/model/credentials.ts';
 import { ENDPOINTS } from '../../activities/model/endpoints.ts';
-import { saveEnvironment } from '../../activities/site/environments.ts';
-import { type Spec, readSpec, saveSpec } from '../../activities/spec.ts';
-import { splitEnvironment } from '../../activities/support/environment.ts';
-import { UsageError } from '../../activities/support/errors.ts';
-import type { Environment, Home } from '../../activities/support/home.ts';
+import { saveEnvironment } from '../../activities/session/environments.ts';
+import { type Spec, readSpec, saveSpec } from '../../activities/session/spec.ts';
+import { splitEnvironment } from '../../activities/system/environment.ts';
+import { UsageError } from '../../activities/system/errors.ts';
+import type { Environment, Home } from '../../activities/system/home.ts';
+import { saveDefinitions } from '../../activities/tools/mcp/definitions.ts';
 import { checkBranchIsFree } from '../../activities/workspace/branch.ts';
 import type { Profile, SessionRecord } from '../../workflows/protocol/session.ts';
 import { configuredCluster } from '../engine/target.ts';
@@ -56,7 +56,7 @@ export async function freezeFork(source: SessionRecord, id: string, { home, stor
 async function checkIdIsFree(home: Home, { workspace }: Spec, id: string): Promise<void> {
   const { origin } = workspace.repo;
   if (!origin) return checkBranchIsFree(workspace.repo, id);
-  const { checkRemoteBranchIsFree, openMirror } = await import('../../activities/hosts/mirror.ts');
+  const { checkRemoteBranchIsFree, openMirror } = await import('../../activities/workspace/mirror.ts');
   await checkRemoteBranchIsFree(await openMirror(home, origin), id);
 }
 

@@ -1,7 +1,7 @@
 import type { Store } from '../../activities/store/store.ts';
-import type { Environment, Home } from '../../activities/support/home.ts';
-import type { SessionOptions } from '../../workflows/protocol/options.ts';
+import type { Environment, Home } from '../../activities/system/home.ts';
 import { type CampaignOptions, campaignOptions } from '../../workflows/protocol/campaign.ts';
+import type { SessionOptions } from '../../workflows/protocol/options.ts';
 import type { SessionInput } from '../../workflows/protocol/session.ts';
 
 /** A red run is repeated before any unit is blamed. */

@@ -2,10 +2,10 @@ import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import type { Model } from '../../activities/model/types.ts';
-import { BUILT_IN_ROLES, type Role } from '../../activities/prompt/roles.ts';
-import type { Settings } from '../../activities/settings.ts';
-import { ifExists, messageOf } from '../../activities/support/errors.ts';
-import { readFrontMatter } from '../../activities/support/front-matter.ts';
+import { BUILT_IN_ROLES, type Role } from '../../activities/session/roles.ts';
+import type { Settings } from '../../activities/session/settings/index.ts';
+import { ifExists, messageOf } from '../../activities/system/errors.ts';
+import { readFrontMatter } from '../../activities/system/front-matter.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
 
 const FOLDERS = ['.belay/agents', '.claude/agents'];

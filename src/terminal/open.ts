@@ -1,6 +1,6 @@
 // The terminal view's way in and out. Only this file may be imported from outside, since the rest loads Ink.
 import { resolve } from 'node:path';
-import { messageOf } from '../../activities/support/errors.ts';
+import { messageOf } from '../../activities/system/errors.ts';
 import { hasEnded } from '../../workflows/protocol/status.ts';
 import { terminalOptions } from '../cli/connect.ts';
 import { EXIT, exitStatusOf } from '../cli/exit.ts';

@@ -1,5 +1,5 @@
 // Joins keys and a conversation to the display. What is shown, and what a key means, is decided elsewhere.
-import { messageOf } from '../../activities/support/errors.ts';
+import { messageOf } from '../../activities/system/errors.ts';
 import type { Request, Status } from '../../workflows/protocol/status.ts';
 import { type Text, belay, dim } from '../cli/text.ts';
 import type { Unit } from '../client/units.ts';

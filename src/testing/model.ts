@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { wellFormedJson } from '../../activities/model/json.ts';
-import { messageOf } from '../../activities/support/errors.ts';
+import { messageOf } from '../../activities/system/errors.ts';
 import { checkBinding } from './binding.ts';
 import { PromptCache } from './cache.ts';
 import { type Answer, type AnswerBlock, type Dialect, Refusal } from './dialect.ts';

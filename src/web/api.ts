@@ -2,7 +2,7 @@ import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { stream } from 'hono/streaming';
 import * as z from 'zod';
-import { BelayError, UsageError, messageOf } from '../../activities/support/errors.ts';
+import { BelayError, UsageError, messageOf } from '../../activities/system/errors.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import { type Status, TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';

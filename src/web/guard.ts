@@ -1,8 +1,8 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { Context, MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
-import { sha256 } from '../../activities/support/hash.ts';
-import { type WebApp, localOrigin } from '../../activities/support/web-app.ts';
+import { type WebApp, localOrigin } from '../../activities/session/web-app.ts';
+import { sha256 } from '../../activities/system/hash.ts';
 
 const COOKIE_DAYS = 365;
 

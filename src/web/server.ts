@@ -6,16 +6,16 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
 import { getMimeType } from 'hono/utils/mime';
-import { UsageError, messageOf } from '../../activities/support/errors.ts';
-import { type Home, packageFile } from '../../activities/support/home.ts';
-import { identify, isAlive } from '../../activities/support/process.ts';
 import {
   type WebApp,
   localOrigin,
   readWebApp,
   webPort,
   writeWebApp,
-} from '../../activities/support/web-app.ts';
+} from '../../activities/session/web-app.ts';
+import { UsageError, messageOf } from '../../activities/system/errors.ts';
+import { type Home, packageFile } from '../../activities/system/home.ts';
+import { identify, isAlive } from '../../activities/system/process.ts';
 import type { Client } from '../client/client.ts';
 import { LOOPBACK } from '../engine/ports.ts';
 import { api } from './api.ts';

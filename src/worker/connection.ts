@@ -1,5 +1,5 @@
 import { NativeConnection } from '@temporalio/worker';
-import { BelayError, messageOf } from '../../activities/support/errors.ts';
+import { BelayError, messageOf } from '../../activities/system/errors.ts';
 import type { TemporalTarget } from '../engine/target.ts';
 import { startRelay } from './relay.ts';
 

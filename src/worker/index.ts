@@ -1,5 +1,5 @@
 // `belay-agent/worker`. It is apart from `belay-agent` because it loads Temporal's native worker.
-import type { Environment } from '../../activities/support/home.ts';
+import type { Environment } from '../../activities/system/home.ts';
 import { startWorker as start } from './worker.ts';
 
 export interface WorkerOptions {

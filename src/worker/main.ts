@@ -1,5 +1,5 @@
 // The engine's worker process. It takes its orders from the supervisor, and works on if that dies.
-import { messageOf } from '../../activities/support/errors.ts';
+import { messageOf } from '../../activities/system/errors.ts';
 import { NAMESPACE, TASK_QUEUE, addressOf } from '../engine/dev-server.ts';
 import type { Order, WorkerCall, WorkerReply } from './messages.ts';
 import { installRuntime } from './runtime.ts';

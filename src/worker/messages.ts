@@ -1,8 +1,8 @@
 // What a command hands to the engine, and what the supervisor says to its worker.
 import { credentialsFrom } from '../../activities/model/credentials.ts';
 import type { Credential } from '../../activities/model/types.ts';
-import { splitEnvironment } from '../../activities/support/environment.ts';
-import type { Environment } from '../../activities/support/home.ts';
+import { splitEnvironment } from '../../activities/system/environment.ts';
+import type { Environment } from '../../activities/system/home.ts';
 import type { Ports } from '../engine/ports.ts';
 
 /** What one shell knows that must stay off the disk. */

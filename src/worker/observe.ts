@@ -1,6 +1,6 @@
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { LRUCache } from 'lru-cache';
-import { messageOf } from '../../activities/support/errors.ts';
+import { messageOf } from '../../activities/system/errors.ts';
 import type { SessionRef } from '../../workflows/protocol/session.ts';
 
 /** One attempt of a session's keyed activity, once it has ended. */

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Host, announce, beatMs, thisHost } from '../../activities/hosts/roster.ts';
+import { type Host, announce, beatMs, thisHost } from '../../activities/store/hosts.ts';
 import type { Store } from '../../activities/store/store.ts';
-import { UsageError } from '../../activities/support/errors.ts';
-import type { Environment, Home } from '../../activities/support/home.ts';
+import { UsageError } from '../../activities/system/errors.ts';
+import type { Environment, Home } from '../../activities/system/home.ts';
 import { duration, durationMs } from '../../workflows/protocol/options.ts';
 
 /** Long enough for a restart or a deployment, after which running commands are picked up rather than lost. */

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { MetricMeter } from '@temporalio/common';
 import { Runtime } from '@temporalio/worker';
-import { makePrivateFolder } from '../../activities/support/files.ts';
-import { belayHome, type Environment } from '../../activities/support/home.ts';
+import { makePrivateFolder } from '../../activities/system/files.ts';
+import { belayHome, type Environment } from '../../activities/system/home.ts';
 import { fileLogger } from './log.ts';
 
 /** Temporal's own buckets end at ten seconds, and a command may take an hour. */

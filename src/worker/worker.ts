@@ -1,20 +1,20 @@
-import { closeAllServers } from '../../activities/extensions/mcp/pool.ts';
 import type { MetricMeter } from '@temporalio/common';
 import { createActivities } from '../../activities/index.ts';
 import { Keyring } from '../../activities/model/credentials.ts';
 import { openStore } from '../../activities/store/open.ts';
-import { UsageError } from '../../activities/support/errors.ts';
-import { belayHome, packageFile, type Environment } from '../../activities/support/home.ts';
+import { UsageError } from '../../activities/system/errors.ts';
+import { belayHome, packageFile, type Environment } from '../../activities/system/home.ts';
+import { closeAllServers } from '../../activities/tools/mcp/pool.ts';
 import { configuredCluster, type TemporalTarget } from '../engine/target.ts';
 import { freeze } from '../launch/freeze.ts';
 import { orderOf } from '../launch/order.ts';
 import { connectTo } from './connection.ts';
-import { equip } from './equip.ts';
+import { provideMcpServers } from './mcp-servers.ts';
 import { handoverFrom, type Handover } from './messages.ts';
 import { metered } from './metrics.ts';
 import { observeActivities } from './observe.ts';
-import { durationSetting, hostFrom, stayOnRoster } from './presence.ts';
 import { startPolling, type Polling } from './polling.ts';
+import { durationSetting, hostFrom, stayOnRoster } from './presence.ts';
 import { installRuntime } from './runtime.ts';
 
 const DRAIN_TIME = '5s';
@@ -82,7 +82,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
       home,
       store,
       host,
-      equip: async (spec) => admit({ credentials: [], secrets: await equip(spec, home, env) }),
+      equip: async (spec) => admit({ credentials: [], secrets: await provideMcpServers(spec, home, env) }),
       keyring,
       secrets: () => [...secrets],
       ownPorts: [...(settings.ownPorts ?? []), ...link.ports],

@@ -4,7 +4,7 @@ import { readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { PROTOCOL_VERSION, client, ndJsonStream } from '@agentclientprotocol/sdk';
-import { packageFile } from '../../activities/support/home.ts';
+import { packageFile } from '../../activities/system/home.ts';
 import { changeContent, promptText } from '../../src/acp/content.ts';
 import { askedCall, replyUpdates } from '../../src/acp/updates.ts';
 import { call, fault, reply, say } from '../../src/testing/index.ts';

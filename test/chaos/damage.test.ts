@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageFile } from '../../activities/support/home.ts';
+import { packageFile } from '../../activities/system/home.ts';
 import { call, reply, say } from '../../src/testing/index.ts';
 import { eventually } from '../support/belay.ts';
 import { makeFolder, writeFiles } from '../support/repo.ts';

@@ -7,9 +7,9 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { liveOwner } from '../../activities/runner/owner.ts';
 import { findProcesses } from '../../activities/runner/processes.ts';
-import { placeOf } from '../../activities/runner/wire.ts';
-import { belayHome, packageFile } from '../../activities/support/home.ts';
-import { identify, isAlive, signalIfAlive } from '../../activities/support/process.ts';
+import { runnerPaths } from '../../activities/runner/wire.ts';
+import { belayHome, packageFile } from '../../activities/system/home.ts';
+import { identify, isAlive, signalIfAlive } from '../../activities/system/process.ts';
 import { claimHolder } from '../../src/engine/claim.ts';
 import { findTemporalCli, stopEngine } from '../../src/engine/index.ts';
 import { readRecord } from '../../src/engine/records.ts';
@@ -39,7 +39,7 @@ export async function startRig({ script, config = {}, env: extra = {}, keepBodie
   const commands = new Set();
   const places = () =>
     (existsSync(home.runners) ? readdirSync(home.runners) : []).map((name) =>
-      placeOf(home, decodeURIComponent(name)),
+      runnerPaths(home, decodeURIComponent(name)),
     );
 
   const finders = {

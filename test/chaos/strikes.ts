@@ -3,7 +3,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { liveOwner } from '../../activities/runner/owner.ts';
-import { placeOf } from '../../activities/runner/wire.ts';
+import { runnerPaths } from '../../activities/runner/wire.ts';
 import { signal } from './rig.ts';
 
 const PARTS = ['cli', 'runner', 'worker', 'server', 'supervisor'];
@@ -64,7 +64,7 @@ async function busyRunners({ home }) {
     const names = readdirSync(home.workspaces).filter((name) =>
       isHalfWay(join(home.workspaces, name, 'files')),
     );
-    const owners = await Promise.all(names.map((name) => liveOwner(placeOf(home, name).folder)));
+    const owners = await Promise.all(names.map((name) => liveOwner(runnerPaths(home, name).folder)));
     if (owners.some(Boolean)) return owners.filter(Boolean);
   }
   return [];

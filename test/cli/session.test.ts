@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageFile } from '../../activities/support/home.ts';
+import { packageFile } from '../../activities/system/home.ts';
 import { engineStatus } from '../../src/engine/index.ts';
 import { call, reply, say } from '../../src/testing/index.ts';
 import { git, makeFolder, makeRepo, writeFiles } from '../support/repo.ts';

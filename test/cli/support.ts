@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { dirname, join } from 'node:path';
-import { packageFile } from '../../activities/support/home.ts';
+import { packageFile } from '../../activities/system/home.ts';
 import { stopEngine } from '../../src/engine/index.ts';
 import { say, startScriptedModel } from '../../src/testing/index.ts';
 import { until } from '../engine/support.ts';

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { openStore } from '../../activities/store/open.ts';
 import { EVENTS, getRecord, putRecord } from '../../activities/store/sessions.ts';
-import { belayHome } from '../../activities/support/home.ts';
+import { belayHome } from '../../activities/system/home.ts';
 import { bringUp, takeDown } from '../../src/client/engine.ts';
 import { engineStatus } from '../../src/engine/index.ts';
 import { UsageError, connect } from '../../src/index.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readLogbook } from '../../activities/hosts/logbook.ts';
+import { readHostLog } from '../../activities/jobs/hosts/host-log.ts';
 import { openStore } from '../../activities/store/open.ts';
 import { getRecord } from '../../activities/store/sessions.ts';
 import { call, say } from '../../src/testing/index.ts';
@@ -122,7 +122,7 @@ test('a host that returns late changes nothing', async () => {
 
   // The workspace moves under the command, as it would have while its host was cut off.
   const store = await openStore(undefined, env);
-  const logbook = await readLogbook(store, (await getRecord(store, run.id)).ref.uuid);
+  const logbook = await readHostLog(store, (await getRecord(store, run.id)).ref.uuid);
   const [[workspace, stay]] = logbook.holders;
   await logbook.add({ ...stay, epoch: stay.epoch + 1, host: hosts.find((host) => host !== late).name });
   const refs = { [`refs/belay/${run.id}/tip`]: 'f'.repeat(40) };

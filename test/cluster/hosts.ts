@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { runnerFor } from '../../activities/runner/client.ts';
-import { belayHome, packageFile } from '../../activities/support/home.ts';
+import { belayHome, packageFile } from '../../activities/system/home.ts';
 import { eventually } from '../support/belay.ts';
 import { git, makeFolder, makeRepo } from '../support/repo.ts';
 

@@ -6,7 +6,7 @@ import { connect, createSecureServer } from 'node:http2';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { parse } from 'yaml';
-import { packageFile } from '../../activities/support/home.ts';
+import { packageFile } from '../../activities/system/home.ts';
 import { call, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
 import { freePort, sql, startPostgres } from '../support/postgres.ts';

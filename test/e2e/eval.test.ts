@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { packageFile } from '../../activities/support/home.ts';
+import { packageFile } from '../../activities/system/home.ts';
 import { call, say } from '../../src/testing/index.ts';
 import { useBelay } from '../support/belay.ts';
 

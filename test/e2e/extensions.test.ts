@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { belayHome, packageFile } from '../../activities/support/home.ts';
-import { identify, isAlive } from '../../activities/support/process.ts';
-import { call, fault, reply, say } from '../../src/testing/index.ts';
+import { belayHome, packageFile } from '../../activities/system/home.ts';
+import { identify, isAlive } from '../../activities/system/process.ts';
 import { trustRepo } from '../../src/config/trust.ts';
+import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
 import { git, makeFolder, makeRepo, writeFiles } from '../support/repo.ts';
 

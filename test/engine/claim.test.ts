@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { belayHome } from '../../activities/support/home.ts';
-import { identify } from '../../activities/support/process.ts';
+import { belayHome } from '../../activities/system/home.ts';
+import { identify } from '../../activities/system/process.ts';
 import { claim, claimHolder } from '../../src/engine/claim.ts';
 import { terminate } from '../../src/engine/processes.ts';
 import { newUser } from './support.ts';

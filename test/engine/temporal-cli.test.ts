@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readFileSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
-import { sha256 } from '../../activities/support/hash.ts';
+import { sha256 } from '../../activities/system/hash.ts';
 import { findTemporalCli, installedTemporalCli, showProgress } from '../../src/engine/index.ts';
 import { newUser, run, versionLine, writeScript } from './support.ts';
 

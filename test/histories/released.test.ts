@@ -5,8 +5,8 @@ import { gunzipSync } from 'node:zlib';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { openStore } from '../../activities/store/open.ts';
 import { listRecords, readSteps } from '../../activities/store/sessions.ts';
-import { belayHome, packageFile } from '../../activities/support/home.ts';
-import { Transcripts, saidIn } from '../../activities/transcript/chain.ts';
+import { Transcripts, userInputIn } from '../../activities/store/transcript/chain.ts';
+import { belayHome, packageFile } from '../../activities/system/home.ts';
 import { useBelay } from '../support/belay.ts';
 
 const root = packageFile('test/histories');
@@ -44,7 +44,7 @@ describe.each(releases)('what %s recorded', (release) => {
     for (const { ref, status } of await listRecords(store)) {
       expect(await (await belay.client.session(ref.id)).report()).toContain(ref.id);
       for (const { head } of await readSteps(store, ref.uuid)) {
-        if (head) expect(saidIn(await transcripts.read(head))[0].text).toBe(status.task);
+        if (head) expect(userInputIn(await transcripts.read(head))[0].text).toBe(status.task);
       }
     }
   });

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { packageFile } from '../../activities/support/home.ts';
+import { packageFile } from '../../activities/system/home.ts';
 import { connect } from '../../src/index.ts';
 import { say, startScriptedModel } from '../../src/testing/index.ts';
 import { git, makeFolder, makeRepo, writeFiles } from './repo.ts';

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isAlive } from '../../activities/support/process.ts';
+import { isAlive } from '../../activities/system/process.ts';
 import { SERVER_ENVIRONMENT, addressOf, hasAnnounced, serverArguments } from '../../src/engine/dev-server.ts';
 import { choosePorts } from '../../src/engine/ports.ts';
 

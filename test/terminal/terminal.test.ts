@@ -1,6 +1,6 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageFile } from '../../activities/support/home.ts';
+import { packageFile } from '../../activities/system/home.ts';
 import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { eventually, gate, useBelay } from '../support/belay.ts';
 import { makeRepo } from '../support/repo.ts';

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { createInterface } from 'node:readline';
-import { packageFile } from '../../activities/support/home.ts';
+import { packageFile } from '../../activities/system/home.ts';
 import { launchChromium } from '../../scripts/chromium.js';
 import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { gate, useBelay } from '../support/belay.ts';

@@ -1,10 +1,10 @@
 import { ActivityFailure, condition } from '@temporalio/workflow';
-import { clockChildren } from '../control/children.ts';
-import { parkOnFailure } from '../control/drive.ts';
-import { attempt, newKey, performAs } from '../control/perform.ts';
-import { isInterrupted, isPaused, note } from '../control/state.ts';
+import { countParallelTime } from '../children/children.ts';
+import { parkOnFailure } from '../driver/drive.ts';
 import type { Feedback } from '../protocol/campaign.ts';
 import { plural } from '../protocol/text.ts';
+import { attempt, newKey, performAs } from '../scheduling/perform.ts';
+import { isInterrupted, isPaused, note } from '../state/control.ts';
 import { type Campaign, type Landing, type Unit, indexOf, move, park, sessionOf, unitsIn } from './state.ts';
 
 // The landing queue. All waiting units are verified together, and split in halves only when that is red.
@@ -76,7 +76,7 @@ async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
     `verify ${describe(batch)}: ${profile.verify}`,
     input,
   );
-  clockChildren(state, outcome.awakeMs);
+  countParallelTime(state, outcome.awakeMs);
 
   if (outcome.kind === 'passed') {
     if (reds > 0)

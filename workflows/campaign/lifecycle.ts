@@ -1,9 +1,9 @@
 import { condition } from '@temporalio/workflow';
-import { openProfile } from '../control/opening.ts';
-import { perform } from '../control/perform.ts';
-import { end } from '../control/state.ts';
-import { type Campaign, settingsOf } from './state.ts';
+import { openProfile } from '../driver/opening.ts';
+import { perform } from '../scheduling/perform.ts';
+import { end } from '../state/control.ts';
 import { useList } from './stages.ts';
+import { type Campaign, settingsOf } from './state.ts';
 import { collect } from './units.ts';
 
 type Opening = NonNullable<Campaign['opening']>;

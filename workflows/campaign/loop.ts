@@ -1,11 +1,11 @@
-import { awaitRoom, hasRoom } from '../control/budget.ts';
-import { superviseUntil } from '../control/children.ts';
-import { type Continued, drive, isContinued } from '../control/drive.ts';
-import { refused, settleOrder } from '../control/receipts.ts';
-import { end, isPaused } from '../control/state.ts';
+import { superviseUntil } from '../children/children.ts';
+import { type Continued, drive, isContinued } from '../driver/drive.ts';
 import type { CampaignOptions } from '../protocol/campaign.ts';
 import type { Launch, SessionInput } from '../protocol/session.ts';
 import type { Status } from '../protocol/status.ts';
+import { awaitRoom, hasRoom } from '../requests/budget.ts';
+import { end, isPaused } from '../state/control.ts';
+import { refused, closeOrder } from '../state/receipts.ts';
 import { landUnits } from './landing.ts';
 import { close, open, takeAdvice } from './lifecycle.ts';
 import { askAboutParked, reviewCanary } from './reviews.ts';
@@ -30,7 +30,7 @@ export function campaign(
 async function turn(state: Campaign): Promise<void> {
   const { course, orders } = state;
   if (state.stopping !== undefined) return end(state, 'stopped', state.stopping);
-  if (isPaused(state)) return settleOrder(state, 'sync', refused('the campaign is paused; resume it first'));
+  if (isPaused(state)) return closeOrder(state, 'sync', refused('the campaign is paused; resume it first'));
   if (state.opening) return open(state, state.opening);
   if (orders.messages.length > 0) return takeAdvice(state);
 

@@ -1,11 +1,11 @@
-import { setBudget } from '../control/budget.ts';
-import { perform } from '../control/perform.ts';
-import { ask, withdraw } from '../control/requests.ts';
-import type { Answer } from '../control/state.ts';
 import type { RequestDraft } from '../protocol/activities.ts';
 import { type Spent, formatAmount } from '../protocol/budget.ts';
 import type { Budget } from '../protocol/options.ts';
 import { plural } from '../protocol/text.ts';
+import { setBudget } from '../requests/budget.ts';
+import { ask, withdraw } from '../requests/requests.ts';
+import { perform } from '../scheduling/perform.ts';
+import type { Answer } from '../state/control.ts';
 import { type Campaign, type Course, type Unit, indexOf, move, unitsIn } from './state.ts';
 
 // What a campaign asks of people.

@@ -1,9 +1,9 @@
-import { perform } from '../control/perform.ts';
-import { ACCEPTED, refused, settleOrder } from '../control/receipts.ts';
-import { type Answer, emit, end, note } from '../control/state.ts';
 import type { UnitList } from '../protocol/campaign.ts';
 import type { Payload } from '../protocol/signals.ts';
 import { plural } from '../protocol/text.ts';
+import { perform } from '../scheduling/perform.ts';
+import { type Answer, emit, end, note } from '../state/control.ts';
+import { ACCEPTED, refused, closeOrder } from '../state/receipts.ts';
 import { askCampaign, describeWork } from './reviews.ts';
 import { type Campaign, addSolo, sessionOf, settingsOf } from './state.ts';
 
@@ -53,7 +53,7 @@ export async function sync(state: Campaign, { ref }: Payload<'sync'>): Promise<v
     tip: state.course.tip,
     ref,
   });
-  settleOrder(state, 'sync', outcome.kind === 'declined' ? refused(outcome.reason) : ACCEPTED);
+  closeOrder(state, 'sync', outcome.kind === 'declined' ? refused(outcome.reason) : ACCEPTED);
   if (outcome.kind === 'current') note(state, 'The base has gained nothing, so there is nothing to sync.');
   if (outcome.kind !== 'merged') return;
   const { base, files } = outcome;

@@ -1,6 +1,4 @@
-import { unopenedProfile } from '../control/opening.ts';
-import { type Control, emit, newControl } from '../control/state.ts';
-import type { Progress } from '../control/status.ts';
+import { unopenedProfile } from '../driver/opening.ts';
 import type { RequestDraft } from '../protocol/activities.ts';
 import type {
   Assignment,
@@ -14,6 +12,8 @@ import type {
 } from '../protocol/campaign.ts';
 import type { Launch } from '../protocol/session.ts';
 import { oneLine } from '../protocol/text.ts';
+import type { Progress } from '../reports/status.ts';
+import { type Control, emit, newControl } from '../state/control.ts';
 
 const NOTE_LENGTH = 200;
 

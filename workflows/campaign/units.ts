@@ -1,9 +1,9 @@
-import { hasRoom } from '../control/budget.ts';
-import { adopt } from '../control/children.ts';
-import { perform } from '../control/perform.ts';
-import type { Child } from '../control/state.ts';
+import { startChildSession } from '../children/children.ts';
 import type { Budget } from '../protocol/options.ts';
 import { hasEnded } from '../protocol/status.ts';
+import { hasRoom } from '../requests/budget.ts';
+import { perform } from '../scheduling/perform.ts';
+import type { Child } from '../state/control.ts';
 import { type Campaign, type Unit, indexOf, move, park, sessionOf, settingsOf, unitsIn } from './state.ts';
 
 // Starts units in free slots, and takes in those that have finished.
@@ -43,7 +43,7 @@ export async function dispatch(state: Campaign): Promise<boolean> {
   if (!unit) return listMore(state);
   const slot = freeSlot(state);
   if (slot === undefined) return evict(state);
-  await (returning ? lodge(state, ...returning, slot) : start(state, unit, slot));
+  await (returning ? moveToSlot(state, ...returning, slot) : start(state, unit, slot));
   return true;
 }
 
@@ -155,7 +155,7 @@ function evict(state: Campaign): boolean {
   return waiting !== undefined;
 }
 
-async function lodge(state: Campaign, unit: Unit, child: Child, slot: number): Promise<void> {
+async function moveToSlot(state: Campaign, unit: Unit, child: Child, slot: number): Promise<void> {
   const session = sessionOf(state, unit);
   const { spec, workspace } = await perform(state, 'moveUnit', `move ${unit.name} to slot ${slot}`, {
     spec: session.spec ?? '',
@@ -183,7 +183,7 @@ async function start(state: Campaign, unit: Unit, slot: number): Promise<void> {
     budget: isListed ? unitBudget(budget, course.list?.total ?? 1, settingsOf(state).maxUsdPerUnit) : {},
     renew,
   });
-  await adopt(state, session, launch);
+  await startChildSession(state, session, launch);
   session.spec = launch.profile.spec;
   unit.slot = slot;
   unit.budgetThen = JSON.stringify(budget);

@@ -1,8 +1,8 @@
-import { awaitRoom, hasRoom, isAskingForRoom } from '../control/budget.ts';
-import { perform } from '../control/perform.ts';
-import { withdraw } from '../control/requests.ts';
-import { end, isInterrupted, isPaused } from '../control/state.ts';
-import { checkCourse, remind, steer } from './course.ts';
+import { awaitRoom, hasRoom, isAskingForRoom } from '../requests/budget.ts';
+import { withdraw } from '../requests/requests.ts';
+import { perform } from '../scheduling/perform.ts';
+import { end, isInterrupted, isPaused } from '../state/control.ts';
+import { checkForDrift, remind, nudgeOrPark } from './nudges.ts';
 import { BEGIN, type Phase, type PhaseOf, type Session, files, recordStep, tellModel } from './state.ts';
 import { TRACES_KEPT, newWatch } from './steering.ts';
 import { rewind, sync } from './time-travel.ts';
@@ -20,7 +20,7 @@ export async function beginStep(state: Session): Promise<Phase> {
   else if (!hasRoom(state) || isAskingForRoom(state)) await awaitRoom(state);
   else {
     takeMessages(state);
-    if (steer(state) === 'stuck' || (await checkCourse(state)) === 'checked') return BEGIN;
+    if (nudgeOrPark(state) === 'stuck' || (await checkForDrift(state)) === 'checked') return BEGIN;
     remind(state);
     state.starved = false;
     delete state.lastEnding;

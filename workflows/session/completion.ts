@@ -1,9 +1,9 @@
-import { allowance, awaitRoom, hasRoom, recordSpending } from '../control/budget.ts';
-import { perform } from '../control/perform.ts';
-import { ask, withdraw } from '../control/requests.ts';
-import { end, hasOrders, isInterrupted, note } from '../control/state.ts';
 import { formatPlan, isOpen } from '../protocol/effects.ts';
-import { mendNoAnswer } from './mend.ts';
+import { allowance, awaitRoom, hasRoom, recordSpending } from '../requests/budget.ts';
+import { ask, withdraw } from '../requests/requests.ts';
+import { perform } from '../scheduling/perform.ts';
+import { end, hasOrders, isInterrupted, note } from '../state/control.ts';
+import { recoverFromNoAnswer } from './remedies.ts';
 import {
   BEGIN,
   type Check,
@@ -133,7 +133,7 @@ async function judge(state: Session): Promise<Verdict> {
   });
   recordSpending(state, outcome.spending);
   if (outcome.kind !== 'verdict') {
-    mendNoAnswer(state, outcome);
+    recoverFromNoAnswer(state, outcome);
     return 'again';
   }
   if (outcome.passed) return 'passed';

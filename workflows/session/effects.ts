@@ -1,10 +1,10 @@
-import { adopt, superviseUntil } from '../control/children.ts';
-import { ask, grant } from '../control/requests.ts';
-import { emit } from '../control/state.ts';
-import { showing, wait } from '../control/waiting.ts';
+import { startChildSession, superviseUntil } from '../children/children.ts';
 import type { Effect } from '../protocol/effects.ts';
 import type { Addition } from '../protocol/session.ts';
 import { hasEnded } from '../protocol/status.ts';
+import { ask, grant } from '../requests/requests.ts';
+import { showing, wait } from '../scheduling/waiting.ts';
+import { emit } from '../state/control.ts';
 import type { Call, Session } from './state.ts';
 
 // What tools ask of the workflow. Each function returns the call's result, or nothing if it must be called again.
@@ -15,7 +15,7 @@ type Pending = Extract<Call['pending'], { kind: 'effect' }>;
 type EffectOf<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
 type Outcome = Promise<CallResult | undefined>;
 
-export async function carryOut(state: Session, key: string, pending: Pending, group: Call[]): Outcome {
+export async function applyEffect(state: Session, key: string, pending: Pending, group: Call[]): Outcome {
   const { effect, stored } = pending;
   switch (effect.kind) {
     case 'plan':
@@ -98,7 +98,11 @@ async function delegate(state: Session, pending: Pending, group: Call[]): Outcom
     const { agent, profile } = other.effect;
     const ordinal = ++state.counters.children;
     other.child = `${state.ref.id}.${agent}-${ordinal}`;
-    await adopt(state, { id: other.child, ordinal }, { task: profile.task, repo: profile.repo, profile });
+    await startChildSession(
+      state,
+      { id: other.child, ordinal },
+      { task: profile.task, repo: profile.repo, profile },
+    );
   }
   const id = pending.child ?? '';
   const finished = (): boolean => hasEnded(state.children[id]?.news.state ?? 'failed');

@@ -1,9 +1,9 @@
-import { startMemory } from '../memory.ts';
-import { openProfile } from '../control/opening.ts';
-import { perform } from '../control/perform.ts';
-import { pause } from '../control/signals.ts';
-import { end, isInterrupted } from '../control/state.ts';
+import { openProfile } from '../driver/opening.ts';
+import { pause } from '../driver/signals.ts';
+import { perform } from '../scheduling/perform.ts';
+import { end, isInterrupted } from '../state/control.ts';
 import { takeMessages } from './boundary.ts';
+import { startMemory } from './memory.ts';
 import { BEGIN, type Phase, type PhaseOf, type Session, files, recordStep, tellModel } from './state.ts';
 
 export async function open(state: Session, phase: PhaseOf<'open'>): Promise<Phase> {
@@ -71,10 +71,10 @@ async function baseline(state: Session): Promise<Result> {
     tellModel(state, `Before any work, \`${command}\` ${outcome.how}:`, outcome.stored);
     return 'passed';
   }
-  const mend = 'Correct the command, or install what it needs with --setup. No money was spent.';
+  const advice = 'Correct the command, or install what it needs with --setup. No money was spent.';
   return fail(
     state,
-    `The verify command \`${command}\` could not start: it ${outcome.how}.\n\n${outcome.preview}\n\n${mend}`,
+    `The verify command \`${command}\` could not start: it ${outcome.how}.\n\n${outcome.preview}\n\n${advice}`,
   );
 }
 

@@ -1,4 +1,4 @@
-import { type Continued, drive, isContinued } from '../control/drive.ts';
+import { type Continued, drive, isContinued } from '../driver/drive.ts';
 import type { Status } from '../protocol/status.ts';
 import { beginStep, endStep } from './boundary.ts';
 import { check } from './completion.ts';

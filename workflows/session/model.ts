@@ -1,13 +1,13 @@
 import { ActivityFailure } from '@temporalio/workflow';
-import { allowance, recordSpending } from '../control/budget.ts';
-import { delivered, report } from '../control/outbox.ts';
-import { attempt, causeOf, newKey, perform } from '../control/perform.ts';
-import { isInterrupted } from '../control/state.ts';
 import { type CallSummary, DAMAGED_TRANSCRIPT, type Spending } from '../protocol/activities.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
+import { delivered, report } from '../reports/outbox.ts';
+import { allowance, recordSpending } from '../requests/budget.ts';
+import { attempt, causeOf, newKey, perform } from '../scheduling/perform.ts';
+import { isInterrupted } from '../state/control.ts';
 import { startChecks } from './completion.ts';
-import { mend, mendNoAnswer } from './mend.ts';
+import { applyRemedy, recoverFromNoAnswer } from './remedies.ts';
 import {
   BEGIN,
   type Phase,
@@ -38,14 +38,14 @@ export async function callModel(state: Session, { restart = false }: PhaseOf<'mo
       return outcome.kind === 'calls' ? startTools(state, outcome.calls) : startChecks(state, outcome);
     case 'flawed': {
       at.step = step;
-      const next = mend(state, outcome.flaw);
+      const next = applyRemedy(state, outcome.flaw);
       recordStep(state, `a reply that could not be used (${outcome.flaw})`);
       return next;
     }
     case 'full':
-      return mend(state, 'full');
+      return applyRemedy(state, 'full');
     default:
-      return mendNoAnswer(state, outcome);
+      return recoverFromNoAnswer(state, outcome);
   }
 }
 
@@ -57,10 +57,10 @@ export async function compact(state: Session, { needed }: PhaseOf<'compact'>): P
 
   advance(state, outcome);
   if (outcome.kind === 'compacted') return BEGIN;
-  if (outcome.kind === 'no-gain') return mend(state, 'no-gain', outcome.reason);
+  if (outcome.kind === 'no-gain') return applyRemedy(state, 'no-gain', outcome.reason);
   // The conversation is no shorter than it was, so the compaction is still owed.
   state.orders.compact = true;
-  return mendNoAnswer(state, outcome);
+  return recoverFromNoAnswer(state, outcome);
 }
 
 /** The additions are in the transcript now, whatever became of the call. */

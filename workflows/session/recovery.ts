@@ -1,7 +1,7 @@
 import type { Flaw } from '../protocol/activities.ts';
 import type { ModelFaultClass } from '../protocol/faults.ts';
 
-// What to do about a model call that went wrong: mend it quietly, back off and retry, or ask a person.
+// What to do about a model call that went wrong: fix it quietly, back off and retry, or ask a person.
 
 export type Fault = ModelFaultClass | Flaw | 'full' | 'no-gain';
 
@@ -25,9 +25,9 @@ export type Remedy =
 
 interface Policy {
   label: string;
-  /** How often it is mended before the breaker trips. */
+  /** How often the remedy is tried before the breaker trips. */
   tries: number;
-  mend: Exclude<Remedy, { kind: 'retry' | 'park' }> | 'back off' | 'again' | 'never';
+  fix: Exclude<Remedy, { kind: 'retry' | 'park' }> | 'back off' | 'again' | 'never';
 }
 
 const COOL_DOWN_MS = 30 * 60_000;
@@ -35,46 +35,46 @@ const PATIENCE_MS = 12 * 3_600_000;
 const FIRST_DELAY_MS = 1000;
 const LONGEST_DELAY_MS = 5 * 60_000;
 
-const tell = (text: string): Policy['mend'] => ({ kind: 'tell', text });
+const tell = (text: string): Policy['fix'] => ({ kind: 'tell', text });
 
 const POLICIES: Record<Fault, Policy> = {
-  'rate-limit': { label: 'rate limited', tries: Infinity, mend: 'back off' },
-  outage: { label: 'the model is unavailable', tries: Infinity, mend: 'back off' },
-  stream: { label: 'the reply broke off', tries: 8, mend: 'back off' },
-  credentials: { label: 'the key is missing or was refused', tries: 0, mend: 'never' },
-  billing: { label: 'the account cannot pay', tries: 0, mend: 'never' },
-  rejected: { label: 'the API refused the request', tries: 0, mend: 'never' },
+  'rate-limit': { label: 'rate limited', tries: Infinity, fix: 'back off' },
+  outage: { label: 'the model is unavailable', tries: Infinity, fix: 'back off' },
+  stream: { label: 'the reply broke off', tries: 8, fix: 'back off' },
+  credentials: { label: 'the key is missing or was refused', tries: 0, fix: 'never' },
+  billing: { label: 'the account cannot pay', tries: 0, fix: 'never' },
+  rejected: { label: 'the API refused the request', tries: 0, fix: 'never' },
   chain: {
     label: 'the API refused an earlier part of the conversation',
     tries: 1,
-    mend: { kind: 'restart' },
+    fix: { kind: 'restart' },
   },
-  overflow: { label: 'the conversation is too long for the model', tries: 1, mend: { kind: 'compact' } },
-  window: { label: 'the reply did not fit in the window', tries: 2, mend: { kind: 'compact' } },
-  full: { label: 'compaction does not make enough room', tries: 2, mend: { kind: 'compact' } },
-  'no-gain': { label: 'compaction does not shorten the conversation', tries: 2, mend: { kind: 'compact' } },
-  paused: { label: 'the model keeps pausing its turn', tries: 20, mend: 'again' },
+  overflow: { label: 'the conversation is too long for the model', tries: 1, fix: { kind: 'compact' } },
+  window: { label: 'the reply did not fit in the window', tries: 2, fix: { kind: 'compact' } },
+  full: { label: 'compaction does not make enough room', tries: 2, fix: { kind: 'compact' } },
+  'no-gain': { label: 'compaction does not shorten the conversation', tries: 2, fix: { kind: 'compact' } },
+  paused: { label: 'the model keeps pausing its turn', tries: 20, fix: 'again' },
   blank: {
     label: 'the model gives empty replies',
     tries: 3,
-    mend: tell('Your reply was empty. Go on with the task, or say that it is finished and what you did.'),
+    fix: tell('Your reply was empty. Go on with the task, or say that it is finished and what you did.'),
   },
   'cut-off': {
     label: 'replies keep hitting the output limit',
     tries: 3,
-    mend: tell(
+    fix: tell(
       'Your reply hit the output limit and was cut off, so none of its tool calls ran. Go on in smaller pieces: write a large file in parts, and make fewer calls at a time.',
     ),
   },
   malformed: {
     label: "the model's tool calls do not fit their schemas",
     tries: 3,
-    mend: tell('Your tool calls did not fit their schemas, so none of them ran. Make them again.'),
+    fix: tell('Your tool calls did not fit their schemas, so none of them ran. Make them again.'),
   },
   refusal: {
     label: 'the model refuses to go on',
     tries: 1,
-    mend: tell(
+    fix: tell(
       'Your last reply ended in a refusal. Go on with what you can do of the task, or say why you cannot.',
     ),
   },
@@ -91,29 +91,29 @@ export function recover(
   now: number,
   retryAfterMs = 0,
 ): { remedy: Remedy; breaker: Breaker } {
-  const { tries, mend } = POLICIES[fault];
+  const { tries, fix } = POLICIES[fault];
   // A back-off is itself the cool-down of an outage, and a host that slept must not forget a day of them.
-  const cooled = earlier && mend !== 'back off' && now - earlier.lastAt > COOL_DOWN_MS;
+  const cooled = earlier && fix !== 'back off' && now - earlier.lastAt > COOL_DOWN_MS;
   const past = earlier && !cooled ? earlier : { tries: 0, waitedMs: 0 };
   const breaker = { tries: past.tries + 1, waitedMs: past.waitedMs, lastAt: now };
 
-  if (mend === 'never') return { breaker, remedy: { kind: 'park' } };
+  if (fix === 'never') return { breaker, remedy: { kind: 'park' } };
   if (past.tries >= tries || past.waitedMs >= PATIENCE_MS) {
-    return { breaker, remedy: { kind: 'park', tried: describeTries(mend, past) } };
+    return { breaker, remedy: { kind: 'park', tried: describeTries(fix, past) } };
   }
-  if (mend === 'again') return { breaker, remedy: { kind: 'retry', delayMs: 0 } };
-  if (mend !== 'back off') return { breaker, remedy: mend };
+  if (fix === 'again') return { breaker, remedy: { kind: 'retry', delayMs: 0 } };
+  if (fix !== 'back off') return { breaker, remedy: fix };
   const delayMs = Math.max(retryAfterMs, Math.min(FIRST_DELAY_MS * 2 ** past.tries, LONGEST_DELAY_MS));
   return { breaker: { ...breaker, waitedMs: past.waitedMs + delayMs }, remedy: { kind: 'retry', delayMs } };
 }
 
 function describeTries(
-  mend: Exclude<Policy['mend'], 'never'>,
+  fix: Exclude<Policy['fix'], 'never'>,
   { tries, waitedMs }: Omit<Breaker, 'lastAt'>,
 ): string {
   const times = tries === 1 ? 'once' : `${tries} times`;
-  if (mend === 'back off') return `retried ${times} over ${Math.ceil(waitedMs / 60_000)} min`;
-  if (mend === 'again') return `let it go on ${times}`;
+  if (fix === 'back off') return `retried ${times} over ${Math.ceil(waitedMs / 60_000)} min`;
+  if (fix === 'again') return `let it go on ${times}`;
   const verbs = { tell: 'told the model', compact: 'compacted', restart: 'started a new chain' };
-  return `${verbs[mend.kind]} ${times}`;
+  return `${verbs[fix.kind]} ${times}`;
 }

@@ -1,7 +1,7 @@
-import { perform } from '../control/perform.ts';
-import { awaitAnswer, ownRequest } from '../control/requests.ts';
-import { end, isEvicted, isInterrupted } from '../control/state.ts';
-import { waitUninterrupted } from '../control/waiting.ts';
+import { awaitAnswer, ownRequest } from '../requests/requests.ts';
+import { perform } from '../scheduling/perform.ts';
+import { waitUninterrupted } from '../scheduling/waiting.ts';
+import { end, isEvicted, isInterrupted } from '../state/control.ts';
 import { type Session, files } from './state.ts';
 
 // A campaign's unit that waits for a person gives up its slot, and holds only a checkpoint until it has another.

@@ -1,12 +1,12 @@
-import type { ChildLaunch } from '../control/children.ts';
-import { unopenedProfile } from '../control/opening.ts';
-import { type Control, emit, newControl } from '../control/state.ts';
-import type { Progress } from '../control/status.ts';
+import type { ChildLaunch } from '../children/children.ts';
+import { unopenedProfile } from '../driver/opening.ts';
 import type { CallSummary, Conversation, Files, RequestDraft } from '../protocol/activities.ts';
 import type { Effect } from '../protocol/effects.ts';
 import type { Launch, Position, SessionInput } from '../protocol/session.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
+import type { Progress } from '../reports/status.ts';
+import { type Control, emit, newControl } from '../state/control.ts';
 import type { Breakers } from './recovery.ts';
 import { type Trace, type Watch, newWatch } from './steering.ts';
 

@@ -1,10 +1,10 @@
 import { condition } from '@temporalio/workflow';
-import { isFlushed } from '../control/outbox.ts';
-import { perform } from '../control/perform.ts';
-import { ACCEPTED, refused, settleOrder } from '../control/receipts.ts';
-import { pause, unpause } from '../control/signals.ts';
-import { emit, end, note } from '../control/state.ts';
+import { pause, unpause } from '../driver/signals.ts';
 import type { Payload } from '../protocol/signals.ts';
+import { isFlushed } from '../reports/outbox.ts';
+import { perform } from '../scheduling/perform.ts';
+import { emit, end, note } from '../state/control.ts';
+import { ACCEPTED, refused, closeOrder } from '../state/receipts.ts';
 import { type Session, files, recordStep, tellModel } from './state.ts';
 import { newWatch } from './steering.ts';
 
@@ -28,7 +28,7 @@ export async function rewind(state: Session, { step, message, by }: Payload<'rew
   } else {
     pause(state, 'until-message', by);
   }
-  settleOrder(state, 'rewind', ACCEPTED);
+  closeOrder(state, 'rewind', ACCEPTED);
 }
 
 /** Merges what the base branch has gained. The model resolves any conflicts, and the checks run again. */
@@ -38,7 +38,7 @@ export async function sync(state: Session, { ref }: Payload<'sync'>): Promise<vo
     ref,
   });
   if (outcome.kind === 'declined') return decline(state, 'sync', outcome.reason);
-  settleOrder(state, 'sync', ACCEPTED);
+  closeOrder(state, 'sync', ACCEPTED);
   if (outcome.kind === 'current') {
     note(state, 'The base has gained nothing, so there is nothing to sync.');
     return endAsBefore(state);
@@ -58,7 +58,7 @@ export async function sync(state: Session, { ref }: Payload<'sync'>): Promise<vo
 }
 
 function decline(state: Session, order: 'rewind' | 'sync', reason: string): void {
-  settleOrder(state, order, refused(reason));
+  closeOrder(state, order, refused(reason));
   endAsBefore(state);
 }
 

@@ -1,10 +1,10 @@
 import { ActivityFailure } from '@temporalio/workflow';
-import { stopChildren } from '../control/children.ts';
-import { type Output, atWorkspace, attempt, haltable } from '../control/perform.ts';
-import { ask, withdraw } from '../control/requests.ts';
-import { type Answer, isInterrupted } from '../control/state.ts';
-import { showing } from '../control/waiting.ts';
-import { type CallResult, abandonEffect, carryOut } from './effects.ts';
+import { stopChildren } from '../children/children.ts';
+import { ask, withdraw } from '../requests/requests.ts';
+import { type Output, atWorkspace, attempt, haltable } from '../scheduling/perform.ts';
+import { showing } from '../scheduling/waiting.ts';
+import { type Answer, isInterrupted } from '../state/control.ts';
+import { type CallResult, abandonEffect, applyEffect } from './effects.ts';
 import { type Call, type Phase, type PhaseOf, type Session, files } from './state.ts';
 
 const SIDE_BY_SIDE = 8;
@@ -17,7 +17,7 @@ export async function useTools(state: Session, phase: Tools): Promise<Phase> {
   const ready = group.filter((call) => !call.pending);
   if (isInterrupted(state)) await abandon(state, phase);
   else if (ready.length > 0) await run(state, phase, ready);
-  else await settle(state, phase, group);
+  else await resolvePending(state, phase, group);
   return phase.calls.length > 0 ? phase : { kind: 'checkpoint', trace: phase.trace, wrote: phase.wrote };
 }
 
@@ -73,7 +73,7 @@ function takeOutcome(state: Session, phase: Tools, call: Call, outcome: Output<'
   else finish(state, phase, call, { stored });
 }
 
-async function settle(state: Session, phase: Tools, group: Call[]): Promise<void> {
+async function resolvePending(state: Session, phase: Tools, group: Call[]): Promise<void> {
   const [call] = group;
   if (call?.pending?.kind === 'approval') {
     const { request, shown } = call.pending;
@@ -86,7 +86,7 @@ async function settle(state: Session, phase: Tools, group: Call[]): Promise<void
       delete call.pending;
     }
   } else if (call?.pending) {
-    const result = await carryOut(state, call.key, call.pending, group);
+    const result = await applyEffect(state, call.key, call.pending, group);
     if (result) finish(state, phase, call, result);
   }
 }

@@ -1,8 +1,9 @@
 import type { SgNode } from '@ast-grep/napi';
 import * as z from 'zod';
 import { clip, oneLine, plural } from '../../../workflows/protocol/text.ts';
-import { messageOf } from '../../support/errors.ts';
-import { type FileChange, type FileContext, ToolError, type ToolResult, tool } from '../tool.ts';
+import type { FileChange } from '../../runner/jobs.ts';
+import { messageOf } from '../../system/errors.ts';
+import { type FileContext, ToolError, type ToolResult, tool } from '../tool.ts';
 import { SUPPORTED, chooseGrammars, grammarOf } from './ast-languages.ts';
 import { checkVariables, rewriteMatches } from './ast-rewrite.ts';
 import { asTextFile, decode } from './encoding.ts';

@@ -1,6 +1,6 @@
 import { oneLine } from '../../../workflows/protocol/text.ts';
 import type { ImageBlock } from '../../model/types.ts';
-import { messageOf } from '../../support/errors.ts';
+import { messageOf } from '../../system/errors.ts';
 import { ToolError, type ToolResult } from '../tool.ts';
 import type { Found } from './open.ts';
 import { showSize } from './paths.ts';

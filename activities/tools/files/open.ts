@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { hasCode, messageOf } from '../../support/errors.ts';
+import { hasCode, messageOf } from '../../system/errors.ts';
 import { type FileContext, ToolError } from '../tool.ts';
 import { showPath, showSize } from './paths.ts';
 import { listFiles } from './ripgrep.ts';

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { structuredPatch } from 'diff';
-import type { FileChange } from '../tool.ts';
+import type { FileChange } from '../../runner/jobs.ts';
 import { decode, encodingOf, isBinary } from './encoding.ts';
 import { showPath, showSize } from './paths.ts';
 import { sharedEnds } from './replace.ts';

@@ -1,7 +1,10 @@
 import type { Files } from '../../../workflows/protocol/activities.ts';
+import { mayRead } from '../../permissions/decide.ts';
+import { resolvePath } from '../../permissions/paths.ts';
 import type { Policy } from '../../permissions/policy.ts';
-import type { Spec } from '../../spec.ts';
-import type { Work } from '../../work/work.ts';
+import type { Spec } from '../../session/spec.ts';
+import type { Work } from '../../session/work.ts';
+import { savedOutput } from '../../store/transcript/results.ts';
 import type { FileContext, Tool } from '../tool.ts';
 
 export interface SessionContext extends FileContext {
@@ -26,4 +29,15 @@ export interface SessionTool<Input = unknown> extends Tool<Input, SessionContext
 /** Infers a tool's input type from its schema. */
 export function sessionTool<Input>(definition: SessionTool<Input>): SessionTool<Input> {
   return definition;
+}
+
+/** File tools run in the worker, outside the sandbox, so they see the disk only through this. */
+export function fileContext(work: Work, policy: Policy): FileContext {
+  return {
+    signal: work.signal,
+    root: policy.root,
+    resolve: (path) => resolvePath(policy.root, path, policy.userHome),
+    mayRead: (path) => mayRead(path, policy),
+    savedOutput: (id) => savedOutput(work.store, id),
+  };
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Spec, saveSpec } from '../../spec.ts';
+import { type Spec, saveSpec } from '../../session/spec.ts';
 import { ToolError } from '../tool.ts';
 import { sessionTool } from './context.ts';
 

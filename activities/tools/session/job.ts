@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { runnerOf } from '../../site/runner.ts';
+import { runnerOf } from '../../jobs/runner.ts';
 import { ToolError } from '../tool.ts';
 import { LONGEST_WAIT_S, describeCommand } from './bash.ts';
 import { sessionTool } from './context.ts';

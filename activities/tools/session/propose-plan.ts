@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { storeDetail } from '../../transcript/results.ts';
+import { storeDetail } from '../../store/transcript/results.ts';
 import { ToolError } from '../tool.ts';
 import { sessionTool } from './context.ts';
 

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { ListedUnit } from '../../../workflows/protocol/campaign.ts';
-import { PLANNER } from '../../campaign/assignments.ts';
-import { PROPOSALS, UNITS_A_PAGE, saveList } from '../../campaign/campaign.ts';
+import { PLANNER } from '../../session/roles.ts';
 import { rootOf } from '../../store/ledger.ts';
+import { PROPOSALS, UNITS_A_PAGE, saveList } from '../../store/units.ts';
 import { ToolError } from '../tool.ts';
 import { sessionTool } from './context.ts';
 

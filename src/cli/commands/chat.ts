@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { UsageError } from '../../../activities/support/errors.ts';
+import { UsageError } from '../../../activities/system/errors.ts';
 import { out } from '../output.ts';
 import { type SessionFlags, addSessionFlags, startOptions } from '../session-flags.ts';
 

@@ -42,7 +42,7 @@ async function printHealth(context: Context, { repo = '.', json }: Flags): Promi
 
 async function printPrompt(context: Context, { repo = '.', json }: Flags): Promise<void> {
   const { draftSpec } = await import('../../launch/draft.ts');
-  const { renderPrompt } = await import('../../../activities/prompt/render.ts');
+  const { renderPrompt } = await import('../../../activities/conversation/prompt/render.ts');
   const prompt = await renderPrompt(
     await draftSpec({ id: 'preview', task: 'Preview', repo, options: {} }, context),
   );

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { type Fact, type Memory, learn, newestFirst } from '../../../activities/extensions/memory/facts.ts';
-import { splitEnvironment } from '../../../activities/support/environment.ts';
-import { UsageError } from '../../../activities/support/errors.ts';
-import { isGitUrl } from '../../../activities/hosts/url.ts';
-import { belayHome } from '../../../activities/support/home.ts';
+import { type Fact, type Memory, learn, newestFirst } from '../../../activities/knowledge/memory/facts.ts';
+import { splitEnvironment } from '../../../activities/system/environment.ts';
+import { UsageError } from '../../../activities/system/errors.ts';
+import { belayHome } from '../../../activities/system/home.ts';
+import { isGitUrl } from '../../../activities/workspace/url.ts';
 import { type JsonFlag, define, repeated } from '../arguments.ts';
 import { err, out } from '../output.ts';
 import { belay, block, bold, dim, yellow } from '../text.ts';
@@ -39,7 +39,7 @@ export function memory(program: Command): void {
 }
 
 async function withMemory({ repo = '.' }: Flags, work: (memory: Memory) => Promise<void>): Promise<void> {
-  const { openMemory } = await import('../../../activities/extensions/memory/open.ts');
+  const { openMemory } = await import('../../../activities/knowledge/memory/open.ts');
   const { openStore } = await import('../../../activities/store/open.ts');
   const { locateRepo } = await import('../../../activities/workspace/repo.ts');
   const home = belayHome(process.env);

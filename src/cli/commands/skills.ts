@@ -16,7 +16,7 @@ export function skills(program: Command): void {
 }
 
 async function list({ repo, json }: Flags): Promise<void> {
-  const { listSkills } = await import('../../../activities/extensions/skills/catalog.ts');
+  const { listSkills } = await import('../../../activities/knowledge/skills/catalog.ts');
   const { locateRepo } = await import('../../../activities/workspace/repo.ts');
   // Outside a repository there are still the user's skills, and Belay's.
   const found = await (repo ? locateRepo(repo) : locateRepo('.').catch(() => undefined));

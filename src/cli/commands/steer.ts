@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { UsageError } from '../../../activities/support/errors.ts';
+import { UsageError } from '../../../activities/system/errors.ts';
 import { formatBudget } from '../../../workflows/protocol/budget.ts';
 import type { Budget } from '../../../workflows/protocol/options.ts';
 import { hasEnded } from '../../../workflows/protocol/status.ts';

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { belayHome } from '../../../activities/support/home.ts';
+import { belayHome } from '../../../activities/system/home.ts';
 import { type JsonFlag, define } from '../arguments.ts';
 import { withClient } from '../connect.ts';
 import { out } from '../output.ts';

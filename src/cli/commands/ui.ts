@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { belayHome } from '../../../activities/support/home.ts';
+import { belayHome } from '../../../activities/system/home.ts';
 import type { ServeOptions } from '../../web/server.ts';
 import { type JsonFlag, count, define } from '../arguments.ts';
 import { withClient } from '../connect.ts';

@@ -3,7 +3,7 @@ import type { Status } from '../../../workflows/protocol/status.ts';
 import { oneLine, visible } from '../../../workflows/protocol/text.ts';
 import { clock } from '../../cli/views/time.ts';
 import type { Checkpoint } from '../../client/session.ts';
-import { useAttempt, useFetched } from './hooks.ts';
+import { useSubmission, useFetched } from './hooks.ts';
 import { Problem, sessionLink, useMore } from './parts.tsx';
 import { act, sessionPath } from './server.ts';
 
@@ -15,7 +15,7 @@ export function Checkpoints({ status: { id, steps, state, parent } }: { status: 
     `${steps} ${state}`,
   );
   const [shown, more] = useMore(value.length, ROWS_AT_FIRST, 'Show earlier');
-  const attempt = useAttempt();
+  const attempt = useSubmission();
   const go = (type: 'rewind' | 'fork', step: number): void =>
     attempt.run(async () => (location.hash = sessionLink(await act(id, { type, step }))));
   const question = (step: number): string =>

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { messageOf } from '../../../activities/support/errors.ts';
+import { messageOf } from '../../../activities/system/errors.ts';
 import { Log } from './log.ts';
 import { changes, events, get } from './server.ts';
 
@@ -59,15 +59,15 @@ export function useLog(id: string, hasEnded: boolean): Log {
   return log;
 }
 
-export interface Attempt {
+export interface Submission {
   busy: boolean;
   error?: string;
   run: (work: () => Promise<unknown>) => void;
 }
 
 /** What a person has set off: whether it is under way, and why it failed. */
-export function useAttempt(): Attempt {
-  const [state, setState] = useState<Omit<Attempt, 'run'>>({ busy: false });
+export function useSubmission(): Submission {
+  const [state, setState] = useState<Omit<Submission, 'run'>>({ busy: false });
   function run(work: () => Promise<unknown>): void {
     if (state.busy) return;
     setState({ busy: true });

@@ -2,12 +2,12 @@ import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Mode } from '../../../workflows/protocol/options.ts';
 import type { Overview, StartBody } from '../protocol.ts';
-import { useAttempt } from './hooks.ts';
+import { useSubmission } from './hooks.ts';
 import { Problem, field, sessionLink, submitOnModEnter, submitting } from './parts.tsx';
 import { post } from './server.ts';
 
 export function NewSession({ folder, sessions }: Overview): VNode {
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useSubmission();
   const task = useRef<HTMLTextAreaElement>(null);
   useEffect(() => task.current?.focus(), []);
   const start = (form: HTMLFormElement): void =>

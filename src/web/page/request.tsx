@@ -5,7 +5,7 @@ import { visible } from '../../../workflows/protocol/text.ts';
 import { ago, clock } from '../../cli/views/time.ts';
 import type { Action } from '../protocol.ts';
 import { Diff } from './diff.tsx';
-import { useAttempt, useFetched } from './hooks.ts';
+import { useSubmission, useFetched } from './hooks.ts';
 import { Markdown } from './markdown.tsx';
 import { Problem, Verbatim, sessionLink, submitOnModEnter, submitting } from './parts.tsx';
 import { act, sessionPath } from './server.ts';
@@ -31,7 +31,7 @@ export function RequestCard({ request, place }: { request: Request; place: numbe
   const [message, setMessage] = useState('');
   const [isAnswered, setAnswered] = useState(false);
   const [armedPlace, arm] = useState<number>();
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useSubmission();
   useEffect(() => void setTimeout(() => arm(place), ARMING_MS), [place]);
 
   const [allow, deny] = VERBS[kind];

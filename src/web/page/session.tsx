@@ -7,7 +7,7 @@ import type { SessionStatus } from '../../client/inspect.ts';
 import type { Action } from '../protocol.ts';
 import { Checkpoints } from './checkpoints.tsx';
 import { Changes } from './diff.tsx';
-import { useAttempt, useFetched, useLog, usePolled } from './hooks.ts';
+import { useSubmission, useFetched, useLog, usePolled } from './hooks.ts';
 import { Badge, Problem, field, sessionLink, submitOnModEnter, submitting } from './parts.tsx';
 import { RequestCard } from './request.tsx';
 import { act, sessionPath } from './server.ts';
@@ -57,7 +57,7 @@ export function SessionPage({ id, tab }: { id: string; tab?: string }): VNode {
 function Heading({ status }: { status: SessionStatus }): VNode {
   const { id, state, task, steps, spent, parent, doing, until } = status;
   const temporalUrl = useFetched<{ url?: string }>(`${sessionPath(id)}/temporal`).value?.url;
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useSubmission();
   const send = (action: Action): void => run(() => act(id, action));
   return (
     <header class="stack">
@@ -96,7 +96,7 @@ function Heading({ status }: { status: SessionStatus }): VNode {
 }
 
 function Composer({ status: { id, state } }: { status: SessionStatus }): VNode {
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useSubmission();
   function send(form: HTMLFormElement): void {
     const action = {
       type: 'send',

@@ -4,7 +4,7 @@ import type { Status } from '../../../workflows/protocol/status.ts';
 import { hasEnded } from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
 import { Chart } from './chart.tsx';
-import { useAttempt } from './hooks.ts';
+import { useSubmission } from './hooks.ts';
 import type { Point } from './log.ts';
 import { Problem, field, submitting } from './parts.tsx';
 import { act } from './server.ts';
@@ -83,7 +83,7 @@ function Meter({
 }
 
 function BudgetForm({ id }: { id: string }): VNode {
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useSubmission();
   const set = (form: HTMLFormElement): void =>
     run(() =>
       act(id, { type: 'budget', budget: { usd: Number(field(form, 'usd')) } }).then(() => form.reset()),

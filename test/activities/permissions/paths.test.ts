@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { decide } from '../../../activities/permissions/decide.ts';
 import { resolveAccess, resolvePath } from '../../../activities/permissions/paths.ts';
 import { buildPolicy } from '../../../activities/permissions/policy.ts';
-import { settingsSchema } from '../../../activities/settings.ts';
+import { settingsSchema } from '../../../activities/session/settings/index.ts';
 import { makeFolder } from '../../support/repo.ts';
 
 const top = makeFolder();

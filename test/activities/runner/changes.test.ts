@@ -31,11 +31,11 @@ test('changes keep the mode, make folders, and are not made again by a late atte
 });
 
 test('a new runner finishes changes that were half made', async () => {
-  const { runner, run, root, place, read, killRunner } = makeRunner();
+  const { runner, run, root, paths, read, killRunner } = makeRunner();
   await run('true');
   await killRunner();
   const intent = edits(root, { a: ['x', 'xx'], b: ['y', 'yy'] });
-  await new Records(join(place.folder, 'jobs')).write('key', { intent });
+  await new Records(join(paths.folder, 'jobs')).write('key', { intent });
   writeFiles(root, { a: 'xx', b: 'y', '.belay-draft-1': 'y' });
   expect(await runner.recallChanges('key')).toEqual({ status: 'applied', note: 'Edited.' });
   expect(readdirSync(root).map(read)).toEqual(['xx', 'yy']);

@@ -56,12 +56,12 @@ describe.each(['unsandboxed', 'sandboxed'])('%s', (kind) => {
   });
 
   test('a flood keeps its head and tail, and takes little disk', async () => {
-    const { run, place } = setUp();
+    const { run, paths } = setUp();
     const { output, dropped, next } = await run('echo first; yes | head -c 20000000; echo last');
     expect(output).toMatch(/^first\n[y\n]+\[… \d+ characters dropped …\][y\n]+last\n$/);
     expect(next).toBe(20_000_011);
     expect(output.replace(/\n\[.*\]\n/, '').length + dropped).toBe(next);
-    expect(filesUnder(place.folder).reduce((sum, path) => sum + statSync(path).size, 0)).toBeLessThan(2e6);
+    expect(filesUnder(paths.folder).reduce((sum, path) => sum + statSync(path).size, 0)).toBeLessThan(2e6);
     expect(await run('yes', { timeoutMs: 200 })).toMatchObject({ status: 'timed-out' });
   });
 
@@ -102,12 +102,12 @@ describe.each(['unsandboxed', 'sandboxed'])('%s', (kind) => {
 });
 
 test('secrets reach neither the result nor the disk', async () => {
-  const { run, root, place, env } = makeRunner();
+  const { run, root, paths, env } = makeRunner();
   const command = `printf 'a swordf'; ${awaitFile('go')}; printf 'ish b %s' "$TOKEN"`;
   const options = { secrets: ['swordfish'], onOutput: () => writeFiles(root, { go: '' }) };
   const result = await run(command, { env: { ...env, TOKEN: 'swordfish' } }, options);
   expect(result.output).toBe('a [secret] b [secret]');
-  expect(filesUnder(place.folder).filter((path) => readFileSync(path, 'utf8').includes('swordf'))).toEqual(
+  expect(filesUnder(paths.folder).filter((path) => readFileSync(path, 'utf8').includes('swordf'))).toEqual(
     [],
   );
 });

@@ -5,10 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { runnerFor } from '../../../activities/runner/client.ts';
 import { liveOwner } from '../../../activities/runner/owner.ts';
 import { findProcesses } from '../../../activities/runner/processes.ts';
-import { placeOf } from '../../../activities/runner/wire.ts';
-import { sandboxPolicy } from '../../../activities/sandbox/policy.ts';
-import { belayHome } from '../../../activities/support/home.ts';
-import { isAlive } from '../../../activities/support/process.ts';
+import { sandboxPolicy } from '../../../activities/runner/sandbox/policy.ts';
+import { runnerPaths } from '../../../activities/runner/wire.ts';
+import { belayHome } from '../../../activities/system/home.ts';
+import { isAlive } from '../../../activities/system/process.ts';
 import { makeFolder } from '../../support/repo.ts';
 
 const cleanups = [];
@@ -22,26 +22,26 @@ export function makeRunner({ idleMs = undefined, name = 'work' } = {}) {
   const root = join(folder, 'files');
   mkdirSync(root, { recursive: true });
   const runner = runnerFor(home, name, idleMs);
-  const place = placeOf(home, name);
+  const paths = runnerPaths(home, name);
   cleanups.push(() => runner.shutdown().then(() => rm(home.sockets, { recursive: true, force: true })));
 
   let keys = 0;
   const env = { PATH: process.env.PATH, HOME: userHome };
   const job = (command, more = {}) => ({ kind: 'command', command, cwd: root, env, ...more });
   return {
-    ...{ userHome, home, folder, root, runner, place, env, job },
+    ...{ userHome, home, folder, root, runner, paths, env, job },
     run: (command, more = {}, options = {}) => runner.run(`key-${keys++}`, job(command, more), options),
     policy: (more = {}) =>
       sandboxPolicy({ home, workspace: { folder, root, inPlace: false }, userHome, ...more }),
     read: (file) => readFileSync(join(root, file), 'utf8'),
     has: (file) => existsSync(join(root, file)),
-    owner: () => liveOwner(place.folder),
+    owner: () => liveOwner(paths.folder),
     /** The processes of jobs. */
-    jobProcesses: () => findProcesses(`${place.mark}/`),
+    jobProcesses: () => findProcesses(`${paths.mark}/`),
     /** Those, and the sandboxes' and the proxy's. */
-    allProcesses: () => findProcesses(place.mark),
+    allProcesses: () => findProcesses(paths.mark),
     async killRunner() {
-      const owner = await liveOwner(place.folder);
+      const owner = await liveOwner(paths.folder);
       process.kill(owner.pid, 'SIGKILL');
       await until(() => !isAlive(owner));
     },

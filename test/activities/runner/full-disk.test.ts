@@ -7,8 +7,8 @@ import { awaitFile, makeRunner, until } from './fixture.ts';
 const onLinux = process.platform === 'linux' ? test : test.skip;
 
 onLinux('a full disk is named, starts nothing, and the key works once there is room', async () => {
-  const { runner, run, job, place, root, has, read } = makeRunner();
-  mkdirSync(place.folder, { recursive: true });
+  const { runner, run, job, paths, root, has, read } = makeRunner();
+  mkdirSync(paths.folder, { recursive: true });
   const smallDisk = [
     '--die-with-parent',
     '--dev-bind',
@@ -17,13 +17,13 @@ onLinux('a full disk is named, starts nothing, and the key works once there is r
     '--size',
     '200000',
     '--tmpfs',
-    place.folder,
+    paths.folder,
   ];
-  const program = [process.execPath, 'dist/runner.js', JSON.stringify({ place, idleMs: 60_000 })];
+  const program = [process.execPath, 'dist/runner.js', JSON.stringify({ paths, idleMs: 60_000 })];
   const child = spawn('bwrap', [...smallDisk, ...program], { stdio: 'ignore' });
   try {
-    await until(() => existsSync(place.socket));
-    const filler = `${place.folder}/filler`;
+    await until(() => existsSync(paths.socket));
+    const filler = `${paths.folder}/filler`;
     const fill = `yes > ${filler} 2>&-; touch full; ${awaitFile('free')}; rm ${filler}; touch freed`;
     await run(fill, { background: true });
     await until(() => has('full'));

@@ -16,10 +16,10 @@ test('a key is run once, however many ask, at once or after the runner has gone'
 });
 
 test('of runners that start together, one stays', async () => {
-  const { run, place, killRunner, owner } = makeRunner();
+  const { run, paths, killRunner, owner } = makeRunner();
   await run('true');
   await killRunner();
-  const args = ['dist/runner.js', JSON.stringify({ place, idleMs: 60_000 })];
+  const args = ['dist/runner.js', JSON.stringify({ paths, idleMs: 60_000 })];
   const rivals = [1, 2, 3, 4].map(() => spawn(process.execPath, args, { stdio: 'ignore' }));
   const alive = () => rivals.filter(({ exitCode }) => exitCode === null).map(({ pid }) => pid);
   await until(() => alive().length === 1);
@@ -28,10 +28,10 @@ test('of runners that start together, one stays', async () => {
 });
 
 test('a command goes on when its client dies, and the next client gets all its output', async () => {
-  const { runner, run, job, place, root, has } = makeRunner();
+  const { runner, run, job, paths, root, has } = makeRunner();
   await run('true');
   const command = job(`echo before; touch started; ${awaitFile('go')}; echo after`);
-  const client = createConnection(place.socket);
+  const client = createConnection(paths.socket);
   client.write(encode({ type: 'run', key: 'key', job: command, secrets: [], stop: false }));
   await until(() => has('started'));
   client.destroy();
@@ -73,20 +73,20 @@ test('time spent frozen does not count toward a timeout', async () => {
 });
 
 test('an idle runner goes away, and removing it frees its folder', async () => {
-  const { run, runner, owner, place } = makeRunner({ idleMs: 500 });
+  const { run, runner, owner, paths } = makeRunner({ idleMs: 500 });
   await run('true');
   await until(async () => !(await owner()));
-  expect(existsSync(place.sockets)).toBe(false);
-  expect(readdirSync(place.folder)).toContain('jobs');
+  expect(existsSync(paths.sockets)).toBe(false);
+  expect(readdirSync(paths.folder)).toContain('jobs');
   await runner.remove();
   await runner.shutdown();
-  expect(existsSync(place.folder)).toBe(false);
+  expect(existsSync(paths.folder)).toBe(false);
 });
 
 test('a runner whose socket was swept away can still be reached', async () => {
-  const { run, place } = makeRunner();
+  const { run, paths } = makeRunner();
   const { output } = await run('echo $PPID');
-  rmSync(place.sockets, { recursive: true });
+  rmSync(paths.sockets, { recursive: true });
   expect(await run('echo $PPID')).toMatchObject({ output });
 });
 

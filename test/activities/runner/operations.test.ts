@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { UsageError } from '../../../activities/support/errors.ts';
+import { UsageError } from '../../../activities/system/errors.ts';
 import { gitReadPaths, inspectRepo, workspaceFor } from '../../../activities/workspace/index.ts';
 import { git, makeRepo, writeFiles } from '../../support/repo.ts';
 import { makeRunner, until } from './fixture.ts';

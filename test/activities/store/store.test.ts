@@ -1,10 +1,10 @@
 import pg from 'pg';
 import { FileStore } from '../../../activities/store/file-store.ts';
 import { Ledger } from '../../../activities/store/ledger.ts';
-import { MIGRATIONS, migrate } from '../../../activities/store/migrations.ts';
+import { MIGRATIONS, migrate } from '../../../activities/store/postgres-schema.ts';
 import { PostgresStore } from '../../../activities/store/postgres-store.ts';
 import { DamagedEntry, pages } from '../../../activities/store/store.ts';
-import { sha256 } from '../../../activities/support/hash.ts';
+import { sha256 } from '../../../activities/system/hash.ts';
 import { freePort, sql, startPostgres } from '../../support/postgres.ts';
 import { makeFolder } from '../../support/repo.ts';
 

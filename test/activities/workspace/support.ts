@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { belayHome } from '../../../activities/support/home.ts';
+import { belayHome } from '../../../activities/system/home.ts';
 import { createWorkspace, inspectRepo, snapshot, workspaceFor } from '../../../activities/workspace/index.ts';
 import { git, makeFolder, writeFiles } from '../../support/repo.ts';
 

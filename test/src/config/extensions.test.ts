@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { hooksFor } from '../../../activities/extensions/hooks/settings.ts';
-import { usableServers } from '../../../activities/extensions/mcp/definitions.ts';
-import { belayHome } from '../../../activities/support/home.ts';
+import { hooksFor } from '../../../activities/session/settings/hooks.ts';
+import { belayHome } from '../../../activities/system/home.ts';
+import { usableServers } from '../../../activities/tools/mcp/definitions.ts';
 import { loadSettings } from '../../../src/config/load.ts';
 import { revokeTrust, trustRepo } from '../../../src/config/trust.ts';
 import { makeFolder, writeFiles } from '../../support/repo.ts';

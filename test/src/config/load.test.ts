@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { UsageError } from '../../../activities/support/errors.ts';
-import { belayHome } from '../../../activities/support/home.ts';
+import { UsageError } from '../../../activities/system/errors.ts';
+import { belayHome } from '../../../activities/system/home.ts';
 import { loadSettings } from '../../../src/config/load.ts';
 import { jsonSchema } from '../../../src/config/schema.ts';
 import { describeTrust, trustRepo } from '../../../src/config/trust.ts';

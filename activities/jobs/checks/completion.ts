@@ -1,0 +1,87 @@
+import { TEXT_LIMITS } from '../../../workflows/protocol/status.ts';
+import { oneLine, plural } from '../../../workflows/protocol/text.ts';
+import type { InputOf, OutcomeOf, Work } from '../../session/work.ts';
+import { openRequestsIn, userInputIn } from '../../store/transcript/chain.ts';
+import { readResult, storeDetail } from '../../store/transcript/results.ts';
+import { diff, diffstat, unresolvedConflicts } from '../../workspace/index.ts';
+import { rebuildIfMissing } from '../rebuild.ts';
+import { operations } from '../runner.ts';
+import { runCheck } from './check.ts';
+import { setUpIfStale } from './setup.ts';
+
+const SUBJECT_LENGTH = 72;
+const PATHS_NAMED = 50;
+
+export async function setup(work: Work, files: InputOf<'setup'>): OutcomeOf<'setup'> {
+  await rebuildIfMissing(work, files);
+  return setUpIfStale(work, files);
+}
+
+/** Whatever verify writes among the tracked and unignored files is undone: it is not the agent's work. */
+export async function verify(work: Work, input: InputOf<'verify'>): OutcomeOf<'verify'> {
+  const { workspace, settings } = work.spec;
+  const { grants, baseline } = input;
+  const setUp = await setup(work, input);
+  if (setUp.kind === 'failed')
+    return { ...setUp, how: `did not run, because the setup command ${setUp.how}` };
+  if (setUp.kind === 'halted') return setUp;
+
+  const operate = operations(work);
+  // In the user's checkout, a change made meanwhile may be theirs.
+  const before = workspace.inPlace ? undefined : await operate('currentTree', workspace, input.checkpoint);
+  const outcome = await runCheck(work, { check: 'verify', command: settings.verify ?? '', grants, baseline });
+  if (before && !(await rebuildIfMissing(work, input))) await operate('resetTree', workspace, before);
+  return outcome;
+}
+
+export async function inspect(work: Work, input: InputOf<'inspect'>): OutcomeOf<'inspect'> {
+  const { workspace, settings } = work.spec;
+  const operate = operations(work);
+  await rebuildIfMissing(work, input);
+  const restored =
+    settings.protect.length > 0
+      ? await operate('restoreProtected', workspace, input.base, settings.protect)
+      : [];
+  const { checkpoint, notes } = await operate('snapshot', workspace, input.checkpoint, 'Before the checks');
+  for (const text of notes) work.log.note(text, 'warning');
+  const conflicts = await unresolvedConflicts(workspace.repo, checkpoint, input.conflicts);
+  return { checkpoint, restored: restored.slice(0, PATHS_NAMED), conflicts };
+}
+
+export async function describeChanges(
+  work: Work,
+  { base, checkpoint }: InputOf<'describeChanges'>,
+): OutcomeOf<'describeChanges'> {
+  const { repo } = work.spec.workspace;
+  const [{ files, insertions, deletions }, stat, patch] = await Promise.all([
+    diffstat(repo, base, checkpoint),
+    diff(repo, base, checkpoint, { stat: true, limit: TEXT_LIMITS.detail / 2 }),
+    diff(repo, base, checkpoint),
+  ]);
+  const rest = patch.clipped ? '\n[The diff goes on. `belay diff` shows all of it.]' : '';
+  const summary = `Review the result: ${plural(files, 'file')} changed, +${insertions} -${deletions}`;
+  return { summary, ...(await storeDetail(work, `${stat.text}\n${patch.text}${rest}`)) };
+}
+
+export async function commit(work: Work, input: InputOf<'commit'>): OutcomeOf<'commit'> {
+  const [chain, answer] = await Promise.all([
+    work.transcripts.read(input.head),
+    readResult(work.store, input.answer),
+  ]);
+  const [task = work.spec.task] = openRequestsIn(userInputIn(chain));
+  const message = commitMessage(task, answer.text, work.session.id);
+  const { note } = await operations(work)('commitResult', work.spec.workspace, input.checkpoint, message);
+  if (note) work.log.note(note, 'warning');
+  return { notice: note };
+}
+
+/** The task's first line as the subject, and the agent's account of the work as the body. */
+export function commitMessage(task: string, account: string, session: string): string {
+  const firstLine = task.trim().split('\n', 1)[0] ?? '';
+  const subject = oneLine(firstLine.replace(/^#+\s*|\.\s*$/g, ''), SUBJECT_LENGTH).replace(
+    /^[a-z](?=[a-z]+ )/,
+    (letter) => letter.toUpperCase(),
+  );
+  const parts = [subject, account.trim(), `Belay-Session: ${oneLine(session, 1000)}`];
+  return `${parts.filter(Boolean).join('\n\n').replaceAll('\0', '')}\n`;
+}

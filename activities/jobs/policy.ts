@@ -1,0 +1,36 @@
+import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import type { Mode } from '../../workflows/protocol/options.ts';
+import { skillFolders } from '../knowledge/skills/catalog.ts';
+import { type Policy, buildPolicy } from '../permissions/policy.ts';
+import type { Work } from '../session/work.ts';
+
+/** Building a policy looks at the disk and compiles its rules, so the calls of a session share one. */
+const policies = new LRUCache<string, Policy>({ max: 200, ttl: 60_000 });
+
+export async function policyOf(
+  { session, spec, home }: Work,
+  mode: Mode,
+  grants: string[] = [],
+): Promise<Policy> {
+  const key = JSON.stringify([session.spec, mode, grants]);
+  const cached = policies.get(key);
+  if (cached) return cached;
+  const policy = await buildPolicy({
+    settings: spec.settings,
+    mode,
+    remembered: grants,
+    sandboxAvailable: spec.sandbox !== 'unavailable',
+    root: spec.workspace.root,
+    checkout: spec.workspace.repo.root,
+    belayHome: home.root,
+    readable: [
+      ...['tmp', 'cache'].map((name) => join(spec.workspace.folder, name)),
+      // In place, the repository's skills are in the workspace, where the agent could turn them into links.
+      ...(await skillFolders(spec.workspace.inPlace ? undefined : spec.workspace.repo.root, spec.userHome)),
+    ],
+    userHome: spec.userHome,
+  });
+  policies.set(key, policy);
+  return policy;
+}

@@ -1,0 +1,45 @@
+import * as z from 'zod';
+import { oneLine } from '../../../workflows/protocol/text.ts';
+import { BelayError } from '../../system/errors.ts';
+
+const TIME_LIMIT_MS = 60_000;
+
+export interface Endpoint {
+  baseUrl: string;
+  model: string;
+  key?: string;
+}
+
+const answer = z.object({
+  data: z.array(z.object({ index: z.int(), embedding: z.array(z.number()).min(1) })),
+});
+
+/** A vector of length one for each text, from an OpenAI-compatible `/embeddings`. */
+export async function embed(
+  { baseUrl, model, key }: Endpoint,
+  texts: string[],
+  signal: AbortSignal,
+): Promise<Float32Array[]> {
+  const response = await fetch(`${baseUrl}/embeddings`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
+    body: JSON.stringify({
+      model,
+      input: texts.map((text) => text.toWellFormed()),
+      encoding_format: 'float',
+    }),
+    // A redirect would take the key and the code to a URL that nobody named.
+    redirect: 'manual',
+    signal: AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]),
+  });
+  if (!response.ok)
+    throw new BelayError(`it answered ${response.status} ${oneLine(await response.text(), 200)}`);
+  const items = answer.safeParse(await response.json()).data?.data;
+  if (items?.length !== texts.length) throw new BelayError('it did not answer with a vector for each text');
+  return items
+    .sort((a, b) => a.index - b.index)
+    .map(({ embedding }) => {
+      const length = Math.hypot(...embedding) || 1;
+      return Float32Array.from(embedding, (value) => value / length);
+    });
+}

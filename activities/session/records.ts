@@ -1,0 +1,93 @@
+import { activityInfo, getClient } from '@temporalio/activity';
+import { WorkflowNotFoundError } from '@temporalio/common';
+import * as z from 'zod';
+import type { Activities } from '../../workflows/protocol/activities.ts';
+import { type CampaignOptions, campaignOptions } from '../../workflows/protocol/campaign.ts';
+import { type Profile, type SessionInput, sessionInput } from '../../workflows/protocol/session.ts';
+import { SEARCH_ATTRIBUTES, TEXT_LIMITS, hasEnded } from '../../workflows/protocol/status.ts';
+import { clip } from '../../workflows/protocol/text.ts';
+import { getRecord, saveReport } from '../store/sessions.ts';
+import type { Store } from '../store/store.ts';
+import { UsageError, hasCode } from '../system/errors.ts';
+
+export type Freeze = (
+  id: string,
+  type: 'session' | 'campaign',
+  input: SessionInput & CampaignOptions,
+  store: Store,
+) => Promise<Profile>;
+
+/** INVALID_ARGUMENT, PERMISSION_DENIED and UNIMPLEMENTED. */
+const GRPC_REFUSALS = ['3', '7', '12'];
+
+type RecordActivities = Pick<Activities, 'open' | 'publish' | 'checkChildren'>;
+
+/** The activities that need no key, because doing them twice changes nothing. */
+export function recordActivities(store: Store, freeze: Freeze): RecordActivities {
+  let searchable: boolean | undefined;
+  return {
+    async open({ id, type, input }) {
+      const declined = (reason: string) => ({
+        kind: 'declined' as const,
+        reason: clip(reason, TEXT_LIMITS.detail),
+      });
+      const parsed = (
+        type === 'campaign' ? sessionInput.extend(campaignOptions.shape) : sessionInput
+      ).safeParse(input);
+      if (!parsed.success) {
+        return declined(
+          `The input should look like {"task": "…", "repo": "/abs/path"}.\n${z.prettifyError(parsed.error)}`,
+        );
+      }
+      try {
+        return { kind: 'opened', profile: await freeze(id, type, parsed.data, store) };
+      } catch (error) {
+        if (error instanceof UsageError) return declined(error.message);
+        throw error;
+      }
+    },
+
+    async publish(report) {
+      await saveReport(store, report);
+      searchable ??= await hasSearchAttributes();
+      return { searchable: searchable ?? false };
+    },
+
+    async checkChildren({ ids }) {
+      const ended = await Promise.all(
+        ids.map(async (id) => {
+          if (await isRunning(id)) return [];
+          const status = (await getRecord(store, id))?.status;
+          return status && hasEnded(status.state)
+            ? [{ id, state: status.state, result: status.result ?? '' }]
+            : [{ id, state: 'failed' as const, result: 'Its workflow was terminated.' }];
+        }),
+      );
+      return ended.flat();
+    },
+  };
+}
+
+async function isRunning(id: string): Promise<boolean> {
+  try {
+    return (await getClient().workflow.getHandle(id).describe()).status.name === 'RUNNING';
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return false;
+    throw error;
+  }
+}
+
+/** Setting an attribute that the cluster lacks would wedge the workflow. A query that names one is refused instead. */
+function hasSearchAttributes(): Promise<boolean | undefined> {
+  const { state, repo, root, cost } = SEARCH_ATTRIBUTES;
+  const query = `${state} = 'none' AND ${repo} = 'none' AND ${root} = 'none' AND ${cost} < 0.5`;
+  const counted = getClient().workflowService.countWorkflowExecutions({
+    namespace: activityInfo().namespace,
+    query,
+  });
+  return counted.then(
+    () => true,
+    // An outage says nothing either way.
+    (error: unknown) => (hasCode(error, ...GRPC_REFUSALS) ? false : undefined),
+  );
+}

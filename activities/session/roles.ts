@@ -1,0 +1,59 @@
+import type { Model } from '../model/types.ts';
+import { UNITS_A_PAGE } from '../store/units.ts';
+
+/** What a subagent is for. */
+export interface Role {
+  name: string;
+  /** Tells the parent when to choose it. */
+  description: string;
+  prompt: string;
+  /** It cannot change files, so it can work beside others. */
+  readOnly: boolean;
+  /** By default, all that a session has. */
+  tools?: string[];
+  /** By default, the parent's. */
+  model?: Model;
+}
+
+const LOOKING = ['read', 'glob', 'grep', 'search', 'bash', 'skill'];
+
+export const BUILT_IN_ROLES: Role[] = [
+  {
+    name: 'explorer',
+    description: 'finds things in the code and explains how they work',
+    prompt:
+      'Search widely, then read what matters. Answer the question first, and back each claim with a path and a line. Say what you looked for and did not find.',
+    readOnly: true,
+    tools: LOOKING,
+  },
+  {
+    name: 'coder',
+    description: 'makes one well-defined change',
+    prompt:
+      'Make the change and check it. Report the files that you changed, what you ran and what it showed, and anything left undone.',
+    readOnly: false,
+  },
+  {
+    name: 'tester',
+    description: 'writes and runs tests',
+    prompt:
+      "Write tests of behaviour in the repository's own style, edge cases included, and run them. Change no code but tests: report a bug, with the test that shows it, rather than fix it.",
+    readOnly: false,
+  },
+  {
+    name: 'reviewer',
+    description: 'looks for bugs in the changes so far',
+    prompt:
+      'Read `git diff HEAD`, any new files, and the code around them. Look for wrong behaviour, missed callers and weakened tests, not for matters of taste. Report each finding with its path, its line and a case that fails, worst first. If there are none, say so.',
+    readOnly: true,
+    tools: LOOKING,
+  },
+];
+
+export const PLANNER: Role = {
+  name: 'planner',
+  description: 'splits a task into units',
+  prompt: `Split the task into units, each of which one agent can finish alone and which leaves the checks passing once its dependencies have landed. Units run side by side, so give each its own files, and name a dependency only where there is one. Look at the code first. Then call propose_units, once, with at most ${UNITS_A_PAGE}, and finish.`,
+  readOnly: true,
+  tools: ['read', 'glob', 'grep', 'bash', 'propose_units'],
+};

@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import { sessionOptions } from '../../../workflows/protocol/options.ts';
+import type { ModelConfig } from '../../model/types.ts';
+import { ruleProblem } from '../../permissions/rule.ts';
+import { hooksSchema } from './hooks.ts';
+import { serverName, serverSchema } from './mcp.ts';
+import { notifySettings } from './notify.ts';
+
+const text = z.string().min(1);
+const list = z.array(text);
+const price = z.number().nonnegative();
+
+const rules = z.array(
+  z.string().superRefine((rule, context) => {
+    const message = ruleProblem(rule);
+    if (message) context.addIssue({ code: 'custom', message });
+  }),
+);
+
+const host = z.string().regex(/^((\*\.)?[\w-]+(\.[\w-]+)*|([\d.]+|\[[\da-f:.]+\]):\d{1,5})$/i, {
+  error: 'expected a host such as example.com, *.example.com or 192.0.2.7:8080, with no scheme or path',
+});
+
+const modelConfig = z
+  .strictObject({
+    provider: z.enum(['anthropic', 'openai']),
+    baseUrl: z.url({ protocol: /^https?$/, error: 'expected an http or https URL' }),
+    window: z.int().positive(),
+    maxOutput: z.int().positive(),
+    prices: z.strictObject({
+      input: price,
+      output: price,
+      cacheRead: price.optional(),
+      cacheWrite: price.optional(),
+      cacheWrite1h: price.optional(),
+    }),
+  })
+  .partial() satisfies z.ZodType<ModelConfig>;
+
+const option = sessionOptions.shape;
+
+/**
+ * What a config file may say, and the default of whatever it leaves out. To add a setting, add it here.
+ * In a repository's file it then needs `belay trust`, unless src/config/restrictions.ts says otherwise.
+ */
+export const settingsSchema = z.strictObject({
+  ...option,
+  model: option.model.default('claude-opus-5-6'),
+  smallModel: text.default('claude-haiku-5-5'),
+  mode: option.mode.default('auto'),
+  inPlace: option.inPlace.default(false),
+  dirty: option.dirty.default(false),
+  verifyTimeout: option.verifyTimeout.default('1h'),
+  verifyRetries: option.verifyRetries.default(0),
+  protect: option.protect.default([]),
+  review: option.review.default(false),
+  budget: option.budget
+    .unwrap()
+    .extend({ usd: price.default(20) })
+    .prefault({}),
+  context: z.strictObject({ compactAt: z.int().positive().default(200_000) }).prefault({}),
+  workspace: z.strictObject({ copy: list.default([]) }).prefault({}),
+  passEnv: list.default([]),
+  permissions: z
+    .strictObject({ allow: rules.default([]), ask: rules.default([]), deny: rules.default([]) })
+    .prefault({}),
+  sandbox: z
+    .strictObject({
+      enabled: z.boolean().default(true),
+      allowHosts: z.array(host).default([]),
+      allowPorts: z.array(z.int().min(1).max(65_535)).default([]),
+      allowWrite: list.default([]),
+      denyRead: list.default([]),
+    })
+    .prefault({}),
+  models: z.record(text, modelConfig).default({}),
+  memory: z.boolean().default(true),
+  embeddings: z.strictObject({ baseUrl: modelConfig.shape.baseUrl.unwrap(), model: text }).optional(),
+  mcpServers: z.record(serverName, serverSchema).default({}),
+  tools: list.default([]),
+  hooks: hooksSchema.prefault({}),
+  notify: notifySettings.prefault({}),
+});
+
+/** A config file as a person wrote it. */
+export type ConfigFile = z.input<typeof settingsSchema>;
+
+/** Every source of configuration merged, with the defaults filled in. Frozen when a session starts. */
+export type Settings = z.output<typeof settingsSchema>;

@@ -1,0 +1,110 @@
+import type { Files } from '../../workflows/protocol/activities.ts';
+import type { CampaignProfile } from '../../workflows/protocol/campaign.ts';
+import { CHANNELS } from '../../workflows/protocol/notice.ts';
+import { durationMs } from '../../workflows/protocol/options.ts';
+import type { Profile } from '../../workflows/protocol/session.ts';
+import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
+import { clip } from '../../workflows/protocol/text.ts';
+import type { Model } from '../model/types.ts';
+import { type Store, getJson, putJson } from '../store/store.ts';
+import { BelayError } from '../system/errors.ts';
+import { branchName } from '../workspace/names.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Role } from './roles.ts';
+import type { Settings } from './settings/index.ts';
+
+/** All that is fixed when a session starts. The workflow holds only its hash. */
+export interface Spec {
+  version: 1;
+  kind: Profile['kind'];
+  task: string;
+  settings: Settings;
+  /** With the paths of the machine that froze it. Work gets the spec with those of its own. */
+  workspace: Workspace;
+  /** The uuids of the sessions that this one is a fork of, the first of them first. */
+  sources?: string[];
+  models: { main: Model; small: Model; plan?: Model };
+  /** `unavailable`: it was wanted, but cannot start on the host where the session began. */
+  sandbox: 'on' | 'off' | 'unavailable';
+  /** Names the file, on that host, with the environment that commands get. */
+  environment: string;
+  userHome: string;
+  /** The roles that `delegate` offers, and the one that this session plays if it is a subagent. */
+  roles: Role[];
+  role?: Role;
+  /** How many subagents deep the session is. */
+  depth: number;
+  /** The files that a child starts from. */
+  from?: Files;
+  /** What the user is told as the session starts. */
+  notes: string[];
+  historyLimit: number;
+  campaign?: CampaignSpec;
+  /** What commands get on top of the environment, such as a unit's slot. */
+  variables?: Record<string, string>;
+  /** How many of its campaign's messages a unit has been given. */
+  adviceHeard?: number;
+}
+
+/** What a campaign's spec holds beyond a session's. */
+export interface CampaignSpec extends Omit<CampaignProfile, 'before' | 'after'> {
+  each?: string[];
+  eachFrom?: string;
+  verifyUnit?: string;
+  before?: string;
+  after?: string;
+}
+
+export function campaignOf({ campaign }: Spec): CampaignSpec {
+  if (!campaign) throw new BelayError('This session is not a campaign.');
+  return campaign;
+}
+
+export function readSpec(store: Store, hash: string): Promise<Spec> {
+  return getJson(store, hash);
+}
+
+/** Stores the spec, and returns what the workflow needs to know of it. */
+export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
+  const { settings, workspace, models, campaign } = spec;
+  const brief = (command?: string): string | undefined =>
+    command ? clip(command, TEXT_LIMITS.summary) : undefined;
+  return {
+    spec: await putJson(store, withoutDefinitions(spec)),
+    kind: spec.kind,
+    task: clip(spec.task, TEXT_LIMITS.task),
+    repo: workspace.repo.origin ?? workspace.repo.root,
+    branch: branchName(workspace.id),
+    workspace: workspace.root,
+    model: models.main.name,
+    priced: models.main.prices !== undefined,
+    mode: settings.mode,
+    budget: spec.kind === 'subagent' ? {} : settings.budget,
+    setup: brief(settings.setup),
+    verify: brief(settings.verify),
+    verifyRetries: settings.verifyRetries,
+    judge: settings.judge !== undefined,
+    review: settings.review,
+    stopHooks: settings.hooks.Stop.length > 0,
+    notify: CHANNELS.filter((channel) => settings.notify[channel]),
+    approvalTimeoutMs:
+      settings.approvalTimeout === undefined ? undefined : durationMs(settings.approvalTimeout),
+    placed: store.shared || undefined,
+    historyLimit: spec.historyLimit,
+    campaign: campaign && {
+      list: campaign.list,
+      parallel: campaign.parallel,
+      canary: campaign.canary,
+      maxUsdPerUnit: campaign.maxUsdPerUnit,
+      before: campaign.before !== undefined,
+      after: campaign.after !== undefined,
+      finalVerify: brief(campaign.finalVerify),
+    },
+  };
+}
+
+/** An MCP server's definition may hold secrets, so only its name is stored. */
+function withoutDefinitions(spec: Spec): Spec {
+  const mcpServers = Object.fromEntries(Object.keys(spec.settings.mcpServers).map((name) => [name, {}]));
+  return { ...spec, settings: { ...spec.settings, mcpServers } };
+}

@@ -1,0 +1,73 @@
+import { TEXT_LIMITS } from '../../../workflows/protocol/status.ts';
+import { clip, clipMiddle } from '../../../workflows/protocol/text.ts';
+import type { ImageBlock } from '../../model/types.ts';
+import { sha256 } from '../../system/hash.ts';
+import { maskSecrets } from '../../system/secrets.ts';
+import { type Store, getJson, ifDamaged, putJson } from '../store.ts';
+
+/** What the model gets of one result. It can read the rest. */
+const RESULT_CHARACTERS = 30_000;
+const OUTPUT_ID_LENGTH = 12;
+
+interface Writer {
+  store: Store;
+  /** Values to mask in anything that is stored. */
+  secrets: () => string[];
+}
+
+/** A result or a note that waits in the store for the next model call. */
+export interface StoredResult {
+  version: 1;
+  text: string;
+  isError?: boolean;
+  images?: ImageBlock[];
+  /** The paths that the call worked on. Instruction files above them come along with the result. */
+  paths?: string[];
+}
+
+/** Masks secrets, and keeps the whole of a long text where `read` finds it. */
+export async function storeResult(
+  work: Writer,
+  result: Omit<StoredResult, 'version'>,
+): Promise<{ stored: string; text: string }> {
+  let text = maskSecrets(result.text, work.secrets());
+  if (text.length > RESULT_CHARACTERS) {
+    const id = await saveOutput(work.store, text);
+    const gap = (omitted: number): string =>
+      `[${omitted} characters left out. To see them, read the path output:${id}]`;
+    text = clipMiddle(text, RESULT_CHARACTERS, gap);
+  }
+  return { stored: await putJson(work.store, { version: 1, ...result, text }), text };
+}
+
+/** A lost result is no reason to hold up the session: the model can look again. */
+export async function readResult(store: Store, hash: string): Promise<StoredResult> {
+  const result = await getJson<StoredResult>(store, hash).catch(ifDamaged);
+  return result ?? { version: 1, isError: true, text: 'This ran, but its result is damaged in the store.' };
+}
+
+export async function savedOutput(store: Store, id: string): Promise<string | undefined> {
+  const hash = await store.get<string>('outputs', id);
+  return hash && store.getContent(hash).catch(ifDamaged);
+}
+
+async function saveOutput(store: Store, text: string): Promise<string> {
+  const hash = await store.putContent(text);
+  const id = hash.slice(0, OUTPUT_ID_LENGTH);
+  await store.put('outputs', id, hash);
+  return id;
+}
+
+/** The detail of a request: clipped for the workflow, with the whole in the store if that loses anything. */
+export async function storeDetail(work: Writer, text: string): Promise<{ detail: string; whole?: string }> {
+  const masked = maskSecrets(text, work.secrets());
+  if (masked.length <= TEXT_LIMITS.detail) return { detail: masked };
+  return { detail: clip(masked, TEXT_LIMITS.detail), whole: await work.store.putContent(masked) };
+}
+
+/** Equal for two outputs that differ only in how long things took, and when. */
+export function fingerprint(text: string): string {
+  const timings =
+    /\b\d[\d.]{0,20} ?(?:ms|s|sec|seconds)\b|duration\w*:? [\d.]+|\b\d\d[:_]\d\d[:_]\d\d(?:[._]\d+)?/gi;
+  return sha256(text.replace(timings, '')).slice(0, 12);
+}

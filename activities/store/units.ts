@@ -1,0 +1,24 @@
+import { LRUCache } from 'lru-cache';
+import type { ListedUnit, UnitList } from '../../workflows/protocol/campaign.ts';
+import { type Store, getJson, putJson } from './store.ts';
+
+/** The table that has a planner's latest list, under its campaign's uuid. */
+export const PROPOSALS = 'proposals';
+
+export const MAX_UNITS = 100_000;
+/** Also the most units that a planner may propose, so that all of their dependencies are seen at once. */
+export const UNITS_A_PAGE = 200;
+
+export async function saveList(store: Store, units: ListedUnit[]): Promise<UnitList> {
+  return { hash: await putJson(store, { version: 1, units }), total: units.length };
+}
+
+/** Every unit's start and landing reads the list, which is the same for long stretches. */
+const lists = new LRUCache<string, ListedUnit[]>({ max: 8 });
+
+export async function readList(store: Store, hash: string | undefined): Promise<ListedUnit[]> {
+  if (hash === undefined) return [];
+  const units = lists.get(hash) ?? (await getJson<{ units: ListedUnit[] }>(store, hash)).units;
+  lists.set(hash, units);
+  return units;
+}

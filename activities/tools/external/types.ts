@@ -1,0 +1,46 @@
+import type { ToolSchema } from '../../model/types.ts';
+import type { Work } from '../../session/work.ts';
+import type { ToolResult } from '../tool.ts';
+
+// An external tool is one whose code is not Belay's: it comes from an MCP server or from the user's module.
+
+export interface Origin {
+  kind: 'mcp' | 'custom';
+  /** The server's name, or the module's path. */
+  name: string;
+}
+
+/** A tool as its server or module describes it. */
+export interface Listed {
+  name: string;
+  description: string;
+  schema: unknown;
+  /** Declared read-only or idempotent, so a call whose outcome is unknown may be made again. */
+  repeatable: boolean;
+}
+
+/** A tool as a chain was given it. */
+export interface ExternalTool {
+  origin: Origin;
+  /** What its server or module calls it. */
+  ownName: string;
+  /** What rules, hooks and logs call it. The model may know it by a shorter name. */
+  fullName: string;
+  repeatable: boolean;
+  offer: ToolSchema;
+}
+
+export type Input = Record<string, unknown>;
+
+/** A call that left and got no answer. */
+export interface Cut {
+  why: string;
+  /** Whether another try stands a better chance. It does not after a timeout. */
+  worthRetrying: boolean;
+}
+
+/** What each kind of origin provides. */
+export interface Source {
+  list(work: Work, origin: string): Promise<Listed[]>;
+  call(work: Work, tool: ExternalTool, input: Input): Promise<ToolResult | Cut>;
+}

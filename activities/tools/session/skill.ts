@@ -1,0 +1,60 @@
+import * as z from 'zod';
+import { policyOf } from '../../jobs/policy.ts';
+import { type Problem, listSkills } from '../../knowledge/skills/catalog.ts';
+import { type Skill, describeSkill } from '../../knowledge/skills/skill.ts';
+import type { ToolUseBlock } from '../../model/types.ts';
+import { mayRead } from '../../permissions/decide.ts';
+import type { Work } from '../../session/work.ts';
+import { ToolError } from '../tool.ts';
+import { sessionTool } from './context.ts';
+
+const input = z.strictObject({
+  name: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .overwrite((name) => name.replace(/^\//, '')),
+});
+
+export const skillTool = sessionTool({
+  name: 'skill',
+  description: "Load a skill's instructions.",
+  input,
+  readOnly: true,
+  summary: ({ name }) => `skill ${name}`,
+  access: () => [],
+  async run({ name }, { work }) {
+    const { skills } = await skillsOf(work);
+    const skill = skills.find((one) => one.name === name);
+    if (skill?.manual) throw new ToolError(`Only the user can load ${name}, by writing /${name}.`);
+    if (skill) return { text: describeSkill(skill) };
+    const names = skills.flatMap((one) => (one.manual ? [] : one.name));
+    throw new ToolError(`There is no skill ${name}. You have: ${names.join(', ')}.`);
+  },
+});
+
+/** The names of the skills that these calls asked for. */
+export function skillsCalled(calls: ToolUseBlock[]): string[] {
+  return calls.flatMap(
+    (call) => (call.name === skillTool.name && input.safeParse(call.input).data?.name) || [],
+  );
+}
+
+/** The skills that this session may use. They come from the user's checkout, so a new one serves at once. */
+export async function skillsOf(work: Work): Promise<{ skills: Skill[]; problems: Problem[] }> {
+  const { workspace, userHome, role } = work.spec;
+  if (role?.tools && !role.tools.includes('skill')) return { skills: [], problems: [] };
+  const [catalog, policy] = await Promise.all([
+    listSkills(workspace.repo.root, userHome),
+    policyOf(work, 'auto'),
+  ]);
+  const closed = catalog.skills.filter(({ file }) => !mayRead(file, policy));
+  return {
+    // A subagent's task is a model's words, and not a person's.
+    skills: catalog.skills.filter((skill) => !closed.includes(skill) && !(role && skill.manual)),
+    problems: [
+      ...catalog.problems,
+      ...closed.map(({ file }) => ({ path: file, reason: 'the permission rules do not let it be read.' })),
+    ],
+  };
+}

@@ -1,0 +1,203 @@
+import {
+  ChildWorkflowCancellationType,
+  ParentClosePolicy,
+  TemporalFailure,
+  condition,
+  getExternalWorkflowHandle,
+  sleep,
+  startChild,
+} from '@temporalio/workflow';
+import { reached } from '../protocol/budget.ts';
+import type { Directive, News } from '../protocol/children.ts';
+import { type Launch, WORKFLOW_TASK_TIMEOUT } from '../protocol/session.ts';
+import { TEXT_LIMITS, hasEnded } from '../protocol/status.ts';
+import { clip, oneLine } from '../protocol/text.ts';
+import { awaitRoom, hasRoom, isAskingForRoom, recordSpending, used } from '../requests/budget.ts';
+import { grant } from '../requests/requests.ts';
+import { activity } from '../scheduling/perform.ts';
+import { waitUninterrupted } from '../scheduling/waiting.ts';
+import { type Child, type Control, type Parent, emit, isInterrupted, isPaused } from '../state/control.ts';
+
+const QUIET_MS = { working: 60_000, parked: 3_600_000 };
+const START_TRIES = 20;
+
+export interface ChildLaunch extends Launch {
+  parent: Parent;
+}
+
+/** Starts a child session. It is abandoned, in Temporal's terms, so that it outlives a continue-as-new. */
+export async function startChildSession(
+  control: Control,
+  { id, ordinal }: { id: string; ordinal: number },
+  launch: Launch,
+): Promise<void> {
+  const child: Child = { news: firstNews(control, id, launch), stop: false, answers: [] };
+  const directive = directiveFor(control, child);
+  const parent: Parent = {
+    id: control.ref.id,
+    root: control.parent?.root ?? control.ref.id,
+    lineage: [...control.ref.ancestors, control.ref.uuid],
+    tag: `${control.parent?.tag ?? ''}.${ordinal}`,
+    directive,
+  };
+  // Its first news can arrive together with the word that it has started, and is handled before that.
+  control.children[id] = child;
+  emit(control, {
+    type: 'child-started',
+    child: id,
+    isUnit: !!control.profile.campaign,
+    task: oneLine(launch.task, TEXT_LIMITS.summary),
+  });
+  const failure = await start(id, { ...launch, parent });
+  child.told = JSON.stringify(directive);
+  if (failure) applyNews(control, { ...child.news, state: 'failed', result: { text: failure } });
+}
+
+/** Takes in a child's `news` signal. */
+export function applyNews(control: Control, news: News): void {
+  const child = control.children[news.id];
+  if (!child || hasEnded(child.news.state) || news.revision < child.news.revision) return;
+  const earlier = child.news;
+  const answered = new Set(child.answers.map(({ id }) => id));
+  child.news = { ...news, requests: news.requests.filter(({ id }) => !answered.has(id)) };
+  logRequests(control, earlier, child.news);
+  recordSpending(control, { shared: news.shared });
+  grant(control, news.grants);
+  countParallelTime(control, news.activeMs - earlier.activeMs);
+  if (hasEnded(news.state)) {
+    const result = clip(news.result?.text ?? '', TEXT_LIMITS.preview);
+    emit(control, {
+      type: 'child-ended',
+      child: news.id,
+      isUnit: !!control.profile.campaign,
+      state: news.state,
+      result,
+    });
+  }
+}
+
+/** Counts time that was spent side by side with other work, and so only as fast as the clock runs. */
+export function countParallelTime(control: Control, workedMs: number): void {
+  const counted = Math.max(0, Math.min(workedMs, Date.now() - control.clockedAt));
+  control.activeMs += counted;
+  control.clockedAt = Date.now();
+}
+
+/** Waits for `ready`. Meanwhile it asks for budget on the children's behalf, and checks on quiet ones. */
+export async function superviseUntil(control: Control, ready: () => boolean): Promise<void> {
+  const mustAsk = (): boolean =>
+    isAskingForRoom(control) ||
+    (!hasRoom(control) && (isOutOfTime(control) || living(control).some(({ news }) => news.starved)));
+  if (mustAsk()) await awaitRoom(control, ready);
+  else await watch(control, () => ready() || mustAsk() || isInterrupted(control));
+}
+
+/** Tells all children to stop. Returns whether they have; if not, call it again. */
+export async function stopChildren(control: Control): Promise<boolean> {
+  for (const child of living(control)) child.stop = true;
+  const gone = (): boolean => living(control).length === 0;
+  if (!gone()) await watch(control, gone);
+  return gone();
+}
+
+/** Runs beside the loop, passing pause, stop, budget, grants and answers down to the children. */
+export async function directChildren(control: Control): Promise<never> {
+  const behind = (): Child[] =>
+    living(control).filter(
+      (child) =>
+        child.told !== undefined &&
+        (child.answers.length > 0 || child.told !== JSON.stringify(directiveFor(control, child))),
+    );
+  for (;;) {
+    await condition(() => behind().length > 0);
+    await Promise.all(
+      behind().map(async (child) => {
+        const directive = directiveFor(control, child);
+        const [approval] = child.answers;
+        await (approval
+          ? signal(child.news.id, 'approval', approval)
+          : signal(child.news.id, 'directive', directive));
+        if (approval) child.answers.shift();
+        else child.told = JSON.stringify(directive);
+      }),
+    );
+  }
+}
+
+/** Returns whether the workflow was there to receive the signal. */
+export async function signal(id: string, name: string, payload: unknown): Promise<boolean> {
+  try {
+    await getExternalWorkflowHandle(id).signal(name, payload);
+    return true;
+  } catch (error) {
+    if (error instanceof TemporalFailure) return false;
+    throw error;
+  }
+}
+
+function living(control: Control): Child[] {
+  return Object.values(control.children).filter(({ news }) => !hasEnded(news.state));
+}
+
+/** A child that was terminated sends no news, so after a quiet spell the parent looks for itself. */
+async function watch(control: Control, ready: () => boolean): Promise<void> {
+  const parked = living(control).every(({ news, stop }) => news.state !== 'running' && !stop);
+  const until = Date.now() + (parked ? QUIET_MS.parked : QUIET_MS.working);
+  await waitUninterrupted(control, ready, { until, reason: 'children' });
+  if (ready() || Date.now() < until) return;
+  const ids = living(control).map(({ news }) => news.id);
+  for (const { id, state, result } of await activity('checkChildren', 'check on children', { ids })) {
+    const news = control.children[id]?.news;
+    if (news) applyNews(control, { ...news, state, requests: [], starved: false, result: { text: result } });
+  }
+}
+
+/** Returns why the child could not start, if it could not. An earlier run under its id may still be closing. */
+async function start(id: string, launch: ChildLaunch): Promise<string | undefined> {
+  for (let tries = 1; tries <= START_TRIES; tries++) {
+    try {
+      await startChild('session', {
+        workflowId: id,
+        args: [launch],
+        parentClosePolicy: ParentClosePolicy.ABANDON,
+        cancellationType: ChildWorkflowCancellationType.ABANDON,
+        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+        staticSummary: oneLine(launch.task, TEXT_LIMITS.summary),
+      });
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof TemporalFailure)) throw error;
+      await sleep(100 * tries, { summary: `the earlier run of ${id}` });
+    }
+  }
+  return `It could not start, because another workflow has the id ${id}.`;
+}
+
+function directiveFor(control: Control, child: Child): Directive {
+  return {
+    paused: isPaused(control) || isOutOfTime(control),
+    stopping: child.stop || control.stopping !== undefined,
+    shared: control.parent?.directive.shared ?? control.budget,
+    grants: control.grants,
+    slot: child.slot,
+  };
+}
+
+/** Minutes are not in the ledger, so children cannot see that they have run out. They are paused instead. */
+function isOutOfTime(control: Control): boolean {
+  return reached(control.budget, used(control)).includes('minutes');
+}
+
+function firstNews({ spending }: Control, id: string, { resume }: Launch): News {
+  const activeMs = (resume?.record?.status.minutes ?? 0) * 60_000;
+  const { shared } = spending;
+  return { id, revision: 0, state: 'running', requests: [], starved: false, shared, activeMs, grants: [] };
+}
+
+function logRequests(control: Control, earlier: News, later: News): void {
+  const has = (news: News, id: string): boolean => news.requests.some((request) => request.id === id);
+  for (const { id } of earlier.requests)
+    if (!has(later, id)) emit(control, { type: 'request-closed', request: id });
+  for (const request of later.requests)
+    if (!has(earlier, request.id)) emit(control, { type: 'request', request });
+}

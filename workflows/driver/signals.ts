@@ -1,0 +1,181 @@
+import { defineQuery, defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
+import { applyNews } from '../children/children.ts';
+import { applyDirective } from '../children/parent.ts';
+import { LIMITS } from '../protocol/budget.ts';
+import type { Directive, News } from '../protocol/children.ts';
+import { type Payload, type Receipt, type SignalName, queries, signals } from '../protocol/signals.ts';
+import { TEXT_LIMITS } from '../protocol/status.ts';
+import { clip, oneLine } from '../protocol/text.ts';
+import { type Progress, recordOf, statusOf } from '../reports/status.ts';
+import { setBudget } from '../requests/budget.ts';
+import { answer, openRequests, ownRequest, withdraw } from '../requests/requests.ts';
+import { type Control, emit, isPaused, note } from '../state/control.ts';
+import { ACCEPTED, findReceipt, issueReceipt, refused } from '../state/receipts.ts';
+
+/** Unread messages cross a continue-as-new in one payload, which Temporal limits to 2 MiB. */
+const MAX_UNREAD = { messages: 500, characters: 300_000 };
+
+const FOR_A_UNIT = "a campaign has no step of its own; send it to a unit's id, or pause the campaign";
+
+type Handler<Name extends SignalName> = (
+  control: Control,
+  payload: Payload<Name>,
+  progress: Progress,
+) => Receipt;
+
+/** Handlers only change state. The loop acts on it. */
+const handlers: { [Name in SignalName]: Handler<Name> } = {
+  approval(control, approval) {
+    if (ownRequest(control)?.id === approval.id) {
+      answer(control, approval);
+      return ACCEPTED;
+    }
+    const asks = ({ id }: { id: string }): boolean => id === approval.id;
+    const child = Object.values(control.children).find(({ news }) => news.requests.some(asks));
+    if (!child) return refused(`there is no open request ${approval.id}`);
+    child.news.requests = child.news.requests.filter((request) => !asks(request));
+    child.answers.push(approval);
+    emit(control, { type: 'request-closed', request: approval.id });
+    return ACCEPTED;
+  },
+
+  budget(control, payload) {
+    const limits = LIMITS.filter((limit) => payload[limit] !== undefined);
+    if (limits.length === 0) return refused(`it names none of ${LIMITS.join(', ')}`);
+    setBudget(control, Object.fromEntries(limits.map((limit) => [limit, payload[limit]])), payload.by);
+    return ACCEPTED;
+  },
+
+  message(control, { text, interrupt, by }, progress) {
+    const { orders } = control;
+    if (control.parent && control.ending)
+      return refused('it has reported to its parent; write to the parent');
+    if (interrupt && control.profile.campaign) return refused(FOR_A_UNIT);
+    // A child's question is answered here too, unless there is doubt which is meant.
+    const questions = openRequests(control).filter(({ kind }) => kind === 'question');
+    const [question] = questions;
+    if (question && (question.session === control.ref.id || (questions.length === 1 && !interrupt))) {
+      return handlers.approval(control, { id: question.id, decision: 'allow', message: text, by }, progress);
+    }
+    const unread = orders.messages.reduce((sum, message) => sum + message.length, text.length);
+    if (orders.messages.length >= MAX_UNREAD.messages || unread > MAX_UNREAD.characters) {
+      return refused('too much is unread; send it once the agent has taken in the earlier messages');
+    }
+    orders.messages.push(text);
+    if (interrupt) cutShort(control);
+    emit(control, { type: 'message', text: clip(text, TEXT_LIMITS.detail), by });
+    if (control.paused === 'until-message') unpause(control, by);
+    return ACCEPTED;
+  },
+
+  rewind(control, rewind, { steps, units }) {
+    if (control.parent || units) return refused('only a session of its own can be rewound');
+    if (rewind.step > steps) return refused(`there is no step ${rewind.step}; the last is ${steps}`);
+    if (control.orders.rewind) return refused('another rewind is under way');
+    control.orders.rewind = rewind;
+    return { outcome: 'pending' };
+  },
+
+  sync(control, sync) {
+    if (control.parent) return refused('only its parent can be synced');
+    if (control.orders.sync) return refused('another sync is under way');
+    control.orders.sync = sync;
+    note(control, 'A sync will follow the current step.');
+    return { outcome: 'pending' };
+  },
+
+  compact(control) {
+    if (control.profile.campaign) return refused(FOR_A_UNIT);
+    control.orders.compact = true;
+    return ACCEPTED;
+  },
+
+  interrupt(control, { by }) {
+    if (control.profile.campaign) return refused(FOR_A_UNIT);
+    cutShort(control);
+    pause(control, 'until-message', by);
+    return ACCEPTED;
+  },
+
+  pause(control, { by }) {
+    pause(control, 'until-resumed', by);
+    return ACCEPTED;
+  },
+
+  resume(control, { by }) {
+    unpause(control, by);
+    delete control.backoff;
+    return isPaused(control) ? refused('its parent is paused; resume the parent') : ACCEPTED;
+  },
+
+  stop(control, { by }) {
+    control.stopping ??= by ? `Stopped by ${by}.` : 'Stopped.';
+    return ACCEPTED;
+  },
+};
+
+export function listen(control: Control, progress: () => Progress): void {
+  const route = (name: string, payload?: unknown): void => {
+    const { requests, grants } = Object(payload) as Partial<News & Directive>;
+    if (Object.hasOwn(signals, name)) receive(control, name as SignalName, payload, progress());
+    else if (name === 'news' && Array.isArray(requests)) applyNews(control, payload as News);
+    else if (name === 'directive' && Array.isArray(grants)) applyDirective(control, payload as Directive);
+    else issueReceipt(control, oneLine(name, 60), undefined, refused('it is not one that Belay knows'));
+  };
+  // This comes first, so that signals which came before the run began are taken in their order, not by name.
+  setDefaultSignalHandler(route);
+  for (const [name, { description }] of Object.entries(signals)) {
+    setHandler(defineSignal<[unknown]>(name), (payload) => route(name, payload), { description });
+  }
+
+  setHandler(defineQuery(queries.status), () => statusOf(control, progress()), {
+    description: 'State, spend, plan and open requests.',
+  });
+  setHandler(defineQuery(queries.record), () => recordOf(control, progress()), {
+    description: "The status, with the session's keys in the store.",
+  });
+  setHandler(
+    defineQuery<Receipt | null, [string]>(queries.receipt),
+    (nonce) => findReceipt(control, nonce) ?? null,
+    {
+      description: 'What became of the signal that carried this nonce.',
+    },
+  );
+}
+
+export function pause(control: Control, until: NonNullable<Control['paused']>, by?: string): void {
+  if (!control.paused) emit(control, { type: 'paused', by });
+  if (control.paused !== 'until-resumed') control.paused = until;
+}
+
+export function unpause(control: Control, by?: string): void {
+  if (control.paused) emit(control, { type: 'resumed', by });
+  delete control.paused;
+}
+
+/** The request goes at once, so that nobody answers it, or waits on it, once the sender has its receipt. */
+function cutShort(control: Control): void {
+  control.orders.interrupt = true;
+  if (ownRequest(control)) withdraw(control);
+}
+
+function receive<Name extends SignalName>(
+  control: Control,
+  name: Name,
+  raw: unknown,
+  progress: Progress,
+): void {
+  const nonce = nonceOf(raw);
+  if (nonce !== undefined && findReceipt(control, nonce)) return;
+  const parsed = signals[name].safeParse(raw ?? {});
+  const problems = parsed.error?.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ');
+  const receipt = parsed.success
+    ? handlers[name](control, parsed.data as Payload<Name>, progress)
+    : refused(oneLine(`it is malformed (${problems})`, TEXT_LIMITS.preview));
+  issueReceipt(control, name, nonce, receipt);
+}
+
+function nonceOf(raw: unknown): string | undefined {
+  const { nonce } = Object(raw) as { nonce?: unknown };
+  return typeof nonce === 'string' ? clip(nonce, 200) : undefined;
+}

@@ -1,0 +1,58 @@
+import type { SessionRecord } from '../protocol/session.ts';
+import type { State, Status } from '../protocol/status.ts';
+import { openRequests } from '../requests/requests.ts';
+import { type Control, isPaused } from '../state/control.ts';
+
+/** The part of a status that a session and a campaign each work out for themselves. */
+export type Progress = Pick<
+  Status,
+  'steps' | 'mode' | 'plan' | 'context' | 'base' | 'checkpoint' | 'notice' | 'units' | 'secondsLeft'
+>;
+
+export function stateOf(control: Control): State {
+  if (control.ending && control.ended) return control.ending.state;
+  if (control.stopping !== undefined) return 'running';
+  if (isPaused(control)) return 'paused';
+  return openRequests(control).length > 0 ? 'waiting' : 'running';
+}
+
+export function statusOf(control: Control, progress: Progress): Status {
+  const { ref, profile, spending, backoff, ending, ended } = control;
+  const doing = backoff ? { what: backoff.reason, until: backoff.until } : control.doing;
+  return {
+    id: ref.id,
+    state: stateOf(control),
+    task: profile.task,
+    branch: profile.branch,
+    workspace: profile.workspace,
+    spent: {
+      usd: profile.priced && !spending.own.unpriced ? spending.own.usd : null,
+      tokens: spending.own.tokens,
+    },
+    budget: control.budget,
+    requests: control.stopping === undefined ? openRequests(control) : [],
+    result: ending && ended ? ending.result : null,
+    ...progress,
+    repo: profile.repo,
+    model: profile.model,
+    doing: doing?.what,
+    until: doing?.until === undefined ? undefined : new Date(doing.until).toISOString(),
+    minutes: control.activeMs / 60_000,
+    parent: control.parent?.id,
+    host: control.host?.name,
+    startedAt: control.startedAt,
+    updatedAt: new Date().toISOString(),
+  };
+}
+
+export function recordOf(control: Control, progress: Progress): SessionRecord {
+  const { ref, profile, spending, grants, counters } = control;
+  return {
+    ref,
+    profile,
+    status: statusOf(control, progress),
+    spent: spending.own,
+    grants,
+    counters: { ...counters },
+  };
+}

@@ -1,0 +1,129 @@
+import { ActivityFailure, ApplicationFailure, condition, scheduleActivity } from '@temporalio/workflow';
+import type { Activities, Keyed, Placement } from '../protocol/activities.ts';
+import { TEXT_LIMITS } from '../protocol/status.ts';
+import { oneLine } from '../protocol/text.ts';
+import { type Control, isInterrupted } from '../state/control.ts';
+import { knownHost, needsPlacing, recordHost } from './host.ts';
+import { showing } from './waiting.ts';
+
+type Name = keyof Activities;
+type Input<N extends Name> = Parameters<Activities[N]>[0];
+export type Output<N extends Name> = Awaited<ReturnType<Activities[N]>>;
+type KeyedName = { [N in Name]: Input<N> extends Keyed ? N : never }[Name];
+
+/** The work that a person's stop or interrupt cuts short. Anything else is brief, and has to finish. */
+const HALTABLE: ReadonlySet<Name> = new Set([
+  'setup',
+  'verify',
+  'finalVerify',
+  'callModel',
+  'compact',
+  'judge',
+  'runTool',
+  'stopHooks',
+]);
+
+/** These may run the user's setup command, for which a stop does not wait. A rewind is itself an interrupt. */
+const STOPPABLE: ReadonlySet<Name> = new Set(['prepare', 'rewind', 'sync', 'relist']);
+
+export function activity<N extends Name>(
+  name: N,
+  summary: string,
+  input: Input<N>,
+  host?: Placement,
+): Promise<Output<N>> {
+  return scheduleActivity(name, [input], {
+    taskQueue: host?.queue,
+    scheduleToStartTimeout: host?.timeoutMs,
+    summary: oneLine(summary, TEXT_LIMITS.summary),
+    // The heartbeat finds a dead worker. Commands and streams have limits of their own, which leave out
+    // the time that the host sleeps, as Temporal's would not.
+    heartbeatTimeout: '4s',
+    startToCloseTimeout: '365d',
+    // An activity gives up on an error after a few tries. The other attempts are for workers that die.
+    retry: { initialInterval: '200ms', maximumInterval: '1s', maximumAttempts: 100 },
+  });
+}
+
+/** Runs an activity where the workspace is. If that host is gone, it runs on the next, under the same key. */
+export function atWorkspace<N extends KeyedName>(
+  control: Control,
+  name: N,
+  summary: string,
+  input: Input<N>,
+): Promise<Output<N>> {
+  const onHost = async (known?: Placement): Promise<Output<N>> => {
+    const host = known ?? recordHost(control, await activity('place', 'find a host', { of: control.ref }));
+    return activity(name, summary, input, host).catch((error: unknown) => {
+      if (needsPlacing(error)) return onHost();
+      throw error;
+    });
+  };
+  return control.profile.placed ? onHost(knownHost(control)) : activity(name, summary, input);
+}
+
+/** A key that no other work has. */
+export function newKey(control: Control): string {
+  return `${control.keys.prefix}-${control.keys.used++}`;
+}
+
+/** Does one piece of keyed work. If it fails, the next call uses the same key, and so repeats nothing. */
+export async function perform<N extends KeyedName>(
+  control: Control,
+  name: N,
+  summary: string,
+  input: Omit<Input<N>, keyof Keyed>,
+): Promise<Output<N>> {
+  const key = `${control.keys.prefix}-${control.keys.used}-${name.toLowerCase()}`;
+  const outcome = await showing(control, { what: summary }, performAs(control, key, name, summary, input));
+  control.keys.used++;
+  control.activeMs += outcome.awakeMs;
+  return outcome;
+}
+
+/** The same under a given key, for work that goes on beside the loop. */
+export function performAs<N extends KeyedName>(
+  control: Control,
+  key: string,
+  name: N,
+  summary: string,
+  input: Omit<Input<N>, keyof Keyed>,
+): Promise<Output<N>> {
+  const work = atWorkspace(control, name, summary, { ...input, session: control.ref, key });
+  if (STOPPABLE.has(name)) return haltable(control, [key], work, () => control.stopping !== undefined);
+  return HALTABLE.has(name) ? haltable(control, [key], work) : work;
+}
+
+/**
+ * Halts the work under `keys` if a person interrupts. Temporal's own cancellation will not do: it is never
+ * delivered if the worker dies, which would leave the command running and its output unread.
+ */
+export async function haltable<T>(
+  control: Control,
+  keys: string[],
+  work: Promise<T>,
+  isWanted = () => isInterrupted(control),
+): Promise<T> {
+  let settled = false;
+  const settle = (): boolean => (settled = true);
+  work.then(settle, settle);
+  await condition(() => settled || isWanted());
+  if (!settled) await attempt(activity('halt', 'interrupt', { keys }));
+  return work;
+}
+
+/** The activity's result, or its failure as a value. Any other error is a bug, and fails the workflow task. */
+export async function attempt<T>(work: Promise<T>): Promise<T | ActivityFailure> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof ActivityFailure) return error;
+    throw error;
+  }
+}
+
+export function causeOf(failure: ActivityFailure): { message: string; type?: string } {
+  const { cause } = failure;
+  if (cause instanceof ApplicationFailure) return { message: cause.message, type: cause.type ?? undefined };
+  return { message: `The worker kept dying or freezing during ${failure.activityType ?? 'this work'}.` };
+}

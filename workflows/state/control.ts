@@ -1,0 +1,185 @@
+import { uuid4, workflowInfo } from '@temporalio/workflow';
+import type { Files, Placement, RequestDraft, Spending } from '../protocol/activities.ts';
+import { NOTHING_SPENT } from '../protocol/budget.ts';
+import type { Directive, News } from '../protocol/children.ts';
+import type { EventBody, SessionEvent } from '../protocol/events.ts';
+import type { Budget } from '../protocol/options.ts';
+import type { Counters, Profile, SessionRecord, SessionRef, StepRecord } from '../protocol/session.ts';
+import type { Payload, Receipt } from '../protocol/signals.ts';
+import { type EndState, type Request, type Status, TEXT_LIMITS, hasEnded } from '../protocol/status.ts';
+import { clip } from '../protocol/text.ts';
+
+const MAX_UNSENT_EVENTS = 100;
+/** More than a run can have used since its last record was stored. */
+const COUNTER_MARGIN = 1000;
+
+export interface Answer {
+  decision: 'allow' | 'deny';
+  message?: string;
+  /** Nobody answered in time. */
+  expired?: boolean;
+}
+
+export interface Parent {
+  id: string;
+  /** The root session's id. */
+  root: string;
+  /** The uuids from the root down to the parent. */
+  lineage: string[];
+  /** The child's place in the tree, such as ".2.1". It makes its requests' ids unique. */
+  tag: string;
+  directive: Directive;
+  /** What the parent was last told. */
+  told?: string;
+}
+
+export interface Child {
+  news: News;
+  stop: boolean;
+  slot?: Directive['slot'];
+  /** Answers that are still to be forwarded. */
+  answers: Payload<'approval'>[];
+  /** The directive that it last got. Absent until it has started. */
+  told?: string;
+}
+
+/** What people have sent and the loop has not yet taken in. */
+export interface Orders {
+  messages: string[];
+  interrupt?: boolean;
+  rewind?: Payload<'rewind'>;
+  sync?: Payload<'sync'>;
+  compact?: boolean;
+}
+
+export interface Ending {
+  state: EndState;
+  result: string;
+  /** The whole of the final answer. */
+  stored?: string;
+  /** The work of a unit, for its campaign to land. */
+  files?: Files;
+}
+
+/** What sessions and campaigns have in common. It is plain data, so it can cross a continue-as-new. */
+export interface Control {
+  ref: SessionRef;
+  profile: Profile;
+  startedAt: string;
+  counters: Counters;
+  keys: { prefix: string; used: number };
+  /** Where the workspace was last known to be, if it is on one host of several. */
+  host?: Placement;
+
+  budget: Budget;
+  spending: Spending;
+  activeMs: number;
+  /** When time spent by children was last added to `activeMs`. */
+  clockedAt: number;
+  starved: boolean;
+  /** Permission rules that people have granted with `remember`. */
+  grants: string[];
+
+  orders: Orders;
+  receipts: [nonce: string, Receipt][];
+  paused?: 'until-resumed' | 'until-message';
+  /** Why, once a stop has been asked for. */
+  stopping?: string;
+  /** The session's own request. There is one at a time; `topic` lets the asker find it again. */
+  asked?: { topic: string; request: Request; answer?: Answer };
+  /** A `stuck` or `fault` request. Nothing goes on until it is allowed. */
+  blocker?: RequestDraft;
+  backoff?: { reason: string; until: number };
+  doing?: { what: string; until?: number };
+  ending?: Ending;
+  /** The ending has been carried out. */
+  ended: boolean;
+  /** How the session had ended before it was woken, until it does new work. */
+  lastEnding?: Ending;
+
+  parent?: Parent;
+  /** Set while a campaign's unit has no slot. */
+  vacancy?: 'waiting for a person' | 'waiting for a slot';
+  children: Record<string, Child>;
+  outbox: { events: SessionEvent[]; steps: StepRecord[]; failing: boolean };
+}
+
+export function newControl(profile: Profile, earlier?: SessionRecord, parent?: Parent): Control {
+  const spent = earlier?.spent ?? NOTHING_SPENT;
+  const counters = earlier?.counters;
+  return {
+    ref: {
+      id: workflowInfo().workflowId,
+      uuid: earlier?.ref.uuid ?? uuid4(),
+      ancestors: parent?.lineage ?? [],
+      spec: profile.spec,
+    },
+    profile,
+    startedAt: earlier?.status.startedAt ?? new Date().toISOString(),
+    counters: counters
+      ? {
+          ...counters,
+          revision: counters.revision + COUNTER_MARGIN,
+          requests: counters.requests + COUNTER_MARGIN,
+        }
+      : { revision: 0, requests: 0, children: 0 },
+    keys: { prefix: uuid4(), used: 0 },
+    budget: { ...(earlier?.status.budget ?? profile.budget) },
+    spending: { own: spent, shared: parent ? NOTHING_SPENT : spent },
+    activeMs: (earlier?.status.minutes ?? 0) * 60_000,
+    clockedAt: Date.now(),
+    starved: false,
+    grants: earlier?.grants ?? [],
+    orders: { messages: [] },
+    receipts: [],
+    ended: false,
+    lastEnding: earlier && endingOf(earlier.status),
+    parent,
+    children: {},
+    outbox: { events: [], steps: [], failing: false },
+  };
+}
+
+function endingOf({ state, result }: Status): Ending | undefined {
+  return hasEnded(state) ? { state, result: result ?? '' } : undefined;
+}
+
+/** Adds an event to the session's log. */
+export function emit(control: Control, event: EventBody): void {
+  const { events } = control.outbox;
+  const id = `${control.keys.prefix}-${++control.counters.revision}`;
+  events.push({ ...event, id, time: new Date().toISOString(), session: control.ref.id });
+  // Only a store that has been failing for long lets this many pile up.
+  if (events.length > MAX_UNSENT_EVENTS) events.shift();
+}
+
+export function note(control: Control, text: string, level: 'info' | 'warning' = 'info'): void {
+  emit(control, { type: 'note', level, text: clip(text, TEXT_LIMITS.detail) });
+}
+
+export function end(
+  control: Control,
+  state: EndState,
+  result: string,
+  work?: Pick<Ending, 'stored' | 'files'>,
+): void {
+  control.ending = { state, result: clip(result, TEXT_LIMITS.result), ...work };
+}
+
+export function isPaused(control: Control): boolean {
+  return control.paused !== undefined || control.parent?.directive.paused === true;
+}
+
+/** Whether a person wants the work in hand dropped. */
+export function isInterrupted({ stopping, orders }: Control): boolean {
+  return stopping !== undefined || orders.interrupt === true || orders.rewind !== undefined;
+}
+
+/** Whether a unit has yet to give up its slot. It cannot while subagents work there. */
+export function isEvicted({ parent, vacancy, children }: Control): boolean {
+  return parent?.directive.slot === null && vacancy === undefined && Object.keys(children).length === 0;
+}
+
+export function hasOrders({ orders }: Control): boolean {
+  return orders.messages.length > 0 || orders.rewind !== undefined || orders.sync !== undefined;
+}

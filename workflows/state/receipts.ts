@@ -1,0 +1,35 @@
+import type { Receipt } from '../protocol/signals.ts';
+import { type Control, note } from './control.ts';
+
+const RECEIPTS_KEPT = 200;
+
+export const ACCEPTED: Receipt = { outcome: 'accepted' };
+
+export function refused(reason: string): Receipt {
+  return { outcome: 'refused', reason };
+}
+
+export function findReceipt(control: Control, nonce: string): Receipt | undefined {
+  return control.receipts.find(([key]) => key === nonce)?.[1];
+}
+
+/** Records what became of a signal. A refusal is logged too, since its sender may never ask. */
+export function issueReceipt(
+  control: Control,
+  signal: string,
+  nonce: string | undefined,
+  receipt: Receipt,
+): void {
+  if (receipt.outcome === 'refused')
+    note(control, `Ignored a ${signal} signal: ${receipt.reason}`, 'warning');
+  if (nonce === undefined) return;
+  control.receipts = control.receipts.filter(([key]) => key !== nonce).slice(1 - RECEIPTS_KEPT);
+  control.receipts.push([nonce, receipt]);
+}
+
+/** Closes the pending rewind or sync. */
+export function closeOrder(control: Control, order: 'rewind' | 'sync', receipt: Receipt): void {
+  const pending = control.orders[order];
+  if (pending) issueReceipt(control, order, pending.nonce, receipt);
+  delete control.orders[order];
+}
