@@ -1,9 +1,10 @@
 import type { Activities } from '../workflows/protocol/activities.ts';
-import { advise, briefUnit, moveUnit } from './campaign/brief.ts';
+import { advise, briefUnit } from './campaign/brief.ts';
 import { finalVerify, land, mergeUnits } from './campaign/landing.ts';
 import { listUnits, readProposal, relist } from './campaign/list.ts';
-import { shelve, unshelve } from './campaign/shelf.ts';
+import { freeSlots, moveUnit } from './campaign/slots.ts';
 import { mergeBase } from './campaign/sync.ts';
+import { readCourse } from './campaign/version-1.ts';
 import { compact } from './conversation/compact.ts';
 import { extractMemory } from './conversation/extract-facts.ts';
 import { judge } from './conversation/judge.ts';
@@ -11,10 +12,11 @@ import { callModel } from './conversation/step.ts';
 import { commit, describeChanges, inspect, setup, verify } from './jobs/checks/completion.ts';
 import { inWorkspace } from './jobs/in-workspace.ts';
 import { checkpoint, prepare, release, rewind, sync } from './jobs/workspace.ts';
+import { checkChildren, findChild } from './session/children.ts';
 import { withHeartbeat } from './session/heartbeat.ts';
 import { notify } from './session/notifications/notify.ts';
 import { Once } from './session/once.ts';
-import { type Freeze, recordActivities } from './session/records.ts';
+import { recordActivities, type Freeze } from './session/records.ts';
 import { webPort } from './session/web-app.ts';
 import type { Services } from './session/work.ts';
 import { Ledger } from './store/ledger.ts';
@@ -28,6 +30,7 @@ export interface ActivitySettings extends Pick<
 > {
   /** Freezes the spec of a session that Temporal started, with the worker's configuration and environment. */
   freeze: Freeze;
+  workQueue: string;
 }
 
 export function createActivities(settings: ActivitySettings): Activities {
@@ -41,7 +44,7 @@ export function createActivities(settings: ActivitySettings): Activities {
       return [...settings.ownPorts, webPort(settings.home)];
     },
   });
-  const { open, publish, checkChildren } = recordActivities(store, settings.freeze);
+  const { open, publish } = recordActivities(store, settings.freeze);
   const unkeyed =
     <Input, Output>(perform: (input: Input) => Promise<Output>) =>
     (input: Input) =>
@@ -49,12 +52,14 @@ export function createActivities(settings: ActivitySettings): Activities {
   const keyed: Once['activity'] = (perform, isFinal) => once.activity(inWorkspace(perform), isFinal);
 
   return {
+    workQueue: () => Promise.resolve(settings.workQueue),
     open: unkeyed(open),
     place: unkeyed(async ({ of }) => (await import('./jobs/hosts/place.ts')).place(settings, of)),
     publish: unkeyed(publish),
     notify: (input) => notify(settings, input),
-    checkChildren: unkeyed(checkChildren),
-    halt: unkeyed(({ keys }) => once.halt(keys)),
+    checkChildren: unkeyed(({ ids }) => checkChildren(store, ids)),
+    findChild: unkeyed(({ id }) => findChild(store, id)),
+    halt: unkeyed(({ of, keys }) => once.halt(of, keys)),
 
     prepare: keyed(prepare),
     setup: keyed(setup),
@@ -84,7 +89,7 @@ export function createActivities(settings: ActivitySettings): Activities {
     finalVerify: keyed(finalVerify),
     mergeBase: keyed(mergeBase),
     relist: keyed(relist),
-    shelve: keyed(shelve),
-    unshelve: keyed(unshelve),
+    freeSlots: keyed(freeSlots),
+    readCourse: keyed(readCourse),
   };
 }

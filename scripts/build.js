@@ -55,6 +55,7 @@ async function buildPage() {
 async function buildWorkflows() {
   const { code } = await bundleWorkflowCode({
     workflowsPath: resolve('workflows/index.ts'),
+    payloadConverterPath: resolve('workflows/driver/payloads.ts'),
     // Loaded once for all workflows, and frozen. Schemas cannot be: zod completes each on its first use.
     preloadModules: ['zod', resolve('workflows/driver/short-stacks.ts')],
     webpackConfigHook(config) {

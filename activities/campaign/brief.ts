@@ -2,21 +2,21 @@ import type { Files } from '../../workflows/protocol/activities.ts';
 import { LIMITS, type Spent } from '../../workflows/protocol/budget.ts';
 import type { Brief } from '../../workflows/protocol/campaign.ts';
 import type { Budget } from '../../workflows/protocol/options.ts';
-import type { Addition, Position } from '../../workflows/protocol/session.ts';
-import { type Spec, readSpec, saveSpec } from '../session/spec.ts';
+import { launchOf, type Addition, type Position } from '../../workflows/protocol/session.ts';
+import { readSpec, saveSpec, type Spec } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord, readSteps } from '../store/sessions.ts';
-import { type Store, getJson, putJson } from '../store/store.ts';
+import { getJson, ifDamaged, putJson, type Store } from '../store/store.ts';
 import { somePaths } from '../workspace/names.ts';
 import { mergeInto } from '../workspace/sync.ts';
-import { type Workspace, workspaceFor } from '../workspace/workspace.ts';
 import { describeAssignment } from './assignments.ts';
+import { inSlot } from './slots.ts';
 
 /** A unit's spec and first position: afresh from the tip, or with its conversation and its work put on the tip. */
 export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): OutcomeOf<'briefUnit'> {
   const { store, session } = work;
   const { id, tip, feedback } = brief;
-  const record = await getRecord(store, id);
+  const record = await getRecord(store, id).catch(ifDamaged);
   const earlier = record?.ref.ancestors.at(-1) === session.uuid ? record : undefined;
   const last = earlier && (await readSteps(store, earlier.ref.uuid)).at(-1);
   const { conflicts, ...files } = await ontoTip(
@@ -65,32 +65,12 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
   const { step = 0, head, plan = [] } = last ?? {};
   const position: Position = { step, head, additions, ...files, conflicts, mode: profile.mode, plan };
   const resumed = earlier && { ...earlier, status: { ...earlier.status, budget } };
-  return {
-    launch: { task: profile.task, repo: profile.repo, profile, resume: { record: resumed, position } },
-  };
-}
-
-export async function moveUnit(work: Work, { spec, slot }: InputOf<'moveUnit'>): OutcomeOf<'moveUnit'> {
-  const profile = await saveSpec(work.store, inSlot(work, await readSpec(work.store, spec), slot));
-  return { spec: profile.spec, workspace: profile.workspace };
+  return { launch: launchOf(profile, { record: resumed, position }) };
 }
 
 export async function advise({ store }: Work, input: InputOf<'advise'>): OutcomeOf<'advise'> {
   const messages = [...(await readAdvice(store, input.advice)), ...input.messages];
   return { advice: await putJson(store, { version: 1, messages }) };
-}
-
-export function slotWorkspace({ home, spec }: Pick<Work, 'home' | 'spec'>, slot: number): Workspace {
-  const { repo, id, name } = spec.workspace;
-  return workspaceFor(home, repo, id, `${name}-slot-${slot}`, false);
-}
-
-function inSlot(work: Work, unit: Spec, slot: number): Spec {
-  return {
-    ...unit,
-    workspace: slotWorkspace(work, slot),
-    variables: { ...unit.variables, BELAY_SLOT: String(slot) },
-  };
 }
 
 async function readAdvice(store: Store, hash: Brief['advice']): Promise<string[]> {

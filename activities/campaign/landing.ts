@@ -6,6 +6,7 @@ import { operations } from '../jobs/runner.ts';
 import { campaignOf } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord } from '../store/sessions.ts';
+import { ifDamaged } from '../store/store.ts';
 import { readList } from '../store/units.ts';
 import { applyOnto, changedFiles } from '../workspace/index.ts';
 import { writeCommit } from '../workspace/objects.ts';
@@ -70,7 +71,7 @@ export async function checkOut(work: Work, commit: string): Promise<void> {
 async function messageFor({ store, session, spec }: Work, { id, assignment }: Offer): Promise<string> {
   if (assignment.kind === 'sync')
     return commitMessage(`Merge ${spec.workspace.repo.branch ?? assignment.base}`, '', session.id);
-  const status = (await getRecord(store, id))?.status;
+  const status = (await getRecord(store, id).catch(ifDamaged))?.status;
   return commitMessage(status?.task ?? spec.task, status?.result ?? '', id);
 }
 

@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Allowance, NoAnswer } from '../../workflows/protocol/activities.ts';
 import { reached } from '../../workflows/protocol/budget.ts';
 import type { ModelFault } from '../../workflows/protocol/faults.ts';
+import { keyAdvice } from '../model/faults.ts';
 import { sendRequest } from '../model/send.ts';
 import type { ModelOutcome, ModelRequest, Usage } from '../model/types.ts';
 import { costOf, totalTokens } from '../model/usage.ts';
@@ -31,6 +32,11 @@ export async function askModel(
     return { kind: 'over-budget' };
   }
   if (signal.aborted) return { kind: 'halted' };
+  const credential = keyring.for(model.baseUrl);
+  if (!credential && keyring.mayGrow && work.spec.keyedUrls.includes(model.baseUrl)) {
+    const message = `${keyAdvice(model, undefined)} Any \`belay\` command then hands it to the engine.`;
+    return { kind: 'fault', fault: { class: 'no-key', message } };
+  }
   const line = `${rootOf(session)} ${model.name}`;
   const limit = session.ancestors.length > 0 && rateLimits.get(line);
   if (limit)
@@ -44,7 +50,7 @@ export async function askModel(
   };
   let opened = Promise.resolve();
   let recordedAt = -Infinity;
-  const result = await sendRequest({ ...question, session: session.id }, keyring.for(model.baseUrl), {
+  const result = await sendRequest({ ...question, session: session.id }, credential, {
     signal,
     onDelta: (kind, text) => isStep && log.stream({ type: 'delta', attempt, kind, text }),
     onUsage(usage) {

@@ -6,10 +6,10 @@ import { costOf, totalTokens } from '../model/usage.ts';
 import { PLANNER } from '../session/roles.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { saveReport } from '../store/sessions.ts';
-import { type Chain, callsIn, messagesOf, textIn } from '../store/transcript/chain.ts';
+import { callsIn, messagesOf, textIn, type Chain } from '../store/transcript/chain.ts';
 import { storeResult } from '../store/transcript/results.ts';
 import { summarizeCall } from '../tools/index.ts';
-import { type ModelReply, askModel } from './ask-model.ts';
+import { askModel, type ModelReply } from './ask-model.ts';
 import { currentChain, modelFor } from './chains.ts';
 import { contextLimit, contextTokens, isFull } from './context.ts';
 
@@ -27,7 +27,9 @@ const FLAWS: Partial<Record<StopReason, Flaw>> = {
 /** One model call of the loop. The additions reach the transcript whatever becomes of it. */
 export async function callModel(work: Work, input: InputOf<'callModel'>): OutcomeOf<'callModel'> {
   // The report is written while the model answers. If that fails, the workflow sends it again.
-  const reported = saveReport(work.store, input.report).then(
+  const { report, additions } = input;
+  const snapshot = report.snapshot && { ...report.snapshot, additions };
+  const reported = saveReport(work.store, { ...report, snapshot }).then(
     () => true,
     () => false,
   );

@@ -39,7 +39,12 @@ export function prepare(work: Work, input: InputOf<'prepare'>): OutcomeOf<'prepa
 export async function checkpoint(work: Work, input: InputOf<'checkpoint'>): OutcomeOf<'checkpoint'> {
   const { step } = input;
   const rebuilt = await rebuildIfMissing(work, input);
-  const taken = await operations(work)('snapshot', work.spec.workspace, input.checkpoint, `Step ${step}`);
+  const taken = await operations(work)(
+    'takeCheckpoint',
+    work.spec.workspace,
+    input.checkpoint,
+    `Step ${step}`,
+  );
   if (taken.changed) work.log.add({ type: 'checkpoint', step, checkpoint: taken.checkpoint });
   for (const text of taken.notes) work.log.note(text, 'warning');
   return { checkpoint: taken.checkpoint, notes: [...(rebuilt ? [rebuilt] : []), ...taken.notes] };
@@ -66,7 +71,7 @@ export function sync(work: Work, input: InputOf<'sync'>): OutcomeOf<'sync'> {
   return declining(async () => {
     await rebuildIfMissing(work, input);
     await fetchBase(work);
-    const before = await operate('snapshot', workspace, input.checkpoint, 'Before a sync');
+    const before = await operate('takeCheckpoint', workspace, input.checkpoint, 'Before a sync');
     const { checkpoint, base, conflicts } = await operate(
       'syncWorkspace',
       workspace,

@@ -1,4 +1,4 @@
-import { ENDPOINTS, type Env, baseUrlFrom } from './endpoints.ts';
+import { baseUrlFrom, ENDPOINTS, type Env } from './endpoints.ts';
 import type { Credential, Model } from './types.ts';
 
 /** The keys in `env`, each tied to the base URL that the same environment gives its provider. */
@@ -17,6 +17,9 @@ export function credentialsFrom(env: Env): Credential[] {
 /** The newest key for each base URL, in memory only. */
 export class Keyring {
   readonly #byUrl = new Map<string, Credential>();
+
+  /** `mayGrow`: commands bring keys while the worker runs, as they do to the engine's. */
+  constructor(readonly mayGrow = false) {}
 
   add(credentials: readonly Credential[]): void {
     for (const credential of credentials) this.#byUrl.set(credential.baseUrl, credential);

@@ -1,23 +1,17 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BelayError } from '../system/errors.ts';
+import { BelayError, reviveError } from '../system/errors.ts';
 import type { Home } from '../system/home.ts';
 import { isAlive, signalIfAlive } from '../system/process.ts';
-import { connect } from './connect.ts';
+import { connect, exchange } from './connect.ts';
+import { connectIfDoing } from './earlier.ts';
 import type { ChangesJob, ChangesResult, CommandJob, CommandResult, Job, OperationResult } from './jobs.ts';
 import { clearLeftovers } from './leftovers.ts';
 import type { Operations } from './operations.ts';
 import { liveOwner } from './owner.ts';
-import {
-  type RunnerPaths,
-  type Reply,
-  type Request,
-  encode,
-  onMessages,
-  runnerPaths,
-  reviveError,
-} from './wire.ts';
+import { earlierRunnerPaths, runnerPaths, type Reply, type Request, type RunnerPaths } from './wire.ts';
 
 export interface RunOptions {
   /** A person's stop. It kills the job, or keeps it from ever starting. Never pass a worker's shutdown. */
@@ -44,12 +38,13 @@ const SHUTDOWN_GRACE_POLLS = 500;
 
 /** The client of the workspace `name`'s runner. It holds no state, and starts the runner when needed. */
 export function runnerFor(home: Home, name: string, idleMs = IDLE_MS): Runner {
-  return new Runner(runnerPaths(home, name), idleMs);
+  return new Runner(runnerPaths(home, name), earlierRunnerPaths(home, name), idleMs);
 }
 
 export class Runner {
   constructor(
     private readonly paths: RunnerPaths,
+    private readonly earlier: RunnerPaths[],
     private readonly idleMs: number,
   ) {}
 
@@ -108,22 +103,13 @@ export class Runner {
 
   /** Ends every job, whatever they left running, and the runner. Results stay. */
   async shutdown(): Promise<void> {
-    const owner = await liveOwner(this.paths.folder);
-    if (owner) signalIfAlive(owner, 'SIGTERM');
-    for (let polls = 0; owner && isAlive(owner); polls++) {
-      if (polls === SHUTDOWN_GRACE_POLLS) signalIfAlive(owner, 'SIGKILL');
-      await sleep(SHUTDOWN_POLL_MS);
-    }
-    // A runner that ends in good order takes its sockets along, and one that follows clears up for itself.
-    if (existsSync(this.paths.sockets) && !(await liveOwner(this.paths.folder))) {
-      await clearLeftovers(this.paths);
-    }
+    await Promise.all([this.paths, ...this.earlier].map(shutDown));
   }
 
   /** Shuts down, and forgets every key. */
   async remove(): Promise<void> {
     await this.shutdown();
-    await rm(this.paths.folder, { recursive: true, force: true });
+    await rm(dirname(this.paths.jobs), { recursive: true, force: true });
   }
 
   /** Sends the request until it is answered: anew when the runner dies, and when `signal` changes it. */
@@ -133,16 +119,9 @@ export class Runner {
     onOutput?: (reply: Reply & { type: 'output' }) => void,
   ): Promise<Value> {
     for (let deaths = 0; deaths <= MAX_RUNNER_DEATHS; deaths++) {
-      const socket = await connect(this.paths, this.idleMs);
-      const hangUp = () => socket.destroy();
-      signal?.addEventListener('abort', hangUp);
-      const reply = await new Promise<Reply | undefined>((resolve) => {
-        onMessages<Reply>(socket, (reply) => (reply.type === 'output' ? onOutput?.(reply) : resolve(reply)));
-        socket.on('error', hangUp).on('close', () => resolve(undefined));
-        socket.write(encode(request()));
-      });
-      signal?.removeEventListener('abort', hangUp);
-      hangUp();
+      const socket =
+        (await connectIfDoing(this.earlier, request().key)) ?? (await connect(this.paths, this.idleMs));
+      const reply = await exchange(socket, request(), signal, onOutput);
       if (reply?.type === 'error') throw reviveError(reply);
       if (reply?.type === 'result') return reply.value as Value;
     }
@@ -150,4 +129,15 @@ export class Runner {
       'The runner keeps dying. Check whether the machine is out of memory, then try again.',
     );
   }
+}
+
+async function shutDown(paths: RunnerPaths): Promise<void> {
+  const owner = await liveOwner(paths.folder);
+  if (owner) signalIfAlive(owner, 'SIGTERM');
+  for (let polls = 0; owner && isAlive(owner); polls++) {
+    if (polls === SHUTDOWN_GRACE_POLLS) signalIfAlive(owner, 'SIGKILL');
+    await sleep(SHUTDOWN_POLL_MS);
+  }
+  // A runner that ends in good order takes its sockets along, and one that follows clears up for itself.
+  if (existsSync(paths.sockets) && !(await liveOwner(paths.folder))) await clearLeftovers(paths);
 }

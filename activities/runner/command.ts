@@ -1,10 +1,11 @@
+import { describeError } from '../system/errors.ts';
 import { Cleaner } from './clean.ts';
 import { afterAwake } from './clock.ts';
 import type { CommandEnd, CommandJob, CommandState } from './jobs.ts';
 import { noteShell } from './leftovers.ts';
 import { OutputWriter } from './output.ts';
-import { type Shell, startShell } from './shell.ts';
-import { type RunnerPaths, describeError } from './wire.ts';
+import { startShell, type Shell } from './shell.ts';
+import type { RunnerPaths } from './wire.ts';
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 

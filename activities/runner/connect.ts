@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { type Socket, createConnection } from 'node:net';
+import { createConnection, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,7 +8,7 @@ import { BelayError, hasCode } from '../system/errors.ts';
 import { makePrivateFolder } from '../system/files.ts';
 import { packageFile } from '../system/home.ts';
 import { liveOwner } from './owner.ts';
-import type { RunnerPaths } from './wire.ts';
+import { encode, onMessages, type Reply, type Request, type RunnerPaths } from './wire.ts';
 
 /** What git and the sandbox's proxy need from the worker's environment. Keys are not among them. */
 const INHERITED =
@@ -23,17 +23,10 @@ const launches = new Map<string, { failure?: string }>();
 
 /** Connects to the runner, starting one if none is alive. */
 export async function connect(paths: RunnerPaths, idleMs: number): Promise<Socket> {
-  // Commands and secrets go through this socket, so nobody else may be able to put one in its place.
-  await makePrivateFolder(dirname(dirname(paths.sockets)));
   let launched: { failure?: string } | undefined;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
-    const socket = createConnection(paths.socket);
-    try {
-      await once(socket, 'connect');
-      return socket;
-    } catch (error) {
-      if (!hasCode(error, 'ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EAGAIN')) throw error;
-    }
+    const socket = await connectIfListening(paths);
+    if (socket) return socket;
     if (launched?.failure) throw new BelayError(`The runner could not start. ${launched.failure}`);
     if (!(await liveOwner(paths.folder))) launched = launches.get(paths.folder) ?? launch(paths, idleMs);
     await sleep(RETRY_MS);
@@ -42,6 +35,38 @@ export async function connect(paths: RunnerPaths, idleMs: number): Promise<Socke
   throw new BelayError(
     `The runner does not answer at ${paths.socket}. End its process (${pid}), then retry.`,
   );
+}
+
+export async function connectIfListening(paths: RunnerPaths): Promise<Socket | undefined> {
+  // Commands and secrets go through this socket, so nobody else may be able to put one in its place.
+  await makePrivateFolder(dirname(dirname(paths.sockets)));
+  const socket = createConnection(paths.socket);
+  try {
+    await once(socket, 'connect');
+    return socket;
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EAGAIN')) return undefined;
+    throw error;
+  }
+}
+
+/** Sends one request, and gives its last reply. Undefined if the runner dies or `signal` aborts first. */
+export async function exchange(
+  socket: Socket,
+  request: Request,
+  signal?: AbortSignal,
+  onOutput?: (reply: Reply & { type: 'output' }) => void,
+): Promise<Reply | undefined> {
+  const hangUp = () => socket.destroy();
+  signal?.addEventListener('abort', hangUp);
+  const reply = await new Promise<Reply | undefined>((resolve) => {
+    onMessages<Reply>(socket, (reply) => (reply.type === 'output' ? onOutput?.(reply) : resolve(reply)));
+    socket.on('error', hangUp).on('close', () => resolve(undefined));
+    socket.write(encode(request));
+  });
+  signal?.removeEventListener('abort', hangUp);
+  hangUp();
+  return reply;
 }
 
 function launch(paths: RunnerPaths, idleMs: number): { failure?: string } {

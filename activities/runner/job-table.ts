@@ -1,9 +1,8 @@
-import { join } from 'node:path';
 import { applyChanges, removeDrafts } from './changes.ts';
 import { runCommand } from './command.ts';
 import type { CommandState, Job, OperationJob, Outcome } from './jobs.ts';
 import { Queue } from './queue.ts';
-import { type JobRecord, Records, idOf } from './records.ts';
+import { idOf, Records, type JobRecord } from './records.ts';
 import type { RunnerPaths } from './wire.ts';
 
 /** A job that this runner has taken on and not yet recorded. */
@@ -33,7 +32,7 @@ export class JobTable {
   private readonly writers = new Queue();
 
   constructor(private readonly paths: RunnerPaths) {
-    this.records = new Records(join(paths.folder, 'jobs'));
+    this.records = new Records(paths.jobs);
   }
 
   get busy(): boolean {

@@ -3,16 +3,18 @@
 import { once } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
-import { type Server, createServer } from 'node:net';
-import { dirname, join } from 'node:path';
+import { createServer, type Server } from 'node:net';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { keepOwnCopy } from '../system/build.ts';
+import { describeError } from '../system/errors.ts';
 import { makePrivateFolder } from '../system/files.ts';
 import { JobTable } from './job-table.ts';
 import { clearLeftovers } from './leftovers.ts';
 import { takeOver } from './owner.ts';
-import { MARK, findProcesses } from './processes.ts';
+import { findProcesses, MARK } from './processes.ts';
 import { serve } from './serve.ts';
-import { type RunnerPaths, describeError } from './wire.ts';
+import type { RunnerPaths } from './wire.ts';
 
 const LOOK_AROUND_MS = 250;
 
@@ -27,12 +29,13 @@ async function main(): Promise<void> {
   process.title = 'belay-runner';
   await makePrivateFolder(paths.folder);
   if (!(await takeOver(paths.folder))) return;
+  await keepOwnCopy();
   process.on('SIGTERM', () => void end());
   // Here the sandbox library can plant its placeholder files without harm.
   process.chdir(paths.folder);
   process.env[MARK] = paths.mark;
   await clearLeftovers(paths);
-  await mkdir(join(paths.folder, 'jobs'), { recursive: true });
+  await mkdir(paths.jobs, { recursive: true });
 
   let server = await listen();
   while (existsSync(paths.folder) && !isIdle()) {

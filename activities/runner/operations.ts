@@ -1,3 +1,4 @@
+import { currentTree } from '../workspace/checkpoint.ts';
 import {
   commitResult,
   createWorkspace,
@@ -6,11 +7,10 @@ import {
   removeWorkspace,
   restore,
   restoreProtected,
-  snapshot,
   syncWorkspace,
+  takeCheckpoint,
 } from '../workspace/index.ts';
 import { disownNewFiles, resetTree } from '../workspace/leftovers.ts';
-import { currentTree } from '../workspace/snapshot.ts';
 
 /**
  * What a runner can do to a workspace besides commands and file changes. Each takes and returns JSON, and
@@ -20,7 +20,7 @@ export const operations = {
   createWorkspace,
   ensureWorkspace,
   removeWorkspace,
-  snapshot,
+  takeCheckpoint,
   restore,
   restoreProtected,
   syncWorkspace,

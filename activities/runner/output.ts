@@ -1,7 +1,7 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { describeError } from '../system/errors.ts';
 import type { Output } from './jobs.ts';
-import { describeError } from './wire.ts';
 
 // A command's output is a folder of segments, each named for the offset of its first character. Only the
 // first segment and the last two are kept. All of it is synchronous: that slows a flood to the disk's pace,

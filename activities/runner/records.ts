@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { VERSION } from '../../workflows/protocol/version.ts';
 import { BelayError, ifExists } from '../system/errors.ts';
 import { writeDurably } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
@@ -8,6 +9,8 @@ import type { ChangesJob, Outcome } from './jobs.ts';
 
 /** What is known of a key. Without an outcome it is a claim: the job may have begun. */
 export interface JobRecord {
+  /** That of the runner which wrote it. */
+  version?: number;
   /** The changes that were about to be made. A command's text and environment are never written. */
   intent?: ChangesJob;
   outcome?: Outcome;
@@ -27,7 +30,10 @@ export class Records {
   }
 
   async write(key: string, record: JobRecord): Promise<void> {
-    await writeDurably(this.file(key), JSON.stringify({ version: 1, key, host: hostname(), ...record }));
+    await writeDurably(
+      this.file(key),
+      JSON.stringify({ version: VERSION, key, host: hostname(), ...record }),
+    );
   }
 
   outputFolder(key: string): string {

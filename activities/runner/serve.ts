@@ -1,9 +1,10 @@
 import type { Socket } from 'node:net';
+import { describeError } from '../system/errors.ts';
 import { afterAwake } from './clock.ts';
 import type { ActiveJob, JobTable } from './job-table.ts';
 import type { Outcome } from './jobs.ts';
 import { readOutput } from './output.ts';
-import { type Reply, type Request, describeError, encode, onMessages } from './wire.ts';
+import { encode, onMessages, type Reply, type Request } from './wire.ts';
 
 const STREAM_EVERY_MS = 100;
 

@@ -1,14 +1,18 @@
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { BelayError, UsageError, hasCode, messageOf } from '../system/errors.ts';
+import { VERSION } from '../../workflows/protocol/version.ts';
 import { sha256 } from '../system/hash.ts';
 import type { Home } from '../system/home.ts';
 import type { Job, Output } from './jobs.ts';
 
 /** Where one runner keeps its things. */
 export interface RunnerPaths {
+  /** Of the protocol. Each has a runner of its own, so no runner is asked for what it does not understand. */
+  version: number;
   folder: string;
+  /** The jobs' records and output, which the runners of all versions share. */
+  jobs: string;
   /** For its own socket and those of the sandbox's proxy. */
   sockets: string;
   socket: string;
@@ -16,14 +20,22 @@ export interface RunnerPaths {
   mark: string;
 }
 
-export function runnerPaths(home: Home, name: string): RunnerPaths {
-  const folder = join(home.runners, encodeURIComponent(name).replace(/^\.|^$/, '%2E'));
+export function runnerPaths(home: Home, name: string, version = VERSION): RunnerPaths {
+  const shared = join(home.runners, encodeURIComponent(name).replace(/^\.|^$/, '%2E'));
+  const folder = version === 1 ? shared : join(shared, `v${version}`);
   const mark = sha256(folder).slice(0, 16);
   const sockets = join(home.sockets, mark);
-  return { folder, sockets, socket: join(sockets, 'runner'), mark };
+  return { version, folder, jobs: join(shared, 'jobs'), sockets, socket: join(sockets, 'runner'), mark };
 }
 
-/** A connection carries one request, as a line of JSON. Any request can safely be sent again. */
+export function earlierRunnerPaths(home: Home, name: string): RunnerPaths[] {
+  return Array.from({ length: VERSION - 1 }, (_, index) => runnerPaths(home, name, index + 1));
+}
+
+/**
+ * A connection carries one request, as a line of JSON. Any request can safely be sent again.
+ * A runner of an earlier version still gets those about the jobs that it is doing, so their fields keep their meaning.
+ */
 export type Request =
   | { type: 'run'; key: string; job: Job; secrets: string[]; stop: boolean; streamFrom?: number }
   | { type: 'recall'; key: string }
@@ -50,18 +62,4 @@ export function onMessages<Message>(input: Readable, onMessage: (message: Messag
         input.destroy();
       }
     });
-}
-
-export function describeError(error: unknown): { name: string; message: string } {
-  if (hasCode(error, 'ENOSPC', 'EDQUOT')) {
-    const message = `The disk is full (${messageOf(error)}). Free some space, then try again.`;
-    return { name: 'BelayError', message };
-  }
-  const kind = [UsageError, BelayError].find((type) => error instanceof type) ?? Error;
-  return { name: new kind().name, message: messageOf(error) };
-}
-
-export function reviveError({ name, message }: { name: string; message: string }): Error {
-  if (name === 'UsageError') return new UsageError(message);
-  return name === 'BelayError' ? new BelayError(message) : new Error(message);
 }

@@ -1,12 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { Keyed } from '../../workflows/protocol/activities.ts';
+import type { SessionRef } from '../../workflows/protocol/session.ts';
 import { ifDamaged } from '../store/store.ts';
 import { EventLog } from './event-log.ts';
 import { withHeartbeat } from './heartbeat.ts';
-import { type Spec, readSpec } from './spec.ts';
+import { readSpec, type Spec } from './spec.ts';
 import type { Services, Work } from './work.ts';
 
-const HALTS = 'halts';
 const TICK_MS = 500;
 
 interface Flight {
@@ -67,10 +67,10 @@ export class Once {
   }
 
   /** The mark in the store reaches another worker, and an attempt that has yet to start. */
-  async halt(keys: string[]): Promise<void> {
+  async halt(session: SessionRef, keys: string[]): Promise<void> {
     const abort = (): void => keys.forEach((key) => this.flights.get(key)?.halt.abort());
     abort();
-    await Promise.all(keys.map((key) => this.services.store.put(HALTS, key, true)));
+    await Promise.all(keys.map((key) => this.services.store.put(haltsOf(session), key, true)));
     abort();
   }
 
@@ -82,7 +82,7 @@ export class Once {
     const { key, session } = input;
     const { store } = this.services;
     const checkHalt = async (): Promise<void> => {
-      if (await store.get(HALTS, key)) halt.abort();
+      if (await store.get(haltsOf(session), key)) halt.abort();
     };
     const clock = new AwakeClock();
     const ticker = setInterval(() => {
@@ -100,6 +100,10 @@ export class Once {
       await log.flush();
     }
   }
+}
+
+function haltsOf({ uuid }: SessionRef): string {
+  return `halts/${uuid}`;
 }
 
 /** Must be read every tick. A much longer gap means that the host slept, and is left out. */

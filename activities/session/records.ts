@@ -1,14 +1,13 @@
 import { activityInfo, getClient } from '@temporalio/activity';
-import { WorkflowNotFoundError } from '@temporalio/common';
 import * as z from 'zod';
 import type { Activities } from '../../workflows/protocol/activities.ts';
-import { type CampaignOptions, campaignOptions } from '../../workflows/protocol/campaign.ts';
-import { type Profile, type SessionInput, sessionInput } from '../../workflows/protocol/session.ts';
-import { SEARCH_ATTRIBUTES, TEXT_LIMITS, hasEnded } from '../../workflows/protocol/status.ts';
+import { campaignOptions, type CampaignOptions } from '../../workflows/protocol/campaign.ts';
+import { sessionInput, type Profile, type SessionInput } from '../../workflows/protocol/session.ts';
+import { SEARCH_ATTRIBUTES, TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
-import { getRecord, saveReport } from '../store/sessions.ts';
+import { saveReport } from '../store/sessions.ts';
 import type { Store } from '../store/store.ts';
-import { UsageError, hasCode } from '../system/errors.ts';
+import { hasCode, UsageError } from '../system/errors.ts';
 
 export type Freeze = (
   id: string,
@@ -20,9 +19,9 @@ export type Freeze = (
 /** INVALID_ARGUMENT, PERMISSION_DENIED and UNIMPLEMENTED. */
 const GRPC_REFUSALS = ['3', '7', '12'];
 
-type RecordActivities = Pick<Activities, 'open' | 'publish' | 'checkChildren'>;
+type RecordActivities = Pick<Activities, 'open' | 'publish'>;
 
-/** The activities that need no key, because doing them twice changes nothing. */
+/** The activities that write a session's spec and its records. They need no key, since doing them twice changes nothing. */
 export function recordActivities(store: Store, freeze: Freeze): RecordActivities {
   let searchable: boolean | undefined;
   return {
@@ -52,29 +51,7 @@ export function recordActivities(store: Store, freeze: Freeze): RecordActivities
       searchable ??= await hasSearchAttributes();
       return { searchable: searchable ?? false };
     },
-
-    async checkChildren({ ids }) {
-      const ended = await Promise.all(
-        ids.map(async (id) => {
-          if (await isRunning(id)) return [];
-          const status = (await getRecord(store, id))?.status;
-          return status && hasEnded(status.state)
-            ? [{ id, state: status.state, result: status.result ?? '' }]
-            : [{ id, state: 'failed' as const, result: 'Its workflow was terminated.' }];
-        }),
-      );
-      return ended.flat();
-    },
   };
-}
-
-async function isRunning(id: string): Promise<boolean> {
-  try {
-    return (await getClient().workflow.getHandle(id).describe()).status.name === 'RUNNING';
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return false;
-    throw error;
-  }
 }
 
 /** Setting an attribute that the cluster lacks would wedge the workflow. A query that names one is refused instead. */

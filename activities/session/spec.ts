@@ -2,20 +2,22 @@ import type { Files } from '../../workflows/protocol/activities.ts';
 import type { CampaignProfile } from '../../workflows/protocol/campaign.ts';
 import { CHANNELS } from '../../workflows/protocol/notice.ts';
 import { durationMs } from '../../workflows/protocol/options.ts';
-import type { Profile } from '../../workflows/protocol/session.ts';
+import type { Profile, SessionRecord } from '../../workflows/protocol/session.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
+import { VERSION } from '../../workflows/protocol/version.ts';
 import type { Model } from '../model/types.ts';
-import { type Store, getJson, putJson } from '../store/store.ts';
+import { getJson, putJson, type Store } from '../store/store.ts';
 import { BelayError } from '../system/errors.ts';
 import { branchName } from '../workspace/names.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Role } from './roles.ts';
 import type { Settings } from './settings/index.ts';
+import { migrateSpec } from './spec-migrations.ts';
 
 /** All that is fixed when a session starts. The workflow holds only its hash. */
 export interface Spec {
-  version: 1;
+  version: number;
   kind: Profile['kind'];
   task: string;
   settings: Settings;
@@ -24,6 +26,8 @@ export interface Spec {
   /** The uuids of the sessions that this one is a fork of, the first of them first. */
   sources?: string[];
   models: { main: Model; small: Model; plan?: Model };
+  /** The base URLs that had a key when the session began. No request goes to one of them without. */
+  keyedUrls: string[];
   /** `unavailable`: it was wanted, but cannot start on the host where the session began. */
   sandbox: 'on' | 'off' | 'unavailable';
   /** Names the file, on that host, with the environment that commands get. */
@@ -60,8 +64,8 @@ export function campaignOf({ campaign }: Spec): CampaignSpec {
   return campaign;
 }
 
-export function readSpec(store: Store, hash: string): Promise<Spec> {
-  return getJson(store, hash);
+export async function readSpec(store: Store, hash: string): Promise<Spec> {
+  return migrateSpec(await getJson(store, hash));
 }
 
 /** Stores the spec, and returns what the workflow needs to know of it. */
@@ -107,4 +111,12 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
 function withoutDefinitions(spec: Spec): Spec {
   const mcpServers = Object.fromEntries(Object.keys(spec.settings.mcpServers).map((name) => [name, {}]));
   return { ...spec, settings: { ...spec.settings, mcpServers } };
+}
+
+/** The profile of a stored session as this version would make it, with whatever its record's version lacked. */
+export async function currentProfile(
+  store: Store,
+  { version, ref, profile }: SessionRecord,
+): Promise<Profile> {
+  return version === VERSION ? profile : saveSpec(store, await readSpec(store, ref.spec));
 }

@@ -1,12 +1,11 @@
-import { mkdir, readFile, readdir, rm, stat } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { BelayError, hasCode, ifExists } from '../system/errors.ts';
-import { createDurably, makePrivateFolder, writeDurably } from '../system/files.ts';
+import { hasCode, ifExists } from '../system/errors.ts';
+import { createDurably, makePrivateFolder, swapDurably, writeDurably } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import { appendLines, logGrown, readLines } from './file-log.ts';
-import { type Cursor, DamagedEntry, type Page, type Store, ifDamaged, nameFor } from './store.ts';
+import { DamagedEntry, ifDamaged, nameFor, type Cursor, type Page, type Store } from './store.ts';
 
-const FORMAT = 1;
 const OPEN_FILES = 64;
 
 /** The default store: a private folder with a file for each entry and record, and one for each log. */
@@ -17,20 +16,13 @@ export class FileStore implements Store {
 
   static async open(root: string): Promise<FileStore> {
     await makePrivateFolder(root);
-    const store = new FileStore(root);
-    const { version } =
-      (await store.get<{ version: number }>('meta', 'format')) ??
-      (await store.putIfAbsent('meta', 'format', { version: FORMAT }));
-    if (version > FORMAT) {
-      throw new BelayError(`The store in ${root} was written by a newer Belay. Upgrade Belay to use it.`);
-    }
-    return store;
+    return new FileStore(root);
   }
 
   async putContent(content: string): Promise<string> {
     const hash = sha256(content);
     const path = this.contentPath(hash);
-    // Replacing rather than skipping an existing file also mends a damaged one.
+    // Replacing rather than skipping an existing file also repairs a damaged one.
     await inFolder(path, () => writeDurably(path, content));
     return hash;
   }
@@ -64,6 +56,20 @@ export class FileStore implements Store {
     const path = this.path(table, key, '.json');
     const made = await inFolder(path, () => createDurably(path, JSON.stringify(value)));
     return made ? value : ((await readRecord<T>(path)) ?? value);
+  }
+
+  async update<T>(
+    table: string,
+    key: string,
+    change: (stored: T | undefined) => T | undefined,
+  ): Promise<void> {
+    const path = this.path(table, key, '.json');
+    for (;;) {
+      const text = await ifExists(readFile(path, 'utf8'));
+      const value = change(parseOrNothing<T>(text));
+      if (value === undefined) return;
+      if (await inFolder(path, () => swapDurably(path, text, JSON.stringify(value)))) return;
+    }
   }
 
   async delete(table: string, key: string): Promise<void> {
@@ -106,6 +112,13 @@ export class FileStore implements Store {
     await rm(this.path(log, key, '.jsonl'), { force: true });
   }
 
+  async deleteLogsExcept(log: string, keys: string[]): Promise<void> {
+    const kept = new Set(keys.map((key) => this.path(log, key, '.jsonl')));
+    const names = (await ifExists(readdir(join(this.root, log)))) ?? [];
+    const paths = names.map((name) => join(this.root, log, name));
+    for (const path of paths) if (!kept.has(path)) await rm(path, { force: true });
+  }
+
   close(): Promise<void> {
     return Promise.resolve();
   }
@@ -122,10 +135,16 @@ export class FileStore implements Store {
 
 async function readRecord<T>(path: string): Promise<T | undefined> {
   const text = await ifExists(readFile(path, 'utf8'));
+  const record = parseOrNothing<T>(text);
+  if (text !== undefined && record === undefined) throw new DamagedEntry(path, 'is not JSON');
+  return record;
+}
+
+function parseOrNothing<T>(text: string | undefined): T | undefined {
   try {
     return text === undefined ? undefined : (JSON.parse(text) as T);
   } catch {
-    throw new DamagedEntry(path, 'is not JSON');
+    return undefined;
   }
 }
 

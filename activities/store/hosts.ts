@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { VERSION } from '../../workflows/protocol/version.ts';
 import { createDurably, makePrivateFolder } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import type { Home } from '../system/home.ts';
@@ -23,6 +24,8 @@ export interface Host {
 }
 
 export interface Presence extends Host {
+  /** That of its worker. */
+  version: number;
   seenAt: number;
   /** How many activities it is running. */
   load: number;
@@ -42,7 +45,7 @@ export function beatMs({ timeoutMs }: Host): number {
 }
 
 export function announce(store: Store, presence: Presence): Promise<void> {
-  return store.put(tableOf(presence), presence.name, { version: 1, ...presence });
+  return store.put(tableOf(presence), presence.name, presence);
 }
 
 /** The hosts on the same task queue that have not been away for longer than they may. The others are struck off. */
@@ -54,7 +57,11 @@ export async function roster(store: Store, host: Host): Promise<Presence[]> {
 }
 
 export function takesWork(presence: Presence): boolean {
-  return !presence.draining && Date.now() - presence.seenAt <= BEATS_MISSED * beatMs(presence);
+  return (
+    presence.version === VERSION &&
+    !presence.draining &&
+    Date.now() - presence.seenAt <= BEATS_MISSED * beatMs(presence)
+  );
 }
 
 function tableOf({ sharedQueue }: Host): string {

@@ -1,4 +1,5 @@
 import type { ClientBase } from 'pg';
+import { writtenByNewer } from '../../workflows/protocol/version.ts';
 import { BelayError } from '../system/errors.ts';
 
 /** Version n of the schema is the first n of these. One that has been released never changes. */
@@ -18,7 +19,7 @@ export const MIGRATIONS = [
 const LOCK = 0x62656c6179;
 
 /** Brings the schema up to date, whole or not at all. An up-to-date one needs no right to create anything. */
-export async function migrate(client: ClientBase, migrations = MIGRATIONS): Promise<void> {
+export async function migrateSchema(client: ClientBase, migrations = MIGRATIONS): Promise<void> {
   if ((await versionOf(client, migrations)) === migrations.length) return;
   // Workers start together. The lock comes before the transaction, which then sees what its last holder made.
   await client.query('SELECT pg_advisory_lock($1)', [LOCK]);
@@ -40,5 +41,5 @@ async function versionOf(client: ClientBase, known: string[]): Promise<number> {
   const { rows } = await client.query<{ max: number | null }>('SELECT max(version) FROM belay.migrations');
   const version = rows[0]?.max ?? 0;
   if (version <= known.length) return version;
-  throw new BelayError('The PostgreSQL store was written by a newer Belay. Upgrade Belay to use it.');
+  throw new BelayError(writtenByNewer('The PostgreSQL store'));
 }

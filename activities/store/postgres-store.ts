@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { BelayError, UsageError, messageOf } from '../system/errors.ts';
+import { BelayError, messageOf, UsageError } from '../system/errors.ts';
 import { sha256 } from '../system/hash.ts';
-import { migrate } from './postgres-schema.ts';
-import { type Cursor, DamagedEntry, type Page, type Store, nameFor } from './store.ts';
+import { migrateSchema } from './postgres-schema.ts';
+import { DamagedEntry, nameFor, type Cursor, type Page, type Store } from './store.ts';
 
 const PAGE = { batches: 200, bytes: 256 * 1024 };
 /** Polling, unlike LISTEN, needs no connection of its own and misses nothing across a reconnection. */
@@ -32,7 +32,7 @@ export class PostgresStore implements Store {
     pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
     try {
       const client = await pool.connect();
-      await migrate(client).finally(() => client.release());
+      await migrateSchema(client).finally(() => client.release());
       return new PostgresStore(pool);
     } catch (error) {
       await pool.end();
@@ -42,7 +42,7 @@ export class PostgresStore implements Store {
 
   async putContent(content: string): Promise<string> {
     const hash = sha256(content);
-    // Replacing rather than skipping an existing row also mends a damaged one.
+    // Replacing rather than skipping an existing row also repairs a damaged one.
     await this.query(
       `INSERT INTO belay.content VALUES ($1, $2, $3)
        ON CONFLICT (hash) DO UPDATE SET body = excluded.body, written = excluded.written`,
@@ -83,6 +83,28 @@ export class PostgresStore implements Store {
     const sql = 'INSERT INTO belay.records VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING key';
     const made = await this.query(sql, [table, nameFor(key), JSON.stringify(value)]);
     return made.length > 0 ? value : ((await this.get<T>(table, key)) ?? value);
+  }
+
+  async update<T>(
+    table: string,
+    key: string,
+    change: (stored: T | undefined) => T | undefined,
+  ): Promise<void> {
+    const at = [table, nameFor(key)];
+    for (;;) {
+      const [row] = await this.query<{ value: string }>(
+        'SELECT value FROM belay.records WHERE name = $1 AND key = $2',
+        at,
+      );
+      const value = change(row && (JSON.parse(row.value) as T));
+      if (value === undefined) return;
+      const written = await this.query(
+        `INSERT INTO belay.records VALUES ($1, $2, $3)
+         ON CONFLICT (name, key) DO UPDATE SET value = $3 WHERE records.value = $4 RETURNING key`,
+        [...at, JSON.stringify(value), row?.value],
+      );
+      if (written.length > 0) return;
+    }
   }
 
   async delete(table: string, key: string): Promise<void> {
@@ -132,6 +154,10 @@ export class PostgresStore implements Store {
 
   async deleteLog(log: string, key: string): Promise<void> {
     await this.query('DELETE FROM belay.logs WHERE name = $1 AND key = $2', [log, nameFor(key)]);
+  }
+
+  async deleteLogsExcept(log: string, keys: string[]): Promise<void> {
+    await this.query('DELETE FROM belay.logs WHERE name = $1 AND key <> ALL($2)', [log, keys.map(nameFor)]);
   }
 
   close(): Promise<void> {

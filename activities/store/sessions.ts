@@ -1,6 +1,6 @@
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
-import type { Report, SessionRecord, StepRecord } from '../../workflows/protocol/session.ts';
-import { type Store, ifDamaged, pages } from './store.ts';
+import type { Report, SessionRecord, Snapshot, StepRecord } from '../../workflows/protocol/session.ts';
+import { pages, type Store } from './store.ts';
 
 // What the store keeps of each session: a record under its id, and its steps and events under its uuid.
 
@@ -8,24 +8,39 @@ const SESSIONS = 'sessions';
 const STEPS = 'steps';
 export const EVENTS = 'events';
 
-export function getRecord(store: Store, id: string): Promise<SessionRecord | undefined> {
-  return store.get(SESSIONS, id);
+/** The snapshot is written with its record, so that the two always agree, but few readers want it. */
+type StoredRecord = SessionRecord & { snapshot?: Snapshot };
+
+export async function getRecord(store: Store, id: string): Promise<SessionRecord | undefined> {
+  return (await getSaved(store, id))?.record;
 }
 
-export function listRecords(store: Store): Promise<SessionRecord[]> {
-  return store.list(SESSIONS);
+export async function getSaved(
+  store: Store,
+  id: string,
+): Promise<{ record: SessionRecord; snapshot?: Snapshot } | undefined> {
+  const stored = await store.get<StoredRecord>(SESSIONS, id);
+  return stored && split(stored);
+}
+
+export async function listRecords(store: Store): Promise<SessionRecord[]> {
+  return (await store.list<StoredRecord>(SESSIONS)).map((stored) => split(stored).record);
 }
 
 /** Writes the record, unless a later one has got there first. */
-export async function putRecord(store: Store, record: SessionRecord): Promise<void> {
-  const stored = await getRecord(store, record.ref.id).catch(ifDamaged);
-  const isLater =
-    stored?.ref.uuid === record.ref.uuid
-      ? stored.counters.revision > record.counters.revision
-      : stored && stored.status.startedAt > record.status.startedAt;
-  // A workflow that was refused its start, as one that reuses an id may be, must not hide the session that had it.
-  const isUsurper = stored?.ref.spec && !record.ref.spec;
-  if (!isLater && !isUsurper) await store.put(SESSIONS, record.ref.id, record);
+export function putRecord(store: Store, record: SessionRecord, snapshot?: Snapshot): Promise<void> {
+  return store.update<StoredRecord>(SESSIONS, record.ref.id, (stored) =>
+    stored && outranks(stored, record) ? undefined : { ...record, snapshot },
+  );
+}
+
+/** Changes the status of a session whose workflow is gone, unless the session has gone on since. */
+export function putStatus(store: Store, { ref, counters, status }: SessionRecord): Promise<void> {
+  return store.update<StoredRecord>(SESSIONS, ref.id, (stored) =>
+    stored?.ref.uuid === ref.uuid && stored.counters.revision <= counters.revision
+      ? { ...stored, status }
+      : undefined,
+  );
 }
 
 /** Deletes the record, unless the session has gone on since. */
@@ -50,7 +65,19 @@ export async function readSteps(store: Store, uuid: string): Promise<StepRecord[
 }
 
 /** Events come last, so that whoever sees one finds the record and the steps that go with it. */
-export async function saveReport(store: Store, { record, events, steps }: Report): Promise<void> {
-  await Promise.all([putRecord(store, record), appendSteps(store, record.ref.uuid, steps)]);
+export async function saveReport(store: Store, { record, snapshot, events, steps }: Report): Promise<void> {
+  await Promise.all([putRecord(store, record, snapshot), appendSteps(store, record.ref.uuid, steps)]);
   await store.append<SessionEvent>(EVENTS, record.ref.uuid, events);
+}
+
+function split({ snapshot, ...record }: StoredRecord): { record: SessionRecord; snapshot?: Snapshot } {
+  return { record, snapshot };
+}
+
+function outranks(stored: SessionRecord, record: SessionRecord): boolean {
+  // A workflow that was refused its start, as one that reuses an id may be, must not hide the session that had it.
+  if (stored.ref.spec && !record.ref.spec) return true;
+  return stored.ref.uuid === record.ref.uuid
+    ? stored.counters.revision > record.counters.revision
+    : stored.status.startedAt > record.status.startedAt;
 }

@@ -29,6 +29,11 @@ export interface Store {
   put<T>(table: string, key: string, value: T): Promise<void>;
   /** Returns the value that is stored afterwards: this one, or the one that came first. */
   putIfAbsent<T>(table: string, key: string, value: T): Promise<T>;
+  /**
+   * Replaces the record by what `change` makes of it, with no other `update` in between. `change` may be called several
+   * times, gets undefined for an absent or damaged record, and returns undefined to leave it alone.
+   */
+  update<T>(table: string, key: string, change: (stored: T | undefined) => T | undefined): Promise<void>;
   delete(table: string, key: string): Promise<void>;
   list<T>(table: string): Promise<T[]>;
   deleteTable(table: string): Promise<void>;
@@ -40,6 +45,7 @@ export interface Store {
   /** Resolves when the log may have grown past `cursor`, or `signal` aborts. */
   grown(log: string, key: string, cursor: Cursor, signal: AbortSignal): Promise<void>;
   deleteLog(log: string, key: string): Promise<void>;
+  deleteLogsExcept(log: string, keys: string[]): Promise<void>;
 
   close(): Promise<void>;
 }

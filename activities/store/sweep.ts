@@ -1,10 +1,10 @@
 // Takes sessions out of the store. Content is shared between sessions, so it goes only if no other one names it.
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
-import { type Store, ifDamaged, pages } from './store.ts';
+import { ifDamaged, pages, type Store } from './store.ts';
 
 /** The logs, the tables, and the records of other tables, that are kept under a session's uuid. */
 const LOGS = ['steps', 'events', 'ledger', 'jobs', 'logbooks'];
-const TABLES = ['outcomes', 'claims'];
+const TABLES = ['outcomes', 'claims', 'halts'];
 const RECORDS = ['campaigns', 'proposals'];
 
 /** Anything that looks like a hash counts as one, so no format has to be known here. So does a saved output's id. */

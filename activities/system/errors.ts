@@ -27,6 +27,21 @@ export async function ifExists<T>(attempt: Promise<T>): Promise<T | undefined> {
   }
 }
 
+/** An error as it crosses to another process. */
+export function describeError(error: unknown): { name: string; message: string } {
+  if (hasCode(error, 'ENOSPC', 'EDQUOT')) {
+    const message = `The disk is full (${messageOf(error)}). Free some space, then try again.`;
+    return { name: 'BelayError', message };
+  }
+  const kind = [UsageError, BelayError].find((type) => error instanceof type) ?? Error;
+  return { name: new kind().name, message: messageOf(error) };
+}
+
+export function reviveError({ name, message }: { name: string; message: string }): Error {
+  if (name === 'UsageError') return new UsageError(message);
+  return name === 'BelayError' ? new BelayError(message) : new Error(message);
+}
+
 function hasField<K extends string>(value: unknown, field: K): value is Record<K, unknown> {
   return typeof value === 'object' && value !== null && field in value;
 }

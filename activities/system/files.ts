@@ -1,9 +1,24 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, fchmodSync, fsync, linkSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fchmodSync,
+  fsync,
+  linkSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { chmod, lstat, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { BelayError, hasCode } from './errors.ts';
+
+const STALE_LOCK_MS = 2000;
 
 /** Replaces the file whole or not at all, and returns once that would survive a power cut. */
 export async function writeDurably(path: string, content: string | Uint8Array, mode = 0o600): Promise<void> {
@@ -21,6 +36,22 @@ export async function createDurably(path: string, content: string | Uint8Array):
   }
 }
 
+/** Like `writeDurably`, but only if the file still holds `expected` (undefined: is absent). Returns whether it did. */
+export async function swapDurably(
+  path: string,
+  expected: string | undefined,
+  content: string,
+): Promise<boolean> {
+  let isUnchanged = false;
+  await publish(path, content, 0o600, (draft) =>
+    whileLocked(`${path}.lock`, () => {
+      isUnchanged = (existsSync(path) ? readFileSync(path, 'utf8') : undefined) === expected;
+      if (isUnchanged) renameSync(draft, path);
+    }),
+  );
+  return isUnchanged;
+}
+
 /** Makes a folder that only this user can enter, and refuses one that another user put in its place. */
 export async function makePrivateFolder(path: string): Promise<void> {
   await mkdir(path, { recursive: true, mode: 0o700 });
@@ -35,7 +66,7 @@ async function publish(
   path: string,
   content: string | Uint8Array,
   mode: number,
-  place: typeof renameSync,
+  place: (draft: string, path: string) => Promise<void> | void,
 ): Promise<void> {
   const draft = join(dirname(path), `.belay-draft-${randomUUID()}`);
   try {
@@ -43,11 +74,32 @@ async function publish(
       writeFileSync(file, content);
       fchmodSync(file, mode);
     });
-    place(draft, path);
+    await place(draft, path);
   } finally {
     rmSync(draft, { force: true });
   }
   await writeAndSync(openSync(dirname(path), 'r'), () => {});
+}
+
+/** `act` is synchronous and brief, so a lock that has grown old was left by a process that died. */
+async function whileLocked(lock: string, act: () => void): Promise<void> {
+  for (;;) {
+    try {
+      closeSync(openSync(lock, 'wx'));
+      break;
+    } catch (error) {
+      if (!hasCode(error, 'EEXIST')) throw error;
+    }
+    const lockedAt = statSync(lock, { throwIfNoEntry: false })?.mtimeMs;
+    if (lockedAt !== undefined && Math.abs(Date.now() - lockedAt) > STALE_LOCK_MS)
+      rmSync(lock, { force: true });
+    else await sleep(1);
+  }
+  try {
+    act();
+  } finally {
+    rmSync(lock, { force: true });
+  }
 }
 
 /**

@@ -11,6 +11,8 @@ export interface Home {
   config: string;
   /** The supervisor's state and the Temporal database. */
   engine: string;
+  /** A copy of each build that a process runs from. */
+  builds: string;
   logs: string;
   store: string;
   /** The environment that each session's commands get. */
@@ -31,6 +33,7 @@ export function belayHome(env: Environment): Home {
     root,
     config: join(root, 'config.json'),
     engine: join(root, 'engine'),
+    builds: join(root, 'builds'),
     logs: join(root, 'logs'),
     store: join(root, 'store'),
     environments: join(root, 'environments'),

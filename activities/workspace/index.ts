@@ -16,6 +16,6 @@ export { branchName } from './names.ts';
 export { restoreProtected } from './protect.ts';
 export { inspectRepo, type Repo } from './repo.ts';
 export { restore } from './restore.ts';
-export { snapshot, type Snapshot } from './snapshot.ts';
+export { takeCheckpoint, type Checkpointed } from './checkpoint.ts';
 export { applyOnto, syncWorkspace, unresolvedConflicts, type Applied, type Synced } from './sync.ts';
 export { gitReadPaths, removeWorkspace, workspaceFor, type Workspace } from './workspace.ts';

@@ -1,9 +1,9 @@
 import { appendFile } from 'node:fs/promises';
 import { checkOut } from './checkout.ts';
+import { currentTree } from './checkpoint.ts';
 import { rawFields, shown } from './git.ts';
-import { currentTree } from './snapshot.ts';
 import { openIndex, trackerOf } from './tracker.ts';
-import { type Workspace, bookkeeping } from './workspace.ts';
+import { bookkeeping, type Workspace } from './workspace.ts';
 
 // What the user's own commands leave in the workspace is not the agent's work, and stays out of its result.
 

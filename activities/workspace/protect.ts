@@ -1,10 +1,10 @@
 import { mkdir, rm } from 'node:fs/promises';
 import picomatch from 'picomatch';
 import { checkOut } from './checkout.ts';
+import { currentTree } from './checkpoint.ts';
 import { removeFolder } from './folders.ts';
 import { git, gitFailure, onDisk, rawFields, rawInput, shown, splitRaw, tryGit, withEnv } from './git.ts';
 import { treeChanges } from './objects.ts';
-import { currentTree } from './snapshot.ts';
 import { amendTree, localFiles, scratchIndex, trackerOf, type Tracker } from './tracker.ts';
 import { bookkeeping, type Workspace } from './workspace.ts';
 

@@ -1,10 +1,10 @@
 import { BelayError } from '../system/errors.ts';
 import { checkOut } from './checkout.ts';
+import { currentTree, markCheckpoint } from './checkpoint.ts';
 import { shown } from './git.ts';
 import { somePaths } from './names.ts';
 import { readCheckpoint, treeChanges } from './objects.ts';
 import { readRef } from './refs.ts';
-import { currentTree, markCheckpoint } from './snapshot.ts';
 import { amendTree, trackerOf } from './tracker.ts';
 import { workspaceRef, type Workspace } from './workspace.ts';
 

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readSteps } from '../../activities/store/sessions.ts';
+import { currentProfile } from '../../activities/session/spec.ts';
+import { getSaved, readSteps } from '../../activities/store/sessions.ts';
+import { ifDamaged } from '../../activities/store/store.ts';
 import { BelayError, UsageError } from '../../activities/system/errors.ts';
-import type { Launch, SessionRecord } from '../../workflows/protocol/session.ts';
+import { launchOf, type Launch, type SessionRecord } from '../../workflows/protocol/session.ts';
 import type { Payload, Receipt, SignalName } from '../../workflows/protocol/signals.ts';
 import type { Context } from './context.ts';
 import { describeFailure, inspect } from './inspect.ts';
@@ -52,11 +54,13 @@ async function send(context: Context, id: string, name: SignalName, payload: Sen
   if (open) return context.link.call((temporal) => temporal.signal(id, name, payload));
 
   const launch = await relaunch(context, record, name, payload);
+  // Work that was cut short has to be caught up with, or the model would be told that it never ran.
+  const calm = { ...payload, interrupt: undefined };
   let tries = 0;
   await context.link.call(async (temporal) => {
     // A try that seemed to fail may have started a run, which may even have ended since.
     if (tries++ > 0 && (await temporal.receipt(id, payload.nonce))) return;
-    await temporal.signalWithStart(id, name, payload, launch);
+    await temporal.signalWithStart(id, name, calm, launch);
   });
 }
 
@@ -66,18 +70,22 @@ async function relaunch(
   name: SignalName,
   payload: Sent,
 ): Promise<Launch> {
-  const { ref, profile, status } = record;
+  const { ref, status } = record;
   const ended = `${ref.id} has ended (${status.state})`;
   if (status.parent) throw new BelayError(`${ended}. Write to its parent, ${status.parent}.`);
   if (!ref.spec) throw new BelayError(`${ended}, and cannot be continued. Start a new one.`);
   if (status.units && name === 'rewind') throw new UsageError('A campaign cannot be rewound.');
   if (!WAKING.has(name)) throw new BelayError(`${ended}. \`belay send\` continues it.`);
 
+  const current = await currentProfile(store, record);
+  // A rewind starts from a stored step, so it is also the way out of a snapshot that cannot go on.
+  const snapshot = name === 'rewind' ? undefined : (await getSaved(store, ref.id).catch(ifDamaged))?.snapshot;
+  if (snapshot) return launchOf(current, { record, snapshot });
+
   const steps = await readSteps(store, ref.uuid);
   if ('step' in payload) findStep(ref.id, steps, payload.step);
   const last = steps.at(-1);
-  const resume = { record, position: last && positionOf(last) };
-  return { task: profile.task, repo: profile.repo, profile, resume };
+  return launchOf(current, { record, position: last && positionOf(last) });
 }
 
 async function awaitReceipt(

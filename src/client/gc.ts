@@ -1,17 +1,19 @@
 // Frees sessions that ended long ago. A family goes whole or not at all.
+import { hostname } from 'node:os';
 import { localWorkspace } from '../../activities/jobs/hosts/localize.ts';
 import { runnerOf } from '../../activities/jobs/runner.ts';
+import { VECTORS, vectorsName } from '../../activities/knowledge/search/vectors.ts';
 import { deleteEnvironment } from '../../activities/session/environments.ts';
-import { type Spec, readSpec } from '../../activities/session/spec.ts';
+import { readSpec, type Spec } from '../../activities/session/spec.ts';
 import { rootOf } from '../../activities/store/ledger.ts';
 import { deleteRecord, listRecords } from '../../activities/store/sessions.ts';
-import { type Store, ifDamaged } from '../../activities/store/store.ts';
+import { ifDamaged, pages, type Cursor, type Store } from '../../activities/store/store.ts';
 import { sweep } from '../../activities/store/sweep.ts';
 import { UsageError } from '../../activities/system/errors.ts';
 import { exists } from '../../activities/workspace/folders.ts';
 import { database, git } from '../../activities/workspace/git.ts';
 import { sessionRef } from '../../activities/workspace/names.ts';
-import { type Workspace, removeWorkspace } from '../../activities/workspace/workspace.ts';
+import { removeWorkspace, type Workspace } from '../../activities/workspace/workspace.ts';
 import { duration, durationMs } from '../../workflows/protocol/options.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import { hasEnded } from '../../workflows/protocol/status.ts';
@@ -19,8 +21,9 @@ import type { Context } from './context.ts';
 
 /** Records on their way out. A run that was cut short finds them here. */
 const DOOMED = 'doomed';
-/** What freed sessions had on disk. It stays, so that each host can free its own part whenever it runs gc. */
-const REMAINS = 'remains';
+/** A log of what freed sessions had on disk. Each host frees its own part, and keeps a cursor in `CURSORS`. */
+const FREED = ['freed', 'all'] as const;
+const CURSORS = 'gc-cursors';
 
 export interface GcOptions {
   /** Such as `30d`. */
@@ -69,27 +72,40 @@ async function free(context: Context, before: Date): Promise<void> {
   const doomed = waiting.filter(({ ref }) => !needed.has(rootOf(ref)));
   const spared = waiting.filter(({ ref }) => needed.has(rootOf(ref)));
 
-  for (const { ref, spec } of doomed) {
-    if (!spec || spec.kind === 'subagent') continue;
-    const { workspace, environment } = spec;
-    await store.put(REMAINS, ref.uuid, { version: 1, workspace, environment });
-  }
+  await store.append(...FREED, remainsOf(doomed));
   if (doomed.length > 0) await sweep(store, doomed, [...kept, ...spared], before);
   for (const { ref } of doomed) await store.delete(DOOMED, ref.uuid);
 
   const specs = [...kept, ...spared].flatMap(({ spec }) => spec ?? []);
-  const inUse = new Set(specs.flatMap(({ workspace, environment }) => [workspace.id, environment]));
-  for (const remains of await store.list<Remains>(REMAINS)) {
-    if (!inUse.has(remains.environment)) await deleteEnvironment(context.home, remains.environment);
-    if (!inUse.has(remains.workspace.id)) await freeWorkspace(context, remains);
-  }
+  await freeDisk(context, specs);
+  await store.deleteLogsExcept(VECTORS, specs.flatMap(vectorsOf));
 }
 
-async function freeWorkspace({ home }: Context, remains: Remains): Promise<void> {
-  const workspace = localWorkspace(remains.workspace, home);
-  await runnerOf(home, workspace).remove();
-  await removeWorkspace(workspace);
-  if (!workspace.repo.origin) await dropCheckpoints(workspace);
+/** Units that took turns in a slot share one. */
+function remainsOf(records: Known[]): Remains[] {
+  const specs = records.flatMap(({ spec }) => (spec && spec.kind !== 'subagent' ? spec : []));
+  return [
+    ...new Map(
+      specs.map(({ workspace, environment }) => [workspace.name, { workspace, environment }]),
+    ).values(),
+  ];
+}
+
+/** What a kept session shares with a freed one is passed over, and comes up again when that session is freed. */
+async function freeDisk({ store, home }: Context, kept: Spec[]): Promise<void> {
+  const inUse = new Set(kept.flatMap(({ workspace, environment }) => [workspace.id, environment]));
+  const reader = `${hostname()}:${home.root}`;
+  const from = await store.get<Cursor>(CURSORS, reader).catch(ifDamaged);
+  for await (const { items, cursor } of pages<Remains>(store, ...FREED, from)) {
+    for (const remains of items) {
+      const workspace = localWorkspace(remains.workspace, home);
+      await runnerOf(home, workspace).remove();
+      await removeWorkspace(workspace);
+      if (!inUse.has(workspace.id) && !workspace.repo.origin) await dropCheckpoints(workspace);
+      if (!inUse.has(remains.environment)) await deleteEnvironment(home, remains.environment);
+    }
+    await store.put(CURSORS, reader, cursor);
+  }
 }
 
 /** The branch stays, and so does the tip, which may hold work that the branch could not follow. */
@@ -98,6 +114,15 @@ async function dropCheckpoints({ repo, id }: Workspace): Promise<void> {
   if (!(await exists(repo.gitDir))) return;
   const orders = await git(database(repo), ['for-each-ref', '--format=delete %(refname)', ...patterns]);
   if (orders) await git(database(repo), ['update-ref', '--stdin'], `${orders}\n`);
+}
+
+/** An endpoint that is misspelled has never given any. */
+function vectorsOf({ workspace, settings: { embeddings } }: Spec): string[] {
+  try {
+    return embeddings ? [vectorsName(workspace.repo, embeddings)] : [];
+  } catch {
+    return [];
+  }
 }
 
 async function withSpecs(store: Store, records: SessionRecord[]): Promise<Known[]> {

@@ -118,7 +118,7 @@ async function checkWorker({ link, env }: Context): Promise<Verdict> {
   const workers = await link.call((temporal) => temporal.workers());
   return workers > 0
     ? ok(`${workers} polling`)
-    : failed('No worker polls the task queue.', 'Run `belay worker`.');
+    : failed('No worker of this version polls the task queue.', 'Run `belay worker`.');
 }
 
 async function checkSessions({ link, store }: Context): Promise<Verdict> {

@@ -1,8 +1,8 @@
-import { getRecord, putRecord } from '../../activities/store/sessions.ts';
-import { ifDamaged } from '../../activities/store/store.ts';
+import { getRecord, putStatus } from '../../activities/store/sessions.ts';
+import { ifDamaged, type Store } from '../../activities/store/store.ts';
 import { BelayError } from '../../activities/system/errors.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
-import { type Status, TEXT_LIMITS, hasEnded } from '../../workflows/protocol/status.ts';
+import { hasEnded, TEXT_LIMITS, type Status } from '../../workflows/protocol/status.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
 import type { Context } from './context.ts';
 import type { Temporal } from './temporal.ts';
@@ -23,6 +23,7 @@ export interface View {
 const CUT_SHORT = {
   terminated: 'Its workflow was terminated in Temporal.',
   unknown: 'Temporal no longer has its workflow.',
+  finished: 'Its workflow failed before it could end the session.',
 };
 
 export function inspect(context: Context, id: string, signal?: AbortSignal): Promise<View> {
@@ -36,33 +37,47 @@ export function statusOf({ record, problem }: View): SessionStatus {
 export function describeFailure(failure: string): string {
   return (
     `Its workflow keeps failing: ${oneLine(failure, TEXT_LIMITS.preview)}\n` +
-    'Go back to the Belay version that started it. Or end it with `belay stop`; `belay send` then goes on from its last step.'
+    'Go back to the Belay version that started it. Or end it with `belay stop`; `belay send` then goes on from what the store has.'
   );
 }
 
-async function look({ store }: Context, temporal: Temporal, id: string): Promise<View> {
+async function look({ store, link }: Context, temporal: Temporal, id: string): Promise<View> {
   const run = await temporal.describe(id);
   const stored = await getRecord(store, id).catch(ifDamaged);
   if (run.state !== 'open' && stored && hasEnded(stored.status.state)) return { record: stored, open: false };
 
-  if (run.state === 'terminated' || run.state === 'unknown') {
-    const result = CUT_SHORT[run.state];
-    if (!stored) throw new BelayError(`Session ${id} never got under way. ${result}`);
-    const record = asStopped(stored, result);
-    // Nothing else will tell `ls` and `inbox`.
-    await putRecord(store, record);
-    return { record, open: false };
-  }
+  if (run.state === 'unknown') await link.confirmEngine(temporal);
+  if (run.state === 'terminated' || run.state === 'unknown')
+    return cutShort(store, id, stored, CUT_SHORT[run.state]);
 
   const open = run.state === 'open';
   const answer = open && run.failure ? { failure: run.failure } : await temporal.record(id);
-  if (!('failure' in answer)) return { record: answer, open: open || !hasEnded(answer.status.state) };
-  const problem = describeFailure(answer.failure);
-  if (!stored) throw new BelayError(`Session ${id} never got under way. ${problem}`);
-  return { record: stored, open, problem };
+  if ('failure' in answer) {
+    const problem = describeFailure(answer.failure);
+    if (!stored) throw new BelayError(`Session ${id} never got under way. ${problem}`);
+    return open ? { record: stored, open, problem } : cutShort(store, id, stored, CUT_SHORT.finished);
+  }
+  if (open || hasEnded(answer.status.state)) return { record: answer, open };
+  // Either a new run has begun since the first look, or this one failed in the middle of its work.
+  if ((await temporal.describe(id)).state === 'open') return { record: answer, open: true };
+  const latest = await getRecord(store, id).catch(ifDamaged);
+  if (latest && hasEnded(latest.status.state)) return { record: latest, open: false };
+  return cutShort(store, id, latest ?? answer, CUT_SHORT.finished);
 }
 
-function asStopped(record: SessionRecord, result: string): SessionRecord {
+async function cutShort(
+  store: Store,
+  id: string,
+  stored: SessionRecord | undefined,
+  result: string,
+): Promise<View> {
+  if (!stored) throw new BelayError(`Session ${id} never got under way. ${result}`);
   const idle = { requests: [], doing: undefined, until: undefined };
-  return { ...record, status: { ...record.status, ...idle, state: 'stopped', result } };
+  const record: SessionRecord = {
+    ...stored,
+    status: { ...stored.status, ...idle, state: 'stopped', result },
+  };
+  // Nothing else will tell `ls` and `inbox`.
+  await putStatus(store, record);
+  return { record, open: false };
 }

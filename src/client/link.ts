@@ -1,13 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, messageOf } from '../../activities/system/errors.ts';
 import type { Environment } from '../../activities/system/home.ts';
-import {
-  type EngineInfo,
-  type OnProgress,
-  type TemporalTarget,
-  configuredCluster,
-  engineStatus,
-} from '../engine/index.ts';
+import { configuredCluster, engineStatus, type OnProgress, type TemporalTarget } from '../engine/index.ts';
+import { engineTarget } from '../engine/target.ts';
 import { bringUp, isDown, wasTakenDown } from './engine.ts';
 import type { Temporal } from './temporal.ts';
 
@@ -20,7 +15,7 @@ export class Unreachable extends BelayError {
   override name = 'Unreachable';
 }
 
-/** The way to Temporal. It connects when first used, and again, mending the engine, after an outage. */
+/** The way to Temporal. It connects when first used, and again, repairing the engine, after an outage. */
 export class Link {
   #connected?: Promise<Temporal>;
   /** The supervisor that was last given this shell's keys. */
@@ -54,7 +49,7 @@ export class Link {
     if (cluster) return cluster;
     const engine = await bringUp(this.env, { secrets, onProgress: this.onProgress });
     this.#supervisor = engine.pids.supervisor;
-    return targetOf(engine);
+    return engineTarget(engine);
   }
 
   /** Runs `work` until Temporal has answered it, so it must be safe to repeat. */
@@ -85,6 +80,19 @@ export class Link {
       }
     }
     throw new Unreachable(`No answer from ${cause}\nThe server or its worker is down. Run \`belay doctor\`.`);
+  }
+
+  /**
+   * While the engine's server is down, that of another home can take its port, and knows none of these sessions.
+   * If that has happened, this drops the connection and throws, which makes `call` try again with a new one.
+   */
+  async confirmEngine(temporal: Temporal): Promise<void> {
+    if (configuredCluster(this.env)) return;
+    const engine = await engineStatus(this.env);
+    if (engine.state === 'up' && engine.info.address === temporal.target.address) return;
+    this.#connected = undefined;
+    await temporal.close();
+    throw new Unreachable('The engine has moved.');
   }
 
   async close(): Promise<void> {
@@ -126,7 +134,7 @@ export class Link {
     const engine = await engineStatus(this.env);
     // Handing the keys over again could undo another shell's newer ones.
     if (engine.state === 'up' && engine.info.pids.supervisor === this.#supervisor)
-      return targetOf(engine.info);
+      return engineTarget(engine.info);
     if (engine.state !== 'up' && wasTakenDown(this.env)) {
       throw new Unreachable('The engine was stopped with `belay down`. Sessions go on after `belay up`.');
     }
@@ -134,8 +142,4 @@ export class Link {
       throw new Unreachable(messageOf(error));
     });
   }
-}
-
-function targetOf({ address, namespace, taskQueue, temporalUi }: EngineInfo): TemporalTarget {
-  return { address, namespace, taskQueue, temporalUi, connectionOptions: { address } };
 }

@@ -8,7 +8,7 @@ import { isGitUrl } from '../../activities/workspace/url.ts';
 import { NOTHING_SPENT } from '../../workflows/protocol/budget.ts';
 import type { CampaignOptions } from '../../workflows/protocol/campaign.ts';
 import type { SessionOptions } from '../../workflows/protocol/options.ts';
-import type { Launch, Profile, SessionRecord } from '../../workflows/protocol/session.ts';
+import { launchOf, type Launch, type Profile, type SessionRecord } from '../../workflows/protocol/session.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
 import { listUnits } from '../launch/campaign.ts';
 import { draftSpec } from '../launch/draft.ts';
@@ -58,7 +58,7 @@ export async function start(
   const { profile, notes, secrets } = await frozen;
   for (const note of notes) context.notify(note);
   await context.link.ensure(secrets);
-  const isNew = await launch(context, type, id, { task: profile.task, repo: profile.repo, profile });
+  const isNew = await launch(context, type, id, launchOf(profile));
   return isNew ? id : join(context, id, task);
 }
 
@@ -93,7 +93,7 @@ export async function fork(context: Context, from: string, options: ForkOptions)
   await appendSteps(store, forked.ref.uuid, inherited);
   // A message ends this pause.
   const resume = { record: forked, position: positionOf(origin), paused: true };
-  if (!(await launch(context, 'session', id, { task: profile.task, repo: profile.repo, profile, resume }))) {
+  if (!(await launch(context, 'session', id, launchOf(profile, resume)))) {
     throw taken;
   }
   if (message === undefined) await waitFor(context, id, endedOrNeedsPerson);

@@ -12,6 +12,15 @@ export function findStep(id: string, steps: StepRecord[], step?: number): StepRe
   );
 }
 
-export function positionOf({ step, head, additions, base, checkpoint, mode, plan }: StepRecord): Position {
-  return { step, head, additions, base, checkpoint, mode, plan };
+export function positionOf({
+  step,
+  head,
+  additions,
+  base,
+  checkpoint,
+  mode,
+  plan,
+  conflicts,
+}: StepRecord): Position {
+  return { step, head, additions, base, checkpoint, mode, plan, conflicts };
 }

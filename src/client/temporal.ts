@@ -3,17 +3,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Client,
   Connection,
+  isGrpcServiceError,
   QueryNotRegisteredError,
   ServiceError,
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
-  isGrpcServiceError,
 } from '@temporalio/client';
-import { type Launch, type SessionRecord, WORKFLOW_TASK_TIMEOUT } from '../../workflows/protocol/session.ts';
-import { type Receipt, type SignalName, queries } from '../../workflows/protocol/signals.ts';
+import { WORKFLOW_TASK_TIMEOUT, type Launch, type SessionRecord } from '../../workflows/protocol/session.ts';
+import { queries, type Receipt, type SignalName } from '../../workflows/protocol/signals.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
-import type { TemporalTarget } from '../engine/target.ts';
+import { allQueues, type TemporalTarget } from '../engine/target.ts';
 
 /** gRPC's CANCELLED, UNKNOWN, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, FAILED_PRECONDITION, ABORTED, INTERNAL, UNAVAILABLE. */
 const PASSING_CODES = new Set<number>([1, 2, 4, 8, 9, 10, 13, 14]);
@@ -102,7 +102,8 @@ export class Temporal {
 
   /** The ids of the task queue's running sessions, and of the last ones that ended by themselves. */
   async sessions(): Promise<string[]> {
-    const ours = `TaskQueue = ${JSON.stringify(this.target.taskQueue)} AND WorkflowType IN ('session', 'campaign')`;
+    const queues = allQueues(this.target).map((name) => JSON.stringify(name));
+    const ours = `TaskQueue IN (${queues.join(', ')}) AND WorkflowType IN ('session', 'campaign')`;
     const ids = new Set<string>();
     const list = (filter: string) =>
       this.#client.workflow.list({ query: `${ours} AND ExecutionStatus ${filter}` });
@@ -113,10 +114,10 @@ export class Temporal {
     return [...ids];
   }
 
-  /** How many workers have lately polled the task queue. */
+  /** How many workers of this version have lately polled. */
   async workers(): Promise<number> {
-    const { namespace, taskQueue } = this.target;
-    const request = { namespace, taskQueue: { name: taskQueue } };
+    const { namespace, workQueue } = this.target;
+    const request = { namespace, taskQueue: { name: workQueue } };
     return (await this.#client.workflowService.describeTaskQueue(request)).pollers.length;
   }
 
@@ -139,7 +140,7 @@ export class Temporal {
   #startOptions(id: string, launch: Launch) {
     return {
       workflowId: id,
-      taskQueue: this.target.taskQueue,
+      taskQueue: this.target.workQueue,
       args: [launch] as [Launch],
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
       staticSummary: oneLine(launch.task, TEXT_LIMITS.summary),

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getRecord } from '../../activities/store/sessions.ts';
 import { ifDamaged } from '../../activities/store/store.ts';
+import { WAITING_FOR_KEY } from '../../workflows/protocol/faults.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import { hasEnded } from '../../workflows/protocol/status.ts';
 import type { Context } from './context.ts';
-import { type View, inspect } from './inspect.ts';
+import { inspect, type View } from './inspect.ts';
 import { Unreachable } from './link.ts';
 
 const POLL_MS = 100;
@@ -12,6 +13,9 @@ const POLL_MS = 100;
 const POLLS_PER_LOOK = 15;
 /** However short a wait is, Temporal gets this long to give a first answer. */
 const FIRST_LOOK_MS = 10_000;
+
+const KEY_NEEDED =
+  'The engine has restarted, and waits for the API key. Run any `belay` command in a shell that has it.';
 
 export interface WaitOptions {
   /** After this long the status is returned as it is, still `running`. */
@@ -28,6 +32,7 @@ export async function knownRecord(context: Context, id: string): Promise<Session
 export async function* views(context: Context, id: string, signal?: AbortSignal): AsyncGenerator<View> {
   const storedState = async () => (await getRecord(context.store, id).catch(ifDamaged))?.status.state;
   let isOut = false;
+  let lackedKey = false;
   for (;;) {
     let view: View | undefined;
     try {
@@ -37,6 +42,9 @@ export async function* views(context: Context, id: string, signal?: AbortSignal)
       if (!isOut) context.notify(`${error.message}\nStill waiting.`);
     }
     isOut = !view;
+    const lacksKey = view?.record.status.doing === WAITING_FOR_KEY;
+    if (lacksKey && !lackedKey) context.notify(KEY_NEEDED);
+    lackedKey ||= lacksKey;
     if (view) yield view;
 
     const state = view?.record.status.state;

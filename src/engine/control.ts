@@ -4,10 +4,10 @@ import { rm } from 'node:fs/promises';
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Build } from '../../activities/system/build.ts';
 import { makePrivateFolder } from '../../activities/system/files.ts';
 import type { Home } from '../../activities/system/home.ts';
-import type { Handover } from '../worker/messages.ts';
-import type { Build } from './build.ts';
+import type { ShellSecrets } from '../worker/messages.ts';
 
 export interface EngineInfo {
   address: string;
@@ -26,7 +26,8 @@ export type EngineStatus =
   | { state: 'unsupervised' }
   | { state: 'down' };
 
-export type Question = { type: 'status' } | { type: 'ensure'; build: Build; handover: Handover };
+/** A command of any release may ask a supervisor of any other, so these fields keep their names. */
+export type Question = { type: 'status' } | { type: 'ensure'; build: Build; handover: ShellSecrets };
 export type Answer = EngineStatus | { state: 'outdated' };
 
 const PULSE_MS = 1000;

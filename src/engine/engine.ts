@@ -1,18 +1,18 @@
 // What commands do with the engine. Every command loads this, so it imports nothing heavy.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { installedBuild } from '../../activities/system/build.ts';
 import { BelayError } from '../../activities/system/errors.ts';
 import { belayHome, packageFile, type Environment, type Home } from '../../activities/system/home.ts';
 import { isAlive, type ProcessIdentity } from '../../activities/system/process.ts';
-import { handoverFrom } from '../worker/messages.ts';
-import { installedBuild } from './build.ts';
+import { secretsOfShell } from '../worker/messages.ts';
 import { claimHolder } from './claim.ts';
 import type { OnProgress } from './cli-release.ts';
 import { ask, type EngineInfo, type EngineStatus } from './control.ts';
+import { cliForDatabase } from './database.ts';
 import { prepareDisk } from './disk.ts';
 import { engineEnvironment, startDaemon, terminate, type Daemon } from './processes.ts';
 import { readRecord } from './records.ts';
-import { findTemporalCli } from './temporal-cli.ts';
 
 const RETRY_MS = 25;
 const PATIENCE_MS = 60_000;
@@ -29,13 +29,13 @@ export interface EngineOptions {
 /** Starts or mends the engine if need be. When it returns, the worker is polling and has this shell's keys. */
 export async function ensureEngine(env: Environment, options: EngineOptions = {}): Promise<EngineInfo> {
   const home = belayHome(env);
-  const [build, handover] = [await installedBuild(), handoverFrom(env, options.secrets)];
+  const [build, shell] = [await installedBuild(), secretsOfShell(env, options.secrets)];
   await prepareDisk(home);
   let started: Daemon | undefined;
 
   for (let waited = 0; waited < PATIENCE_MS; waited += RETRY_MS) {
     const holder = await claimHolder(home);
-    const answer = holder && (await ask(home, { type: 'ensure', build, handover }));
+    const answer = holder && (await ask(home, { type: 'ensure', build, handover: shell }));
     if (answer?.state === 'up') return answer.info;
     if (answer?.state === 'failing') {
       // Left running, it would keep the settings that the user is about to correct.
@@ -83,11 +83,7 @@ export async function supervisorCommand(
   env: Environment,
   onProgress?: OnProgress,
 ): Promise<[string, ...string[]]> {
-  const database = await readRecord(belayHome(env), 'database');
-  const cli = await findTemporalCli(env, {
-    server: database?.complete ? database.server : undefined,
-    onProgress,
-  });
+  const cli = await cliForDatabase(belayHome(env), env, onProgress);
   return [process.execPath, packageFile('dist/supervisor.js'), cli];
 }
 

@@ -5,7 +5,7 @@ import { BelayError, ifExists } from '../../activities/system/errors.ts';
 import { makePrivateFolder, writeDurably } from '../../activities/system/files.ts';
 import type { Home } from '../../activities/system/home.ts';
 import type { ProcessIdentity } from '../../activities/system/process.ts';
-import type { Handover } from '../worker/messages.ts';
+import type { ShellSecrets } from '../worker/messages.ts';
 import type { Ports } from './ports.ts';
 
 const VERSION = 1;
@@ -15,7 +15,7 @@ interface Records {
   worker: { process: ProcessIdentity };
   database: { server: string; complete: boolean };
   /** The exception: `service install` writes this one, and nothing else puts a key on disk. */
-  credentials: Handover;
+  credentials: ShellSecrets;
 }
 
 export function recordPath(home: Home, name: keyof Records): string {

@@ -1,6 +1,4 @@
 import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,19 +6,19 @@ import { promisify } from 'node:util';
 import { BelayError } from '../../activities/system/errors.ts';
 import type { Home } from '../../activities/system/home.ts';
 import { isAlive, type ProcessIdentity } from '../../activities/system/process.ts';
+import { openDatabase } from './database.ts';
 import {
+  addressOf,
+  hasAnnounced,
   IGNORE_PROFILES,
   NAMESPACE,
   SERVER_ENVIRONMENT,
-  addressOf,
-  hasAnnounced,
   serverArguments,
 } from './dev-server.ts';
 import type { Life } from './keeper.ts';
-import { USUAL_PORTS, choosePorts, type Ports } from './ports.ts';
+import { choosePorts, USUAL_PORTS, type Ports } from './ports.ts';
 import { startDaemon, terminate, type Daemon, type Ending } from './processes.ts';
 import { readRecord, writeRecord } from './records.ts';
-import { serverVersionOf } from './temporal-cli.ts';
 
 export const SERVER_GRACE_MS = 500;
 const RETENTION = '90d';
@@ -37,7 +35,7 @@ export interface ServerLife extends Life {
 }
 
 /** Adopts the server that an earlier supervisor left serving, or starts one. */
-export async function launchServer(home: Home, cli: string): Promise<ServerLife> {
+export async function launchServer(home: Home, offeredCli: string): Promise<ServerLife> {
   const last = await readRecord(home, 'server');
   if (last?.ready && isAlive(last.process)) {
     const { process: identity, ports, cli } = last;
@@ -45,7 +43,8 @@ export async function launchServer(home: Home, cli: string): Promise<ServerLife>
   }
   if (last) await terminate(last.process, 0);
 
-  const database = await openDatabase(home, cli);
+  const database = await openDatabase(home, offeredCli);
+  const { cli } = database;
   const ports = await choosePorts(last?.ports ?? USUAL_PORTS);
   const daemon = await startDaemon(
     ['/bin/sh', '-c', GATE, 'sh', cli, ...serverArguments(ports, database.path)],
@@ -68,30 +67,6 @@ export async function launchServer(home: Home, cli: string): Promise<ServerLife>
     await writeRecord(home, 'server', { process: identity, ports, cli, ready: true });
   }
   return { identity, ports, cli, ended, prepare };
-}
-
-async function openDatabase(
-  home: Home,
-  cli: string,
-): Promise<{ path: string; server: string; complete: boolean }> {
-  const path = join(home.engine, 'temporal.db');
-  const server = await serverVersionOf(cli);
-  if (!server) throw new BelayError(`${cli} does not run as a Temporal CLI.`);
-  const made = await readRecord(home, 'database');
-
-  if (!existsSync(path) || made?.complete === false) {
-    // A server that is killed while it creates the file leaves a broken one. No session has used it yet.
-    await writeRecord(home, 'database', { server, complete: false });
-    await Promise.all(['', '-wal', '-shm', '-journal'].map((suffix) => rm(path + suffix, { force: true })));
-    return { path, server, complete: false };
-  }
-  if (made && made.server !== server) {
-    throw new BelayError(
-      `${path} was made by Temporal server ${made.server}, but ${cli} holds ${server}, which cannot migrate it. ` +
-        `Name a CLI with server ${made.server} in BELAY_TEMPORAL_CLI, or move the file away to start without its running sessions.`,
-    );
-  }
-  return { path, server, complete: made !== undefined };
 }
 
 /** False if it ended first. Counts rounds rather than reading a clock, so a sleeping laptop uses none up. */

@@ -8,7 +8,7 @@ import { BelayError, messageOf } from '../../activities/system/errors.ts';
 import { writeDurably } from '../../activities/system/files.ts';
 import { sha256 } from '../../activities/system/hash.ts';
 import { belayHome, type Environment } from '../../activities/system/home.ts';
-import { handoverFrom } from '../worker/messages.ts';
+import { secretsOfShell } from '../worker/messages.ts';
 import { supervisorCommand, type EngineOptions } from './engine.ts';
 import { engineEnvironment } from './processes.ts';
 import { makeEngineFolders, recordPath, writeRecord } from './records.ts';
@@ -50,7 +50,7 @@ export async function installService(
   }
 
   await makeEngineFolders(home);
-  await writeRecord(home, 'credentials', handoverFrom(env, []));
+  await writeRecord(home, 'credentials', secretsOfShell(env, []));
   const credentialsFile = recordPath(home, 'credentials');
   const notice =
     `The engine will start at each login. This shell's model keys are saved for it in ${credentialsFile}, ` +

@@ -3,11 +3,11 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { copyBuild, installedBuild } from '../../activities/system/build.ts';
 import { messageOf } from '../../activities/system/errors.ts';
 import { belayHome } from '../../activities/system/home.ts';
 import { identify } from '../../activities/system/process.ts';
 import { fileLogger, rotate } from '../worker/log.ts';
-import { installedBuild } from './build.ts';
 import { claim, claimHolder } from './claim.ts';
 import { serve, socketPath, type Answer, type Question } from './control.ts';
 import { makeEngineFolders, readRecord } from './records.ts';
@@ -22,7 +22,8 @@ if (!self || !(await claim(home, self))) process.exit(0);
 
 const log = fileLogger(join(home.logs, 'supervisor.log'));
 const [build, saved] = await Promise.all([installedBuild(), readRecord(home, 'credentials')]);
-const supervisor = new Supervisor({ home, cli: String(process.argv[2]), build, log, saved });
+const copy = await copyBuild(home);
+const supervisor = new Supervisor({ home, cli: String(process.argv[2]), build, copy, log, saved });
 const answer = (question: Question): Promise<Answer> => supervisor.answer(question);
 
 async function stop(): Promise<never> {

@@ -1,38 +1,40 @@
 import { EventEmitter, once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '@temporalio/common';
+import { installedBuild, supersedes, type Build } from '../../activities/system/build.ts';
 import { messageOf } from '../../activities/system/errors.ts';
 import type { Home } from '../../activities/system/home.ts';
 import { isAlive } from '../../activities/system/process.ts';
-import type { Handover } from '../worker/messages.ts';
-import { installedBuild, supersedes, type Build } from './build.ts';
+import type { ShellSecrets } from '../worker/messages.ts';
 import type { Answer, EngineStatus, Question } from './control.ts';
-import { NAMESPACE, TASK_QUEUE, addressOf, uiOf } from './dev-server.ts';
+import { addressOf, NAMESPACE, TASK_QUEUE, uiOf } from './dev-server.ts';
 import { Keeper } from './keeper.ts';
 import { terminate } from './processes.ts';
-import { SERVER_GRACE_MS, launchServer, type ServerLife } from './server-life.ts';
-import { WORKER_GRACE_MS, launchWorker, type WorkerLife } from './worker-life.ts';
+import { launchServer, SERVER_GRACE_MS, type ServerLife } from './server-life.ts';
+import { launchWorker, WORKER_GRACE_MS, type WorkerLife } from './worker-life.ts';
 
 interface Settings {
   home: Home;
   cli: string;
   build: Build;
+  /** The folder with that build's copy, from which workers run. */
+  copy: string;
   log: Logger;
   /** The keys that `service install` saved. */
-  saved?: Handover;
+  saved?: ShellSecrets;
 }
 
 /** Keeps the server and the worker alive, and remembers the keys that each new worker needs. */
 export class Supervisor {
   private readonly server: Keeper<ServerLife>;
   private readonly worker: Keeper<WorkerLife>;
-  /** Each distinct handover once, the latest last. */
-  private readonly handovers = new Map<string, Handover>();
+  /** The secrets of each shell that has run a command: each distinct set once, the latest last. */
+  private readonly shells = new Map<string, ShellSecrets>();
   private readonly arrivals = new EventEmitter();
   private stopping = false;
 
   constructor(private readonly settings: Settings) {
-    const { home, cli, log, saved } = settings;
+    const { home, cli, copy, log, saved } = settings;
     if (saved) this.remember(saved);
     this.server = new Keeper(
       { name: 'Temporal server', graceMs: SERVER_GRACE_MS, launch: () => launchServer(home, cli) },
@@ -40,14 +42,14 @@ export class Supervisor {
     );
     const needs = {
       serverPorts: async () => (await this.server.eventually()).ports,
-      handovers: async () => {
+      shells: async () => {
         // A worker that began before the first command had brought its keys would have its calls refused.
-        if (this.handovers.size === 0) await once(this.arrivals, 'handover');
-        return [...this.handovers.values()];
+        if (this.shells.size === 0) await once(this.arrivals, 'shell');
+        return [...this.shells.values()];
       },
     };
     this.worker = new Keeper(
-      { name: 'worker', graceMs: WORKER_GRACE_MS, launch: () => launchWorker(home, needs) },
+      { name: 'worker', graceMs: WORKER_GRACE_MS, launch: () => launchWorker(home, copy, needs) },
       log,
     );
   }
@@ -98,17 +100,17 @@ export class Supervisor {
     return { state: 'up', info };
   }
 
-  /** Also when its own files were replaced or removed, since it could not start a matching worker then. */
+  /** Also when its own install was replaced or removed, as by a downgrade. */
   private async isOutdated(callers: Build): Promise<boolean> {
     const { build } = this.settings;
     const onDisk = await installedBuild().catch(() => undefined);
     return supersedes(callers, build) || onDisk?.digest !== build.digest;
   }
 
-  private remember(handover: Handover): void {
-    const key = JSON.stringify(handover);
-    this.handovers.delete(key);
-    this.handovers.set(key, handover);
-    this.arrivals.emit('handover');
+  private remember(shell: ShellSecrets): void {
+    const key = JSON.stringify(shell);
+    this.shells.delete(key);
+    this.shells.set(key, shell);
+    this.arrivals.emit('shell');
   }
 }

@@ -1,13 +1,17 @@
 import { loadClientConnectConfig, type ClientConnectConfig } from '@temporalio/envconfig';
-import { UsageError, messageOf } from '../../activities/system/errors.ts';
+import { messageOf, UsageError } from '../../activities/system/errors.ts';
 import type { Environment } from '../../activities/system/home.ts';
+import { VERSION, versionedQueue } from '../../workflows/protocol/version.ts';
 import { NAMESPACE, TASK_QUEUE } from './dev-server.ts';
 import { ensureEngine, type EngineOptions } from './engine.ts';
 
 export interface TemporalTarget {
   address: string;
   namespace: string;
+  /** The task queue that people and programs name. */
   taskQueue: string;
+  /** Where this version's workflows run. The engine never has workers of two versions, so there it is the same. */
+  workQueue: string;
   /** For `Connection.connect` and `NativeConnection.connect`. */
   connectionOptions: Pick<
     ClientConnectConfig['connectionOptions'],
@@ -20,16 +24,33 @@ export interface TemporalTarget {
 export async function temporalTarget(env: Environment, options: EngineOptions = {}): Promise<TemporalTarget> {
   const cluster = configuredCluster(env);
   if (cluster) return cluster;
-  const { address, namespace, taskQueue, temporalUi } = await ensureEngine(env, options);
-  return { address, namespace, taskQueue, temporalUi, connectionOptions: { address } };
+  return engineTarget(await ensureEngine(env, options));
+}
+
+export function engineTarget({
+  address,
+  temporalUi,
+}: {
+  address: string;
+  temporalUi?: string;
+}): TemporalTarget {
+  const queues = { taskQueue: TASK_QUEUE, workQueue: TASK_QUEUE };
+  return { address, namespace: NAMESPACE, ...queues, temporalUi, connectionOptions: { address } };
+}
+
+/** The work queue, then those on which workflows of earlier versions, and those started from outside, may be. */
+export function allQueues({ taskQueue, workQueue }: TemporalTarget): string[] {
+  if (workQueue === taskQueue) return [workQueue];
+  return Array.from({ length: VERSION }, (_, age) => versionedQueue(taskQueue, VERSION - age));
 }
 
 /** The cluster that `TEMPORAL_ADDRESS` or a Temporal profile names, if any. Connects to nothing. */
 export function configuredCluster(env: Environment): TemporalTarget | undefined {
   const { namespace = NAMESPACE, connectionOptions } = loadProfile(env);
   const { address } = connectionOptions;
+  const taskQueue = env.BELAY_TASK_QUEUE || TASK_QUEUE;
   if (address)
-    return { address, namespace, taskQueue: env.BELAY_TASK_QUEUE || TASK_QUEUE, connectionOptions };
+    return { address, namespace, taskQueue, workQueue: versionedQueue(taskQueue), connectionOptions };
   if (!env.TEMPORAL_PROFILE) return undefined;
   throw new UsageError(
     `The Temporal profile "${env.TEMPORAL_PROFILE}" has no address. Give it one, or unset TEMPORAL_PROFILE to use Belay's own engine.`,

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { packageFile, type Home } from '../../activities/system/home.ts';
+import type { Home } from '../../activities/system/home.ts';
 import { isFrozen, signalIfAlive, type ProcessIdentity } from '../../activities/system/process.ts';
-import type { Handover, Order, WorkerCall, WorkerReply } from '../worker/messages.ts';
+import type { Order, ShellSecrets, WorkerCall, WorkerReply } from '../worker/messages.ts';
 import type { Life } from './keeper.ts';
 import type { Ports } from './ports.ts';
 import { startDaemon, terminate, type Daemon } from './processes.ts';
@@ -16,21 +16,21 @@ export interface WorkerLife extends Life {
   /** The server that it works for, once it does. */
   ports?: Ports;
   /** Resolves to true once the worker has the keys, and to false if it ends first. */
-  admit(handover: Handover): Promise<boolean>;
+  admit(shell: ShellSecrets): Promise<boolean>;
 }
 
 interface Needs {
   serverPorts(): Promise<Ports>;
-  handovers(): Promise<Handover[]>;
+  shells(): Promise<ShellSecrets[]>;
 }
 
 /** Starts a worker, which loads while the server is still starting. */
-export async function launchWorker(home: Home, needs: Needs): Promise<WorkerLife> {
+export async function launchWorker(home: Home, copy: string, needs: Needs): Promise<WorkerLife> {
   // An orphan cannot be adopted: the channel that brings it keys went with its supervisor.
   const orphan = await readRecord(home, 'worker');
   if (orphan) await terminate(orphan.process, WORKER_GRACE_MS);
 
-  const daemon = await startDaemon([process.execPath, packageFile('dist/worker.js')], {
+  const daemon = await startDaemon([process.execPath, join(copy, 'dist/worker.js')], {
     env: process.env,
     log: join(home.logs, 'worker.out'),
     channel: 'ipc',
@@ -43,12 +43,12 @@ export async function launchWorker(home: Home, needs: Needs): Promise<WorkerLife
   const life: WorkerLife = {
     identity,
     ended,
-    admit: (handover) => call({ type: 'admit', handover }),
+    admit: (shell) => call({ type: 'admit', shell }),
     async prepare() {
       // It does nothing until it is told to start, so no worker runs without a record.
       await writeRecord(home, 'worker', { process: identity });
       life.ports = await needs.serverPorts();
-      await call({ type: 'start', ports: life.ports, handovers: await needs.handovers() });
+      await call({ type: 'start', ports: life.ports, shells: await needs.shells() });
     },
   };
   return life;

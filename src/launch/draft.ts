@@ -9,10 +9,11 @@ import { splitEnvironment } from '../../activities/system/environment.ts';
 import { UsageError } from '../../activities/system/errors.ts';
 import type { Environment, Home } from '../../activities/system/home.ts';
 import { usableServers } from '../../activities/tools/mcp/definitions.ts';
-import { type Repo, inspectRepo, locateRepo } from '../../activities/workspace/repo.ts';
+import { inspectRepo, locateRepo, type Repo } from '../../activities/workspace/repo.ts';
 import { isGitUrl } from '../../activities/workspace/url.ts';
-import { type Workspace, workspaceFor } from '../../activities/workspace/workspace.ts';
+import { workspaceFor, type Workspace } from '../../activities/workspace/workspace.ts';
 import { withImpliedMode } from '../../workflows/protocol/options.ts';
+import { VERSION } from '../../workflows/protocol/version.ts';
 import { loadSettings } from '../config/load.ts';
 import type { Host, Order } from './order.ts';
 import { loadRoles } from './roles.ts';
@@ -54,7 +55,7 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
   const needsStepLimit = !main.prices && settings.budget.steps === undefined;
 
   return {
-    version: 1,
+    version: VERSION,
     kind: 'root',
     task,
     settings: needsStepLimit
@@ -72,6 +73,7 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
       small: smallModel(settings, main, model),
       plan: settings.planModel ? model(settings.planModel) : undefined,
     },
+    keyedUrls: [],
     sandbox: !settings.sandbox.enabled ? 'off' : sandbox.ok ? 'on' : 'unavailable',
     environment: '',
     userHome,

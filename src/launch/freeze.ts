@@ -1,7 +1,7 @@
 import { credentialsFrom } from '../../activities/model/credentials.ts';
 import { ENDPOINTS } from '../../activities/model/endpoints.ts';
 import { saveEnvironment } from '../../activities/session/environments.ts';
-import { type Spec, readSpec, saveSpec } from '../../activities/session/spec.ts';
+import { readSpec, saveSpec, type Spec } from '../../activities/session/spec.ts';
 import { splitEnvironment } from '../../activities/system/environment.ts';
 import { UsageError } from '../../activities/system/errors.ts';
 import type { Environment, Home } from '../../activities/system/home.ts';
@@ -26,10 +26,13 @@ export async function freeze(order: Order, host: Host): Promise<Frozen> {
   const { env, home, store } = host;
   const session = await draftSpec(order, host);
   const draft = order.campaign ? await asCampaign(session, order.campaign, host) : session;
-  if (!host.keyless && !configuredCluster(env)) requireKeys(draft, env);
+  const isCluster = configuredCluster(env) !== undefined;
+  if (!host.credentials && !isCluster) requireKeys(draft, env);
+  // On a cluster the keys are the workers' own, and this shell's say nothing of them.
+  const keyedUrls = isCluster ? [] : (host.credentials ?? credentialsFrom(env)).map(({ baseUrl }) => baseUrl);
   await checkIdIsFree(home, draft, order.id);
   const { passed, secrets } = splitEnvironment(env, draft.settings.passEnv);
-  const spec = { ...draft, environment: await saveEnvironment(home, passed) };
+  const spec = { ...draft, keyedUrls, environment: await saveEnvironment(home, passed) };
   secrets.push(...(await saveDefinitions(home, spec, env)));
   const profile = await saveSpec(store, spec);
   return { profile, notes: draft.notes, secrets };

@@ -1,6 +1,7 @@
+import type { Credential } from '../../activities/model/types.ts';
 import type { Store } from '../../activities/store/store.ts';
 import type { Environment, Home } from '../../activities/system/home.ts';
-import { type CampaignOptions, campaignOptions } from '../../workflows/protocol/campaign.ts';
+import { campaignOptions, type CampaignOptions } from '../../workflows/protocol/campaign.ts';
 import type { SessionOptions } from '../../workflows/protocol/options.ts';
 import type { SessionInput } from '../../workflows/protocol/session.ts';
 
@@ -21,8 +22,8 @@ export interface Host {
   env: Environment;
   home: Home;
   store: Store;
-  /** The keys are with a worker, so `env` need not have one. */
-  keyless?: boolean;
+  /** Set by a worker, whose keys need not be in `env`. */
+  credentials?: Credential[];
 }
 
 /** Sorts a workflow's flat input into an order. */

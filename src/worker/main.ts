@@ -1,6 +1,7 @@
 // The engine's worker process. It takes its orders from the supervisor, and works on if that dies.
 import { messageOf } from '../../activities/system/errors.ts';
-import { NAMESPACE, TASK_QUEUE, addressOf } from '../engine/dev-server.ts';
+import { addressOf } from '../engine/dev-server.ts';
+import { engineTarget } from '../engine/target.ts';
 import type { Order, WorkerCall, WorkerReply } from './messages.ts';
 import { installRuntime } from './runtime.ts';
 import { startWorker, type RunningWorker } from './worker.ts';
@@ -10,14 +11,13 @@ const DRAIN_MS = 500;
 
 let worker: Promise<RunningWorker> | undefined;
 
-async function start({ ports, handovers }: Order & { type: 'start' }): Promise<RunningWorker> {
+async function start({ ports, shells }: Order & { type: 'start' }): Promise<RunningWorker> {
   const meter = await installRuntime(process.env);
-  const address = addressOf(ports);
   const running = await startWorker({
     env: process.env,
-    target: { address, namespace: NAMESPACE, taskQueue: TASK_QUEUE, connectionOptions: { address } },
+    target: engineTarget({ address: addressOf(ports) }),
     ownPorts: [ports.grpc, ports.ui, ports.http],
-    handovers,
+    shells,
     meter,
     drainMs: DRAIN_MS,
   });
@@ -25,9 +25,9 @@ async function start({ ports, handovers }: Order & { type: 'start' }): Promise<R
   return running;
 }
 
-async function obey(order: Order): Promise<void> {
+async function applyOrder(order: Order): Promise<void> {
   if (order.type === 'start') await (worker = start(order));
-  if (order.type === 'admit') (await worker)?.admit(order.handover);
+  if (order.type === 'admit') (await worker)?.admit(order.shell);
 }
 
 function fail(error: unknown): never {
@@ -37,7 +37,7 @@ function fail(error: unknown): never {
 
 process.on('message', ({ id, order }: WorkerCall) => {
   // A reply fails only when the supervisor has gone.
-  obey(order).then(() => process.send?.({ id } satisfies WorkerReply, () => {}), fail);
+  applyOrder(order).then(() => process.send?.({ id } satisfies WorkerReply, () => {}), fail);
 });
 process.on('SIGTERM', () => {
   if (!worker) process.exit(0);

@@ -6,19 +6,19 @@ import type { Environment } from '../../activities/system/home.ts';
 import type { Ports } from '../engine/ports.ts';
 
 /** What one shell knows that must stay off the disk. */
-export interface Handover {
+export interface ShellSecrets {
   credentials: Credential[];
   /** Values to mask in the output of commands. */
   secrets: string[];
 }
 
-export function handoverFrom(env: Environment, secrets = splitEnvironment(env, []).secrets): Handover {
+export function secretsOfShell(env: Environment, secrets = splitEnvironment(env, []).secrets): ShellSecrets {
   return { credentials: credentialsFrom(env), secrets };
 }
 
 export type Order =
-  | { type: 'start'; ports: Ports; handovers: Handover[] }
-  | { type: 'admit'; handover: Handover }
+  | { type: 'start'; ports: Ports; shells: ShellSecrets[] }
+  | { type: 'admit'; shell: ShellSecrets }
   | { type: 'ping' };
 
 export interface WorkerCall {

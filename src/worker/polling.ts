@@ -4,10 +4,10 @@ import {
   type ActivityInterceptorsFactory,
   type WorkerOptions,
 } from '@temporalio/worker';
-import type { TemporalTarget } from '../engine/target.ts';
+import { allQueues, type TemporalTarget } from '../engine/target.ts';
 import { stayAwake } from './awake.ts';
 import type { Link } from './connection.ts';
-import { OWN_QUEUE_TUNING, TUNING } from './tuning.ts';
+import { OLD_QUEUE_TUNING, OWN_QUEUE_TUNING, TUNING } from './tuning.ts';
 
 /** How long activities have to wind up once they are cancelled at the end of a drain. */
 const WIND_UP_MS = 1500;
@@ -21,25 +21,30 @@ export interface Polling {
 
 interface Work extends Pick<WorkerOptions, 'activities' | 'workflowBundle'> {
   drainMs: number;
-  interceptor: ActivityInterceptorsFactory;
+  interceptors: ActivityInterceptorsFactory[];
   /** A task queue whose activities only this worker takes. */
   ownQueue?: string;
 }
 
 /** Runs Temporal's worker with Belay's tuning. */
 export async function startPolling(link: Link, target: TemporalTarget, work: Work): Promise<Polling> {
-  const { activities, workflowBundle, drainMs, interceptor, ownQueue } = work;
+  const { activities, workflowBundle, drainMs, interceptors, ownQueue } = work;
   const awake = stayAwake();
   const common = {
     ...TUNING,
     activities,
     connection: link.connection,
     namespace: target.namespace,
-    interceptors: { activity: [awake.interceptor, interceptor] },
+    interceptors: { activity: [awake.interceptor, ...interceptors] },
     shutdownGraceTime: drainMs,
     shutdownForceTime: drainMs + WIND_UP_MS,
   };
-  const workers = [await Worker.create({ ...common, workflowBundle, taskQueue: target.taskQueue })];
+  const workers = await Promise.all(
+    allQueues(target).map((taskQueue) => {
+      const tuning = taskQueue === target.workQueue ? {} : OLD_QUEUE_TUNING;
+      return Worker.create({ ...common, ...tuning, workflowBundle, taskQueue });
+    }),
+  );
   if (ownQueue) workers.push(await Worker.create({ ...common, ...OWN_QUEUE_TUNING, taskQueue: ownQueue }));
 
   function shutDown(): void {

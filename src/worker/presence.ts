@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Host, announce, beatMs, thisHost } from '../../activities/store/hosts.ts';
+import { announce, beatMs, thisHost, type Host } from '../../activities/store/hosts.ts';
 import type { Store } from '../../activities/store/store.ts';
 import { UsageError } from '../../activities/system/errors.ts';
 import type { Environment, Home } from '../../activities/system/home.ts';
 import { duration, durationMs } from '../../workflows/protocol/options.ts';
+import { VERSION } from '../../workflows/protocol/version.ts';
 
 /** Long enough for a restart or a deployment, after which running commands are picked up rather than lost. */
 const HOST_TIMEOUT = '2m';
@@ -26,7 +27,13 @@ export function stayOnRoster(store: Store, host: Host, load: () => number): () =
   const { signal } = leaving;
   // The next beat makes up for one that fails.
   const beat = (): Promise<void> =>
-    announce(store, { ...host, seenAt: Date.now(), load: load(), draining: signal.aborted }).catch(() => {});
+    announce(store, {
+      ...host,
+      version: VERSION,
+      seenAt: Date.now(),
+      load: load(),
+      draining: signal.aborted,
+    }).catch(() => {});
   const left = (async () => {
     while (!signal.aborted) {
       await beat();

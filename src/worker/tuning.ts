@@ -21,3 +21,9 @@ export const OWN_QUEUE_TUNING = {
   // Each open poll of a frozen host swallows one attempt, and so delays the move to another host by a heartbeat.
   maxConcurrentActivityTaskPolls: 2,
 } satisfies Partial<WorkerOptions>;
+
+/** For a cluster's queues of earlier versions, whose runs only pass through. */
+export const OLD_QUEUE_TUNING = {
+  maxConcurrentWorkflowTaskPolls: 2,
+  maxConcurrentActivityTaskPolls: 2,
+} satisfies Partial<WorkerOptions>;

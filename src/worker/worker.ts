@@ -1,7 +1,9 @@
+import { Client } from '@temporalio/client';
 import type { MetricMeter } from '@temporalio/common';
 import { createActivities } from '../../activities/index.ts';
 import { Keyring } from '../../activities/model/credentials.ts';
 import { openStore } from '../../activities/store/open.ts';
+import { keepOwnCopy } from '../../activities/system/build.ts';
 import { UsageError } from '../../activities/system/errors.ts';
 import { belayHome, packageFile, type Environment } from '../../activities/system/home.ts';
 import { closeAllServers } from '../../activities/tools/mcp/pool.ts';
@@ -9,13 +11,15 @@ import { configuredCluster, type TemporalTarget } from '../engine/target.ts';
 import { freeze } from '../launch/freeze.ts';
 import { orderOf } from '../launch/order.ts';
 import { connectTo } from './connection.ts';
+import { HandOvers } from './hand-over.ts';
 import { provideMcpServers } from './mcp-servers.ts';
-import { handoverFrom, type Handover } from './messages.ts';
+import { secretsOfShell, type ShellSecrets } from './messages.ts';
 import { metered } from './metrics.ts';
 import { observeActivities } from './observe.ts';
 import { startPolling, type Polling } from './polling.ts';
 import { durationSetting, hostFrom, stayOnRoster } from './presence.ts';
 import { installRuntime } from './runtime.ts';
+import { wakeSessions } from './wake.ts';
 
 const DRAIN_TIME = '5s';
 
@@ -27,8 +31,8 @@ export interface WorkerSettings {
   target?: TemporalTarget;
   /** More ports on this machine that no sandboxed command may reach. */
   ownPorts?: number[];
-  /** The keys of other shells, oldest first. */
-  handovers?: Handover[];
+  /** Set for the engine's worker: the keys that commands have brought so far, oldest first. */
+  shells?: ShellSecrets[];
   /** How long `stop` lets running activities go on before they are left to the next worker. */
   drainMs?: number;
   /** Gets Belay's own metrics. */
@@ -38,7 +42,7 @@ export interface WorkerSettings {
 export interface RunningWorker extends Polling {
   target: TemporalTarget;
   /** Takes in a shell's keys, which count from the next model call. */
-  admit(handover: Handover): void;
+  admit(shell: ShellSecrets): void;
 }
 
 /** Starts a worker in this process, and returns once it is polling. */
@@ -46,7 +50,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
   const {
     env,
     meter,
-    handovers = [],
+    shells = [],
     drainMs = durationSetting(env, 'BELAY_DRAIN_TIME', DRAIN_TIME),
   } = settings;
   const target = settings.target ?? configuredCluster(env);
@@ -56,15 +60,15 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
     );
   }
 
-  const keyring = new Keyring();
+  const keyring = new Keyring(settings.shells !== undefined);
   const secrets = new Set<string>();
-  function admit(handover: Handover): void {
-    keyring.add(handover.credentials);
-    for (const secret of [...handover.secrets, ...handover.credentials.map(({ key }) => key)])
-      secrets.add(secret);
+  function admit(shell: ShellSecrets): void {
+    keyring.add(shell.credentials);
+    for (const secret of [...shell.secrets, ...shell.credentials.map(({ key }) => key)]) secrets.add(secret);
   }
-  [handoverFrom(env, settings.secrets), ...handovers].forEach(admit);
+  [secretsOfShell(env, settings.secrets), ...shells].forEach(admit);
 
+  await keepOwnCopy();
   const home = belayHome(env);
   const store = await openStore(home, env).then((opened) => (meter ? metered(opened, meter) : opened));
   const link = await connectTo(target).catch(async (error: unknown) => {
@@ -83,23 +87,38 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
       store,
       host,
       equip: async (spec) => admit({ credentials: [], secrets: await provideMcpServers(spec, home, env) }),
+      workQueue: target.workQueue,
       keyring,
       secrets: () => [...secrets],
       ownPorts: [...(settings.ownPorts ?? []), ...link.ports],
       async freeze(id, type, input, store) {
-        return (await freeze(orderOf(id, type, input), { env, home, store, keyless: true })).profile;
+        const credentials = keyring.all();
+        return (await freeze(orderOf(id, type, input), { env, home, store, credentials })).profile;
       },
     });
+    const client = new Client({ connection: link.connection, namespace: target.namespace });
+    const handOvers = new HandOvers(client, store, target.workQueue, host);
     const polling = await startPolling(link, target, {
       activities,
       workflowBundle: { codePath: packageFile('dist/workflows.cjs') },
       drainMs,
-      interceptor,
+      interceptors: [handOvers.interceptor, interceptor],
       ownQueue: host?.ownQueue,
     });
     const leave = host && stayOnRoster(store, host, load);
     const done = polling.done.finally(() => leave?.()).finally(close);
-    return { target, admit, done, stop: () => Promise.all([leave?.(), polling.stop(), done]).then(() => {}) };
+    const wake = (): void => void wakeSessions(client, store, handOvers, keyring);
+    wake();
+    return {
+      target,
+      done,
+      admit(shell) {
+        const { length } = keyring.all();
+        admit(shell);
+        if (keyring.all().length > length) wake();
+      },
+      stop: () => Promise.all([leave?.(), polling.stop(), done]).then(() => {}),
+    };
   } catch (error) {
     await close();
     throw error;

@@ -1,11 +1,14 @@
-import { ActivityFailure, condition } from '@temporalio/workflow';
+import { condition } from '@temporalio/workflow';
 import { countParallelTime } from '../children/children.ts';
-import { parkOnFailure } from '../driver/drive.ts';
+import { parkIfFails } from '../driver/drive.ts';
 import type { Feedback } from '../protocol/campaign.ts';
+import type { Landing, Unit } from '../protocol/course.ts';
 import { plural } from '../protocol/text.ts';
-import { attempt, newKey, performAs } from '../scheduling/perform.ts';
+import { save } from '../reports/outbox.ts';
+import { performAs } from '../scheduling/perform.ts';
 import { isInterrupted, isPaused, note } from '../state/control.ts';
-import { type Campaign, type Landing, type Unit, indexOf, move, park, sessionOf, unitsIn } from './state.ts';
+import { keyOf, markFinished } from '../state/keys.ts';
+import { indexOf, move, park, sessionOf, unitsIn, type Campaign } from './state.ts';
 
 // The landing queue. All waiting units are verified together, and split in halves only when that is red.
 
@@ -25,8 +28,7 @@ export async function landUnits(state: Campaign): Promise<never> {
     state.landingBusy = false;
     await condition(mayLand);
     state.landingBusy = true;
-    const failure = await attempt(step(state, (state.course.landing ??= nextBatch(state))));
-    if (failure instanceof ActivityFailure) parkOnFailure(state, failure);
+    await parkIfFails(state, step(state, (state.course.landing ??= nextBatch(state))));
   }
 }
 
@@ -34,7 +36,9 @@ function nextBatch(state: Campaign): Landing {
   const waiting = unitsIn(state, 'landing');
   const { suspects } = state.course;
   const batch = suspects > 0 ? waiting.slice(0, Math.ceil(suspects / 2)) : waiting;
-  return { key: newKey(state), step: 'merge', ids: batch.map((unit) => sessionOf(state, unit).id) };
+  const key = keyOf(state, 'landing');
+  markFinished(state, 'landing');
+  return { key, step: 'merge', ids: batch.map((unit) => sessionOf(state, unit).id) };
 }
 
 function step(state: Campaign, landing: Landing): Promise<void> {
@@ -99,11 +103,13 @@ async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
   }
 }
 
-/** The merge's recorded outcome is the intent, and the ref moves by compare-and-swap: a repeat changes nothing. */
+/** The ref moves by compare-and-swap to the commit that the merge recorded, so a repeat changes nothing. */
 async function land(state: Campaign, { key, ids, candidate, merged }: At<'land'>): Promise<void> {
   const { course } = state;
   const batch = batchOf(state, ids);
   if (candidate !== course.tip) {
+    // From an earlier snapshot the batch would be merged again, onto a tip that has moved.
+    await save(state);
     const input = { from: course.tip, to: candidate };
     course.notice = (await performAs(state, `${key}-land`, 'land', `land ${describe(batch)}`, input)).notice;
   }

@@ -1,12 +1,11 @@
 import { condition } from '@temporalio/workflow';
 import { openProfile } from '../driver/opening.ts';
+import type { Opening } from '../protocol/course.ts';
 import { perform } from '../scheduling/perform.ts';
 import { end } from '../state/control.ts';
 import { useList } from './stages.ts';
-import { type Campaign, settingsOf } from './state.ts';
+import { settingsOf, type Campaign } from './state.ts';
 import { collect } from './units.ts';
-
-type Opening = NonNullable<Campaign['opening']>;
 
 /** The campaign's own workspace is where units are landed. */
 export async function open(state: Campaign, opening: Opening): Promise<void> {
@@ -16,13 +15,14 @@ export async function open(state: Campaign, opening: Opening): Promise<void> {
     case 'open':
       if (await openProfile(state, 'campaign', opening.input)) state.opening = { step: 'workspace' };
       return;
-    case 'unshelve': {
-      const { progress } = await perform(state, 'unshelve', 'take up the campaign again', {});
-      if (!progress)
-        return end(state, 'failed', `It cannot be continued. What had landed is on ${profile.branch}.`);
-      ({ course: state.course, opening: state.opening } = progress as Pick<Campaign, 'course' | 'opening'>);
+    case 'unshelve':
+      ({ course: state.course, opening: state.opening } = await perform(
+        state,
+        'readCourse',
+        'read how far the campaign had come',
+        {},
+      ));
       return;
-    }
     case 'workspace': {
       const outcome = await perform(state, 'prepare', 'prepare the landing workspace', {});
       if (outcome.kind === 'declined') return end(state, 'failed', outcome.reason);
@@ -68,7 +68,13 @@ export async function takeAdvice(state: Campaign): Promise<void> {
   const { course, orders } = state;
   const messages = [...orders.messages];
   course.advice = (
-    await perform(state, 'advise', 'pass a message to the units', { advice: course.advice, messages })
+    await perform(
+      state,
+      'advise',
+      'pass a message to the units',
+      { advice: course.advice, messages },
+      messages.length,
+    )
   ).advice;
   orders.messages.splice(0, messages.length);
   course.unheard = true;
@@ -77,11 +83,10 @@ export async function takeAdvice(state: Campaign): Promise<void> {
 export async function close(state: Campaign): Promise<void> {
   await condition(() => !state.landingBusy);
   collect(state);
-  const { course, opening } = state;
   try {
-    if (!state.ref.spec || opening?.step === 'unshelve') return;
+    if (!state.ref.spec || state.opening?.step === 'unshelve') return;
     if (state.orders.messages.length > 0 && state.ending?.state !== 'done') await takeAdvice(state);
-    await perform(state, 'shelve', 'free the slots', { progress: { course, opening } });
+    await perform(state, 'freeSlots', 'free the slots', {});
   } finally {
     // An unread message would wake a campaign that cannot go on.
     if (state.ending?.state === 'failed') state.orders.messages = [];

@@ -1,16 +1,16 @@
 import { superviseUntil } from '../children/children.ts';
-import { type Continued, drive, isContinued } from '../driver/drive.ts';
+import { drive, isContinued, type Continued } from '../driver/drive.ts';
 import type { CampaignOptions } from '../protocol/campaign.ts';
 import type { Launch, SessionInput } from '../protocol/session.ts';
 import type { Status } from '../protocol/status.ts';
 import { awaitRoom, hasRoom } from '../requests/budget.ts';
 import { end, isPaused } from '../state/control.ts';
-import { refused, closeOrder } from '../state/receipts.ts';
+import { closeOrder, refused } from '../state/receipts.ts';
 import { landUnits } from './landing.ts';
 import { close, open, takeAdvice } from './lifecycle.ts';
 import { askAboutParked, reviewCanary } from './reviews.ts';
 import { advance, relist, sync } from './stages.ts';
-import { type Campaign, newCampaign, progress, unitsIn } from './state.ts';
+import { newCampaign, progress, snapshot, unitsIn, type Campaign } from './state.ts';
 import { collect, dispatch, hasNews, nextUnit } from './units.ts';
 
 /** One task, fanned out over many units, each a child session. The landing queue runs beside this loop. */
@@ -22,6 +22,7 @@ export function campaign(
     turn,
     goesOnWhilePaused: ({ orders }) => !!orders.sync,
     progress,
+    snapshot,
     close,
     beside: landUnits,
   });

@@ -1,12 +1,13 @@
 import type { RequestDraft } from '../protocol/activities.ts';
-import { type Spent, formatAmount } from '../protocol/budget.ts';
+import { formatAmount, type Spent } from '../protocol/budget.ts';
+import type { Course, Unit } from '../protocol/course.ts';
 import type { Budget } from '../protocol/options.ts';
 import { plural } from '../protocol/text.ts';
 import { setBudget } from '../requests/budget.ts';
 import { ask, withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import type { Answer } from '../state/control.ts';
-import { type Campaign, type Course, type Unit, indexOf, move, unitsIn } from './state.ts';
+import { indexOf, move, unitsIn, type Campaign } from './state.ts';
 
 // What a campaign asks of people.
 

@@ -1,15 +1,15 @@
 import type { UnitList } from '../protocol/campaign.ts';
+import { canarySize } from '../protocol/course.ts';
 import type { Payload } from '../protocol/signals.ts';
 import { plural } from '../protocol/text.ts';
 import { perform } from '../scheduling/perform.ts';
-import { type Answer, emit, end, note } from '../state/control.ts';
-import { ACCEPTED, refused, closeOrder } from '../state/receipts.ts';
+import { emit, end, note, type Answer } from '../state/control.ts';
+import { ACCEPTED, closeOrder, refused } from '../state/receipts.ts';
 import { askCampaign, describeWork } from './reviews.ts';
-import { type Campaign, addSolo, sessionOf, settingsOf } from './state.ts';
+import { addSolo, sessionOf, settingsOf, type Campaign } from './state.ts';
 
 // What a campaign does when no unit is under way: plan, before, units, after, final verify, review, finish.
 
-const DEFAULT_CANARY = { size: 3, above: 20 };
 const MAX_FINAL_FIXES = 2;
 
 export async function advance(state: Campaign): Promise<void> {
@@ -41,8 +41,8 @@ export async function advance(state: Campaign): Promise<void> {
 
 export function useList(state: Campaign, list: UnitList): void {
   const { course } = state;
-  const size = settingsOf(state).canary ?? (list.total > DEFAULT_CANARY.above ? DEFAULT_CANARY.size : 0);
-  if (!course.list && size > 0 && size < list.total) course.canary = { size, units: [] };
+  const size = canarySize(settingsOf(state).canary, list.total);
+  if (!course.list && size > 0) course.canary = { size, units: [] };
   course.list = list;
   emit(state, { type: 'units-listed', list });
 }

@@ -1,91 +1,17 @@
-import { unopenedProfile } from '../driver/opening.ts';
-import type { RequestDraft } from '../protocol/activities.ts';
-import type {
-  Assignment,
-  Brief,
-  CampaignProfile,
-  Feedback,
-  Merged,
-  UnitChange,
-  UnitList,
-  UnitState,
-} from '../protocol/campaign.ts';
-import type { Launch } from '../protocol/session.ts';
+import { unopenedControl } from '../driver/opening.ts';
+import type { Assignment, CampaignProfile, UnitChange, UnitState } from '../protocol/campaign.ts';
+import { newCourse, type Course, type Opening, type Unit } from '../protocol/course.ts';
+import type { Launch, Snapshot } from '../protocol/session.ts';
 import { oneLine } from '../protocol/text.ts';
 import type { Progress } from '../reports/status.ts';
-import { type Control, emit, newControl } from '../state/control.ts';
+import { emit, newControl, type Control } from '../state/control.ts';
+import { renewKeys } from '../state/keys.ts';
+import { restore, snapshotOf } from '../state/snapshot.ts';
 
 const NOTE_LENGTH = 200;
 
-export interface Unit {
-  name: string;
-  assignment: Assignment;
-  /** Indexes of listed units that must land first. */
-  after: number[];
-  state: 'pending' | 'running' | 'landing' | 'parked';
-  /** Its session, once it has had one. */
-  session?: { id: string; ordinal: number; spec?: string };
-  /** A running unit has none while it waits for a person. */
-  slot?: number;
-  files?: Brief['files'];
-  /** The campaign's budget when the unit last started, from which its own share was worked out. */
-  budgetThen?: string;
-  /** How often a landing has sent it back since a person last said to try again. */
-  returns: number;
-  feedback?: Feedback;
-  /** Why it is parked. */
-  note?: string;
-  /** It gets its whole budget again. */
-  renew?: boolean;
-}
-
-/** The units that are being landed together. */
-export type Landing = { key: string; ids: string[] } & (
-  | { step: 'merge' }
-  | { step: 'verify'; candidate: string; merged: Merged[]; reds: number }
-  | { step: 'land'; candidate: string; merged: Merged[] }
-);
-
-export type Stage = 'plan' | 'before' | 'units' | 'after' | 'review' | 'finish';
-
-/** How far the campaign has come. It is shelved when the campaign ends, so that it can be continued. */
-export interface Course {
-  stage: Stage;
-  /** A sync brings the campaign back to its units, but `--after` runs once. */
-  hadAfter?: boolean;
-  planner?: Unit['session'];
-  base: string;
-  tip: string;
-  list?: UnitList;
-  /** How many of the list have been taken up. Only those still under way are in `units`. */
-  listed: number;
-  units: Unit[];
-  landed: number;
-  skipped: number[];
-  /** Until the review after the first units is passed: how many those are, and the ones that have landed. */
-  canary?: { size: number; units: Unit[] };
-  landing?: Landing;
-  /** This many units at the front of the landing queue hold a culprit. */
-  suspects: number;
-  finalReds: number;
-  finalFixes: number;
-  advice?: string;
-  /** No unit has started since the last message. If none does, it becomes a task of its own. */
-  unheard?: boolean;
-  /** The request of the stage, kept so that it is worked out once. */
-  request?: RequestDraft;
-  proposal?: UnitList;
-  /** A sync has landed, so the units are to be listed again. */
-  relist?: boolean;
-  notice?: string;
-}
-
 export interface Campaign extends Control {
-  /** What is to be done before the campaign can take its course. */
-  opening?:
-    | { step: 'open'; input: unknown }
-    | { step: 'unshelve' | 'workspace' | 'setup' }
-    | { step: 'baseline'; reds: number };
+  opening?: Opening;
   course: Course;
   /** A landing activity is in flight in this run. */
   landingBusy: boolean;
@@ -93,25 +19,31 @@ export interface Campaign extends Control {
 
 export function newCampaign(start: unknown): Campaign {
   const { profile, resume }: Partial<Launch> = 'profile' in Object(start) ? (start as Launch) : {};
-  const state: Campaign = {
-    ...newControl(profile ?? unopenedProfile(start), resume?.record),
-    opening: profile ? { step: resume ? 'unshelve' : 'workspace' } : { step: 'open', input: start },
-    course: {
-      stage: 'plan',
-      base: '',
-      tip: '',
-      listed: 0,
-      units: [],
-      landed: 0,
-      skipped: [],
-      suspects: 0,
-      finalReds: 0,
-      finalFixes: 0,
-    },
-    landingBusy: false,
-  };
+  const control = profile ? newControl(profile, resume?.record) : unopenedControl(start);
+  const state: Campaign = { ...control, course: newCourse(), landingBusy: false };
+  if (!profile) state.opening = { step: 'open', input: start };
+  else if (!resume?.snapshot) state.opening = { step: resume ? 'unshelve' : 'workspace' };
+  else {
+    restore(state, resume.snapshot);
+    // The units that are next may differ from those that were next then, so what was recorded since must not be found.
+    renewKeys(state);
+  }
   if (profile) emit(state, { type: 'started', task: profile.task });
   return state;
+}
+
+/** Units at the end of the page that have not started are left out, to be listed again. They are most of the state. */
+export function snapshot(state: Campaign): Snapshot {
+  const { units, listed } = state.course;
+  const untouched = new Set(units.filter((unit) => !unit.session && unit.after.length === 0).map(indexOf));
+  let kept = listed;
+  while (untouched.has(kept - 1)) kept--;
+  const course = {
+    ...state.course,
+    listed: kept,
+    units: units.filter((unit) => (indexOf(unit) ?? -1) < kept),
+  };
+  return snapshotOf({ ...state, course });
 }
 
 export function settingsOf({ profile }: Campaign): CampaignProfile {
@@ -170,7 +102,7 @@ export function sessionOf(state: Campaign, unit: Unit): NonNullable<Unit['sessio
   return unit.session;
 }
 
-/** Moves units on, and logs it. The log, not the workflow, remembers the ones that are finished. */
+/** Changes the state of units, and logs it. Finished ones leave the workflow's state: only the log has them. */
 export function move(
   state: Campaign,
   units: Unit[],

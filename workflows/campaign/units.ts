@@ -1,10 +1,12 @@
 import { startChildSession } from '../children/children.ts';
+import { PARENT_GONE } from '../protocol/children.ts';
+import type { Unit } from '../protocol/course.ts';
 import type { Budget } from '../protocol/options.ts';
 import { hasEnded } from '../protocol/status.ts';
 import { hasRoom } from '../requests/budget.ts';
 import { perform } from '../scheduling/perform.ts';
 import type { Child } from '../state/control.ts';
-import { type Campaign, type Unit, indexOf, move, park, sessionOf, settingsOf, unitsIn } from './state.ts';
+import { indexOf, move, park, sessionOf, settingsOf, unitsIn, type Campaign } from './state.ts';
 
 // Starts units in free slots, and takes in those that have finished.
 
@@ -29,6 +31,7 @@ export function collect(state: Campaign): void {
       move(state, [Object.assign(unit, { files: news.result.files })], 'landing');
     else if (
       state.stopping !== undefined ||
+      news.result?.text === PARENT_GONE ||
       (news.state === 'failed' && unit.budgetThen !== JSON.stringify(state.budget))
     )
       move(state, [unit], 'pending');
@@ -118,10 +121,16 @@ async function listMore(state: Campaign): Promise<boolean> {
   const { list, listed: from } = course;
   if (!list || from >= list.total || !admitsMore(state) || state.orders.sync || nextUnit(state)) return false;
   if (course.units.some((unit) => indexOf(unit) === undefined)) return false;
-  const { units } = await perform(state, 'listUnits', `list units from ${from + 1}`, {
-    list: list.hash,
+  const { units } = await perform(
+    state,
+    'listUnits',
+    `list units from ${from + 1}`,
+    {
+      list: list.hash,
+      from,
+    },
     from,
-  });
+  );
   for (const { name, after } of units) {
     course.units.push({
       name,
@@ -157,10 +166,16 @@ function evict(state: Campaign): boolean {
 
 async function moveToSlot(state: Campaign, unit: Unit, child: Child, slot: number): Promise<void> {
   const session = sessionOf(state, unit);
-  const { spec, workspace } = await perform(state, 'moveUnit', `move ${unit.name} to slot ${slot}`, {
-    spec: session.spec ?? '',
-    slot,
-  });
+  const { spec, workspace } = await perform(
+    state,
+    'moveUnit',
+    `move ${unit.name} to slot ${slot}`,
+    {
+      spec: session.spec ?? '',
+      slot,
+    },
+    `${session.ordinal}-${slot}`,
+  );
   unit.slot = slot;
   child.slot = { spec, workspace };
   child.news = { ...child.news, vacated: false, wantsSlot: false };
@@ -171,24 +186,32 @@ async function start(state: Campaign, unit: Unit, slot: number): Promise<void> {
   const { assignment, files, feedback, renew = false } = unit;
   const session = sessionOf(state, unit);
   const isListed = assignment.kind === 'listed';
-  const { launch } = await perform(state, 'briefUnit', `brief ${unit.name}`, {
-    id: session.id,
-    assignment,
-    list: course.list?.hash,
-    slot,
-    tip: course.tip,
-    files,
-    advice: course.advice,
-    feedback,
-    budget: isListed ? unitBudget(budget, course.list?.total ?? 1, settingsOf(state).maxUsdPerUnit) : {},
-    renew,
-  });
-  await startChildSession(state, session, launch);
+  const { launch } = await perform(
+    state,
+    'briefUnit',
+    `brief ${unit.name}`,
+    {
+      id: session.id,
+      assignment,
+      list: course.list?.hash,
+      slot,
+      tip: course.tip,
+      files,
+      advice: course.advice,
+      feedback,
+      budget: isListed ? unitBudget(budget, course.list?.total ?? 1, settingsOf(state).maxUsdPerUnit) : {},
+      renew,
+    },
+    `${session.ordinal}-${slot}`,
+  );
   session.spec = launch.profile.spec;
   unit.slot = slot;
   unit.budgetThen = JSON.stringify(budget);
   delete course.unheard;
   delete unit.feedback;
   delete unit.renew;
+  // Before the start is awaited, so that no snapshot has the child without its unit.
+  const started = startChildSession(state, session, launch);
   move(state, [unit], 'running');
+  await started;
 }

@@ -1,22 +1,22 @@
 import {
   ChildWorkflowCancellationType,
-  ParentClosePolicy,
-  TemporalFailure,
   condition,
   getExternalWorkflowHandle,
+  ParentClosePolicy,
   sleep,
   startChild,
+  TemporalFailure,
 } from '@temporalio/workflow';
 import { reached } from '../protocol/budget.ts';
-import type { Directive, News } from '../protocol/children.ts';
-import { type Launch, WORKFLOW_TASK_TIMEOUT } from '../protocol/session.ts';
-import { TEXT_LIMITS, hasEnded } from '../protocol/status.ts';
+import type { ChildEnding, Directive, News } from '../protocol/children.ts';
+import { WORKFLOW_TASK_TIMEOUT, type Launch } from '../protocol/session.ts';
+import { hasEnded, TEXT_LIMITS } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
 import { awaitRoom, hasRoom, isAskingForRoom, recordSpending, used } from '../requests/budget.ts';
-import { grant } from '../requests/requests.ts';
-import { activity } from '../scheduling/perform.ts';
+import { shareGrants } from '../requests/grants.ts';
+import { activity, attempt } from '../scheduling/perform.ts';
 import { waitUninterrupted } from '../scheduling/waiting.ts';
-import { type Child, type Control, type Parent, emit, isInterrupted, isPaused } from '../state/control.ts';
+import { emit, isInterrupted, isPaused, type Child, type Control, type Parent } from '../state/control.ts';
 
 const QUIET_MS = { working: 60_000, parked: 3_600_000 };
 const START_TRIES = 20;
@@ -31,15 +31,7 @@ export async function startChildSession(
   { id, ordinal }: { id: string; ordinal: number },
   launch: Launch,
 ): Promise<void> {
-  const child: Child = { news: firstNews(control, id, launch), stop: false, answers: [] };
-  const directive = directiveFor(control, child);
-  const parent: Parent = {
-    id: control.ref.id,
-    root: control.parent?.root ?? control.ref.id,
-    lineage: [...control.ref.ancestors, control.ref.uuid],
-    tag: `${control.parent?.tag ?? ''}.${ordinal}`,
-    directive,
-  };
+  const child: Child = { news: firstNews(control, id, launch), ordinal, stop: false, answers: [] };
   // Its first news can arrive together with the word that it has started, and is handled before that.
   control.children[id] = child;
   emit(control, {
@@ -48,21 +40,33 @@ export async function startChildSession(
     isUnit: !!control.profile.campaign,
     task: oneLine(launch.task, TEXT_LIMITS.summary),
   });
-  const failure = await start(id, { ...launch, parent });
-  child.told = JSON.stringify(directive);
-  if (failure) applyNews(control, { ...child.news, state: 'failed', result: { text: failure } });
+  await launchChild(control, child, launch);
+}
+
+/** A child whose workflow has not been seen since the parent came back from the store. */
+export function unconfirmedChild(control: Control): Child | undefined {
+  return living(control).find(({ told }) => told === undefined);
+}
+
+/** Takes the child back if it still runs, and otherwise reads its ending or starts it again from its snapshot. */
+export async function reconnect(control: Control, child: Child): Promise<void> {
+  const { id } = child.news;
+  const found = await activity('findChild', `look for ${id}`, { id });
+  if (found.kind === 'cut-short') return launchChild(control, child, found.launch);
+  if (found.kind === 'ended') applyEnding(control, found.ending);
+  child.told = '';
 }
 
 /** Takes in a child's `news` signal. */
 export function applyNews(control: Control, news: News): void {
-  const child = control.children[news.id];
+  const child = Object.hasOwn(control.children, news.id) && control.children[news.id];
   if (!child || hasEnded(child.news.state) || news.revision < child.news.revision) return;
   const earlier = child.news;
   const answered = new Set(child.answers.map(({ id }) => id));
   child.news = { ...news, requests: news.requests.filter(({ id }) => !answered.has(id)) };
   logRequests(control, earlier, child.news);
   recordSpending(control, { shared: news.shared });
-  grant(control, news.grants);
+  shareGrants(control, news.grants);
   countParallelTime(control, news.activeMs - earlier.activeMs);
   if (hasEnded(news.state)) {
     const result = clip(news.result?.text ?? '', TEXT_LIMITS.preview);
@@ -76,7 +80,7 @@ export function applyNews(control: Control, news: News): void {
   }
 }
 
-/** Counts time that was spent side by side with other work, and so only as fast as the clock runs. */
+/** Adds to the working time. Children work in parallel, so it never grows faster than the clock. */
 export function countParallelTime(control: Control, workedMs: number): void {
   const counted = Math.max(0, Math.min(workedMs, Date.now() - control.clockedAt));
   control.activeMs += counted;
@@ -94,7 +98,8 @@ export async function superviseUntil(control: Control, ready: () => boolean): Pr
 
 /** Tells all children to stop. Returns whether they have; if not, call it again. */
 export async function stopChildren(control: Control): Promise<boolean> {
-  for (const child of living(control)) child.stop = true;
+  // One that is unconfirmed is told too. If it is gone, the failed signal shows that.
+  for (const child of living(control)) Object.assign(child, { stop: true, told: child.told ?? '' });
   const gone = (): boolean => living(control).length === 0;
   if (!gone()) await watch(control, gone);
   return gone();
@@ -114,9 +119,10 @@ export async function directChildren(control: Control): Promise<never> {
       behind().map(async (child) => {
         const directive = directiveFor(control, child);
         const [approval] = child.answers;
-        await (approval
+        const arrived = await (approval
           ? signal(child.news.id, 'approval', approval)
           : signal(child.news.id, 'directive', directive));
+        if (!arrived) child.unreachable = true;
         if (approval) child.answers.shift();
         else child.told = JSON.stringify(directive);
       }),
@@ -139,17 +145,38 @@ function living(control: Control): Child[] {
   return Object.values(control.children).filter(({ news }) => !hasEnded(news.state));
 }
 
-/** A child that was terminated sends no news, so after a quiet spell the parent looks for itself. */
+/** A child that was terminated sends no news, so after a quiet spell, or a failed signal, the parent checks. */
 async function watch(control: Control, ready: () => boolean): Promise<void> {
   const parked = living(control).every(({ news, stop }) => news.state !== 'running' && !stop);
   const until = Date.now() + (parked ? QUIET_MS.parked : QUIET_MS.working);
-  await waitUninterrupted(control, ready, { until, reason: 'children' });
-  if (ready() || Date.now() < until) return;
+  const anyUnreachable = (): boolean => living(control).some(({ unreachable }) => unreachable);
+  await waitUninterrupted(control, () => ready() || anyUnreachable(), { until, reason: 'children' });
+  if (ready() || (Date.now() < until && !anyUnreachable())) return;
+  for (const child of living(control)) delete child.unreachable;
   const ids = living(control).map(({ news }) => news.id);
-  for (const { id, state, result } of await activity('checkChildren', 'check on children', { ids })) {
-    const news = control.children[id]?.news;
-    if (news) applyNews(control, { ...news, state, requests: [], starved: false, result: { text: result } });
-  }
+  // A check that fails tells nothing, and the next quiet spell brings another.
+  const endings = await attempt(activity('checkChildren', 'check on children', { ids }));
+  if (Array.isArray(endings)) for (const ending of endings) applyEnding(control, ending);
+}
+
+function applyEnding(control: Control, ending: ChildEnding): void {
+  const news = control.children[ending.id]?.news;
+  if (news) applyNews(control, { ...news, ...ending, requests: [], starved: false });
+}
+
+async function launchChild(control: Control, child: Child, launch: Launch): Promise<void> {
+  const { id } = child.news;
+  const directive = directiveFor(control, child);
+  const parent: Parent = {
+    id: control.ref.id,
+    root: control.parent?.root ?? control.ref.id,
+    lineage: [...control.ref.ancestors, control.ref.uuid],
+    tag: `${control.parent?.tag ?? ''}.${child.ordinal}`,
+    directive,
+  };
+  const failure = await start(id, { ...launch, parent });
+  child.told = JSON.stringify(directive);
+  if (failure) applyEnding(control, { id, state: 'failed', result: { text: failure } });
 }
 
 /** Returns why the child could not start, if it could not. An earlier run under its id may still be closing. */
@@ -180,6 +207,7 @@ function directiveFor(control: Control, child: Child): Directive {
     shared: control.parent?.directive.shared ?? control.budget,
     grants: control.grants,
     slot: child.slot,
+    restoredAt: control.restoredAt,
   };
 }
 

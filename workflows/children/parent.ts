@@ -1,10 +1,11 @@
 import { condition } from '@temporalio/workflow';
-import type { Directive, News } from '../protocol/children.ts';
+import { PARENT_GONE, type Directive, type News } from '../protocol/children.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { clip } from '../protocol/text.ts';
 import { isFlushed } from '../reports/outbox.ts';
 import { stateOf } from '../reports/status.ts';
-import { grant, openRequests } from '../requests/requests.ts';
+import { shareGrants } from '../requests/grants.ts';
+import { openRequests } from '../requests/requests.ts';
 import type { Control } from '../state/control.ts';
 import { signal } from './children.ts';
 
@@ -15,7 +16,7 @@ const NEWS_EVERY_MS = 5000;
 export function applyDirective(control: Control, directive: Directive): void {
   if (!control.parent) return;
   control.parent.directive = directive;
-  grant(control, directive.grants);
+  shareGrants(control, directive.grants);
   if (directive.stopping) control.stopping ??= 'Stopped by its parent.';
 }
 
@@ -30,8 +31,7 @@ export async function informParent(control: Control): Promise<void> {
     // The parent may read the last step as soon as it hears of the ending, so the store must have it.
     await condition(() => !parentKnowsAll(control) && (!control.ended || isFlushed(control)));
     const told = headline(control);
-    if (!(await signal(parent.id, 'news', news(control))))
-      control.stopping ??= 'Stopped: its parent is gone.';
+    if (!(await signal(parent.id, 'news', news(control)))) control.stopping ??= PARENT_GONE;
     parent.told = told;
   }
 }
@@ -47,6 +47,7 @@ function headline(control: Control): string {
     grants.length,
     control.vacancy,
     progress,
+    parent?.directive.restoredAt,
   ]);
 }
 

@@ -3,29 +3,39 @@ import {
   ApplicationFailure,
   CancellationScope,
   condition,
-  continueAsNew,
+  makeContinueAsNewFunc,
+  proxyLocalActivities,
   setCurrentDetails,
 } from '@temporalio/workflow';
-import { directChildren, stopChildren } from '../children/children.ts';
+import { directChildren, reconnect, stopChildren, unconfirmedChild } from '../children/children.ts';
 import { informParent, parentKnowsAll } from '../children/parent.ts';
+import type { Activities } from '../protocol/activities.ts';
+import type { Snapshot } from '../protocol/session.ts';
 import type { Status } from '../protocol/status.ts';
-import { isFlushed, publishEvents } from '../reports/outbox.ts';
-import { type Progress, statusOf } from '../reports/status.ts';
+import { VERSION } from '../protocol/version.ts';
+import { isFlushed, publishEvents, report, trimOutbox } from '../reports/outbox.ts';
+import { statusOf, type Progress } from '../reports/status.ts';
 import { currentDetails } from '../reports/temporal-ui.ts';
-import { BLOCKER, ask, withdraw } from '../requests/requests.ts';
-import { attempt, causeOf, newKey } from '../scheduling/perform.ts';
+import { ask, BLOCKER, withdraw } from '../requests/requests.ts';
+import { attempt, causeOf } from '../scheduling/perform.ts';
 import { historyIsLong, wait } from '../scheduling/waiting.ts';
-import { type Control, emit, end, hasOrders, isInterrupted, isPaused } from '../state/control.ts';
-import { refused, closeOrder } from '../state/receipts.ts';
+import { emit, end, hasOrders, isInterrupted, isPaused, type Control } from '../state/control.ts';
+import { renewKeys } from '../state/keys.ts';
+import { closeOrder, refused } from '../state/receipts.ts';
 import { listen } from './signals.ts';
 
 /** What makes a workflow a session or a campaign. */
 export interface Machine<State extends Control> {
-  /** Does one piece of work, or waits once. It keeps in `state` all that the next turn needs. */
+  /**
+   * Does one piece of work, or waits once. It keeps in `state` all that the next turn needs, and must be safe to take
+   * again from the state at any of its awaits: that happens after a failure, an upgrade and the loss of a workflow.
+   */
   turn(state: State): Promise<void>;
   /** Whether the next turn starts nothing new, and so need not wait for a pause to end. */
   goesOnWhilePaused(state: State): boolean;
   progress(state: State): Progress;
+  /** What the store needs beside the record, for the work to go on without this workflow. */
+  snapshot(state: State): Snapshot | undefined;
   /** Frees what the workflow holds, as it ends. */
   close(state: State): Promise<void>;
   /** Work that goes on beside the turns. */
@@ -34,6 +44,7 @@ export interface Machine<State extends Control> {
 
 /** The input of a run that continues an earlier one. `task` and `repo` are there for people who read it. */
 export interface Continued<State> {
+  version: number;
   task: string;
   repo: string;
   state: State;
@@ -41,6 +52,13 @@ export interface Continued<State> {
 
 export function isContinued<State>(input: unknown): input is Continued<State> {
   return 'state' in Object(input);
+}
+
+export function continueAsNewWith<State extends Control>(state: State, taskQueue?: string): Promise<never> {
+  trimOutbox(state);
+  const { task, repo } = state.profile;
+  const input: Continued<State> = { version: VERSION, task, repo, state };
+  return makeContinueAsNewFunc<(input: Continued<State>) => Promise<Status>>({ taskQueue })(input);
 }
 
 /** Takes turns until the workflow ends. Between any two of them it can park, or continue as new. */
@@ -52,8 +70,9 @@ export function drive<State extends Control>(state: State, machine: Machine<Stat
   );
 
   return CancellationScope.nonCancellable(async () => {
+    if (state.fromOutside) return moveToWorkQueue(state);
     void Promise.all([
-      publishEvents(state, progress),
+      publishEvents(state, () => report(state, progress(), machine.snapshot(state))),
       directChildren(state),
       informParent(state),
       machine.beside?.(state),
@@ -61,13 +80,10 @@ export function drive<State extends Control>(state: State, machine: Machine<Stat
     // A condition is checked whenever anything has happened, so this one keeps the details current.
     void condition(() => (setCurrentDetails(currentDetails(statusOf(state, progress()))), false));
 
-    while (!(state.ended && isSettled(state))) {
+    while (!isOver(state)) {
       await nextTurn(state, machine);
       await condition(() => isFlushed(state) && (!state.ended || parentKnowsAll(state)));
-      if (!state.ended && historyIsLong(state)) {
-        const { task, repo } = state.profile;
-        await continueAsNew<(input: Continued<State>) => Promise<Status>>({ task, repo, state });
-      }
+      if (!state.ended && historyIsLong(state)) await continueAsNewWith(state);
     }
     const status = statusOf(state, progress());
     if (status.state === 'failed')
@@ -76,19 +92,29 @@ export function drive<State extends Control>(state: State, machine: Machine<Stat
   });
 }
 
+/** The next run's input says which version it is of, and on a cluster only workers of that version get its tasks. */
+async function moveToWorkQueue(state: Control): Promise<never> {
+  const taskQueue = await proxyLocalActivities<Activities>({ startToCloseTimeout: '5s' }).workQueue();
+  delete state.fromOutside;
+  return continueAsNewWith(state, taskQueue);
+}
+
 async function nextTurn<State extends Control>(state: State, machine: Machine<State>): Promise<void> {
   if (state.ended) return reopen(state);
   if (state.ending) return shutDown(state, machine);
   if (state.blocker) return unblock(state);
+  const child = unconfirmedChild(state);
+  if (child && state.stopping === undefined) return parkIfFails(state, reconnect(state, child));
   if (state.backoff) return backOff(state);
   const mayGoOn = (): boolean => !isPaused(state) || machine.goesOnWhilePaused(state);
   if (!mayGoOn() && !isInterrupted(state)) return wait(state, mayGoOn);
-  const failure = await attempt(machine.turn(state));
-  if (failure instanceof ActivityFailure) parkOnFailure(state, failure);
+  await parkIfFails(state, machine.turn(state));
+  // If an earlier run left work unfinished, this turn has taken it up or made it needless.
+  delete state.doing;
 }
 
-function isSettled(state: Control): boolean {
-  return isFlushed(state) && !hasOrders(state);
+function isOver(state: Control): boolean {
+  return state.ended && isFlushed(state) && parentKnowsAll(state) && !hasOrders(state);
 }
 
 /** Something arrived as the session was ending. It goes on, as it would had that come a moment later. */
@@ -105,6 +131,7 @@ async function shutDown<State extends Control>(state: State, machine: Machine<St
   if (!state.ending || !(await stopChildren(state))) return;
   if (state.ending.state !== 'done') dropOrders(state, `the session has ${state.ending.state}`);
   await attempt(machine.close(state));
+  delete state.doing;
   state.ended = true;
   // A stop that came as the session was finishing by itself still holds for whatever wakes it.
   if (state.ending.state !== 'done') delete state.stopping;
@@ -122,7 +149,7 @@ async function unblock(state: Control): Promise<void> {
   if (answer?.message) state.orders.messages.push(answer.message);
   if (!answer) {
     withdraw(state);
-    newKey(state); // Other work follows, which must not find the failed work's outcome under its key.
+    renewKeys(state);
   }
   delete state.blocker;
 }
@@ -132,14 +159,20 @@ async function backOff(state: Control): Promise<void> {
   if (isInterrupted(state) || Date.now() >= (state.backoff?.until ?? 0)) delete state.backoff;
 }
 
-export function parkOnFailure(state: Control, failure: ActivityFailure): void {
+/** Turns an activity's failure into a `fault` request. */
+export async function parkIfFails(state: Control, work: Promise<void>): Promise<void> {
+  const failure = await attempt(work);
+  if (failure instanceof ActivityFailure) parkOnFailure(state, failure);
+}
+
+function parkOnFailure(state: Control, failure: ActivityFailure): void {
   const { message } = causeOf(failure);
   if (state.stopping !== undefined) return end(state, 'stopped', state.stopping);
   dropOrders(state, message);
   state.blocker = {
     kind: 'fault',
     summary: message,
-    detail: `${message}\n\nBelay tried \`${failure.activityType}\` several times. Mend the cause, then allow this request to try again; nothing that was finished is repeated. Denying stops the session.`,
+    detail: `${message}\n\nBelay tried \`${failure.activityType}\` several times. Fix the cause, then allow this request to try again; nothing that was finished is repeated. Denying stops the session.`,
   };
 }
 

@@ -2,12 +2,16 @@ import type { Profile } from '../protocol/session.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { clip } from '../protocol/text.ts';
 import { activity } from '../scheduling/perform.ts';
-import { type Control, emit, end } from '../state/control.ts';
+import { emit, end, newControl, type Control } from '../state/control.ts';
 
 // Belay's client freezes the spec before it starts a workflow. For one that Temporal started, a worker does.
 
+export function unopenedControl(input: unknown): Control {
+  return { ...newControl(unopenedProfile(input)), fromOutside: true };
+}
+
 /** Stands in until the input, which may be anything, has been checked. */
-export function unopenedProfile(input: unknown): Profile {
+function unopenedProfile(input: unknown): Profile {
   const { task, repo } = Object(input) as Record<string, unknown>;
   return {
     spec: '',

@@ -1,16 +1,15 @@
 import { defineQuery, defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
-import { applyNews } from '../children/children.ts';
-import { applyDirective } from '../children/parent.ts';
 import { LIMITS } from '../protocol/budget.ts';
-import type { Directive, News } from '../protocol/children.ts';
-import { type Payload, type Receipt, type SignalName, queries, signals } from '../protocol/signals.ts';
+import { queries, signals, type Payload, type Receipt, type SignalName } from '../protocol/signals.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
-import { type Progress, recordOf, statusOf } from '../reports/status.ts';
+import { recordOf, statusOf, type Progress } from '../reports/status.ts';
 import { setBudget } from '../requests/budget.ts';
 import { answer, openRequests, ownRequest, withdraw } from '../requests/requests.ts';
-import { type Control, emit, isPaused, note } from '../state/control.ts';
+import { emit, isPaused, note, type Control } from '../state/control.ts';
 import { ACCEPTED, findReceipt, issueReceipt, refused } from '../state/receipts.ts';
+import { receiveInternal } from './internal-signals.ts';
+import { Unreadable } from './payloads.ts';
 
 /** Unread messages cross a continue-as-new in one payload, which Temporal limits to 2 MiB. */
 const MAX_UNREAD = { messages: 500, characters: 300_000 };
@@ -116,11 +115,9 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
 
 export function listen(control: Control, progress: () => Progress): void {
   const route = (name: string, payload?: unknown): void => {
-    const { requests, grants } = Object(payload) as Partial<News & Directive>;
-    if (Object.hasOwn(signals, name)) receive(control, name as SignalName, payload, progress());
-    else if (name === 'news' && Array.isArray(requests)) applyNews(control, payload as News);
-    else if (name === 'directive' && Array.isArray(grants)) applyDirective(control, payload as Directive);
-    else issueReceipt(control, oneLine(name, 60), undefined, refused('it is not one that Belay knows'));
+    if (Object.hasOwn(signals, name)) return receive(control, name as SignalName, payload, progress());
+    const problem = receiveInternal(control, name, payload);
+    if (problem) issueReceipt(control, oneLine(name, 60), undefined, refused(problem));
   };
   // This comes first, so that signals which came before the run began are taken in their order, not by name.
   setDefaultSignalHandler(route);
@@ -154,7 +151,7 @@ export function unpause(control: Control, by?: string): void {
 }
 
 /** The request goes at once, so that nobody answers it, or waits on it, once the sender has its receipt. */
-function cutShort(control: Control): void {
+export function cutShort(control: Control): void {
   control.orders.interrupt = true;
   if (ownRequest(control)) withdraw(control);
 }
@@ -168,7 +165,10 @@ function receive<Name extends SignalName>(
   const nonce = nonceOf(raw);
   if (nonce !== undefined && findReceipt(control, nonce)) return;
   const parsed = signals[name].safeParse(raw ?? {});
-  const problems = parsed.error?.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ');
+  const problems =
+    raw instanceof Unreadable
+      ? 'its payload is not JSON'
+      : parsed.error?.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ');
   const receipt = parsed.success
     ? handlers[name](control, parsed.data as Payload<Name>, progress)
     : refused(oneLine(`it is malformed (${problems})`, TEXT_LIMITS.preview));

@@ -1,11 +1,12 @@
 import type { Spent } from './budget.ts';
 import type { CampaignActivities } from './campaign.ts';
+import type { ChildEnding, FoundChild } from './children.ts';
 import type { Effect, PlanItem } from './effects.ts';
 import type { ModelFault } from './faults.ts';
 import type { Channel, Notice } from './notice.ts';
 import type { Budget, Mode } from './options.ts';
 import type { Addition, Position, Profile, Report, SessionRef } from './session.ts';
-import type { EndState, Request } from './status.ts';
+import type { Request } from './status.ts';
 
 /** Names one piece of work. However often it is attempted under this key, it is done once. */
 export interface Keyed {
@@ -132,6 +133,8 @@ export interface Placement {
 }
 
 export interface Activities extends CampaignActivities {
+  /** The task queue on which this worker runs workflows of its own version. A local activity. */
+  workQueue(): Promise<string>;
   /** Freezes the spec of a session that was started without Belay's client. */
   open(input: {
     id: string;
@@ -143,9 +146,11 @@ export interface Activities extends CampaignActivities {
   publish(report: Report): Promise<{ searchable: boolean }>;
   notify(input: { notice: Notice; channel: Channel }): Promise<void>;
   /** Makes the work under these keys end early, or never begin. Their activities then return. */
-  halt(input: { keys: string[] }): Promise<void>;
+  halt(input: { of: SessionRef; keys: string[] }): Promise<void>;
   /** Those of the children that have ended, and how. */
-  checkChildren(input: { ids: string[] }): Promise<{ id: string; state: EndState; result: string }[]>;
+  checkChildren(input: { ids: string[] }): Promise<ChildEnding[]>;
+  /** What has become of a child while its parent had no workflow. */
+  findChild(input: { id: string }): Promise<FoundChild>;
 
   /** Makes the workspace, or brings it back to `from`. */
   prepare(input: Keyed & { from?: Files }): Timed<({ kind: 'ready' } & Files) | Declined>;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { CheckOutcome, Declined, Files, Keyed, RequestDraft, Timed } from './activities.ts';
+import type { Course, Opening } from './course.ts';
 import type { Budget } from './options.ts';
 import type { Launch } from './session.ts';
 
@@ -126,7 +127,7 @@ export interface CampaignActivities {
   /** The list, with the units that the new base adds. */
   relist(input: Keyed & Files & { list: string }): Timed<{ list: UnitList }>;
 
-  /** Frees the slots, and keeps the campaign's state so that it can be continued. */
-  shelve(input: Keyed & { progress: unknown }): Timed<object>;
-  unshelve(input: Keyed): Timed<{ progress?: unknown }>;
+  freeSlots(input: Keyed): Timed<object>;
+  /** For a campaign that has no snapshot, because version 1 ran it last. */
+  readCourse(input: Keyed): Timed<{ course: Course; opening?: Opening }>;
 }

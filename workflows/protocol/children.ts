@@ -1,9 +1,14 @@
 import type { Files } from './activities.ts';
 import type { Spent } from './budget.ts';
 import type { Budget } from './options.ts';
-import type { Request, State } from './status.ts';
+import type { Launch } from './session.ts';
+import type { EndState, Request, State } from './status.ts';
 
-// Parent and child each send the other all that it needs to know, so a repeated signal does no harm.
+// Parent and child each send the other all that it needs to know, so a repeated signal does no harm. During an
+// upgrade the two may be of different versions, so a field that is added here must be optional.
+
+/** Why a child stops when its parent's workflow has been terminated or lost. */
+export const PARENT_GONE = 'Stopped: its parent is gone.';
 
 /** The `directive` signal, from a parent. */
 export interface Directive {
@@ -14,6 +19,8 @@ export interface Directive {
   grants: string[];
   /** For a campaign's unit. Null: give up your slot. Otherwise, once it has: the one that it gets instead. */
   slot?: { spec: string; workspace: string } | null;
+  /** When the parent last came back from the store. It may have missed news, so a change makes the child send it again. */
+  restoredAt?: number;
 }
 
 /** The `news` signal, from a child. */
@@ -33,3 +40,16 @@ export interface News {
   /** Once the child has ended. The store has its whole answer under `stored`. */
   result?: { text: string; stored?: string; files?: Files };
 }
+
+/** How a child ended, as the store has it. */
+export interface ChildEnding {
+  id: string;
+  state: EndState;
+  result: NonNullable<News['result']>;
+}
+
+export type FoundChild =
+  | { kind: 'running' }
+  | { kind: 'ended'; ending: ChildEnding }
+  /** Its workflow is gone, but the store has enough for it to go on. */
+  | { kind: 'cut-short'; launch: Launch };

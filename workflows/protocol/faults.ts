@@ -6,6 +6,8 @@ export type ModelFaultClass =
   | 'outage'
   /** The reply began, then stalled, broke off or made no sense. */
   | 'stream'
+  /** The engine has restarted, and no command has yet brought the key that the session began with. */
+  | 'no-key'
   /** No key, a wrong key, or one that may not use this model. */
   | 'credentials'
   /** An empty account or a spent account limit. */
@@ -14,12 +16,18 @@ export type ModelFaultClass =
   | 'overflow'
   /** The API refused a thinking block or an image from earlier in the chain. */
   | 'chain'
-  /** Any other refusal of the request, which sending it again will not mend. */
+  /** Any other refusal of the request, which sending it again will not fix. */
   | 'rejected';
 
 export interface ModelFault {
   class: ModelFaultClass;
-  /** What happened and, where a person can mend it, how. Never holds a key. */
+  /** What happened and, where a person can fix it, how. Never holds a key. */
   message: string;
   retryAfterMs?: number;
 }
+
+/** What a session's status says that it is doing after a `no-key` fault. */
+export const WAITING_FOR_KEY = 'waiting for the API key';
+
+/** The worker's signal that ends such a wait. */
+export const KEY_ARRIVED_SIGNAL = 'keyArrived';

@@ -4,8 +4,9 @@ import type { CampaignProfile } from './campaign.ts';
 import type { PlanItem } from './effects.ts';
 import type { SessionEvent } from './events.ts';
 import type { Channel } from './notice.ts';
-import { type Budget, type Mode, sessionOptions } from './options.ts';
+import { sessionOptions, type Budget, type Mode } from './options.ts';
 import type { Status } from './status.ts';
+import { VERSION } from './version.ts';
 
 /** A worker that dies in a workflow task holds the session up for this long. Temporal's default is 10 s. */
 export const WORKFLOW_TASK_TIMEOUT = '5s';
@@ -97,6 +98,8 @@ export interface Counters {
 
 /** What the store knows of a session. It serves `ls` and `inbox`, and outlives Temporal's retention. */
 export interface SessionRecord {
+  /** That of the workflow which wrote it. Version 1 wrote none. */
+  version?: number;
   ref: SessionRef;
   profile: Profile;
   status: Status;
@@ -105,18 +108,39 @@ export interface SessionRecord {
   counters: Counters;
 }
 
+/** The workflow's state beyond its record. From the two, work goes on when Temporal has lost the workflow. */
+export interface Snapshot {
+  version: number;
+  state: object;
+  /** A session's. They stand apart so that a model call, whose input has them already, need not hold them twice. */
+  additions?: Addition[];
+}
+
 /** What the workflow has to tell the store. */
 export interface Report {
   record: SessionRecord;
+  /** Absent once a session has ended: its last step is then all that it needs. */
+  snapshot?: Snapshot;
   events: SessionEvent[];
   steps: StepRecord[];
 }
 
 /** How Belay's own client starts a session, having frozen the spec on the user's side. */
 export interface Launch {
+  version: number;
   task: string;
   repo: string;
   profile: Profile;
-  /** Carries on from a stored position: that of an ended session, or the start of a fork or a unit. */
-  resume?: { record?: SessionRecord; position?: Position; paused?: boolean };
+  resume?: {
+    record?: SessionRecord;
+    /** The last step of an ended session, or the start of a fork or a unit. */
+    position?: Position;
+    /** In place of a position, for work that was cut short and for a campaign. */
+    snapshot?: Snapshot;
+    paused?: boolean;
+  };
+}
+
+export function launchOf(profile: Profile, resume?: Launch['resume']): Launch {
+  return { version: VERSION, task: profile.task, repo: profile.repo, profile, resume };
 }

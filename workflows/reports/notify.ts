@@ -1,23 +1,23 @@
 import {
   ChildWorkflowCancellationType,
   ParentClosePolicy,
-  TemporalFailure,
-  proxyActivities,
+  scheduleActivity,
   startChild,
+  TemporalFailure,
 } from '@temporalio/workflow';
-import type { Activities } from '../protocol/activities.ts';
 import type { SessionEvent } from '../protocol/events.ts';
 import type { Channel, Notice } from '../protocol/notice.ts';
-import { type Report, type SessionRecord, WORKFLOW_TASK_TIMEOUT } from '../protocol/session.ts';
+import { WORKFLOW_TASK_TIMEOUT, type Report, type SessionRecord } from '../protocol/session.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
-import { attempt } from '../scheduling/perform.ts';
+import { VERSION } from '../protocol/version.ts';
+import { attempt, type Input } from '../scheduling/perform.ts';
 
 /**
  * Delivers one notice. As a workflow of its own it can retry for hours, while the session that started it
  * goes on, continues as new or ends.
  */
-export async function notification(notice: Notice, channels: Channel[]): Promise<void> {
+export async function notification(notice: Notice & { version: number }, channels: Channel[]): Promise<void> {
   const outcomes = await Promise.all(channels.map((channel) => attempt(deliver(notice, channel))));
   const failure = outcomes.find((outcome) => outcome instanceof TemporalFailure);
   if (failure) throw failure;
@@ -32,7 +32,7 @@ export async function announce({ record, events }: Report): Promise<void> {
       await startChild(notification, {
         workflowId: `${record.ref.id}/notification/${notice.id}`,
         workflowIdReusePolicy: 'REJECT_DUPLICATE',
-        args: [notice, channels],
+        args: [{ ...notice, version: VERSION }, channels],
         parentClosePolicy: ParentClosePolicy.ABANDON,
         cancellationType: ChildWorkflowCancellationType.ABANDON,
         workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
@@ -64,10 +64,10 @@ function noticeOf(event: SessionEvent, { ref, status }: SessionRecord): Notice |
 }
 
 function deliver(notice: Notice, channel: Channel): Promise<void> {
-  return proxyActivities<Activities>({
+  return scheduleActivity('notify', [{ notice, channel } satisfies Input<'notify'>, VERSION], {
     summary: channel,
     startToCloseTimeout: '30s',
     // About eight hours in all.
     retry: { initialInterval: '1s', maximumInterval: '5m', maximumAttempts: 100 },
-  }).notify({ notice, channel });
+  });
 }

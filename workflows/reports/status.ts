@@ -1,7 +1,8 @@
 import type { SessionRecord } from '../protocol/session.ts';
 import type { State, Status } from '../protocol/status.ts';
+import { VERSION } from '../protocol/version.ts';
 import { openRequests } from '../requests/requests.ts';
-import { type Control, isPaused } from '../state/control.ts';
+import { isPaused, type Control } from '../state/control.ts';
 
 /** The part of a status that a session and a campaign each work out for themselves. */
 export type Progress = Pick<
@@ -48,6 +49,7 @@ export function statusOf(control: Control, progress: Progress): Status {
 export function recordOf(control: Control, progress: Progress): SessionRecord {
   const { ref, profile, spending, grants, counters } = control;
   return {
+    version: VERSION,
     ref,
     profile,
     status: statusOf(control, progress),

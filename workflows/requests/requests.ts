@@ -1,14 +1,14 @@
 import type { RequestDraft } from '../protocol/activities.ts';
 import type { Payload } from '../protocol/signals.ts';
-import { type Request, TEXT_LIMITS } from '../protocol/status.ts';
+import { TEXT_LIMITS, type Request } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
 import { wait } from '../scheduling/waiting.ts';
-import { type Answer, type Control, emit, isEvicted } from '../state/control.ts';
+import { emit, isEvicted, type Answer, type Control } from '../state/control.ts';
+import { grant } from './grants.ts';
 
 /** The topic of a request that holds everything up. */
 export const BLOCKER = 'blocker';
 
-const MAX_GRANTS = 100;
 /** No letters or digits that look alike. Its length is prime, which `requestCode` relies on. */
 const ALPHABET = '23456789abcdefghjkmnpqrstuvwxyz';
 const CODES = ALPHABET.length ** 4;
@@ -58,8 +58,8 @@ export function answer(control: Control, approval: Omit<Payload<'approval'>, 'id
   if (!control.asked || !request) return;
   const { decision, by = 'unknown' } = approval;
   const message = approval.message?.trim() ? approval.message : undefined;
-  const remembered = decision === 'allow' && approval.remember ? request.remember : undefined;
-  grant(control, remembered ?? []);
+  const wanted = decision === 'allow' && approval.remember ? request.remember : undefined;
+  const remembered = wanted && grant(control, wanted) ? wanted : undefined;
   control.asked.answer = { decision, message };
   emit(control, {
     type: 'decision',
@@ -77,10 +77,6 @@ export function withdraw(control: Control): void {
   if (asked && !asked.answer) emit(control, { type: 'request-closed', request: asked.request.id });
   if (asked?.answer?.message) control.orders.messages.push(asked.answer.message);
   delete control.asked;
-}
-
-export function grant(control: Control, rules: string[]): void {
-  if (rules.length > 0) control.grants = [...new Set([...control.grants, ...rules])].slice(0, MAX_GRANTS);
 }
 
 /** Four characters that look random and differ for each `count`; past 923,521 of them, a few more. */

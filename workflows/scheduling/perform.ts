@@ -2,16 +2,18 @@ import { ActivityFailure, ApplicationFailure, condition, scheduleActivity } from
 import type { Activities, Keyed, Placement } from '../protocol/activities.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
-import { type Control, isInterrupted } from '../state/control.ts';
+import { VERSION } from '../protocol/version.ts';
+import { isInterrupted, type Control } from '../state/control.ts';
+import { keyOf, markFinished } from '../state/keys.ts';
 import { knownHost, needsPlacing, recordHost } from './host.ts';
 import { showing } from './waiting.ts';
 
 type Name = keyof Activities;
-type Input<N extends Name> = Parameters<Activities[N]>[0];
+export type Input<N extends Name> = Parameters<Activities[N]>[0];
 export type Output<N extends Name> = Awaited<ReturnType<Activities[N]>>;
 type KeyedName = { [N in Name]: Input<N> extends Keyed ? N : never }[Name];
 
-/** The work that a person's stop or interrupt cuts short. Anything else is brief, and has to finish. */
+/** The work that a person's stop or interrupt ends early. Anything else is brief, and has to finish. */
 const HALTABLE: ReadonlySet<Name> = new Set([
   'setup',
   'verify',
@@ -26,13 +28,14 @@ const HALTABLE: ReadonlySet<Name> = new Set([
 /** These may run the user's setup command, for which a stop does not wait. A rewind is itself an interrupt. */
 const STOPPABLE: ReadonlySet<Name> = new Set(['prepare', 'rewind', 'sync', 'relist']);
 
+/** The second argument lets a worker tell the activities of earlier versions, which it does not run, from its own. */
 export function activity<N extends Name>(
   name: N,
   summary: string,
   input: Input<N>,
   host?: Placement,
 ): Promise<Output<N>> {
-  return scheduleActivity(name, [input], {
+  return scheduleActivity(name, [input, VERSION], {
     taskQueue: host?.queue,
     scheduleToStartTimeout: host?.timeoutMs,
     summary: oneLine(summary, TEXT_LIMITS.summary),
@@ -62,21 +65,17 @@ export function atWorkspace<N extends KeyedName>(
   return control.profile.placed ? onHost(knownHost(control)) : activity(name, summary, input);
 }
 
-/** A key that no other work has. */
-export function newKey(control: Control): string {
-  return `${control.keys.prefix}-${control.keys.used++}`;
-}
-
 /** Does one piece of keyed work. If it fails, the next call uses the same key, and so repeats nothing. */
 export async function perform<N extends KeyedName>(
   control: Control,
   name: N,
   summary: string,
   input: Omit<Input<N>, keyof Keyed>,
+  subject?: string | number,
 ): Promise<Output<N>> {
-  const key = `${control.keys.prefix}-${control.keys.used}-${name.toLowerCase()}`;
+  const key = keyOf(control, name, subject);
   const outcome = await showing(control, { what: summary }, performAs(control, key, name, summary, input));
-  control.keys.used++;
+  markFinished(control, name);
   control.activeMs += outcome.awakeMs;
   return outcome;
 }
@@ -108,7 +107,7 @@ export async function haltable<T>(
   const settle = (): boolean => (settled = true);
   work.then(settle, settle);
   await condition(() => settled || isWanted());
-  if (!settled) await attempt(activity('halt', 'interrupt', { keys }));
+  if (!settled) await attempt(activity('halt', 'interrupt', { of: control.ref, keys }));
   return work;
 }
 

@@ -2,9 +2,9 @@ import { awaitRoom, hasRoom, isAskingForRoom } from '../requests/budget.ts';
 import { withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import { end, isInterrupted, isPaused } from '../state/control.ts';
-import { checkForDrift, remind, nudgeOrPark } from './nudges.ts';
-import { BEGIN, type Phase, type PhaseOf, type Session, files, recordStep, tellModel } from './state.ts';
-import { TRACES_KEPT, newWatch } from './steering.ts';
+import { checkForDrift, nudgeOrPark, remind } from './nudges.ts';
+import { BEGIN, files, recordStep, tellModel, type Phase, type PhaseOf, type Session } from './state.ts';
+import { newWatch, TRACES_KEPT } from './steering.ts';
 import { rewind, sync } from './time-travel.ts';
 
 /** The stop rules, in their order of rank: a person's stop, then the budget, then no progress. */
@@ -47,7 +47,7 @@ export async function endStep(state: Session, { trace, wrote }: PhaseOf<'checkpo
   return BEGIN;
 }
 
-/** New words from a person may well change the course, so what led up to them is no longer held against it. */
+/** A message may change the task, so the steering rules start counting afresh. */
 export function takeMessages(state: Session): void {
   const messages = state.orders.messages.splice(0);
   for (const text of messages) state.at.additions.push({ kind: 'message', text });

@@ -2,17 +2,17 @@ import { formatPlan, isOpen } from '../protocol/effects.ts';
 import { allowance, awaitRoom, hasRoom, recordSpending } from '../requests/budget.ts';
 import { ask, withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
-import { end, hasOrders, isInterrupted, note } from '../state/control.ts';
+import { end, hasOrders, isInterruptedIdle, note } from '../state/control.ts';
 import { recoverFromNoAnswer } from './remedies.ts';
 import {
   BEGIN,
+  files,
+  recordStep,
+  tellModel,
   type Check,
   type Phase,
   type PhaseOf,
   type Session,
-  files,
-  recordStep,
-  tellModel,
 } from './state.ts';
 import { newWatch } from './steering.ts';
 
@@ -58,7 +58,7 @@ export async function check(state: Session, phase: Checking): Promise<Phase> {
     else end(state, 'done', phase.answer.text, { stored: phase.answer.stored, files: files(state) });
     return BEGIN;
   }
-  const verdict = isInterrupted(state)
+  const verdict = isInterruptedIdle(state)
     ? 'back to the model'
     : await { hooks, inspect, verify, judge, review, commit }[next](state, phase);
   if (verdict === 'passed') phase.checks.shift();

@@ -1,8 +1,9 @@
 import { startChildSession, superviseUntil } from '../children/children.ts';
 import type { Effect } from '../protocol/effects.ts';
-import type { Addition } from '../protocol/session.ts';
+import { launchOf, type Addition } from '../protocol/session.ts';
 import { hasEnded } from '../protocol/status.ts';
-import { ask, grant } from '../requests/requests.ts';
+import { grant } from '../requests/grants.ts';
+import { ask } from '../requests/requests.ts';
 import { showing, wait } from '../scheduling/waiting.ts';
 import { emit } from '../state/control.ts';
 import type { Call, Session } from './state.ts';
@@ -76,7 +77,10 @@ async function hosts(state: Session, key: string, effect: EffectOf<'hosts'>, sto
   const instruction = answer.message;
   if (answer.decision === 'deny')
     return { stored, instruction, text: `${names} stays closed. Do without it.` };
-  grant(state, effect.grants);
+  if (!grant(state, effect.grants)) {
+    const text = `The user agreed, but this session can hold no more permissions, so ${names} stays closed.`;
+    return { stored, instruction, text };
+  }
   return {
     stored,
     instruction,
@@ -98,11 +102,7 @@ async function delegate(state: Session, pending: Pending, group: Call[]): Outcom
     const { agent, profile } = other.effect;
     const ordinal = ++state.counters.children;
     other.child = `${state.ref.id}.${agent}-${ordinal}`;
-    await startChildSession(
-      state,
-      { id: other.child, ordinal },
-      { task: profile.task, repo: profile.repo, profile },
-    );
+    await startChildSession(state, { id: other.child, ordinal }, launchOf(profile));
   }
   const id = pending.child ?? '';
   const finished = (): boolean => hasEnded(state.children[id]?.news.state ?? 'failed');

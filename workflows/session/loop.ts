@@ -1,11 +1,11 @@
-import { type Continued, drive, isContinued } from '../driver/drive.ts';
+import { drive, isContinued, type Continued } from '../driver/drive.ts';
 import type { Status } from '../protocol/status.ts';
 import { beginStep, endStep } from './boundary.ts';
 import { check } from './completion.ts';
 import { close, open, prepare } from './lifecycle.ts';
 import { callModel, compact } from './model.ts';
 import { changeSlots, isBetweenSlots } from './slot.ts';
-import { type Phase, type Session, type Start, newSession, progress } from './state.ts';
+import { newSession, progress, snapshot, type Phase, type Session, type Start } from './state.ts';
 import { useTools } from './tools.ts';
 
 /** One coding task, from its first model call to its commit. `{task, repo}` is a complete input. */
@@ -18,6 +18,7 @@ export function session(input: Start | Continued<Session>): Promise<Status> {
     goesOnWhilePaused: ({ phase, orders }) =>
       phase.kind === 'checkpoint' || (phase.kind === 'begin' && !!orders.sync),
     progress,
+    snapshot,
     close,
   });
 }

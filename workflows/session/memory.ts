@@ -1,14 +1,14 @@
-import { ParentClosePolicy, TemporalFailure, sleep, startChild } from '@temporalio/workflow';
-import type { Activities } from '../protocol/activities.ts';
+import { ParentClosePolicy, sleep, startChild, TemporalFailure } from '@temporalio/workflow';
+import { VERSION } from '../protocol/version.ts';
 import { allowance } from '../requests/budget.ts';
-import { activity, newKey } from '../scheduling/perform.ts';
+import { activity, type Input } from '../scheduling/perform.ts';
 import type { Session } from './state.ts';
 
 const TRIES = 3;
 const PAUSE = '2m';
 
 /** Draws facts from a finished session, and returns their ids. Nothing waits for it. */
-export async function memory(input: Parameters<Activities['extractMemory']>[0]): Promise<string[]> {
+export async function memory(input: Input<'extractMemory'> & { version: number }): Promise<string[]> {
   for (let tries = 1; ; tries++) {
     const outcome = await activity('extractMemory', 'draw facts from the session', input);
     if (outcome.kind === 'learned') return outcome.facts;
@@ -23,11 +23,11 @@ export async function startMemory(state: Session): Promise<void> {
   if (ending?.state !== 'done' || profile.kind !== 'root' || at.head === undefined) return;
   // It was woken, and has ended again without a new step.
   if (state.lastEnding) return;
-  const key = `${newKey(state)}-memory`;
+  const key = `${ref.uuid}-${at.step}-memory`;
   try {
     await startChild(memory, {
       workflowId: `${ref.id}/memory/${at.step}`,
-      args: [{ session: ref, key, head: at.head, allowance: allowance(state) }],
+      args: [{ version: VERSION, session: ref, key, head: at.head, allowance: allowance(state) }],
       parentClosePolicy: ParentClosePolicy.ABANDON,
     });
   } catch (error) {

@@ -1,28 +1,31 @@
 import { ActivityFailure } from '@temporalio/workflow';
-import { type CallSummary, DAMAGED_TRANSCRIPT, type Spending } from '../protocol/activities.ts';
+import { DAMAGED_TRANSCRIPT, type CallSummary, type Spending } from '../protocol/activities.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
 import { delivered, report } from '../reports/outbox.ts';
 import { allowance, recordSpending } from '../requests/budget.ts';
-import { attempt, causeOf, newKey, perform } from '../scheduling/perform.ts';
-import { isInterrupted } from '../state/control.ts';
+import { attempt, causeOf, perform } from '../scheduling/perform.ts';
+import { isInterruptedIdle } from '../state/control.ts';
+import { keyOf } from '../state/keys.ts';
 import { startChecks } from './completion.ts';
 import { applyRemedy, recoverFromNoAnswer } from './remedies.ts';
 import {
   BEGIN,
+  conversation,
+  nextStep,
+  progress,
+  recordStep,
+  snapshot,
   type Phase,
   type PhaseOf,
   type Session,
-  conversation,
-  progress,
-  recordStep,
 } from './state.ts';
 
 export async function callModel(state: Session, { restart = false }: PhaseOf<'model'>): Promise<Phase> {
-  if (isInterrupted(state)) return BEGIN;
-  const { at } = state;
-  const step = at.step + 1;
-  const sent = report(state, progress(state));
+  if (isInterruptedIdle(state)) return BEGIN;
+  const step = state.at.step + 1;
+  const saved = snapshot(state);
+  const sent = report(state, progress(state), saved && { ...saved, additions: undefined });
   const input = { step, ...conversation(state), restart, allowance: allowance(state), report: sent };
   const outcome = await attempt(perform(state, 'callModel', `model: step ${step}`, input));
   if (outcome instanceof ActivityFailure) return offerSalvage(state, outcome);
@@ -33,11 +36,11 @@ export async function callModel(state: Session, { restart = false }: PhaseOf<'mo
   switch (outcome.kind) {
     case 'calls':
     case 'answer':
-      at.step = step;
+      nextStep(state);
       state.breakers = {};
       return outcome.kind === 'calls' ? startTools(state, outcome.calls) : startChecks(state, outcome);
     case 'flawed': {
-      at.step = step;
+      nextStep(state);
       const next = applyRemedy(state, outcome.flaw);
       recordStep(state, `a reply that could not be used (${outcome.flaw})`);
       return next;
@@ -50,7 +53,7 @@ export async function callModel(state: Session, { restart = false }: PhaseOf<'mo
 }
 
 export async function compact(state: Session, { needed }: PhaseOf<'compact'>): Promise<Phase> {
-  if (isInterrupted(state)) return BEGIN;
+  if (isInterruptedIdle(state)) return BEGIN;
   const input = { ...conversation(state), allowance: allowance(state), needed };
   const outcome = await attempt(perform(state, 'compact', 'compact the conversation', input));
   if (outcome instanceof ActivityFailure) return offerSalvage(state, outcome);
@@ -74,7 +77,7 @@ function startTools(state: Session, calls: CallSummary[]): Phase {
   const summary = oneLine(calls.map((call) => call.summary).join(', '), TEXT_LIMITS.summary);
   return {
     kind: 'tools',
-    calls: calls.map((call, index) => ({ ...call, index, key: newKey(state) })),
+    calls: calls.map((call, index) => ({ ...call, index, key: keyOf(state, 'call', index) })),
     trace: {
       step: state.at.step,
       summary,

@@ -3,10 +3,10 @@ import { formatPlan, isOpen } from '../protocol/effects.ts';
 import { allowance, describe, recordSpending, used } from '../requests/budget.ts';
 import { perform } from '../scheduling/perform.ts';
 import { end, note } from '../state/control.ts';
-import { type Session, files, tellModel } from './state.ts';
-import { type Trouble, findTrouble, newWatch } from './steering.ts';
+import { files, tellModel, type Session } from './state.ts';
+import { findTrouble, newWatch, type Trouble } from './steering.ts';
 
-// Acts on the steering rules, and keeps the plan and the budget before the model's eyes.
+// Acts on the steering rules, and reminds the model of its plan and its budget.
 
 const PLAN_STALE_AFTER = 20;
 const JUDGE_EVERY = 25;

@@ -1,5 +1,5 @@
 import type { Flaw } from '../protocol/activities.ts';
-import type { ModelFaultClass } from '../protocol/faults.ts';
+import { WAITING_FOR_KEY, type ModelFaultClass } from '../protocol/faults.ts';
 
 // What to do about a model call that went wrong: fix it quietly, back off and retry, or ask a person.
 
@@ -27,6 +27,8 @@ interface Policy {
   label: string;
   /** How often the remedy is tried before the breaker trips. */
   tries: number;
+  /** How long it backs off in all before the breaker trips. */
+  patienceMs?: number;
   fix: Exclude<Remedy, { kind: 'retry' | 'park' }> | 'back off' | 'again' | 'never';
 }
 
@@ -41,6 +43,7 @@ const POLICIES: Record<Fault, Policy> = {
   'rate-limit': { label: 'rate limited', tries: Infinity, fix: 'back off' },
   outage: { label: 'the model is unavailable', tries: Infinity, fix: 'back off' },
   stream: { label: 'the reply broke off', tries: 8, fix: 'back off' },
+  'no-key': { label: WAITING_FOR_KEY, tries: Infinity, patienceMs: Infinity, fix: 'back off' },
   credentials: { label: 'the key is missing or was refused', tries: 0, fix: 'never' },
   billing: { label: 'the account cannot pay', tries: 0, fix: 'never' },
   rejected: { label: 'the API refused the request', tries: 0, fix: 'never' },
@@ -91,14 +94,14 @@ export function recover(
   now: number,
   retryAfterMs = 0,
 ): { remedy: Remedy; breaker: Breaker } {
-  const { tries, fix } = POLICIES[fault];
+  const { tries, fix, patienceMs = PATIENCE_MS } = POLICIES[fault];
   // A back-off is itself the cool-down of an outage, and a host that slept must not forget a day of them.
   const cooled = earlier && fix !== 'back off' && now - earlier.lastAt > COOL_DOWN_MS;
   const past = earlier && !cooled ? earlier : { tries: 0, waitedMs: 0 };
   const breaker = { tries: past.tries + 1, waitedMs: past.waitedMs, lastAt: now };
 
   if (fix === 'never') return { breaker, remedy: { kind: 'park' } };
-  if (past.tries >= tries || past.waitedMs >= PATIENCE_MS) {
+  if (past.tries >= tries || past.waitedMs >= patienceMs) {
     return { breaker, remedy: { kind: 'park', tried: describeTries(fix, past) } };
   }
   if (fix === 'again') return { breaker, remedy: { kind: 'retry', delayMs: 0 } };

@@ -2,8 +2,8 @@ import type { NoAnswer } from '../protocol/activities.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { clip } from '../protocol/text.ts';
 import { emit } from '../state/control.ts';
-import { type Fault, labelOf, recover } from './recovery.ts';
-import { BEGIN, type Phase, type Session, tellModel } from './state.ts';
+import { labelOf, recover, type Fault } from './recovery.ts';
+import { BEGIN, tellModel, type Phase, type Session } from './state.ts';
 
 /** Applies the remedy for a fault, and returns the phase that carries it out. */
 export function applyRemedy(state: Session, fault: Fault, cause = '', retryAfterMs?: number): Phase {
@@ -41,7 +41,7 @@ export function applyRemedy(state: Session, fault: Fault, cause = '', retryAfter
   }
 }
 
-/** A spent budget and an interrupt are seen to when the next step begins. */
+/** A spent budget and an interrupt need nothing here: the start of the next step handles them. */
 export function recoverFromNoAnswer(state: Session, outcome: NoAnswer): Phase {
   if (outcome.kind !== 'fault') return BEGIN;
   const { fault } = outcome;

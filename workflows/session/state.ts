@@ -1,14 +1,18 @@
 import type { ChildLaunch } from '../children/children.ts';
-import { unopenedProfile } from '../driver/opening.ts';
+import { unopenedControl } from '../driver/opening.ts';
+import { cutShort } from '../driver/signals.ts';
 import type { CallSummary, Conversation, Files, RequestDraft } from '../protocol/activities.ts';
 import type { Effect } from '../protocol/effects.ts';
-import type { Launch, Position, SessionInput } from '../protocol/session.ts';
+import type { Launch, Position, SessionInput, Snapshot } from '../protocol/session.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
 import type { Progress } from '../reports/status.ts';
-import { type Control, emit, newControl } from '../state/control.ts';
+import { ownRequest } from '../requests/requests.ts';
+import { emit, newControl, type Control } from '../state/control.ts';
+import { useKeysOfStep } from '../state/keys.ts';
+import { restore, snapshotOf } from '../state/snapshot.ts';
 import type { Breakers } from './recovery.ts';
-import { type Trace, type Watch, newWatch } from './steering.ts';
+import { newWatch, type Trace, type Watch } from './steering.ts';
 
 export type Start = SessionInput | Launch | ChildLaunch;
 
@@ -57,27 +61,41 @@ export interface Session extends Control {
 }
 
 export function newSession(start: Start): Session {
-  const launch: Partial<ChildLaunch> = 'profile' in Object(start) ? start : {};
-  const { resume, parent, profile = unopenedProfile(start) } = launch;
-  const at = resume?.position ?? {
-    step: 0,
-    additions: [],
-    base: '',
-    checkpoint: '',
-    mode: profile.mode,
-    plan: [],
-  };
+  const { resume, parent, profile }: Partial<ChildLaunch> = 'profile' in Object(start) ? start : {};
+  const control = profile ? newControl(profile, resume?.record, parent) : unopenedControl(start);
+  const { mode } = control.profile;
+  const at = resume?.position ?? { step: 0, additions: [], base: '', checkpoint: '', mode, plan: [] };
   const state: Session = {
-    ...newControl(profile, resume?.record, parent),
-    phase: launch.profile
+    ...control,
+    phase: profile
       ? { kind: 'prepare', stage: 'workspace', thenPause: resume?.paused }
       : { kind: 'open', input: start },
     at,
     breakers: {},
     watch: newWatch(at.step),
   };
-  if (launch.profile) emit(state, { type: 'started', task: profile.task });
+  if (profile) emit(state, { type: 'started', task: profile.task });
+  if (resume?.snapshot) restoreSession(state, resume.snapshot);
   return state;
+}
+
+export function snapshot(state: Session): Snapshot | undefined {
+  if (state.ended) return undefined;
+  const { additions } = state.at;
+  return { ...snapshotOf({ ...state, at: { ...state.at, additions: [] } }), additions };
+}
+
+function restoreSession(state: Session, saved: Snapshot): void {
+  restore(state, saved);
+  state.at.additions = saved.additions ?? [];
+  // The snapshot travels with the model call, so that call was made.
+  if (state.phase.kind === 'model' && !state.blocker) state.doing ??= { what: 'model' };
+  // The person saw an ended session with no request, and wrote to it. The model should hear that now.
+  if (!state.parent && ownRequest(state)) cutShort(state);
+}
+
+export function nextStep(state: Session): void {
+  useKeysOfStep(state, ++state.at.step);
 }
 
 export function progress({ at, context, notice }: Session): Progress {

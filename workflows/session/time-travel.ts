@@ -4,8 +4,8 @@ import type { Payload } from '../protocol/signals.ts';
 import { isFlushed } from '../reports/outbox.ts';
 import { perform } from '../scheduling/perform.ts';
 import { emit, end, note } from '../state/control.ts';
-import { ACCEPTED, refused, closeOrder } from '../state/receipts.ts';
-import { type Session, files, recordStep, tellModel } from './state.ts';
+import { ACCEPTED, closeOrder, refused } from '../state/receipts.ts';
+import { files, nextStep, recordStep, tellModel, type Session } from './state.ts';
 import { newWatch } from './steering.ts';
 
 /** Appends a step that copies an earlier one. The steps between stay, so a rewind can itself be undone. */
@@ -16,7 +16,8 @@ export async function rewind(state: Session, { step, message, by }: Payload<'rew
   const outcome = await perform(state, 'rewind', `rewind to step ${step}`, { ...files(state), step });
   if (outcome.kind === 'declined') return decline(state, 'rewind', outcome.reason);
 
-  state.at = { ...outcome.position, step: state.at.step + 1 };
+  state.at = { ...outcome.position, step: state.at.step };
+  nextStep(state);
   state.watch = newWatch(state.at.step);
   state.breakers = {};
   delete state.lastEnding;
@@ -44,7 +45,8 @@ export async function sync(state: Session, { ref }: Payload<'sync'>): Promise<vo
     return endAsBefore(state);
   }
   const { base, checkpoint, conflicts } = outcome;
-  state.at = { ...state.at, base, checkpoint, conflicts, step: state.at.step + 1 };
+  state.at = { ...state.at, base, checkpoint, conflicts };
+  nextStep(state);
   delete state.lastEnding;
   const next = conflicts.length
     ? `Resolve the conflict markers in ${conflicts.join(', ')}, keeping the intent of both sides.`

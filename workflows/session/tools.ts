@@ -1,22 +1,22 @@
 import { ActivityFailure } from '@temporalio/workflow';
 import { stopChildren } from '../children/children.ts';
 import { ask, withdraw } from '../requests/requests.ts';
-import { type Output, atWorkspace, attempt, haltable } from '../scheduling/perform.ts';
+import { attempt, atWorkspace, haltable, type Output } from '../scheduling/perform.ts';
 import { showing } from '../scheduling/waiting.ts';
-import { type Answer, isInterrupted } from '../state/control.ts';
-import { type CallResult, abandonEffect, applyEffect } from './effects.ts';
-import { type Call, type Phase, type PhaseOf, type Session, files } from './state.ts';
+import { isInterrupted, isInterruptedIdle, type Answer } from '../state/control.ts';
+import { abandonEffect, applyEffect, type CallResult } from './effects.ts';
+import { files, type Call, type Phase, type PhaseOf, type Session } from './state.ts';
 
 const SIDE_BY_SIDE = 8;
 
 type Tools = PhaseOf<'tools'>;
 
-/** Runs the next group of calls, or sees to the first of them that is held up. */
+/** Runs the next group of calls, or resolves the first of them that waits for an approval or an effect. */
 export async function useTools(state: Session, phase: Tools): Promise<Phase> {
   const group = nextGroup(phase.calls);
   const ready = group.filter((call) => !call.pending);
-  if (isInterrupted(state)) await abandon(state, phase);
-  else if (ready.length > 0) await run(state, phase, ready);
+  if (ready.length > 0 && !isInterruptedIdle(state)) await run(state, phase, ready);
+  else if (isInterrupted(state)) await abandon(state, phase);
   else await resolvePending(state, phase, group);
   return phase.calls.length > 0 ? phase : { kind: 'checkpoint', trace: phase.trace, wrote: phase.wrote };
 }

@@ -6,10 +6,10 @@ import type { EventBody, SessionEvent } from '../protocol/events.ts';
 import type { Budget } from '../protocol/options.ts';
 import type { Counters, Profile, SessionRecord, SessionRef, StepRecord } from '../protocol/session.ts';
 import type { Payload, Receipt } from '../protocol/signals.ts';
-import { type EndState, type Request, type Status, TEXT_LIMITS, hasEnded } from '../protocol/status.ts';
+import { hasEnded, TEXT_LIMITS, type EndState, type Request, type Status } from '../protocol/status.ts';
 import { clip } from '../protocol/text.ts';
+import { newKeys, type Keys } from './keys.ts';
 
-const MAX_UNSENT_EVENTS = 100;
 /** More than a run can have used since its last record was stored. */
 const COUNTER_MARGIN = 1000;
 
@@ -35,12 +35,16 @@ export interface Parent {
 
 export interface Child {
   news: News;
+  /** Its number among its parent's children. */
+  ordinal: number;
   stop: boolean;
   slot?: Directive['slot'];
   /** Answers that are still to be forwarded. */
   answers: Payload<'approval'>[];
-  /** The directive that it last got. Absent until it has started. */
+  /** The directive that it last got. Absent until its workflow is known to run. */
   told?: string;
+  /** A signal did not find its workflow. */
+  unreachable?: boolean;
 }
 
 /** What people have sent and the loop has not yet taken in. */
@@ -50,6 +54,17 @@ export interface Orders {
   rewind?: Payload<'rewind'>;
   sync?: Payload<'sync'>;
   compact?: boolean;
+}
+
+/** What the store has yet to get. */
+export interface Outbox {
+  events: SessionEvent[];
+  steps: StepRecord[];
+  failing: boolean;
+  /** Asks for a report of a later revision than this, even if there is no event. */
+  saveAfter?: number;
+  /** How many events had to be dropped. The log is told once the store works again. */
+  lost?: number;
 }
 
 export interface Ending {
@@ -67,7 +82,11 @@ export interface Control {
   profile: Profile;
   startedAt: string;
   counters: Counters;
-  keys: { prefix: string; used: number };
+  keys: Keys;
+  /** The run was started from outside, so it has yet to move to the task queue of this version. */
+  fromOutside?: boolean;
+  /** When the state last came back from the store, after Temporal had lost it. */
+  restoredAt?: number;
   /** Where the workspace was last known to be, if it is on one host of several. */
   host?: Placement;
 
@@ -90,6 +109,7 @@ export interface Control {
   /** A `stuck` or `fault` request. Nothing goes on until it is allowed. */
   blocker?: RequestDraft;
   backoff?: { reason: string; until: number };
+  /** Set while work is in flight. At the start of a turn it means that an earlier run left some unfinished. */
   doing?: { what: string; until?: number };
   ending?: Ending;
   /** The ending has been carried out. */
@@ -101,7 +121,7 @@ export interface Control {
   /** Set while a campaign's unit has no slot. */
   vacancy?: 'waiting for a person' | 'waiting for a slot';
   children: Record<string, Child>;
-  outbox: { events: SessionEvent[]; steps: StepRecord[]; failing: boolean };
+  outbox: Outbox;
 }
 
 export function newControl(profile: Profile, earlier?: SessionRecord, parent?: Parent): Control {
@@ -123,7 +143,7 @@ export function newControl(profile: Profile, earlier?: SessionRecord, parent?: P
           requests: counters.requests + COUNTER_MARGIN,
         }
       : { revision: 0, requests: 0, children: 0 },
-    keys: { prefix: uuid4(), used: 0 },
+    keys: newKeys(),
     budget: { ...(earlier?.status.budget ?? profile.budget) },
     spending: { own: spent, shared: parent ? NOTHING_SPENT : spent },
     activeMs: (earlier?.status.minutes ?? 0) * 60_000,
@@ -146,11 +166,8 @@ function endingOf({ state, result }: Status): Ending | undefined {
 
 /** Adds an event to the session's log. */
 export function emit(control: Control, event: EventBody): void {
-  const { events } = control.outbox;
-  const id = `${control.keys.prefix}-${++control.counters.revision}`;
-  events.push({ ...event, id, time: new Date().toISOString(), session: control.ref.id });
-  // Only a store that has been failing for long lets this many pile up.
-  if (events.length > MAX_UNSENT_EVENTS) events.shift();
+  const id = `${control.keys.life}-${++control.counters.revision}`;
+  control.outbox.events.push({ ...event, id, time: new Date().toISOString(), session: control.ref.id });
 }
 
 export function note(control: Control, text: string, level: 'info' | 'warning' = 'info'): void {
@@ -170,9 +187,14 @@ export function isPaused(control: Control): boolean {
   return control.paused !== undefined || control.parent?.directive.paused === true;
 }
 
-/** Whether a person wants the work in hand dropped. */
+/** Whether a person wants the current work dropped. */
 export function isInterrupted({ stopping, orders }: Control): boolean {
   return stopping !== undefined || orders.interrupt === true || orders.rewind !== undefined;
+}
+
+/** Whether an interrupt finds nothing in flight. Work that an earlier run began has to be halted, and its outcome read. */
+export function isInterruptedIdle(control: Control): boolean {
+  return isInterrupted(control) && !control.doing;
 }
 
 /** Whether a unit has yet to give up its slot. It cannot while subagents work there. */

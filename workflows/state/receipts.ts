@@ -1,7 +1,8 @@
 import type { Receipt } from '../protocol/signals.ts';
-import { type Control, note } from './control.ts';
+import { note, type Control } from './control.ts';
 
-const RECEIPTS_KEPT = 200;
+/** More than can be unread: a sender that finds no receipt sends its signal again. */
+const RECEIPTS_KEPT = 600;
 
 export const ACCEPTED: Receipt = { outcome: 'accepted' };
 

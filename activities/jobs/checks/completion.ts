@@ -42,7 +42,12 @@ export async function inspect(work: Work, input: InputOf<'inspect'>): OutcomeOf<
     settings.protect.length > 0
       ? await operate('restoreProtected', workspace, input.base, settings.protect)
       : [];
-  const { checkpoint, notes } = await operate('snapshot', workspace, input.checkpoint, 'Before the checks');
+  const { checkpoint, notes } = await operate(
+    'takeCheckpoint',
+    workspace,
+    input.checkpoint,
+    'Before the checks',
+  );
   for (const text of notes) work.log.note(text, 'warning');
   const conflicts = await unresolvedConflicts(workspace.repo, checkpoint, input.conflicts);
   return { checkpoint, restored: restored.slice(0, PATHS_NAMED), conflicts };

@@ -1,11 +1,13 @@
 import type { Placement } from '../../../workflows/protocol/activities.ts';
 import type { SessionRef } from '../../../workflows/protocol/session.ts';
+import { VERSION } from '../../../workflows/protocol/version.ts';
 import { readSpec } from '../../session/spec.ts';
 import type { Services } from '../../session/work.ts';
-import { type Presence, roster, takesWork } from '../../store/hosts.ts';
+import { roster, takesWork, type Host, type Presence } from '../../store/hosts.ts';
 import { rootOf } from '../../store/ledger.ts';
+import type { Store } from '../../store/store.ts';
 import { BelayError } from '../../system/errors.ts';
-import { type HostLog, readHostLog } from './host-log.ts';
+import { readHostLog, type HostLog } from './host-log.ts';
 import { localWorkspace } from './localize.ts';
 
 /**
@@ -28,7 +30,10 @@ export async function place(
   ]);
   for (;;) {
     const holder = hostLog.holders.get(workspace.name)?.host;
-    const host = [self, ...others].find(({ name }) => name === holder);
+    // A host of an earlier version cannot do this work, so an idle workspace of its moves as if the host were gone.
+    const host = [self, ...others.filter(({ version }) => version >= VERSION)].find(
+      ({ name }) => name === holder,
+    );
     if (host) {
       const { root } = localWorkspace(workspace, { ...home, workspaces: host.workspaces });
       return {
@@ -51,4 +56,15 @@ function leastBusy(hosts: Presence[], { holders }: HostLog): Presence | undefine
   const held = (name: string): number => slots.filter(({ host }) => host === name).length;
   const ranked = hosts.map((host) => ({ host, held: held(host.name), load: host.load + Math.random() }));
   return ranked.sort((a, b) => a.held - b.held || a.load - b.load)[0]?.host;
+}
+
+/** Whether the session's workspace is on a host that is present, and has not been upgraded yet. */
+export async function isOnOlderHost(store: Store, self: Host, session: SessionRef): Promise<boolean> {
+  const [{ workspace }, hostLog, hosts] = await Promise.all([
+    readSpec(store, session.spec),
+    readHostLog(store, rootOf(session)),
+    roster(store, self),
+  ]);
+  const holder = hostLog.holders.get(workspace.name)?.host;
+  return holder !== self.name && hosts.some(({ name, version }) => name === holder && version < VERSION);
 }

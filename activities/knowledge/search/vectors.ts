@@ -1,12 +1,14 @@
 import { LRUCache } from 'lru-cache';
-import { type Cursor, type Store, pages } from '../../store/store.ts';
+import { parseBaseUrl } from '../../model/endpoints.ts';
+import { pages, type Cursor, type Store } from '../../store/store.ts';
 import { maskSecrets } from '../../system/secrets.ts';
+import type { Repo } from '../../workspace/repo.ts';
 import type { Passage, View } from './corpus.ts';
-import { type Endpoint, embed } from './embed.ts';
+import { embed, type Endpoint } from './embed.ts';
 import { batches, pacer } from './pace.ts';
-import { type Source, indexedText } from './pieces.ts';
+import { indexedText, type Source } from './pieces.ts';
 
-const VECTORS = 'vectors';
+export const VECTORS = 'vectors';
 const BATCH = 32;
 const MAX_BYTES = 512 * 1024 * 1024;
 /** Vectors are bought for at most this many pieces, which fit in memory at any usual number of dimensions. */
@@ -25,6 +27,14 @@ interface Caller {
   endpoint: Endpoint;
   secrets: string[];
   signal: AbortSignal;
+}
+
+/** The name under which the store keeps a repository's vectors by one model. It is the same on every host. */
+export function vectorsName(
+  { origin, gitDir }: Repo,
+  { baseUrl, model }: { baseUrl: string; model: string },
+): string {
+  return JSON.stringify([origin ?? gitDir, parseBaseUrl(baseUrl, 'embeddings.baseUrl'), model]);
 }
 
 /** The vectors of one repository's pieces, by one model. They cost money, so the store keeps them. */
@@ -80,17 +90,22 @@ export class Vectors {
         vector: Buffer.from(buffer).toString('base64'),
       }));
       await this.store.append(VECTORS, this.name, rows, { sync: false });
+      // Not left to `catchUp`, whose cursor is past the end of a log that `belay gc` has deleted.
+      this.learn(rows);
       if (performance.now() > deadline) break;
     }
-    await this.catchUp();
   }
 
   private async catchUp(): Promise<void> {
     for await (const { items, cursor } of pages<Row>(this.store, VECTORS, this.name, this.cursor)) {
-      for (const { id, vector } of items)
-        this.known.set(id, new Float32Array(new Uint8Array(Buffer.from(vector, 'base64')).buffer));
+      this.learn(items);
       this.cursor = cursor;
     }
+  }
+
+  private learn(rows: Row[]): void {
+    for (const { id, vector } of rows)
+      this.known.set(id, new Float32Array(new Uint8Array(Buffer.from(vector, 'base64')).buffer));
   }
 }
 

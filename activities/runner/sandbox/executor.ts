@@ -1,8 +1,9 @@
 // The executor lives inside a sandbox and starts its commands. So they share one localhost, and each
 // costs a fork instead of a new sandbox.
 import { writeFileSync } from 'node:fs';
-import { type Shell, startShell } from '../shell.ts';
-import { describeError, encode, onMessages } from '../wire.ts';
+import { describeError } from '../../system/errors.ts';
+import { startShell, type Shell } from '../shell.ts';
+import { encode, onMessages } from '../wire.ts';
 import { furnish } from './environment.ts';
 import { forwardPorts, proxyIsUp } from './forward.ts';
 import type { Order, Report } from './messages.ts';

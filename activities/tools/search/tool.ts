@@ -4,10 +4,10 @@ import { plural } from '../../../workflows/protocol/text.ts';
 import { factsOf } from '../../knowledge/memory/recall.ts';
 import { Corpus, type View } from '../../knowledge/search/corpus.ts';
 import { excerpt } from '../../knowledge/search/pieces.ts';
-import { Vectors } from '../../knowledge/search/vectors.ts';
+import { Vectors, vectorsName } from '../../knowledge/search/vectors.ts';
 import { parseBaseUrl } from '../../model/endpoints.ts';
 import { messageOf } from '../../system/errors.ts';
-import { type SessionContext, sessionTool } from '../session/context.ts';
+import { sessionTool, type SessionContext } from '../session/context.ts';
 import { factSources, fileSources, pastSources } from './sources.ts';
 
 const MAX_HITS = 10;
@@ -77,7 +77,7 @@ async function rankByMeaning(
   try {
     const { model } = settings.embeddings;
     const baseUrl = parseBaseUrl(settings.embeddings.baseUrl, 'embeddings.baseUrl');
-    const name = JSON.stringify([workspace.repo.gitDir, baseUrl, model]);
+    const name = vectorsName(workspace.repo, settings.embeddings);
     const vectors = vectorSets.get(name) ?? new Vectors(work.store, name);
     vectorSets.set(name, vectors);
     const endpoint = { baseUrl, model, key: work.keyring.for(baseUrl)?.key };

@@ -1,7 +1,11 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
+import { copyBuild, runsFromCopy } from '../../../activities/system/build.ts';
+import { belayHome } from '../../../activities/system/home.ts';
 import { bringUp, takeDown } from '../../client/engine.ts';
 import { configuredCluster, installService, uninstallService } from '../../engine/index.ts';
-import { type JsonFlag, define } from '../arguments.ts';
+import { define, type JsonFlag } from '../arguments.ts';
 import { terminalOptions } from '../connect.ts';
 import { fail } from '../exit.ts';
 import { err, out } from '../output.ts';
@@ -68,10 +72,15 @@ export function worker(program: Command): void {
     .command('worker')
     .description('run a worker for the cluster that TEMPORAL_ADDRESS names')
     .action(async () => {
-      await work().catch(fail);
+      await (runsFromCopy() ? work() : restartFromCopy()).catch(fail);
       // Temporal's runtime, or an activity that was left to the next worker, would keep this process alive.
       process.exit();
     });
+}
+
+/** The copy's program reads the same command line, in this same process. */
+async function restartFromCopy(): Promise<void> {
+  await import(pathToFileURL(join(await copyBuild(belayHome(env)), 'dist/belay.js')).href);
 }
 
 async function work(): Promise<void> {

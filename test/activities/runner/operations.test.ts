@@ -15,14 +15,14 @@ test('a restore that arrives again, steps later, changes nothing', async () => {
   const { runner, ws, root, read } = await setUp();
   const { checkpoint } = await runner.operate('create', 'createWorkspace', ws, undefined);
   writeFiles(root, { 'a.txt': 'two\n' });
-  const taken = await runner.operate('snapshot', 'snapshot', ws, checkpoint, 'Step 1');
+  const taken = await runner.operate('takeCheckpoint', 'takeCheckpoint', ws, checkpoint, 'Step 1');
   await runner.operate('restore', 'restore', ws, checkpoint);
   expect(read('a.txt')).toBe('one\n');
 
   writeFiles(root, { 'a.txt': 'three\n' });
   await runner.shutdown();
   await runner.operate('restore', 'restore', ws, checkpoint);
-  expect(await runner.operate('snapshot', 'snapshot', ws, checkpoint, 'Step 1')).toEqual(taken);
+  expect(await runner.operate('takeCheckpoint', 'takeCheckpoint', ws, checkpoint, 'Step 1')).toEqual(taken);
   expect(read('a.txt')).toBe('three\n');
 });
 

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { FileStore } from '../../../activities/store/file-store.ts';
 import { Ledger } from '../../../activities/store/ledger.ts';
-import { MIGRATIONS, migrate } from '../../../activities/store/postgres-schema.ts';
+import { MIGRATIONS, migrateSchema } from '../../../activities/store/postgres-schema.ts';
 import { PostgresStore } from '../../../activities/store/postgres-store.ts';
 import { DamagedEntry, pages } from '../../../activities/store/store.ts';
 import { sha256 } from '../../../activities/system/hash.ts';
@@ -167,9 +167,9 @@ describe('PostgreSQL', () => {
     const client = new pg.Client(url);
     await client.connect();
     const next = [...MIGRATIONS, 'CREATE TABLE belay.added ()'];
-    await expect(migrate(client, [...next, 'NOT SQL'])).rejects.toThrow('syntax error');
-    await migrate(client, next);
-    await migrate(client, next);
+    await expect(migrateSchema(client, [...next, 'NOT SQL'])).rejects.toThrow('syntax error');
+    await migrateSchema(client, next);
+    await migrateSchema(client, next);
     expect(await sql(url, 'SELECT version FROM belay.migrations')).toHaveLength(next.length);
     expect(await store.get('table', 'key')).toBe('kept');
     await expect(PostgresStore.open(url)).rejects.toThrow('written by a newer Belay');

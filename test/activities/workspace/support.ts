@@ -1,7 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { belayHome } from '../../../activities/system/home.ts';
-import { createWorkspace, inspectRepo, snapshot, workspaceFor } from '../../../activities/workspace/index.ts';
+import {
+  createWorkspace,
+  inspectRepo,
+  takeCheckpoint,
+  workspaceFor,
+} from '../../../activities/workspace/index.ts';
 import { git, makeFolder, writeFiles } from '../../support/repo.ts';
 
 process.env.GIT_CONFIG_GLOBAL = '/dev/null';
@@ -20,7 +25,7 @@ export async function start(dir, { id = 's', name = 'one', inPlace = false, ...o
     root: ws.root,
     async save(files = {}) {
       writeFiles(ws.root, files);
-      const result = await snapshot(ws, session.checkpoint, 'step');
+      const result = await takeCheckpoint(ws, session.checkpoint, 'step');
       session.checkpoint = result.checkpoint;
       return result;
     },

@@ -19,7 +19,7 @@ import {
   removeWorkspace,
   restore,
   restoreProtected,
-  snapshot,
+  takeCheckpoint,
 } from '../../../activities/workspace/index.ts';
 import { commitFiles, git, makeFolder, makeRepo, writeFiles } from '../../support/repo.ts';
 import { filesIn, read, start } from './support.ts';
@@ -31,7 +31,7 @@ test('a checkpoint is new only when the files are, also after a job was killed',
   expect(await s.save()).toMatchObject({ checkpoint, changed: false });
 
   writeFiles(s.ws.folder, { 'state/index.lock': '' });
-  const again = await snapshot(s.ws, s.base, 'repeated');
+  const again = await takeCheckpoint(s.ws, s.base, 'repeated');
   expect(await changedFiles(s.repo, s.base, again.checkpoint)).toEqual([
     { path: 'a', status: 'modified' },
     { path: 'b', status: 'deleted' },
@@ -130,7 +130,7 @@ test('edits inside a submodule are checkpointed, restored and named', async () =
   rmSync(join(s.root, 'vendor'), { recursive: true });
   await restore(s.ws, checkpoint);
   expect(git(join(s.root, 'vendor/sub'), 'status', '--porcelain')).toBe(' M lib');
-  expect((await snapshot(s.ws, checkpoint, 'step')).changed).toBe(false);
+  expect((await takeCheckpoint(s.ws, checkpoint, 'step')).changed).toBe(false);
 
   writeFiles(dir, { 'vendor/sub/lib': 'user' });
   const inPlace = await start(dir, { id: 'here', inPlace: true });

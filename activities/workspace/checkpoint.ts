@@ -6,7 +6,7 @@ import { stage, type Staging } from './stage.ts';
 import { openIndex, trackerOf, writeTree } from './tracker.ts';
 import { bookkeeping, workspaceRef, type Workspace } from './workspace.ts';
 
-export interface Snapshot {
+export interface Checkpointed {
   checkpoint: string;
   changed: boolean;
   /** What the checkpoint lacks, and why. */
@@ -26,7 +26,7 @@ interface Memo {
 }
 
 /** Records the files as a checkpoint after `previous`, or returns `previous` if they are the same. */
-export async function snapshot(ws: Workspace, previous: string, label: string): Promise<Snapshot> {
+export async function takeCheckpoint(ws: Workspace, previous: string, label: string): Promise<Checkpointed> {
   const tracker = trackerOf(ws);
   const memo = await readMemo(ws, previous);
   const stamps = { ...memo?.stamps };

@@ -1,0 +1,44 @@
+import { getClient } from '@temporalio/activity';
+import { WorkflowNotFoundError } from '@temporalio/common';
+import { PARENT_GONE, type ChildEnding, type FoundChild } from '../../workflows/protocol/children.ts';
+import { launchOf, type SessionRecord } from '../../workflows/protocol/session.ts';
+import { hasEnded } from '../../workflows/protocol/status.ts';
+import { getRecord, getSaved } from '../store/sessions.ts';
+import { ifDamaged, type Store } from '../store/store.ts';
+import { currentProfile } from './spec.ts';
+
+// How a parent learns what has become of a child that sends no news.
+
+const TERMINATED = 'Its workflow was terminated.';
+
+export async function checkChildren(store: Store, ids: string[]): Promise<ChildEnding[]> {
+  const endings = ids.map(async (id) => {
+    if (await isRunning(id)) return [];
+    return [endingOf(id, await getRecord(store, id).catch(ifDamaged), TERMINATED)];
+  });
+  return (await Promise.all(endings)).flat();
+}
+
+export async function findChild(store: Store, id: string): Promise<FoundChild> {
+  if (await isRunning(id)) return { kind: 'running' };
+  const saved = await getSaved(store, id).catch(ifDamaged);
+  if (!saved?.snapshot) return { kind: 'ended', ending: endingOf(id, saved?.record, PARENT_GONE) };
+  return { kind: 'cut-short', launch: launchOf(await currentProfile(store, saved.record), saved) };
+}
+
+/** `otherwise` is the result of a child that did not end by itself. */
+function endingOf(id: string, record: SessionRecord | undefined, otherwise: string): ChildEnding {
+  const { state = 'running', result, base, checkpoint } = record?.status ?? {};
+  if (!hasEnded(state)) return { id, state: 'failed', result: { text: otherwise } };
+  const files = base && checkpoint ? { base, checkpoint } : undefined;
+  return { id, state, result: { text: result ?? '', files } };
+}
+
+async function isRunning(id: string): Promise<boolean> {
+  try {
+    return (await getClient().workflow.getHandle(id).describe()).status.name === 'RUNNING';
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return false;
+    throw error;
+  }
+}
