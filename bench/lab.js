@@ -1,72 +1,43 @@
-// A real engine in a home of its own, the scripted model, and throwaway repositories.
-import { execFile, execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
-import { connect } from 'belay-agent';
-import { say, startScriptedModel } from 'belay-agent/testing';
+// The tests' harness on a real engine, and the means to measure it.
+import { execFileSync } from 'node:child_process';
+import { register } from 'node:module';
+import { say } from 'belay-agent/testing';
 
-const BELAY = fileURLToPath(new URL('../dist/belay.js', import.meta.url));
+register('../test/support/typescript.js', import.meta.url);
+const { cleanUp } = await import('../test/support/cleanup.ts');
+const { makeRepo } = await import('../test/support/repo.ts');
+const { startBelay } = await import('../test/support/start.ts');
+const { eventually } = await import('../test/support/wait.ts');
 
 export async function openLab(config = {}) {
-  const folder = mkdtempSync(join(tmpdir(), 'belay-bench-'));
-  const scripts = new Map();
-  const model = await startScriptedModel({
+  // Unlike a test, a benchmark leaves memory at its default.
+  const belay = await startBelay({
+    engine: true,
     keepBodies: false,
-    script: (request) => scripts.get(request.session.split('.')[0])(request),
-    purposes: { compaction: () => say('The work goes on.') },
+    config: { memory: undefined, ...config },
   });
-  const env = {
-    PATH: process.env.PATH,
-    HOME: folder,
-    // So that a Temporal CLI that Belay has installed before is found.
-    XDG_CACHE_HOME: process.env.XDG_CACHE_HOME ?? join(process.env.HOME, '.cache'),
-    BELAY_TEMPORAL_CLI: process.env.BELAY_TEMPORAL_CLI,
-    BELAY_HOME: join(folder, 'home'),
-    ANTHROPIC_API_KEY: 'scripted-key',
-    ANTHROPIC_BASE_URL: model.url,
-  };
-  write(env.BELAY_HOME, { 'config.json': JSON.stringify(config) });
-  const cli = async (...args) =>
-    (await promisify(execFile)(process.execPath, [BELAY, ...args], { env })).stdout;
+  async function cli(...args) {
+    const { status, stdout, stderr } = await belay.cli(args);
+    if (status !== 0) throw new Error(`belay ${args[0]} ended with ${status}: ${stderr}`);
+    return stdout;
+  }
   const engine = () => cli('up', '--json').then(JSON.parse);
   await engine();
-  const client = await connect({ env });
   let count = 0;
 
   return {
-    folder,
-    model,
-    client,
+    folder: belay.env.HOME,
+    model: belay.model,
+    client: belay.client,
     cli,
     engine,
     /** A new id, whose session and children `script` answers. */
     scripted(script) {
-      scripts.set(`bench-${++count}`, script);
+      belay.script(`bench-${++count}`, script, { compaction: () => say('The work goes on.') });
       return `bench-${count}`;
     },
-    repo(files) {
-      const repo = mkdtempSync(join(folder, 'repo-'));
-      write(repo, files);
-      const git = (...args) =>
-        execFileSync('git', ['-c', 'user.name=Bench', '-c', 'user.email=bench@example.com', ...args], {
-          cwd: repo,
-          env,
-        });
-      git('init', '--quiet', '--initial-branch=main');
-      git('add', '.');
-      git('commit', '--quiet', '--message', 'Start');
-      return repo;
-    },
-    async close() {
-      await client.close();
-      await cli('down');
-      await model.close();
-      rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-    },
+    repo: makeRepo,
+    close: cleanUp,
   };
 }
 
@@ -93,9 +64,8 @@ export function gaps(moments) {
   return moments.slice(1).map((moment, index) => moment - moments[index]);
 }
 
-export async function until(holds) {
-  while (!(await holds())) await sleep(100);
-}
+/** A benchmark takes as long as it takes. */
+export const until = (holds) => eventually(holds, undefined, Infinity);
 
 /** Samples a process's resident memory until `work` is done, and returns the most in MB. */
 export async function peakMemory(pid, work) {
@@ -105,11 +75,4 @@ export async function peakMemory(pid, work) {
   const timer = setInterval(sample, 1000);
   await work.finally(() => clearInterval(timer));
   return sample();
-}
-
-function write(folder, files) {
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content);
-  }
 }

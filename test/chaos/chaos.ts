@@ -1,9 +1,9 @@
 // A chaos run: sessions work side by side on a real engine while its processes are killed, and are then checked.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { startBelay } from '../support/start.ts';
 import { checkTask } from './check.ts';
 import { runTask } from './lane.ts';
 import { seeded } from './random.ts';
-import { startRig } from './rig.ts';
 import { planRound, strike } from './strikes.ts';
 import { CONFIG, planTask } from './tasks.ts';
 import { Witness } from './witness.ts';
@@ -16,14 +16,15 @@ const PATIENCE_MS = 120_000;
 /** The seed fixes the tasks and the strikes. Where exactly a strike lands is up to the machine. */
 export async function runChaos({ kills, seed, lanes = 3, length = 12, log = () => {}, signal = undefined }) {
   const witness = new Witness();
-  const rig = await startRig({
-    script: (request) => witness.answer(request, rig),
+  const belay = await startBelay({
+    engine: true,
     config: { ...CONFIG, memory: true },
     env: { BELAY_HISTORY_LIMIT: String(HISTORY_LIMIT) },
     keepBodies: false,
   });
+  belay.script('*', (request) => witness.answer(request, belay));
   const report = {
-    home: rig.home.root,
+    home: belay.home,
     problems: witness.problems,
     kills: {},
     freezes: 0,
@@ -32,10 +33,10 @@ export async function runChaos({ kills, seed, lanes = 3, length = 12, log = () =
     steps: 0,
     lost: 0,
   };
-  const run = { rig, witness, report, log, signal, tasks: new Set(), isOver: false };
+  const run = { belay, witness, report, log, signal, tasks: new Set(), isOver: false };
 
   try {
-    await rig.cli(['up']);
+    await belay.cli(['up']);
     const nextTask = () => planTask(report.sessions, seeded(`${seed} task ${report.sessions++}`), length);
     const working = Promise.all(Array.from({ length: lanes }, () => work(run, nextTask)));
     await doHarm(run, kills, seeded(`${seed} strikes`));
@@ -48,17 +49,17 @@ export async function runChaos({ kills, seed, lanes = 3, length = 12, log = () =
   } finally {
     run.isOver = true;
     for (const task of run.tasks) task.abandoned = true;
-    await rig.close();
+    await belay.close();
   }
-  return { ...report, requests: rig.model.requests.length, repeats: witness.repeats };
+  return { ...report, requests: belay.model.requests.length, repeats: witness.repeats };
 }
 
 async function work(run, nextTask) {
-  const { rig, witness, report, tasks } = run;
+  const { belay, witness, report, tasks } = run;
   while (!run.isOver) {
     const task = nextTask();
     tasks.add(task);
-    const { problems, isDone } = await runTask(task, rig, witness);
+    const { problems, isDone } = await runTask(task, belay, witness);
     if (isDone) {
       const checked = checkTask(task, witness.conversations);
       problems.push(...checked.problems);
@@ -72,7 +73,7 @@ async function work(run, nextTask) {
 }
 
 async function doHarm(run, kills, random) {
-  const { rig, report, tasks, log } = run;
+  const { belay, report, tasks, log } = run;
   // A campaign can land units for long without a model call, so only sessions set the pace.
   const sessions = () => [...tasks].filter(({ args }) => args[0] === 'run');
   await recovery(run, sessions());
@@ -82,7 +83,7 @@ async function doHarm(run, kills, random) {
     for (const planned of strikes) {
       if (done >= kills) break;
       await sleep(planned.afterMs);
-      const { struck, woken } = await strike(rig, planned);
+      const { struck, woken } = await strike(belay, planned);
       waking.push(woken);
       log(`${planned.frozenMs ? 'froze' : 'killed'} ${struck.join(', ') || 'nothing'}`);
       if (planned.frozenMs) {
@@ -95,7 +96,7 @@ async function doHarm(run, kills, random) {
     }
     await Promise.all(waking);
     // Without its supervisor, the engine is promised to come back with the next command.
-    const reviving = (await rig.find('supervisor')).length === 0 && rig.cli(['ls']);
+    const reviving = (await belay.find('supervisor')).length === 0 && belay.cli(['ls']);
     const times = await recovery(run, sessions());
     await reviving;
     (report.recoveries[name] ??= []).push(...times);
@@ -120,10 +121,10 @@ function recovery({ tasks, signal }, watched) {
   );
 }
 
-async function checkEnd({ rig, report }) {
-  for (const { session, refusal } of rig.model.requests) {
+async function checkEnd({ belay, report }) {
+  for (const { session, refusal } of belay.model.requests) {
     if (refusal) report.problems.push(`${session}: the model refused a request: ${refusal}`);
   }
-  await rig.cli(['down']);
-  for (const { command } of rig.survivors()) report.problems.push(`A process is left over: ${command}`);
+  await belay.cli(['down']);
+  for (const { command } of belay.survivors()) report.problems.push(`A process is left over: ${command}`);
 }

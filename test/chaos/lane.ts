@@ -6,12 +6,12 @@ import { FIRST_LINE, messageOf } from './tasks.ts';
 const INBOX_POLL_MS = 100;
 
 /** Returns once the task has ended, with what went wrong on the way. `task.movedAt` says when it last got on. */
-export async function runTask(task, rig, witness) {
+export async function runTask(task, belay, witness) {
   const { id, journals, args } = task;
   const problems = [];
   const complain = (error) => problems.push(`${id}: ${error.message}`);
   const moved = () => (task.movedAt = performance.now());
-  const session = () => rig.client.session(id, { fromStore: true });
+  const session = () => belay.client.session(id, { fromStore: true });
   task.repo = makeRepo(Object.fromEntries(journals.map(({ file }) => [file, `${FIRST_LINE}\n`])));
 
   const sending = [];
@@ -31,7 +31,7 @@ export async function runTask(task, rig, witness) {
 
   let ended;
   const running = (async () => {
-    do ended = await rig.cli([...args, '--repo', task.repo, '--json']);
+    do ended = await belay.cli([...args, '--repo', task.repo, '--json']);
     while (ended.status === null && !task.abandoned);
   })();
 
@@ -41,7 +41,7 @@ export async function runTask(task, rig, witness) {
     !isOver;
     isOver = await Promise.race([running.then(() => true), sleep(INBOX_POLL_MS)])
   ) {
-    for (const request of await rig.client.inbox()) {
+    for (const request of await belay.client.inbox()) {
       if (request.session.split('.')[0] !== id || answered.has(request.id)) continue;
       answered.add(request.id);
       moved();

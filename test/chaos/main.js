@@ -5,10 +5,10 @@ import { prepare } from '../../scripts/checkout.js';
 
 const { kills, seed } = readArguments();
 prepare();
-register('./typescript.js', import.meta.url);
+register('../support/typescript.js', import.meta.url);
 const { runChaos } = await import('./chaos.ts');
 const { describeReport } = await import('./report.ts');
-const { removeFolders } = await import('../support/repo.ts');
+const { cleanUp } = await import('../support/cleanup.ts');
 
 const interrupt = new AbortController();
 process.once('SIGINT', () => interrupt.abort(new Error('The run was interrupted.')));
@@ -17,7 +17,7 @@ const log = (line) => console.error(`${new Date().toISOString()} ${line}`);
 log(`seed ${seed}`);
 const report = await runChaos({ kills, seed, log, signal: interrupt.signal });
 console.log(describeReport(report));
-if (report.problems.length === 0) removeFolders();
+if (report.problems.length === 0) await cleanUp();
 process.exit(report.problems.length === 0 ? 0 : 1);
 
 function readArguments() {

@@ -2,9 +2,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { liveOwner } from '../../activities/runner/owner.ts';
-import { runnerPaths } from '../../activities/runner/wire.ts';
-import { signal } from './rig.ts';
+import { inspectRunner, signal } from '../support/processes.ts';
 
 const PARTS = ['cli', 'runner', 'worker', 'server', 'supervisor'];
 const AIM_POLL_MS = 30;
@@ -43,11 +41,11 @@ export function planRound(number, random) {
 }
 
 /** Strikes one process of each part. Returns the parts that were alive, and when the frozen ones wake. */
-export async function strike(rig, { parts, frozenMs = 0, which, inCommand }) {
-  const busy = inCommand ? await busyRunners(rig) : [];
+export async function strike(belay, { parts, frozenMs = 0, which, inCommand }) {
+  const busy = inCommand ? await busyRunners(belay) : [];
   const victims = [];
   for (const part of parts) {
-    const all = part === 'runner' && busy.length > 0 ? busy : await rig.find(part);
+    const all = part === 'runner' && busy.length > 0 ? busy : await belay.find(part);
     if (all.length > 0) victims.push({ part, ...all[which % all.length] });
   }
   signal(victims, frozenMs ? 'SIGSTOP' : 'SIGKILL');
@@ -59,12 +57,12 @@ export async function strike(rig, { parts, frozenMs = 0, which, inCommand }) {
 }
 
 /** Waits for a command to be half-way, and returns the runners of those that are. */
-async function busyRunners({ home }) {
+async function busyRunners({ paths }) {
   for (const deadline = performance.now() + AIM_MS; performance.now() < deadline; await sleep(AIM_POLL_MS)) {
-    const names = readdirSync(home.workspaces).filter((name) =>
-      isHalfWay(join(home.workspaces, name, 'files')),
+    const names = readdirSync(paths.workspaces).filter((name) =>
+      isHalfWay(join(paths.workspaces, name, 'files')),
     );
-    const owners = await Promise.all(names.map((name) => liveOwner(runnerPaths(home, name).folder)));
+    const owners = await Promise.all(names.map((name) => inspectRunner(paths, name).owner()));
     if (owners.some(Boolean)) return owners.filter(Boolean);
   }
   return [];

@@ -16,11 +16,11 @@ export class Witness {
     for (const step of steps) if (step.steps) this.expect(step.name, step.steps, onStep);
   }
 
-  async answer(request, rig) {
+  async answer(request, belay) {
     const { session, turns, messages, text } = request;
     const conversation = this.conversations.get(/Do (chaos-[\w/-]+)/.exec(text)[1]);
     const step = conversation.steps[turns];
-    const [worker] = await rig.find('worker');
+    const [worker] = await belay.find('worker');
     const isRepeat = turns in conversation.askers;
     const earlier = conversation.askers[turns];
     conversation.askers[turns] = worker?.pid;
@@ -30,7 +30,7 @@ export class Witness {
       this.repeats++;
       if (worker && worker.pid === earlier)
         this.problems.push(`${session}: one worker asked twice for turn ${turns}.`);
-      if ((await recordedReplies(rig, session)) > turns)
+      if ((await recordedReplies(belay, session)) > turns)
         this.problems.push(`${session}: the reply to turn ${turns} was recorded, and asked for again.`);
     }
     await conversation.onStep(step, isRepeat);
@@ -38,8 +38,8 @@ export class Witness {
   }
 }
 
-async function recordedReplies({ home }, session) {
-  const store = await openStore(home);
+async function recordedReplies({ paths }, session) {
+  const store = await openStore(paths);
   const { ref } = await getRecord(store, session);
   const outcomes = await store.list(`outcomes/${ref.uuid}`);
   await store.close();

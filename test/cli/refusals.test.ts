@@ -1,14 +1,12 @@
 import { join } from 'node:path';
 import { engineStatus } from '../../src/engine/index.ts';
+import { useBelay } from '../support/belay.ts';
 import { makeFolder, makeRepo, writeFiles } from '../support/repo.ts';
-import { newUser } from './support.ts';
 
-let user;
+const belay = useBelay({ engine: true, provider: 'anthropic' });
 const repo = makeRepo({ 'a.txt': 'a\n' });
 const elsewhere = makeFolder();
 writeFiles(elsewhere, { 'wide.md': Buffer.from('\uFEFFFix it', 'utf16le'), 'blank.md': '\uFEFF\r\n' });
-beforeAll(async () => (user = await newUser()));
-afterAll(() => user.close());
 
 const NO_KEY = { ANTHROPIC_API_KEY: '', ANTHROPIC_BASE_URL: '' };
 
@@ -29,41 +27,41 @@ test.each(
     ['a task file that is not UTF-8', ['run', '--file', join(elsewhere, 'wide.md')], 2, 'utf-8'],
     ['a folder that is no repository', ['run', 'x', '--repo', elsewhere], 2, 'repository'],
     ['no key', ['run', 'x'], 2, 'ANTHROPIC_API_KEY', NO_KEY],
-  ].map(([name, args, status, message, more]) => ({ name, args, status, message, more })),
-)('$name gets a short message and starts nothing', async ({ args, status, message, more }) => {
-  const result = await user.belay(args, { cwd: repo, more });
+  ].map(([name, args, status, message, env]) => ({ name, args, status, message, env })),
+)('$name gets a short message and starts nothing', async ({ args, status, message, env }) => {
+  const result = await belay.cli(args, { cwd: repo, env });
   expect(result).toEqual({ status, stdout: '', stderr: expect.stringContaining(message) });
   expect(result.stderr.trim().split('\n').length).toBeLessThan(4);
-  expect(await engineStatus(user.env)).toEqual({ state: 'down' });
+  expect(await engineStatus(belay.env)).toEqual({ state: 'down' });
 });
 
 test('doctor names the stage that fails and its mend, and starts nothing', async () => {
-  const { status, stdout } = await user.belay(['doctor', '--json'], { cwd: repo, more: NO_KEY });
+  const { status, stdout } = await belay.cli(['doctor', '--json'], { cwd: repo, env: NO_KEY });
   const failures = JSON.parse(stdout).findings.filter(({ result }) => result === 'failed');
   expect(failures).toMatchObject([
     { stage: 'credentials', mend: expect.stringContaining('ANTHROPIC_API_KEY') },
   ]);
   expect(status).toBe(1);
-  expect(await engineStatus(user.env)).toEqual({ state: 'down' });
+  expect(await engineStatus(belay.env)).toEqual({ state: 'down' });
 });
 
 test('doctor prints the prompt without a key', async () => {
   writeFiles(repo, { 'AGENTS.md': 'Indent with three spaces.\n' });
-  const { stdout } = await user.belay(['doctor', '--prompt'], { cwd: repo, more: NO_KEY });
+  const { stdout } = await belay.cli(['doctor', '--prompt'], { cwd: repo, env: NO_KEY });
   expect(stdout).toContain('Indent with three spaces.');
 });
 
 test('trust shows what it trusts, and lapses when that changes', async () => {
   const cwd = makeRepo({ '.belay/config.json': '{"passEnv": ["NPM_TOKEN"]}' });
-  expect((await user.belay(['trust'], { cwd })).stdout).toContain(
+  expect((await belay.cli(['trust'], { cwd })).stdout).toContain(
     'are trusted, until they change:\n  passEnv',
   );
   writeFiles(cwd, { '.belay/config.json': '{"passEnv": ["OTHER_TOKEN"]}' });
-  expect(JSON.parse((await user.belay(['trust', '--show', '--json'], { cwd })).stdout).state).toBe('changed');
+  expect(JSON.parse((await belay.cli(['trust', '--show', '--json'], { cwd })).stdout).state).toBe('changed');
 });
 
 test('a reader that leaves early gets no error', async () => {
-  const run = user.launch(['ls', '--json']);
+  const run = belay.launch(['ls', '--json']);
   run.child.stdout.destroy();
   expect(await run.ended).toMatchObject({ status: 0, stderr: '' });
 });

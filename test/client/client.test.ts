@@ -2,35 +2,29 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { openStore } from '../../activities/store/open.ts';
 import { EVENTS, getRecord, putRecord } from '../../activities/store/sessions.ts';
-import { belayHome } from '../../activities/system/home.ts';
 import { bringUp, takeDown } from '../../src/client/engine.ts';
 import { engineStatus } from '../../src/engine/index.ts';
-import { UsageError, connect } from '../../src/index.ts';
+import { UsageError } from '../../src/index.ts';
 import { call, fault, say } from '../../src/testing/index.ts';
-import { newUser, until } from '../cli/support.ts';
-import { temporal } from '../engine/support.ts';
+import { eventually, kill, useBelay } from '../support/belay.ts';
 import { commitFiles, git, makeRepo } from '../support/repo.ts';
+import { temporalJson } from '../support/temporal.ts';
 
-let user, client, store;
+const belay = useBelay({ engine: true, byTurn: true, env: { USER: 'ada' } });
+let client, store;
 const repo = makeRepo({ 'a.txt': 'a\n' });
 beforeAll(async () => {
-  user = await newUser();
-  client = await connect({ env: user.env });
-  store = await openStore(belayHome(user.env));
+  client = belay.client;
+  store = await openStore(belay.paths);
 });
-afterAll(() => Promise.all([client.close(), user.close()]));
 
 const write = (path) => call('write', { path, content: 'new\n' });
-const asked = (id) => user.model.requests.filter(({ session }) => session === id);
-const engine = async () => (await engineStatus(user.env)).info;
-const workflow = async (...args) => temporal((await engine()).address, 'workflow', ...args).catch(ifNotJson);
-
-function ifNotJson(error) {
-  if (error.name !== 'SyntaxError') throw error;
-}
+const asked = (id) => belay.model.requests.filter(({ session }) => session === id);
+const engine = async () => (await engineStatus(belay.env)).info;
+const workflow = async (...args) => temporalJson((await engine()).address, 'workflow', ...args);
 
 function start(id, script, options) {
-  user.scripts[id] = script;
+  belay.script(id, script);
   return client.start({ id, task: `Task ${id}`, repo, sandbox: 'off', ...options });
 }
 
@@ -68,6 +62,7 @@ describe('an ended session', () => {
   });
 
   test('forks from a step, with nothing spent, and paused until a message comes', async () => {
+    belay.script('forked', []);
     const fork = await session.fork({ step: 1, id: 'forked' });
     expect(await fork.status()).toMatchObject({ state: 'paused', steps: 1, spent: { tokens: 0 } });
     expect((await fork.checkpoints()).map(({ step }) => step)).toEqual([0, 1]);
@@ -85,11 +80,11 @@ describe('an ended session', () => {
 
   test('goes on after its workspace was freed and Temporal has forgotten it', async () => {
     await session.remove();
-    await takeDown(user.env);
+    await takeDown(belay.env);
     for (const end of ['', '-wal', '-shm'])
-      rmSync(join(belayHome(user.env).engine, `temporal.db${end}`), { force: true });
+      rmSync(join(belay.paths.engine, `temporal.db${end}`), { force: true });
     await expect(session.status()).rejects.toThrow('stopped with `belay down`');
-    await bringUp(user.env);
+    await bringUp(belay.env);
     await expect(workflow('describe', '--workflow-id', 'ended')).rejects.toThrow('not found');
     expect(await session.status()).toMatchObject({ state: 'done' });
     await session.send('One more thing');
@@ -125,7 +120,7 @@ test('a wait that times out gives the status as it is', async () => {
 test('a terminated workflow shows as stopped, leaves the inbox, and can be continued', async () => {
   const session = await start('cut', [say('First.')], { review: true });
   expect((await session.wait()).state).toBe('waiting');
-  await until(async () => (await client.inbox()).length === 1);
+  await eventually(async () => (await client.inbox()).length === 1);
   const followed = collect(session.events({ follow: true }));
   await workflow('terminate', '--workflow-id', 'cut');
   await followed;
@@ -157,7 +152,7 @@ test('a workflow whose tasks keep failing is shown as such, and stop ends it', a
   );
   const session = await client.session('bro');
   expect((await session.wait()).problem).toMatch(/keeps failing: .*gone/);
-  const doctor = await user.belay(['doctor']);
+  const doctor = await belay.cli(['doctor']);
   expect(doctor).toMatchObject({
     status: 1,
     stdout: expect.stringContaining('broken: Its workflow keeps failing'),
@@ -169,7 +164,7 @@ test('an answer and a follower ride through the death of the whole engine', asyn
   const session = await start('killed', [write('b.txt')], { mode: 'ask' });
   await session.wait();
   const followed = collect(session.events({ follow: true }));
-  for (const pid of Object.values((await engine()).pids)) process.kill(pid, 'SIGKILL');
+  await kill(await belay.find('supervisor', 'server', 'worker'));
   await session.approve();
   const events = await followed;
   expect(events.filter(({ type }) => type === 'decision')).toMatchObject([{ by: 'ada' }]);
@@ -178,10 +173,10 @@ test('an answer and a follower ride through the death of the whole engine', asyn
 
 test('ls brings back an engine that has died, but not one that was taken down', async () => {
   await (await start('parked', [write('b.txt')], { mode: 'ask' })).wait();
-  for (const pid of Object.values((await engine()).pids)) process.kill(pid, 'SIGKILL');
-  await user.belay(['ls']);
-  expect((await engineStatus(user.env)).state).toBe('up');
-  await takeDown(user.env);
-  await user.belay(['ls']);
-  expect((await engineStatus(user.env)).state).toBe('down');
+  await kill(await belay.find('supervisor', 'server', 'worker'));
+  await belay.cli(['ls']);
+  expect((await engineStatus(belay.env)).state).toBe('up');
+  await takeDown(belay.env);
+  await belay.cli(['ls']);
+  expect((await engineStatus(belay.env)).state).toBe('down');
 });

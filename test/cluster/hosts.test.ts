@@ -6,8 +6,7 @@ import { getRecord } from '../../activities/store/sessions.ts';
 import { call, say } from '../../src/testing/index.ts';
 import { eventually, gate, useBelay } from '../support/belay.ts';
 import { startPostgres } from '../support/postgres.ts';
-import { commitFiles, git, makeFolder } from '../support/repo.ts';
-import { makeRemote, startHost } from './hosts.ts';
+import { commitFiles, git, makeFolder, makeRemote } from '../support/repo.ts';
 
 const env = { BELAY_HOST_TIMEOUT: '3s', BELAY_STORE_URL: '' };
 let postgres;
@@ -18,15 +17,11 @@ beforeAll(async () => {
   env.BELAY_STORE_URL = postgres.url;
 });
 // Its home is the user's laptop, on which nothing runs.
-const belay = useBelay({ env });
+const belay = useBelay({ env, worker: false });
 beforeAll(async () => {
-  await belay.killWorker();
-  hosts = await Promise.all([startHost(belay.env), startHost(belay.env)]);
+  hosts = await Promise.all([belay.startHost(), belay.startHost()]);
 });
-afterAll(async () => {
-  await Promise.all(hosts.map((host) => host.end()));
-  await postgres.stop();
-});
+afterAll(() => postgres.stop());
 
 const bash = (command) => call('bash', { command });
 const write = (path, content) => call('write', { path, content });
@@ -157,7 +152,7 @@ test('when a host is gone for good another carries on, and its command is lost r
   );
   await eventually(() => existsSync(runs));
   const gone = await hostOf(run);
-  await gone.vanish((await run.session.status()).workspace);
+  await gone.vanish();
 
   const status = await run.reaches('done');
   expect(status.workspace.startsWith(hosts.find((host) => host !== gone).home)).toBe(true);

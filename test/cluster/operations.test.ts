@@ -10,9 +10,8 @@ import { packageFile } from '../../activities/system/home.ts';
 import { call, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
 import { freePort, sql, startPostgres } from '../support/postgres.ts';
-import { git, makeFolder } from '../support/repo.ts';
+import { git, makeFolder, makeRemote } from '../support/repo.ts';
 import { temporalAddress, temporalCli } from '../support/temporal.ts';
-import { makeRemote } from './hosts.ts';
 
 // The worker has the variables that docker-compose.yml gives it, with local servers behind them. It and its
 // clients reach Temporal through a front that demands TLS and an API key.

@@ -161,16 +161,7 @@ test('a unit that waits for a person frees its slot, and comes back with its fil
   await eventually(async () => (await run.session.status()).units.landed === 1);
   expect(await run.session.units()).toMatchObject([{ name: 'a.txt', state: 'waiting' }, { state: 'landed' }]);
   const { id } = await run.asks('question');
-  await belay.temporal(
-    'workflow',
-    'signal',
-    '-w',
-    run.id,
-    '--name',
-    'approval',
-    '-i',
-    JSON.stringify({ id, decision: 'allow' }),
-  );
+  await belay.signalWorkflow(run.id, 'approval', { id, decision: 'allow' });
   await run.reaches('done');
   expect([run.landed('a.txt'), subjects(run)]).toEqual(['new', ['Convert a.txt', 'Convert b.txt']]);
 });

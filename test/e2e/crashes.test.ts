@@ -2,35 +2,35 @@ import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fault, say } from '../../src/testing/index.ts';
-import { kill, signal } from '../chaos/rig.ts';
-import { HELD, bash, expectRanOnce, filesUnder, useRig } from '../chaos/scenes.ts';
-import { eventually, gate } from '../support/belay.ts';
+import { eventually, gate, kill, signal, useBelay } from '../support/belay.ts';
 import { startDevServer } from '../support/dev-server.ts';
+import { filesUnder } from '../support/repo.ts';
+import { HELD, atApproval, bash, expectRanOnce, inCommand, release } from '../support/scenes.ts';
 import { temporalCli } from '../support/temporal.ts';
 
-const rig = useRig();
+const belay = useBelay({ engine: true, byTurn: true, anyKey: true, provider: 'anthropic' });
 
 describe('when the worker is killed', () => {
   let working, finishing, parked, streaming, followers;
 
   beforeAll(async () => {
-    await rig.cli(['up']);
+    await belay.cli(['up']);
     const replies = [fault.stall(), say('Done.')];
-    streaming = await rig.start([() => replies.shift()]);
-    [working, finishing] = await Promise.all([rig.inCommand({ sandbox: 'on' }), rig.inCommand()]);
-    parked = await rig.atApproval();
+    streaming = await belay.start([() => replies.shift()]);
+    [working, finishing] = await Promise.all([inCommand(belay, { sandbox: 'on' }), inCommand(belay)]);
+    parked = await atApproval(belay);
     followers = [
-      rig.cli(['run', 'Do the task.', '--id', working.id, '--repo', working.repo]),
-      rig.cli(['wait', working.id]),
-      rig.cli(['attach', working.id]),
+      belay.cli(['run', 'Do the task.', '--id', working.id, '--repo', working.repo]),
+      belay.cli(['wait', working.id]),
+      belay.cli(['attach', working.id]),
     ];
     await working.session.send('Mind the gap.');
     await eventually(() => streaming.requests()[0]?.status);
 
-    const supervisor = await rig.find('supervisor');
+    const supervisor = await belay.find('supervisor');
     signal(supervisor, 'SIGSTOP');
-    await kill(await rig.find('worker'));
-    finishing.release();
+    await kill(await belay.find('worker'));
+    release(finishing);
     await eventually(() => finishing.file('log').includes('after'));
     signal(supervisor, 'SIGCONT');
   });
@@ -46,7 +46,7 @@ describe('when the worker is killed', () => {
   });
 
   test('a running command goes on, and its output and a waiting message reach the model once', async () => {
-    working.release();
+    release(working);
     await expectRanOnce(working);
     expect(working.requests()[1].text.match(/Mind the gap/g)).toHaveLength(1);
   });
@@ -65,16 +65,16 @@ describe('when the worker is killed', () => {
 
 test('a reply that arrives while the server is down is not bought again, even if the worker dies next', async () => {
   const { opened, open } = gate();
-  const run = await rig.start([fault.hang(bash('echo once >> log'), opened)]);
+  const run = await belay.start([fault.hang(bash('echo once >> log'), opened)]);
   await eventually(() => run.requests()[0]?.status);
   const outcomes = () =>
-    filesUnder(join(rig.home.store, 'outcomes')).filter((path) => /callmodel.json$/.test(path));
-  const [before, supervisor] = [outcomes().length, await rig.find('supervisor')];
+    filesUnder(join(belay.paths.store, 'outcomes')).filter((path) => /callmodel.json$/.test(path));
+  const [before, supervisor] = [outcomes().length, await belay.find('supervisor')];
   signal(supervisor, 'SIGSTOP');
-  await kill(await rig.find('server'));
+  await kill(await belay.find('server'));
   open();
   await eventually(() => outcomes().length > before);
-  await kill(await rig.find('worker'));
+  await kill(await belay.find('worker'));
   signal(supervisor, 'SIGCONT');
 
   await run.reaches('done');
@@ -82,22 +82,22 @@ test('a reply that arrives while the server is down is not bought again, even if
 });
 
 test('a command whose runner is killed is reported as lost, with its output and the changed files', async () => {
-  const run = await rig.inCommand();
-  await eventually(async () => (await rig.cli(['log', run.id])).stdout.includes('before'));
-  await kill(await rig.find('runner'));
+  const run = await inCommand(belay);
+  await eventually(async () => (await belay.cli(['log', run.id])).stdout.includes('before'));
+  await kill(await belay.find('runner'));
   await run.reaches('done');
-  expect(run.results()).toEqual([
+  expect(run.results().map(({ text }) => text)).toEqual([
     expect.stringMatching(/^before\n.*was lost.*not been run again.*log \(added\)/),
   ]);
-  expect([run.landed('log'), await rig.find('jobs')]).toEqual(['before', []]);
+  expect([run.landed('log'), await belay.find('jobs')]).toEqual(['before', []]);
 });
 
 test('with the whole engine killed, any command brings it back, and an answer given just before counts', async () => {
-  const [working, answered] = await Promise.all([rig.inCommand(), rig.atApproval()]);
+  const [working, answered] = await Promise.all([inCommand(belay), atApproval(belay)]);
   await answered.session.approve();
-  await kill(await rig.find('supervisor', 'server', 'worker'));
-  working.release();
-  expect(await rig.cli(['ls'])).toMatchObject({ status: 0 });
+  await kill(await belay.find('supervisor', 'server', 'worker'));
+  release(working);
+  expect(await belay.cli(['ls'])).toMatchObject({ status: 0 });
   // Only the model is watched here, since a client would bring the engine back too.
   await eventually(() => working.turns().includes(1) && answered.turns().includes(1));
   await expectRanOnce(working);
@@ -107,14 +107,14 @@ test('with the whole engine killed, any command brings it back, and an answer gi
 
 test('a laptop that sleeps wakes to working sessions, with no limit or breaker spent on the gap', async () => {
   const { opened, open } = gate();
-  const streaming = await rig.start([fault.hang(say('Done.'), opened)]);
+  const streaming = await belay.start([fault.hang(say('Done.'), opened)]);
   await eventually(() => streaming.requests()[0]?.status);
   const began = performance.now();
-  const working = await rig.inCommand({}, { timeout_s: 5 });
-  const everything = await rig.find('supervisor', 'server', 'worker', 'jobs', 'runner');
+  const working = await inCommand(belay, {}, { timeout_s: 5 });
+  const everything = await belay.find('supervisor', 'server', 'worker', 'jobs', 'runner');
   signal(everything, 'SIGSTOP');
   await sleep(5500); // The sleep itself: longer than the command's timeout and the heartbeat's.
-  working.release();
+  release(working);
   open();
   signal(everything, 'SIGCONT');
 
@@ -123,59 +123,61 @@ test('a laptop that sleeps wakes to working sessions, with no limit or breaker s
   expect(minutes * 60_000).toBeLessThan(performance.now() - began - 3500);
   await streaming.reaches('done');
   expect(streaming.turns()).toEqual([0]);
-  expect((await rig.cli(['log', streaming.id, '--json'])).stdout).not.toMatch(/"type":"(retry|breaker)"/);
+  expect((await belay.cli(['log', streaming.id, '--json'])).stdout).not.toMatch(/"type":"(retry|breaker)"/);
 });
 
 test('a changed key takes effect without a restart', async () => {
-  const run = await rig.start([
+  const run = await belay.start([
     ({ headers }) => (JSON.stringify(headers).includes('new-key') ? say('Done.') : fault.status(401)),
   ]);
   expect((await run.reaches('waiting')).requests).toMatchObject([{ kind: 'fault' }]);
-  const engine = await rig.find('supervisor', 'worker');
-  await rig.cli(['approve', run.id], { env: { ANTHROPIC_API_KEY: 'new-key' } });
+  const engine = await belay.find('supervisor', 'worker');
+  await belay.cli(['approve', run.id], { env: { ANTHROPIC_API_KEY: 'new-key' } });
   await run.reaches('done');
-  expect(await rig.find('supervisor', 'worker')).toEqual(engine);
+  expect(await belay.find('supervisor', 'worker')).toEqual(engine);
 });
 
 test('a deleted workspace is rebuilt from its checkpoint, and the model is told', async () => {
   const remove = () => (rmSync(dirname(run.workspace), { recursive: true }), bash('echo two >> log'));
   const { opened, open } = gate();
-  const run = await rig.start([bash('echo one >> log'), () => opened.then(remove)], { sandbox: 'on' });
+  const run = await belay.start([bash('echo one >> log'), () => opened.then(remove)], { sandbox: 'on' });
   open();
   await run.reaches('done');
-  expect([run.landed('log'), run.results()[1]]).toEqual(['one\ntwo', expect.stringContaining('rebuilt')]);
+  expect([run.landed('log'), run.results()[1].text]).toEqual([
+    'one\ntwo',
+    expect.stringContaining('rebuilt'),
+  ]);
 });
 
 // The engine's supervisor would kill a frozen worker. On a cluster nothing does.
 describe('on a cluster', () => {
   let server;
-  const cluster = useRig(async () => {
+  const cluster = useBelay(async () => {
     server = await startDevServer(temporalCli);
-    return { env: { TEMPORAL_ADDRESS: server.address } };
+    return { byTurn: true, env: { TEMPORAL_ADDRESS: server.address } };
   });
   afterAll(() => server.stop());
 
   test('a frozen worker that wakes beside its replacement changes nothing', async () => {
-    void cluster.cli(['worker']);
-    const frozen = await cluster.find('cli');
+    const frozen = await cluster.find('worker');
     const { opened, open } = gate();
     const stale = { ...bash('echo stale >> log'), usage: { output: 100_000 } };
     const replies = [fault.hang(stale, opened), bash('echo fresh >> log')];
     const streaming = await cluster.start([() => replies.shift(), bash(HELD)]);
-    const working = await cluster.inCommand();
+    const working = await inCommand(cluster);
     await eventually(() => streaming.requests()[0]?.status);
 
     signal(frozen, 'SIGSTOP');
     // This drops the frozen worker's open polls, each of which would swallow a task for some seconds.
     await server.kill().then(server.start);
-    void cluster.cli(['worker']);
-    working.release();
+    cluster.startWorker();
+    release(working);
     await eventually(() => working.turns().includes(1) && streaming.file('log') === 'fresh\nbefore\n');
     open();
     signal(frozen, 'SIGCONT');
     await eventually(async () => (await cluster.client.usage()).some(({ tokens }) => tokens > 100_000));
 
-    streaming.release();
+    release(streaming);
     await expectRanOnce(working);
     await streaming.reaches('done');
     expect([streaming.landed('log'), streaming.turns()]).toEqual(['fresh\nbefore\nafter', [0, 0, 1, 2]]);

@@ -228,19 +228,7 @@ describe('started by Temporal', () => {
   async function startWith(input, steps) {
     const id = `raw-${Math.random().toString(36).slice(2, 8)}-2026-01-01T00:00:00Z`;
     belay.script(id, steps);
-    const queue = belay.env.BELAY_TASK_QUEUE;
-    await belay.temporal(
-      'workflow',
-      'start',
-      '--type',
-      'session',
-      '-t',
-      queue,
-      '-w',
-      id,
-      '-i',
-      JSON.stringify(input),
-    );
+    await belay.startWorkflow(id, input);
     await eventually(() => belay.client.session(id).catch(() => undefined));
     return belay.follow(id, input.repo);
   }

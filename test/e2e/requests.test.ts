@@ -7,16 +7,7 @@ const belay = useBelay();
 const bash = (command) => call('bash', { command });
 const read = call('read', { path: 'a.txt' });
 const varied = ({ turns }) => bash(`echo ${turns}`);
-const signal = (run, name, payload) =>
-  belay.temporal(
-    'workflow',
-    'signal',
-    '-w',
-    run.id,
-    '--name',
-    name,
-    ...(payload ? ['-i', JSON.stringify(payload)] : []),
-  );
+const signal = (run, name, payload) => belay.signalWorkflow(run.id, name, payload);
 
 describe('approvals', () => {
   test("Temporal's own CLI can approve, and who did is recorded", async () => {

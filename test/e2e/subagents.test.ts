@@ -56,16 +56,7 @@ test("writers take turns in the parent's workspace, with its mode, and ask in it
   expect(first.session).toBe(`${run.id}.coder-1`);
   expect((await run.session.status()).requests).toHaveLength(1);
   await eventually(async () => (await belay.client.inbox()).some(({ id }) => id === first.id));
-  await belay.temporal(
-    'workflow',
-    'signal',
-    '-w',
-    run.id,
-    '--name',
-    'approval',
-    '-i',
-    JSON.stringify({ id: first.id, decision: 'allow' }),
-  );
+  await belay.signalWorkflow(run.id, 'approval', { id: first.id, decision: 'allow' });
   const second = await run.asks('tool');
   expect(second.id).not.toBe(first.id);
   await run.session.approve();

@@ -99,21 +99,8 @@ test('signals that arrive before a run begins are taken in their order', async (
   await belay.killWorker();
   const id = `early-${Date.now()}`;
   const repo = makeRepo({ 'a.txt': 'one\n' });
-  const input = JSON.stringify({ task: 'Wait', repo });
-  await belay.temporal(
-    'workflow',
-    'start',
-    '--type',
-    'session',
-    '-t',
-    belay.env.BELAY_TASK_QUEUE,
-    '-w',
-    id,
-    '-i',
-    input,
-  );
-  for (const name of ['resume', 'pause'])
-    await belay.temporal('workflow', 'signal', '-w', id, '--name', name);
+  await belay.startWorkflow(id, { task: 'Wait', repo });
+  for (const name of ['resume', 'pause']) await belay.signalWorkflow(id, name);
   belay.startWorker();
   await (await belay.follow(id, repo)).reaches('paused');
 });

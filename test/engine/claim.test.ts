@@ -5,7 +5,7 @@ import { belayHome } from '../../activities/system/home.ts';
 import { identify } from '../../activities/system/process.ts';
 import { claim, claimHolder } from '../../src/engine/claim.ts';
 import { terminate } from '../../src/engine/processes.ts';
-import { newUser } from './support.ts';
+import { newUser } from '../support/user.ts';
 
 const bystander = () => identify(spawn('sleep', ['60']).pid);
 

@@ -1,7 +1,9 @@
+import { execFile } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { belayHome } from '../../activities/system/home.ts';
 import { identify } from '../../activities/system/process.ts';
 import { installedBuild } from '../../src/engine/build.ts';
@@ -10,21 +12,22 @@ import { supervisorCommand } from '../../src/engine/engine.ts';
 import { engineStatus, ensureEngine, stopEngine } from '../../src/engine/index.ts';
 import { engineEnvironment, startDaemon } from '../../src/engine/processes.ts';
 import { readRecord } from '../../src/engine/records.ts';
-import { newUser, run, temporal, until, versionLine, writeScript } from './support.ts';
+import { kill } from '../support/processes.ts';
+import { temporalJson } from '../support/temporal.ts';
+import { newUser } from '../support/user.ts';
+import { eventually } from '../support/wait.ts';
+import { versionLine, writeScript } from './fake-cli.ts';
 
 const KEY = 'sk-test-never-on-disk';
 const running = (pids) => Object.values(pids).filter((pid) => identify(pid));
-
-async function kill(...pids) {
-  for (const pid of pids) process.kill(pid, 'SIGKILL');
-  await until(() => running(pids).length === 0);
-}
+const killPids = (...pids) => kill(pids.map(identify));
+const run = promisify(execFile);
 
 describe('one engine through its life', () => {
   const env = newUser({ ANTHROPIC_API_KEY: KEY });
   const home = belayHome(env);
   const upWithout = (pid) =>
-    until(async () => {
+    eventually(async () => {
       const { info } = await engineStatus(env);
       return info && !Object.values(info.pids).includes(pid) && info;
     });
@@ -51,12 +54,14 @@ describe('one engine through its life', () => {
 
   test('a killed server comes back by itself, with its address, its settings and the same worker', async () => {
     const before = await ensureEngine(env);
-    await kill(before.pids.server);
+    await killPids(before.pids.server);
     const { address, pids } = await upWithout(before.pids.server);
     expect([address, pids.worker]).toEqual([before.address, before.pids.worker]);
-    const namespace = await temporal(address, 'operator', 'namespace', 'describe', '-n', 'default');
+    const namespace = await temporalJson(address, 'operator', 'namespace', 'describe', '-n', 'default');
     expect(namespace.config.workflowExecutionRetentionTtl).toBe(`${90 * 86_400}s`);
-    expect((await temporal(address, 'operator', 'search-attribute', 'list')).customAttributes).toMatchObject({
+    expect(
+      (await temporalJson(address, 'operator', 'search-attribute', 'list')).customAttributes,
+    ).toMatchObject({
       BelayState: 'INDEXED_VALUE_TYPE_KEYWORD',
       BelayCost: 'INDEXED_VALUE_TYPE_DOUBLE',
     });
@@ -85,7 +90,7 @@ describe('one engine through its life', () => {
 
   test('a new supervisor adopts the orphaned server and replaces the orphaned worker', async () => {
     const { pids } = await ensureEngine(env);
-    await kill(pids.supervisor);
+    await killPids(pids.supervisor);
     expect(await engineStatus(env)).toEqual({ state: 'unsupervised' });
     expect(running(pids)).toEqual([pids.server, pids.worker]);
     expect((await ensureEngine(env)).pids.server).toBe(pids.server);
@@ -94,10 +99,10 @@ describe('one engine through its life', () => {
 
   test('a supervisor whose command died before it brought the keys starts no work without them', async () => {
     const { pids } = await ensureEngine(env);
-    await kill(pids.supervisor, pids.worker);
+    await killPids(pids.supervisor, pids.worker);
     const options = { env: engineEnvironment(env, home.root), log: join(home.logs, 'supervisor.out') };
     (await startDaemon(await supervisorCommand(env), options)).child.unref();
-    await until(async () => (await readRecord(home, 'worker')).process.pid !== pids.worker);
+    await eventually(async () => (await readRecord(home, 'worker')).process.pid !== pids.worker);
     await sleep(1500); // Longer than a worker takes to start.
     expect(await engineStatus(env)).toEqual({ state: 'starting' });
     expect((await ensureEngine(env)).pids.server).toBe(pids.server);
@@ -113,13 +118,13 @@ describe('one engine through its life', () => {
 
   test('with everything killed and its port taken, it comes back elsewhere with its workflows', async () => {
     const before = await ensureEngine(env);
-    await temporal(before.address, 'workflow', 'start', '--type', 'any', '-t', 'unserved', '-w', 'kept');
-    await kill(...Object.values(before.pids));
+    await temporalJson(before.address, 'workflow', 'start', '--type', 'any', '-t', 'unserved', '-w', 'kept');
+    await killPids(...Object.values(before.pids));
     const squatter = createServer().on('error', () => {});
     squatter.listen(Number(before.address.split(':')[1]), '127.0.0.1');
     const { address } = await ensureEngine(env).finally(() => squatter.close());
     expect(address).not.toBe(before.address);
-    const { workflowExecutionInfo } = await temporal(address, 'workflow', 'describe', '-w', 'kept');
+    const { workflowExecutionInfo } = await temporalJson(address, 'workflow', 'describe', '-w', 'kept');
     expect(workflowExecutionInfo.status).toBe('WORKFLOW_EXECUTION_STATUS_RUNNING');
   });
 

@@ -2,7 +2,8 @@ import { existsSync, readFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { installService, uninstallService } from '../../src/engine/index.ts';
 import { launchdAgent, systemdUnit } from '../../src/engine/service-files.ts';
-import { newUser, writeScript } from './support.ts';
+import { newUser } from '../support/user.ts';
+import { writeScript } from './fake-cli.ts';
 
 const KEY = 'sk-test-saved';
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { configuredCluster, engineStatus, temporalTarget } from '../../src/engine/index.ts';
-import { newUser } from './support.ts';
+import { newUser } from '../support/user.ts';
 
 const PROFILE = '[profile.team]\naddress = "temporal.test:7233"\nnamespace = "agents"\napi_key = "k"\n';
 

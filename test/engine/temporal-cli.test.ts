@@ -1,10 +1,12 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { sha256 } from '../../activities/system/hash.ts';
 import { findTemporalCli, installedTemporalCli, showProgress } from '../../src/engine/index.ts';
-import { newUser, run, versionLine, writeScript } from './support.ts';
+import { newUser } from '../support/user.ts';
+import { versionLine, writeScript } from './fake-cli.ts';
 
 const ARCHIVE = `temporal_cli_1.7.0_${process.platform}_${process.arch === 'x64' ? 'amd64' : 'arm64'}.tar.gz`;
 const files = new Map();
@@ -30,9 +32,9 @@ function userWithoutCli() {
 
 const cached = (env) => join(env.XDG_CACHE_HOME, 'belay/temporal-1.7.0/temporal');
 
-async function publish(env, checksum = undefined) {
+function publish(env, checksum = undefined) {
   const folder = dirname(writeScript(join(env.HOME, 'release/temporal'), versionLine()));
-  await run('tar', ['-czf', ARCHIVE, 'temporal'], { cwd: folder });
+  execFileSync('tar', ['-czf', ARCHIVE, 'temporal'], { cwd: folder });
   const archive = readFileSync(join(folder, ARCHIVE));
   files.set(`/v1.7.0/${ARCHIVE}`, archive);
   files.set('/v1.7.0/checksums.txt', `00  other.zip\n${checksum ?? sha256(archive)}  ${ARCHIVE}\n`);
@@ -65,7 +67,7 @@ test('a CLI that is too old, or does not match the database, is passed over', as
 
 test('the official release is installed in the cache, with a progress bar', async () => {
   const env = userWithoutCli();
-  await publish(env);
+  publish(env);
   let shown = '';
   const onProgress = showProgress({ isTTY: true, write: (text) => (shown += text) });
   expect(await findTemporalCli(env, { onProgress })).toBe(cached(env));
@@ -75,7 +77,7 @@ test('the official release is installed in the cache, with a progress bar', asyn
 
 test('a download with the wrong checksum is thrown away', async () => {
   const env = userWithoutCli();
-  await publish(env, 'abc');
+  publish(env, 'abc');
   await expect(findTemporalCli(env)).rejects.toThrow(/has the checksum \w{64}, not abc/);
   expect(readdirSync(dirname(cached(env)))).toEqual([]);
 });

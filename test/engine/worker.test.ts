@@ -7,14 +7,17 @@ import { ANY_PORTS } from '../support/dev-server.ts';
 import { fileLogger } from '../../src/worker/log.ts';
 import { startRelay } from '../../src/worker/relay.ts';
 import { startWorker } from '../../src/worker/worker.ts';
-import { clusterEnvironment } from '../support/temporal.ts';
-import { newUser, temporal, until } from './support.ts';
+import { clusterEnvironment, temporalJson } from '../support/temporal.ts';
+import { newUser } from '../support/user.ts';
+import { eventually } from '../support/wait.ts';
 
 test("a worker polls the cluster's task queue until it is stopped", async () => {
   const env = newUser(await clusterEnvironment());
   const worker = await startWorker({ env });
   const describe = ['task-queue', 'describe', '-t', env.BELAY_TASK_QUEUE];
-  const pollers = await until(async () => (await temporal(env.TEMPORAL_ADDRESS, ...describe)).pollers);
+  const pollers = await eventually(
+    async () => (await temporalJson(env.TEMPORAL_ADDRESS, ...describe)).pollers,
+  );
   expect(pollers[0].identity).toContain(`${process.pid}@`);
   await worker.stop();
   await expect(worker.done).resolves.toBeUndefined();

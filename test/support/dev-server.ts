@@ -1,13 +1,13 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isAlive } from '../../activities/system/process.ts';
 import { SERVER_ENVIRONMENT, addressOf, hasAnnounced, serverArguments } from '../../src/engine/dev-server.ts';
 import { choosePorts } from '../../src/engine/ports.ts';
+import { startDaemon, terminate } from '../../src/engine/processes.ts';
+import { eventually } from './wait.ts';
 
 export const ANY_PORTS = { grpc: 0, ui: 0, http: 0 };
-import { startDaemon, terminate } from '../../src/engine/processes.ts';
 
 /** A server with the engine's settings and no supervisor. After `kill`, `start` brings it back as it was. */
 export async function startDevServer(cli: string) {
@@ -20,10 +20,10 @@ export async function startDevServer(cli: string) {
       env: SERVER_ENVIRONMENT,
       log: join(folder, 'server.log'),
     });
-    while (!hasAnnounced(await daemon.output(), ports)) {
+    await eventually(async () => {
       if (!isAlive(daemon.identity)) throw new Error((await daemon.ended).cause);
-      await sleep(25);
-    }
+      return hasAnnounced(await daemon.output(), ports);
+    });
   }
   const kill = () => terminate(daemon.identity, 0);
   async function stop() {

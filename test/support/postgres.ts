@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { chownSync, existsSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import pg from 'pg';
 import { makeFolder } from './repo.ts';
+import { eventually } from './wait.ts';
 
 const DEBIAN = '/usr/lib/postgresql';
 
@@ -46,10 +46,10 @@ export async function startPostgres() {
   async function start() {
     const flags = ['-D', 'data', '-F', '-h', '127.0.0.1', '-p', String(port), '-k', ''];
     server = spawn(program('postgres'), flags, { ...options, stdio: 'ignore' });
-    while (!(await sql(urlOf('postgres'), 'SELECT').catch(() => false))) {
+    await eventually(() => {
       if (server.exitCode !== null) throw new Error(`PostgreSQL exited with status ${server.exitCode}.`);
-      await sleep(25);
-    }
+      return sql(urlOf('postgres'), 'SELECT').catch(() => false);
+    });
   }
   async function stop() {
     if (server.kill('SIGINT')) await once(server, 'exit');

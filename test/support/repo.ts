@@ -1,24 +1,16 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { defer } from './cleanup.ts';
 
 /** Contents by path; null deletes the file. */
 export type Files = Record<string, string | Buffer | null>;
 
-const folders: string[] = [];
-
-// Importing this module from a test file is enough to have its folders removed afterwards.
-globalThis.afterAll?.(removeFolders);
-
-export function removeFolders() {
-  for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-}
-
 /** An empty throwaway folder, by its real path. */
 export function makeFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'belay-test-')));
-  folders.push(folder);
+  defer(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   return folder;
 }
 
@@ -28,6 +20,19 @@ export function makeRepo(files?: Files) {
   git(dir, 'init', '--quiet', '--initial-branch=main', '--template=');
   if (files) commitFiles(dir, files, 'Start');
   return dir;
+}
+
+/** A bare repository, as a forge would hold it. */
+export function makeRemote(files: Files = { 'a.txt': 'one\n' }) {
+  const dir = makeFolder();
+  git(dir, 'clone', '--quiet', '--bare', makeRepo(files), '.');
+  return { dir, url: `file://${dir}` };
+}
+
+export function filesUnder(folder: string) {
+  return readdirSync(folder, { recursive: true })
+    .map((name) => join(folder, name))
+    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
 }
 
 export function writeFiles(dir: string, files: Files) {

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { packageFile } from '../../activities/system/home.ts';
-import { eventually } from '../support/belay.ts';
 import { makeFolder } from '../support/repo.ts';
+import { eventually } from '../support/wait.ts';
 
 /** Runs the built command in a real terminal, on a tmux server of its own. */
 export function openTerminal(args, { cwd, env, columns = 80, rows = 24 }) {

@@ -1,12 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { launchChromium } from '../../scripts/chromium.js';
-import { IGNORE_PROFILES } from '../../src/engine/dev-server.ts';
-import { connect } from '../../src/index.ts';
-import { call, reply, say, startScriptedModel } from '../../src/testing/index.ts';
-import { newUser, run } from '../engine/support.ts';
-import { API_KEY, eventually, useBelay } from '../support/belay.ts';
+import { call, reply, say } from '../../src/testing/index.ts';
+import { eventually, useBelay } from '../support/belay.ts';
 import { git, makeRepo } from '../support/repo.ts';
-import { temporalAddress, temporalCli } from '../support/temporal.ts';
+import { temporalAddress, temporalJson } from '../support/temporal.ts';
 
 const steps = [
   reply(
@@ -18,18 +15,15 @@ const steps = [
 ];
 
 describe("on the engine's own UI", () => {
+  const belay = useBelay({ engine: true, byTurn: true });
   const open = [];
   afterAll(() => Promise.all(open.map((resource) => resource.close())));
 
   test('a person finds what waits, reads the request, approves it by signal, and sees the story', async () => {
-    const model = await startScriptedModel({ script: ({ turns }) => steps[turns] });
-    const client = await connect({
-      env: newUser({ ANTHROPIC_API_KEY: API_KEY, ANTHROPIC_BASE_URL: model.url }),
-    });
-    open.push(model, client);
+    belay.script('*', steps);
     const repo = makeRepo({ 'a.txt': 'one\n' });
     const [session] = await Promise.all([
-      client.start({ task: 'Make a file.', repo, mode: 'ask', sandbox: 'off', verify: 'test -f made' }),
+      belay.client.start({ task: 'Make a file.', repo, mode: 'ask', sandbox: 'off', verify: 'test -f made' }),
       launchChromium().then((browser) => open.push(browser)),
     ]);
     const [request] = (await session.wait()).requests;
@@ -79,8 +73,7 @@ describe("on the engine's own UI", () => {
 describe('on a cluster that lacks the search attributes', () => {
   const namespace = `bare-${randomUUID()}`;
   beforeAll(async () => {
-    const create = ['operator', 'namespace', 'create', '-n', namespace, ...IGNORE_PROFILES];
-    await run(temporalCli, [...create, '--address', await temporalAddress()]);
+    await temporalJson(await temporalAddress(), 'operator', 'namespace', 'create', '-n', namespace);
   });
   const belay = useBelay({ env: { TEMPORAL_NAMESPACE: namespace } });
 

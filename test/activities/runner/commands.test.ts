@@ -1,12 +1,8 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeFiles } from '../../support/repo.ts';
-import { awaitFile, makeRunner, until } from './fixture.ts';
-
-const filesUnder = (folder) =>
-  readdirSync(folder, { recursive: true })
-    .map((name) => join(folder, name))
-    .filter((path) => statSync(path).isFile());
+import { filesUnder, writeFiles } from '../../support/repo.ts';
+import { eventually } from '../../support/wait.ts';
+import { awaitFile, makeRunner } from './fixture.ts';
 
 describe.each(['unsandboxed', 'sandboxed'])('%s', (kind) => {
   function setUp() {
@@ -39,7 +35,7 @@ describe.each(['unsandboxed', 'sandboxed'])('%s', (kind) => {
   test('a command returns when its shell does, and what it left running ends with the session', async () => {
     const { run, runner, jobProcesses, allProcesses } = setUp();
     expect(await run('sleep 999 & echo started')).toMatchObject({ code: 0, output: 'started\n' });
-    await until(() => jobProcesses().length === 1);
+    await eventually(() => jobProcesses().length === 1);
     await runner.shutdown();
     expect(allProcesses()).toEqual([]);
   });
@@ -69,7 +65,7 @@ describe.each(['unsandboxed', 'sandboxed'])('%s', (kind) => {
     const { runner, job, run } = setUp();
     const build = job(`echo one; ${awaitFile('go')}; echo two`, { background: true });
     expect(await runner.run('build', build)).toMatchObject({ status: 'running' });
-    await until(async () => (await runner.watch('build')).output === 'one\n');
+    await eventually(async () => (await runner.watch('build')).output === 'one\n');
     await run('touch go');
     const rest = await runner.watch('build', { from: 4, waitMs: 60_000 });
     expect(rest).toMatchObject({ status: 'exited', code: 0, output: 'two\n', next: 8 });
@@ -86,7 +82,7 @@ describe.each(['unsandboxed', 'sandboxed'])('%s', (kind) => {
     let seen = '';
     const command = job('echo ran >> log; sleep 999 & echo partial; wait');
     const result = runner.run('key', command, { onOutput: (text) => (seen += text) });
-    await until(() => seen);
+    await eventually(() => seen);
     await killRunner();
     expect(await result).toMatchObject({ status: 'lost', output: 'partial\n' });
     expect([seen, read('log'), allProcesses()]).toEqual(['partial\n', 'ran\n', []]);

@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync } from 'node:fs';
 import { writeFiles } from '../../support/repo.ts';
-import { awaitFile, makeRunner, until } from './fixture.ts';
+import { eventually } from '../../support/wait.ts';
+import { awaitFile, makeRunner } from './fixture.ts';
 
 const onLinux = process.platform === 'linux' ? test : test.skip;
 
@@ -22,15 +23,15 @@ onLinux('a full disk is named, starts nothing, and the key works once there is r
   const program = [process.execPath, 'dist/runner.js', JSON.stringify({ paths, idleMs: 60_000 })];
   const child = spawn('bwrap', [...smallDisk, ...program], { stdio: 'ignore' });
   try {
-    await until(() => existsSync(paths.socket));
+    await eventually(() => existsSync(paths.socket));
     const filler = `${paths.folder}/filler`;
     const fill = `yes > ${filler} 2>&-; touch full; ${awaitFile('free')}; rm ${filler}; touch freed`;
     await run(fill, { background: true });
-    await until(() => has('full'));
+    await eventually(() => has('full'));
     await expect(runner.run('key', job('echo ran >> log'))).rejects.toThrow(/^The disk is full/);
 
     writeFiles(root, { free: '' });
-    await until(() => has('freed'));
+    await eventually(() => has('freed'));
     expect(await runner.run('key', job('echo ran >> log'))).toMatchObject({ code: 0 });
     expect(read('log')).toBe('ran\n');
   } finally {

@@ -4,7 +4,8 @@ import { createConnection } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { encode } from '../../../activities/runner/wire.ts';
 import { writeFiles } from '../../support/repo.ts';
-import { awaitFile, makeRunner, until } from './fixture.ts';
+import { eventually } from '../../support/wait.ts';
+import { awaitFile, makeRunner } from './fixture.ts';
 
 test('a key is run once, however many ask, at once or after the runner has gone', async () => {
   const { runner, job, read, killRunner } = makeRunner();
@@ -22,7 +23,7 @@ test('of runners that start together, one stays', async () => {
   const args = ['dist/runner.js', JSON.stringify({ paths, idleMs: 60_000 })];
   const rivals = [1, 2, 3, 4].map(() => spawn(process.execPath, args, { stdio: 'ignore' }));
   const alive = () => rivals.filter(({ exitCode }) => exitCode === null).map(({ pid }) => pid);
-  await until(() => alive().length === 1);
+  await eventually(() => alive().length === 1);
   expect([(await owner()).pid]).toEqual(alive());
   expect((await run('echo $PPID')).output).toBe(`${alive()[0]}\n`);
 });
@@ -33,7 +34,7 @@ test('a command goes on when its client dies, and the next client gets all its o
   const command = job(`echo before; touch started; ${awaitFile('go')}; echo after`);
   const client = createConnection(paths.socket);
   client.write(encode({ type: 'run', key: 'key', job: command, secrets: [], stop: false }));
-  await until(() => has('started'));
+  await eventually(() => has('started'));
   client.destroy();
   writeFiles(root, { go: '' });
   expect(await runner.run('key', command)).toMatchObject({ code: 0, output: 'before\nafter\n' });
@@ -42,7 +43,7 @@ test('a command goes on when its client dies, and the next client gets all its o
 test('a key that was stopped before it began can never start, even while it waits its turn', async () => {
   const { runner, run, job, has, root } = makeRunner();
   const ahead = run(`touch started; ${awaitFile('go')}`);
-  await until(() => has('started'));
+  await eventually(() => has('started'));
   const command = job('touch ran');
   expect(await runner.run('key', command, { signal: AbortSignal.abort() })).toMatchObject({
     status: 'stopped',
@@ -63,7 +64,7 @@ test('commands run one at a time', async () => {
 test('time spent frozen does not count toward a timeout', async () => {
   const { run, has, root, owner } = makeRunner();
   const result = run(`touch started; ${awaitFile('go')}; sleep 0.2`, { timeoutMs: 3000 });
-  await until(() => has('started'));
+  await eventually(() => has('started'));
   const { pid } = await owner();
   process.kill(pid, 'SIGSTOP');
   await sleep(3100);
@@ -75,7 +76,7 @@ test('time spent frozen does not count toward a timeout', async () => {
 test('an idle runner goes away, and removing it frees its folder', async () => {
   const { run, runner, owner, paths } = makeRunner({ idleMs: 500 });
   await run('true');
-  await until(async () => !(await owner()));
+  await eventually(async () => !(await owner()));
   expect(existsSync(paths.sockets)).toBe(false);
   expect(readdirSync(paths.folder)).toContain('jobs');
   await runner.remove();

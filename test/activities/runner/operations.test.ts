@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { UsageError } from '../../../activities/system/errors.ts';
 import { gitReadPaths, inspectRepo, workspaceFor } from '../../../activities/workspace/index.ts';
 import { git, makeRepo, writeFiles } from '../../support/repo.ts';
-import { makeRunner, until } from './fixture.ts';
+import { eventually } from '../../support/wait.ts';
+import { makeRunner } from './fixture.ts';
 
 async function setUp() {
   const w = makeRunner();
@@ -29,7 +30,7 @@ test('a restore that arrives again, steps later, changes nothing', async () => {
 test('an operation whose runner dies is run again', async () => {
   const { runner, ws, read, killRunner } = await setUp();
   const creating = runner.operate('create', 'createWorkspace', ws);
-  await until(() => existsSync(join(ws.folder, 'state')));
+  await eventually(() => existsSync(join(ws.folder, 'state')));
   await killRunner();
   await creating;
   expect(read('a.txt')).toBe('one\n');

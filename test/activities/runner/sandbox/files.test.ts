@@ -55,10 +55,10 @@ test("credentials, Belay's state, other workspaces and denied files cannot be re
 
 test("sockets outside cannot be reached, the runner's included, but a command's own can", async () => {
   const { run, policy, paths } = makeRunner();
-  const paths = [join(makeFolder(), 's'), join(visible, 's')];
-  const servers = paths.map((path) => createServer().listen(path));
+  const sockets = [join(makeFolder(), 's'), join(visible, 's')];
+  const servers = sockets.map((path) => createServer().listen(path));
   await Promise.all(servers.map((server) => once(server, 'listening')));
-  const command = `for s in ${paths.join(' ')} ${paths.socket}; do [ -S $s ] && echo $s; done
+  const command = `for s in ${sockets.join(' ')} ${paths.socket}; do [ -S $s ] && echo $s; done
     node -e 'const path = os.tmpdir() + "/s"
       net.createServer((c) => c.end("own")).listen(path).unref(); net.connect(path).pipe(process.stdout)'`;
   const { output } = await run(command, { sandbox: policy() });
@@ -66,7 +66,7 @@ test("sockets outside cannot be reached, the runner's included, but a command's 
   expect(output).toBe('own');
 });
 
-test('in paths, .git and .belay are protected and nothing is planted in the checkout', async () => {
+test('in place, .git and .belay are protected and nothing is planted in the checkout', async () => {
   const { run, policy, folder } = makeRunner();
   const root = makeRepo({ a: 'one' });
   const sandbox = policy({ workspace: { folder, root, inPlace: true } });

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { isRemoteName, refusedHost } from '../../../../activities/runner/sandbox/network.ts';
-import { makeRunner, until } from '../fixture.ts';
+import { eventually } from '../../../support/wait.ts';
+import { makeRunner } from '../fixture.ts';
 
 let server, port, requests;
 beforeEach(async () => {
@@ -51,7 +52,7 @@ test('a later command reaches a server in the background', async () => {
   const { run, runner, job, policy } = makeRunner();
   const listen = `http.createServer((_, r) => r.end("hello")).listen(0, function () { console.log(this.address().port) })`;
   await runner.run('server', job(`node -e '${listen}'`, { background: true, sandbox: policy() }));
-  await until(async () => (await runner.watch('server')).output);
+  await eventually(async () => (await runner.watch('server')).output);
   const { output } = await runner.watch('server');
   expect(await run(direct(output.trim()), { sandbox: policy() })).toMatchObject({ output: 'hello' });
 });

@@ -1,0 +1,68 @@
+import { say, startScriptedModel } from '../../src/testing/index.ts';
+
+export const API_KEY = 'scripted-key-0123456789';
+
+const DEFAULTS = {
+  compaction: () => say('A summary of the work.'),
+  judge: () => say('PASS'),
+  memory: () => say('NONE'),
+};
+
+/** The scripted model, with a script for each session. `startBelay` describes the options. */
+export async function startModel({ byTurn = false, anyKey = false, window = undefined, keepBodies = true }) {
+  const scripts = new Map();
+
+  /**
+   * Scripts a session and its children, or with '*' any other. `steps`, and each of `purposes`, is a function of
+   * the request, or a list of replies and such functions. Each session goes through a list once, an entry a request.
+   */
+  function script(id, steps, purposes = {}) {
+    scripts.set(id, { ...DEFAULTS, ...purposes, step: steps, positions: new Map() });
+  }
+
+  function entryFor({ session, purpose, turns }) {
+    const own = scripts.get(session) ?? scripts.get(session.split('.')[0]) ?? scripts.get('*');
+    if (!own) throw new Error(`${session} has no script. Give it one with \`belay.script\`.`);
+    const kind = purpose === 'plan' ? 'step' : purpose;
+    if (typeof own[kind] === 'function') return own[kind];
+    if (byTurn && kind === 'step') return own.step[turns] ?? say('Done.');
+    const position = own.positions.get(session + kind) ?? 0;
+    own.positions.set(session + kind, position + 1);
+    const entry = own[kind][position];
+    if (!entry) throw new Error(`${session} asked for more than its ${position} scripted ${kind} replies`);
+    return entry;
+  }
+
+  function respond(request) {
+    const entry = entryFor(request);
+    return typeof entry === 'function' ? entry(request) : entry;
+  }
+
+  const model = await startScriptedModel({
+    apiKey: anyKey ? undefined : API_KEY,
+    window,
+    keepBodies,
+    script: respond,
+    purposes: { compaction: respond, judge: respond, memory: respond },
+  });
+  const env = {
+    ANTHROPIC_API_KEY: API_KEY,
+    ANTHROPIC_BASE_URL: model.url,
+    OPENAI_API_KEY: API_KEY,
+    OPENAI_BASE_URL: `${model.url}/v1`,
+  };
+  return { model, script, env };
+}
+
+/** The default models keep their names, limits and prices, so that a test reads the same on either provider. */
+export function onProvider(provider, config) {
+  if (provider === 'anthropic') return config;
+  const names = [
+    'claude-opus-5-6',
+    'claude-sonnet-5-6',
+    'claude-haiku-5-5',
+    ...Object.keys(config.models ?? {}),
+  ];
+  const models = names.map((name) => [name, { provider, ...config.models?.[name] }]);
+  return { ...config, models: Object.fromEntries(models) };
+}

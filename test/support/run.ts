@@ -1,0 +1,51 @@
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { workspaceFor } from '../../activities/workspace/workspace.ts';
+import { git } from './repo.ts';
+
+/** The means to watch a session. Only `session`, `reaches`, `asks` and `events` use Temporal or the store. */
+export function watchRun({ model, paths }, session, repo, inPlace = false) {
+  const { id } = session;
+  const workspace = workspaceFor(paths, { root: repo }, id, id, inPlace).root;
+  const own = () => model.requests.filter((request) => request.session === id);
+
+  /** Waits until the session ends or needs a person, and checks which. */
+  async function reaches(state) {
+    const status = await session.wait();
+    const why = JSON.stringify(status.problem ?? status.result ?? status.requests);
+    assert.equal(status.state, state, `${id} is ${status.state}, and not ${state}: ${why}`);
+    return status;
+  }
+
+  /** What the model was sent for this session's steps or, with `all`, for anything in its family. */
+  function requests({ all = false } = {}) {
+    return all
+      ? model.requests.filter((request) => request.session.split('.')[0] === id)
+      : own().filter(({ purpose }) => ['step', 'plan'].includes(purpose));
+  }
+
+  return {
+    ...{ id, repo, session, workspace, reaches, requests },
+    /** Waits for a request, and checks its kind. */
+    async asks(kind) {
+      const [request] = (await reaches('waiting')).requests;
+      assert.equal(request?.kind, kind, `${id} has no ${kind} request first, but ${JSON.stringify(request)}`);
+      return request;
+    },
+    /** The turn of each of its requests to the model. One that is there twice was asked for again. */
+    turns: () => own().map(({ turns }) => turns),
+    /** The tool results that the model has been sent, in order. */
+    results: () => requests().flatMap(({ results }) => results),
+    async events(type) {
+      const events = [];
+      for await (const event of session.events()) if (!type || event.type === type) events.push(event);
+      return events;
+    },
+    /** A file on the result branch. */
+    landed: (path) => git(repo, 'show', `belay/${id}:${path}`),
+    /** A file in the workspace on this machine, or undefined. */
+    file: (path) =>
+      existsSync(join(workspace, path)) ? readFileSync(join(workspace, path), 'utf8') : undefined,
+  };
+}
