@@ -7,16 +7,7 @@ const KINDS = new Map<string, RuleKind>([
   ['fetch', 'fetch'],
 ]);
 
-/** Tools that no rule names, so that a rule with their name would do nothing in silence. */
-const COVERED_BY = new Map([
-  ['grep', 'read'],
-  ['glob', 'read'],
-  ['search', 'read'],
-  ['ast_grep', 'read'],
-  ['multiedit', 'edit'],
-  ['webfetch', 'fetch'],
-]);
-
+const SYNTAX = /^([\w*.-]+)\s*(?:\((.*)\))?$/s;
 const MAX_RULE_LENGTH = 4096;
 
 export type RuleKind = 'read' | 'edit' | 'bash' | 'unsandboxed' | 'fetch' | 'tool';
@@ -29,27 +20,34 @@ export interface Rule {
   pattern?: string;
 }
 
-/** Why `text` is not a rule, or undefined if it is one. */
-export function ruleProblem(text: string): string | undefined {
-  const rule = read(text);
+/**
+ * Why `text` is not a rule, or undefined if it is one. If it names a built-in tool, pass that tool's `ruleKind`:
+ * such a rule would never match, since built-in tools are decided by what they access and not by name.
+ */
+export function ruleProblem(text: string, ruleKind?: RuleKind): string | undefined {
+  const rule = ruleKind ? `write ${ruleKind} in place of ${toolNamedBy(text)}` : tryParse(text);
   return typeof rule === 'string'
     ? `${JSON.stringify(text.slice(0, 100))} is not a rule: ${rule}`
     : undefined;
 }
 
+/** The name that a rule starts with, unless that is a kind of rule such as `read` or `bash`. */
+export function toolNamedBy(text: string): string | undefined {
+  const name = SYNTAX.exec(text.trim())?.[1];
+  return name && !KINDS.has(name.toLowerCase()) ? name : undefined;
+}
+
 export function parseRule(text: string): Rule {
-  const rule = read(text);
+  const rule = tryParse(text);
   if (typeof rule === 'string') throw new Error(ruleProblem(text));
   return rule;
 }
 
-function read(text: string): Rule | string {
+/** The rule, or what is wrong with it. */
+function tryParse(text: string): Rule | string {
   if (text.length > MAX_RULE_LENGTH) return `it is longer than ${MAX_RULE_LENGTH} characters`;
-  const [, name, inside] = /^([\w*.-]+)\s*(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
+  const [, name, inside] = SYNTAX.exec(text.trim()) ?? [];
   if (!name) return 'write a kind and a pattern, such as bash(npm test *) or read(secrets/**)';
-
-  const instead = COVERED_BY.get(name.toLowerCase());
-  if (instead) return `write ${instead} in place of ${name}`;
 
   const kind = KINDS.get(name.toLowerCase());
   if (inside === undefined) return kind ? { text, kind } : { text, kind: 'tool', pattern: name };

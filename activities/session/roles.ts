@@ -1,6 +1,9 @@
 import type { Model } from '../model/types.ts';
 import { UNITS_A_PAGE } from '../store/units.ts';
 
+/** A group of tools for built-in roles. Each tool declares the toolsets that it belongs to. */
+export type Toolset = 'research' | 'planning';
+
 /** What a subagent is for. */
 export interface Role {
   name: string;
@@ -9,13 +12,19 @@ export interface Role {
   prompt: string;
   /** It cannot change files, so it can work beside others. */
   readOnly: boolean;
-  /** By default, all that a session has. */
+  /** Limits the role to these tools. Agent files set it, and so do the built-in roles in older specs. */
   tools?: string[];
+  /** Limits the role to the tools of this toolset. With neither limit, it has all that a session has. */
+  toolset?: Toolset;
   /** By default, the parent's. */
   model?: Model;
 }
 
-const LOOKING = ['read', 'glob', 'grep', 'search', 'bash', 'skill'];
+export function roleHasTool(role: Role | undefined, tool: { name: string; toolsets?: Toolset[] }): boolean {
+  if (role?.tools) return role.tools.includes(tool.name);
+  if (role?.toolset) return tool.toolsets?.includes(role.toolset) ?? false;
+  return true;
+}
 
 export const BUILT_IN_ROLES: Role[] = [
   {
@@ -24,7 +33,7 @@ export const BUILT_IN_ROLES: Role[] = [
     prompt:
       'Search widely, then read what matters. Answer the question first, and back each claim with a path and a line. Say what you looked for and did not find.',
     readOnly: true,
-    tools: LOOKING,
+    toolset: 'research',
   },
   {
     name: 'coder',
@@ -46,7 +55,7 @@ export const BUILT_IN_ROLES: Role[] = [
     prompt:
       'Read `git diff HEAD`, any new files, and the code around them. Look for wrong behaviour, missed callers and weakened tests, not for matters of taste. Report each finding with its path, its line and a case that fails, worst first. If there are none, say so.',
     readOnly: true,
-    tools: LOOKING,
+    toolset: 'research',
   },
 ];
 
@@ -55,5 +64,5 @@ export const PLANNER: Role = {
   description: 'splits a task into units',
   prompt: `Split the task into units, each of which one agent can finish alone and which leaves the checks passing once its dependencies have landed. Units run side by side, so give each its own files, and name a dependency only where there is one. Look at the code first. Then call propose_units, once, with at most ${UNITS_A_PAGE}, and finish.`,
   readOnly: true,
-  tools: ['read', 'glob', 'grep', 'bash', 'propose_units'],
+  toolset: 'planning',
 };

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type HookRun, runHook, warnOfFailure } from '../jobs/hooks/run.ts';
-import { claudeName, hooksFor } from '../session/settings/hooks.ts';
+import { hooksFor } from '../session/settings/hooks.ts';
 import { type ToolCall, type NeedsApproval, type CallResult, throughPipeline } from './pipeline.ts';
 import type { SessionContext } from './session/context.ts';
 
@@ -11,16 +11,16 @@ export async function throughHooks(
 ): Promise<NeedsApproval | CallResult> {
   const { work, policy } = context;
   const { PreToolUse, PostToolUse } = work.spec.settings.hooks;
-  const { name } = attempt.tool;
+  const { tool } = attempt;
   const call = {
-    tool_name: claudeName(name),
+    tool_name: tool.claudeName ?? tool.name,
     tool_input: withFilePath(attempt.input, policy.root),
     tool_use_id: work.key,
   };
   const remarks: string[] = [];
   let objection: string | undefined;
 
-  for (const [position, hook] of hooksFor(PreToolUse, name).entries()) {
+  for (const [position, hook] of hooksFor(PreToolUse, tool).entries()) {
     const run = await runHook(work, hook, { event: 'PreToolUse', position, policy, payload: call });
     // With nobody watching, a guard that never answered cannot be taken to have agreed.
     if (run.kind === 'blocks' || run.kind === 'unfinished') {
@@ -35,7 +35,7 @@ export async function throughHooks(
   const result = await throughPipeline({ ...attempt, objection }, context);
   if ('held' in result) return result;
   // A call with an effect, such as a question or a subagent, has yet to happen.
-  const after = result.isError || result.effect ? [] : hooksFor(PostToolUse, name);
+  const after = result.isError || result.effect ? [] : hooksFor(PostToolUse, tool);
   for (const [position, hook] of after.entries()) {
     const payload = { ...call, tool_response: { text: result.text } };
     remarks.push(...remark(await runHook(work, hook, { event: 'PostToolUse', position, policy, payload })));

@@ -3,6 +3,7 @@ import type { CallSummary } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip, oneLine } from '../../workflows/protocol/text.ts';
 import type { ToolSchema, ToolUseBlock } from '../model/types.ts';
+import { roleHasTool } from '../session/roles.ts';
 import { hooksFor } from '../session/settings/hooks.ts';
 import type { Spec } from '../session/spec.ts';
 import type { Work } from '../session/work.ts';
@@ -26,7 +27,7 @@ import { skillTool } from './session/skill.ts';
 import { sleepTool } from './session/sleep.ts';
 import { todoTool } from './session/todo.ts';
 
-const TOOLS: SessionTool[] = [
+export const TOOLS: SessionTool[] = [
   readTool,
   writeTool,
   editTool,
@@ -61,10 +62,17 @@ const UNSAID = [
 
 export type ParsedCall = { tool: SessionTool; input: unknown } | { problem: string };
 
-export function toolsFor(spec: Spec): SessionTool[] {
-  return TOOLS.filter(
-    (tool) => (tool.offered?.(spec) ?? true) && (spec.role?.tools?.includes(tool.name) ?? true),
+/** The built-in tool that a person means by `name`: Belay's name, Claude Code's or an alias, in any letter case. */
+export function findTool(name: string): SessionTool | undefined {
+  return TOOLS.find((tool) =>
+    [tool.name, tool.claudeName, ...(tool.aliases ?? [])].some(
+      (one) => one?.toLowerCase() === name.toLowerCase(),
+    ),
   );
+}
+
+export function toolsFor(spec: Spec): SessionTool[] {
+  return TOOLS.filter((tool) => (tool.offered?.(spec) ?? true) && roleHasTool(spec.role, tool));
 }
 
 export function toolSchemas(spec: Spec): ToolSchema[] {
@@ -124,8 +132,8 @@ function describeCall(spec: Spec, call: ToolUseBlock): Omit<CallSummary, 'previe
   return { summary: tool.summary(parsed.data), readOnly };
 }
 
-export function hasHooks({ settings: { hooks } }: Spec, { name }: SessionTool): boolean {
-  return hooksFor([...hooks.PreToolUse, ...hooks.PostToolUse], name).length > 0;
+export function hasHooks({ settings: { hooks } }: Spec, tool: SessionTool): boolean {
+  return hooksFor([...hooks.PreToolUse, ...hooks.PostToolUse], tool).length > 0;
 }
 
 function builtInTool(spec: Spec, call: ToolUseBlock): SessionTool | undefined {

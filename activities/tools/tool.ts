@@ -2,7 +2,9 @@ import type * as z from 'zod';
 import type { Effect } from '../../workflows/protocol/effects.ts';
 import type { ImageBlock } from '../model/types.ts';
 import type { Access } from '../permissions/access.ts';
+import type { RuleKind } from '../permissions/rule.ts';
 import type { FileChange } from '../runner/jobs.ts';
+import type { Toolset } from '../session/roles.ts';
 
 export interface ToolResult {
   /** What the model reads. A long text is clipped for it and kept whole in the store. */
@@ -30,10 +32,27 @@ export interface FileContext {
   savedOutput(id: string): Promise<string | undefined>;
 }
 
+/** All that the rest of Belay knows of a tool. Other code reads these properties, and keeps no list of names. */
 export interface Tool<Input = unknown, Context = FileContext> {
   name: string;
   description: string;
   input: z.ZodType<Input>;
+  /** Claude Code's name for the same tool. Hooks match it and get it as `tool_name`, and agent files may use it. */
+  claudeName?: string;
+  /** Other names that an agent file's `tools:` may use for it. */
+  aliases?: string[];
+  /** Editors pick an icon by it, and show an `edit` as a diff. */
+  category?: 'read' | 'edit' | 'search' | 'execute' | 'fetch' | 'think';
+  /** The kind of permission rule that governs it. A rule that names the tool instead is refused, with this as the fix. */
+  ruleKind?: RuleKind;
+  /** The built-in roles that are limited to a toolset get the tool only if it is named here. */
+  toolsets?: Toolset[];
+  /** An agent file that lists the tool of this name gets this one too. */
+  comesWith?: string;
+  /** An agent file that lists no such tool defines a read-only subagent. */
+  changesFiles?: boolean;
+  /** Lines for the system prompt of a session that has the tool. */
+  guidelines?: string[];
   /** Read-only calls that stand side by side in a reply run together, and need no checkpoint. */
   readOnly: boolean;
   /** One line for logs and the Temporal UI: `edit src/a.ts`. */

@@ -4,25 +4,12 @@ import { fileURLToPath } from 'node:url';
 import type { ContentBlock, ToolCallContent, ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk';
 import { parsePatch } from 'diff';
 import { UsageError } from '../../activities/system/errors.ts';
+import { TOOLS } from '../../activities/tools/index.ts';
 import { visible } from '../../workflows/protocol/text.ts';
-
-const KINDS = new Map<string, ToolKind>([
-  ['read', 'read'],
-  ['write', 'edit'],
-  ['edit', 'edit'],
-  ['ast_grep', 'search'],
-  ['glob', 'search'],
-  ['grep', 'search'],
-  ['search', 'search'],
-  ['bash', 'execute'],
-  ['job', 'execute'],
-  ['fetch', 'fetch'],
-  ['todo', 'think'],
-]);
 
 /** Editors pick an icon by it. */
 export function kindOf(tool: string): ToolKind {
-  return KINDS.get(tool) ?? 'other';
+  return TOOLS.find(({ name }) => name === tool)?.category ?? 'other';
 }
 
 /** A linked file becomes an `@path`, which the session reads under its own rules. Selections follow the words. */

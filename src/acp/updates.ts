@@ -35,7 +35,7 @@ export function updatesFor(event: SessionEvent, setting: Setting): SessionUpdate
       const [title, kind] =
         event.type === 'tool-started'
           ? [event.summary, kindOf(event.tool)]
-          : [checkTitle(event), kindOf('bash')];
+          : [checkTitle(event), 'execute' as const];
       const toolCallId = setting.idOf(event.call);
       if (toolCallId !== event.call) return [changed({ toolCallId, status: 'in_progress' })];
       return [{ sessionUpdate: 'tool_call', toolCallId, title: visible(title), kind, status: 'in_progress' }];

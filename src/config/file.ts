@@ -4,11 +4,14 @@ import type * as z from 'zod';
 import type { ConfigFile } from '../../activities/session/settings/index.ts';
 import { UsageError, ifExists, messageOf } from '../../activities/system/errors.ts';
 import { explain, printable } from './explain.ts';
+import { checkedPermissions } from './rules.ts';
 import { fileSchema } from './schema.ts';
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_NESTING = 32;
 const MAX_PROBLEMS_SHOWN = 10;
+
+const checkedFile = fileSchema.extend({ permissions: checkedPermissions });
 
 interface Problem {
   offset: number;
@@ -17,7 +20,7 @@ interface Problem {
 
 /** What a config file says, with no defaults filled in. A missing file says nothing; a broken one throws. */
 export async function readConfig(path: string): Promise<ConfigFile> {
-  const config = (await readJson(path, fileSchema)) ?? {};
+  const config = (await readJson(path, checkedFile)) ?? {};
   return Object.fromEntries(Object.entries(config).filter(([key]) => key !== '$schema'));
 }
 
@@ -48,7 +51,8 @@ export async function readJson<Schema extends z.ZodType>(
 
   const value: unknown = jsonc.getNodeValue(tree);
   const problems = duplicateKeys(tree);
-  for (const { path, message } of schema.safeParse(value).error?.issues.flatMap(explain) ?? []) {
+  const { error } = await schema.safeParseAsync(value);
+  for (const { path, message } of error?.issues.flatMap(explain) ?? []) {
     const node = jsonc.findNodeAtLocation(tree, path) ?? jsonc.findNodeAtLocation(tree, path.slice(0, -1));
     problems.push({ offset: node?.offset ?? 0, message });
   }

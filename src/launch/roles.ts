@@ -10,17 +10,6 @@ import { oneLine } from '../../workflows/protocol/text.ts';
 
 const FOLDERS = ['.belay/agents', '.claude/agents'];
 const DESCRIPTION_LENGTH = 1000;
-const WRITING_TOOLS = ['write', 'edit', 'ast_grep', 'bash', 'delegate'];
-
-/** Claude Code's names for the tools that Belay has under another. */
-const TOOL_ALIASES = new Map([
-  ['multiedit', 'edit'],
-  ['todowrite', 'todo'],
-  ['task', 'delegate'],
-  ['agent', 'delegate'],
-  ['webfetch', 'fetch'],
-  ['askuserquestion', 'ask'],
-]);
 
 const header = z.object({
   name: z.string().regex(/^[\w-]{1,64}$/, 'may have only letters, digits, _ and -'),
@@ -50,7 +39,7 @@ export async function loadRoles(
             parsed.error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`).join('; '),
           );
         const chosen = modelName(parsed.data.model, settings);
-        roles.push({ ...toRole(parsed.data, body), model: chosen ? model(chosen) : undefined });
+        roles.push({ ...(await toRole(parsed.data, body)), model: chosen ? model(chosen) : undefined });
       } catch (error) {
         notes.push(`The agent in ${path} was not loaded: ${messageOf(error)}`);
       }
@@ -60,14 +49,20 @@ export async function loadRoles(
   return { roles: all.filter((role) => all.find(({ name }) => name === role.name) === role), notes };
 }
 
-function toRole({ name, description, tools: named }: z.infer<typeof header>, prompt: string): Role {
-  const tools = named?.map((tool) =>
-    tool.startsWith('mcp__') ? tool : (TOOL_ALIASES.get(tool.toLowerCase()) ?? tool.toLowerCase()),
-  );
-  const readOnly =
-    tools !== undefined && !tools.some((tool) => WRITING_TOOLS.includes(tool) || tool.startsWith('mcp__'));
-  if (tools?.includes('bash')) tools.push('job');
-  return { name, description: oneLine(description, DESCRIPTION_LENGTH), prompt, readOnly, tools };
+async function toRole({ name, description, tools }: z.infer<typeof header>, prompt: string): Promise<Role> {
+  const limits = tools ? await resolveTools(tools) : { readOnly: false };
+  return { name, description: oneLine(description, DESCRIPTION_LENGTH), prompt, ...limits };
+}
+
+/** Turns an agent file's `tools:` into Belay's names. A name that is not built in may be a custom tool's. */
+async function resolveTools(listed: string[]): Promise<Pick<Role, 'tools' | 'readOnly'>> {
+  // The tools are slow to load, and most sessions start without an agent file that lists any.
+  const { TOOLS, findTool } = await import('../../activities/tools/index.ts');
+  const isMcp = (name: string): boolean => name.startsWith('mcp__');
+  const names = listed.map((name) => (isMcp(name) ? name : (findTool(name)?.name ?? name.toLowerCase())));
+  const implied = TOOLS.filter(({ comesWith }) => comesWith && names.includes(comesWith));
+  const tools = [...names, ...implied.map(({ name }) => name)];
+  return { tools, readOnly: !tools.some((name) => isMcp(name) || findTool(name)?.changesFiles) };
 }
 
 /** Claude Code's files name a family of models. The small one has a setting; the others get the session's model. */

@@ -28,30 +28,11 @@ export const hooksSchema = z.strictObject({ PreToolUse: groups, PostToolUse: gro
 export type Hooks = z.output<typeof hooksSchema>;
 export type Hook = z.output<typeof hook>;
 
-/** Where Claude Code has the same tool. Scripts that were written for it compare these names. */
-const CLAUDE_NAMES = new Map([
-  ['read', 'Read'],
-  ['write', 'Write'],
-  ['edit', 'Edit'],
-  ['glob', 'Glob'],
-  ['grep', 'Grep'],
-  ['bash', 'Bash'],
-  ['fetch', 'WebFetch'],
-  ['skill', 'Skill'],
-  ['todo', 'TodoWrite'],
-  ['delegate', 'Agent'],
-  ['ask', 'AskUserQuestion'],
-  ['propose_plan', 'ExitPlanMode'],
-]);
-
-export function claudeName(tool: string): string {
-  return CLAUDE_NAMES.get(tool) ?? tool;
-}
-
 /** The hooks of these groups that apply to a tool, by either of its names. */
-export function hooksFor(all: Hooks[keyof Hooks], tool: string): Hook[] {
+export function hooksFor(all: Hooks[keyof Hooks], tool: { name: string; claudeName?: string }): Hook[] {
+  const names = [tool.name, tool.claudeName ?? tool.name];
   return all
-    .filter(({ matcher }) => [tool, claudeName(tool)].some((name) => pattern(matcher).test(name)))
+    .filter(({ matcher }) => names.some((name) => pattern(matcher).test(name)))
     .flatMap(({ hooks }) => hooks);
 }
 

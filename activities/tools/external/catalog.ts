@@ -1,5 +1,6 @@
 import { clip } from '../../../workflows/protocol/text.ts';
 import type { ToolSchema } from '../../model/types.ts';
+import { roleHasTool } from '../../session/roles.ts';
 import type { Spec } from '../../session/spec.ts';
 import type { Work } from '../../session/work.ts';
 import { ifDamaged } from '../../store/store.ts';
@@ -79,7 +80,7 @@ async function toolsOf(work: Work, origin: Origin): Promise<ExternalTool[]> {
 function isInRole({ role }: Spec, { origin, fullName }: ExternalTool): boolean {
   const server = origin.kind === 'mcp' ? [serverPrefix(origin.name), `${serverPrefix(origin.name)}__*`] : [];
   const names = [fullName, fullName.toLowerCase(), ...server];
-  return role?.tools?.some((name) => names.includes(name)) ?? true;
+  return names.some((name) => roleHasTool(role, { name }));
 }
 
 /** A session, its children and its forks have one environment, and so share these records. */

@@ -18,6 +18,9 @@ export const fetchTool = sessionTool({
         'expected a URL that starts with http:// or https://',
       ),
   }),
+  claudeName: 'WebFetch',
+  category: 'fetch',
+  ruleKind: 'fetch',
   readOnly: true,
   summary: ({ url }) => `fetch ${url}`,
   access(input) {

@@ -44,6 +44,10 @@ export const astGrepTool = tool({
   description:
     'Find or rewrite code by syntax across many files in one call (js, ts, tsx, css, html). pattern is one complete piece of code in which $A matches a node and $$$A any number: pattern f($A, $$$REST), rewrite g($$$REST, $A). Best for mechanical refactors; preview first.',
   input: schema,
+  category: 'search',
+  ruleKind: 'read',
+  changesFiles: true,
+  guidelines: ['For the same mechanical change in many places, use one ast_grep rewrite.'],
   readOnly: false,
   summary: ({ pattern, rewrite }) =>
     oneLine(`ast_grep ${pattern}${rewrite === undefined ? '' : ` → ${rewrite}`}`, 200),

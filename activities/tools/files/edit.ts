@@ -17,6 +17,15 @@ export const editTool = tool({
     new_string: z.string(),
     replace_all: z.boolean().optional(),
   }),
+  claudeName: 'Edit',
+  aliases: ['MultiEdit'],
+  category: 'edit',
+  ruleKind: 'edit',
+  changesFiles: true,
+  guidelines: [
+    'Follow the conventions of the code around you. Do what was asked and all that it entails, and no more.',
+    'Fix causes. Never weaken, skip or special-case a test or a check to make it pass. If you believe that one is wrong, say so.',
+  ],
   readOnly: false,
   summary: ({ path }) => `edit ${path}`,
   // A failed edit quotes the file, so it needs leave to read as well.

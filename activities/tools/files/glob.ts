@@ -15,6 +15,10 @@ export const globTool = tool({
   description:
     'List files by name, such as src/**/*.{ts,tsx}. A pattern with no slash matches at any depth; ./* lists one level. Skips git-ignored files, unless path is an ignored folder.',
   input: z.strictObject({ pattern: argument, path: argument.optional().describe('Folder to search') }),
+  claudeName: 'Glob',
+  category: 'search',
+  ruleKind: 'read',
+  toolsets: ['research', 'planning'],
   readOnly: true,
   summary: ({ pattern, path }) => `glob ${pattern}${path ? ` in ${path}` : ''}`,
   access: (input) => [{ kind: 'read', path: locate(input).path }],

@@ -37,6 +37,10 @@ export const grepTool = tool({
   description:
     'Search file contents with a ripgrep regex. Gives path:line:text by default. Skips binary and git-ignored files, unless path names them.',
   input: schema,
+  claudeName: 'Grep',
+  category: 'search',
+  ruleKind: 'read',
+  toolsets: ['research', 'planning'],
   readOnly: true,
   summary: ({ pattern, path }) => `grep ${pattern}${path ? ` in ${path}` : ''}`,
   access: ({ path = '.' }) => [{ kind: 'read', path }],

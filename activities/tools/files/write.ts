@@ -9,6 +9,10 @@ export const writeTool = tool({
   description:
     'Create a file, with its folders, or replace all of one. A replaced file keeps its BOM and CRLF line ends. To change part of a file, use edit.',
   input: z.strictObject({ path: argument, content: z.string() }),
+  claudeName: 'Write',
+  category: 'edit',
+  ruleKind: 'edit',
+  changesFiles: true,
   readOnly: false,
   summary: ({ path }) => `write ${path}`,
   access: ({ path }) => [{ kind: 'write', path }],

@@ -10,6 +10,7 @@ export const askTool = sessionTool({
     question: z.string().min(1).max(TEXT_LIMITS.detail),
     options: z.array(z.string().min(1).max(300)).max(10).optional(),
   }),
+  claudeName: 'AskUserQuestion',
   // The calls after it must wait for the answer.
   readOnly: false,
   summary: ({ question }) => `ask: ${question}`,

@@ -31,6 +31,12 @@ export const bashTool = sessionTool({
       .optional()
       .describe('Only when the sandbox is what made it fail. The user is asked.'),
   }),
+  claudeName: 'Bash',
+  category: 'execute',
+  ruleKind: 'bash',
+  toolsets: ['research', 'planning'],
+  changesFiles: true,
+  guidelines: ['Check your work by running it. Prefer the file tools to cat, sed, find and grep.'],
   readOnly: false,
   summary: ({ command }) => `bash: ${command}`,
   access: ({ command, unsandboxed = false }) => [{ kind: 'command', command, unsandboxed }],

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { runnerOf } from '../../jobs/runner.ts';
 import { ToolError } from '../tool.ts';
-import { LONGEST_WAIT_S, describeCommand } from './bash.ts';
+import { LONGEST_WAIT_S, bashTool, describeCommand } from './bash.ts';
 import { sessionTool } from './context.ts';
 
 const DEFAULT_WAIT_S = 3 * 3600;
@@ -16,6 +16,8 @@ export const jobTool = sessionTool({
     timeout_s: z.number().positive().max(LONGEST_WAIT_S).optional(),
     from: z.int().nonnegative().optional().describe('Skips output that you have seen'),
   }),
+  category: 'execute',
+  comesWith: bashTool.name,
   // The job may have changed files meanwhile, which the step's checkpoint should hold.
   readOnly: false,
   summary: ({ id, action }) => `job: ${action} ${id}`,

@@ -10,6 +10,7 @@ export const proposePlanTool = sessionTool({
   input: z.strictObject({ plan: z.string().min(1) }),
   // A subagent's approved plan would give it more than its parent has.
   offered: (spec) => spec.settings.mode === 'plan' && spec.kind !== 'subagent',
+  claudeName: 'ExitPlanMode',
   readOnly: false,
   summary: () => 'propose the plan',
   access: () => [],

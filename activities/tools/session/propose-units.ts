@@ -18,6 +18,7 @@ export const proposeUnitsTool = sessionTool({
     'Propose the units of the campaign, for the user to approve. It replaces any earlier proposal.',
   input: z.strictObject({ units: z.array(unit).min(1).max(UNITS_A_PAGE) }),
   offered: (spec) => spec.kind === 'unit' && spec.role?.name === PLANNER.name,
+  toolsets: ['planning'],
   readOnly: true,
   summary: ({ units }) => `propose ${units.length} units`,
   access: () => [],

@@ -4,6 +4,7 @@ import { type Problem, listSkills } from '../../knowledge/skills/catalog.ts';
 import { type Skill, describeSkill } from '../../knowledge/skills/skill.ts';
 import type { ToolUseBlock } from '../../model/types.ts';
 import { mayRead } from '../../permissions/decide.ts';
+import { roleHasTool } from '../../session/roles.ts';
 import type { Work } from '../../session/work.ts';
 import { ToolError } from '../tool.ts';
 import { sessionTool } from './context.ts';
@@ -20,6 +21,8 @@ export const skillTool = sessionTool({
   name: 'skill',
   description: "Load a skill's instructions.",
   input,
+  claudeName: 'Skill',
+  toolsets: ['research'],
   readOnly: true,
   summary: ({ name }) => `skill ${name}`,
   access: () => [],
@@ -43,7 +46,7 @@ export function skillsCalled(calls: ToolUseBlock[]): string[] {
 /** The skills that this session may use. They come from the user's checkout, so a new one serves at once. */
 export async function skillsOf(work: Work): Promise<{ skills: Skill[]; problems: Problem[] }> {
   const { workspace, userHome, role } = work.spec;
-  if (role?.tools && !role.tools.includes('skill')) return { skills: [], problems: [] };
+  if (!roleHasTool(role, skillTool)) return { skills: [], problems: [] };
   const [catalog, policy] = await Promise.all([
     listSkills(workspace.repo.root, userHome),
     policyOf(work, 'auto'),

@@ -15,6 +15,8 @@ export const todoTool = sessionTool({
       .array(z.strictObject({ text: z.string().min(1), status: z.enum(['pending', 'active', 'done']) }))
       .max(MAX_ITEMS),
   }),
+  claudeName: 'TodoWrite',
+  category: 'think',
   readOnly: true,
   summary: ({ items }) => `todo: ${items.length - items.filter(isOpen).length} of ${items.length} done`,
   access: () => [],

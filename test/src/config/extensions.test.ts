@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { hooksFor } from '../../../activities/session/settings/hooks.ts';
+import { findTool } from '../../../activities/tools/index.ts';
 import { belayHome } from '../../../activities/system/home.ts';
 import { usableServers } from '../../../activities/tools/mcp/definitions.ts';
 import { loadSettings } from '../../../src/config/load.ts';
@@ -94,5 +95,7 @@ test.each([
   ['mcp__db__.*', 'mcp__db__query', true],
   ['*', 'bash', true],
 ])('whether the matcher %s takes %s is %s', (matcher, tool, matches) => {
-  expect(hooksFor([{ matcher, hooks: [{ command: 'x' }] }], tool).length > 0).toBe(matches);
+  expect(
+    hooksFor([{ matcher, hooks: [{ command: 'x' }] }], findTool(tool) ?? { name: tool }).length > 0,
+  ).toBe(matches);
 });
