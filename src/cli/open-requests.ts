@@ -1,9 +1,11 @@
 import { messageOf } from '../../activities/system/errors.ts';
+import { ALWAYS_ALLOW } from '../../workflows/protocol/choices.ts';
 import type { Request } from '../../workflows/protocol/status.ts';
 import type { Session } from '../client/session.ts';
+import type { Answer } from '../conversation/choices.ts';
 import type { Output } from './output.ts';
 import type { Printer } from './printer.ts';
-import { type Answer, Prompt } from './prompt.ts';
+import { Prompt } from './prompt.ts';
 import { dim, yellow } from './text.ts';
 import { answersView, requestHeading, requestView, rules } from './views/request.ts';
 
@@ -48,7 +50,7 @@ export class OpenRequests {
     const request = this.#prompt ? undefined : this.#queue.shift();
     if (!request) return;
     this.printer.show(requestView(this.session.id, request));
-    if (request.remember?.length) this.printer.show(dim(`  Always allows ${rules(request)}`));
+    if (request.remember?.length) this.printer.show(dim(`  ${ALWAYS_ALLOW}: ${rules(request)}`));
     this.#prompt = new Prompt(request, this.output, (answer) => void this.#submit(request, answer));
   }
 

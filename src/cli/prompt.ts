@@ -1,21 +1,25 @@
 import { type Interface, clearScreenDown, createInterface, cursorTo, moveCursor } from 'node:readline';
+import { ALWAYS_ALLOW, wordingOf } from '../../workflows/protocol/choices.ts';
 import type { Request } from '../../workflows/protocol/status.ts';
+import { visible } from '../../workflows/protocol/text.ts';
+import type { Answer } from '../conversation/choices.ts';
 import type { Output } from './output.ts';
 
 /** Keys pressed before the request was on the screen are read and dropped for this long. */
 const TYPEAHEAD_MS = 100;
 
-export interface Answer {
-  decision: 'allow' | 'deny';
-  message?: string;
-  remember?: boolean;
-}
-
-function promptFor({ kind, remember }: Request): string {
-  if (kind === 'question') return 'Your answer: ';
-  if (kind === 'budget') return 'Raise it? y, or n to stop: ';
-  if (kind === 'stuck' || kind === 'fault') return 'Try again? y [advice], or n to stop: ';
-  return `Allow? y, ${remember?.length ? 'a (always), ' : ''}n [what to do instead]: `;
+/** Such as "Try again? y [advice], n (stop the session): ". */
+export function promptFor(request: Request): string {
+  const { allow, deny, message } = wordingOf(request);
+  if (request.kind === 'question') return `${allow}: `;
+  const messageFor = (decision: Answer['decision']): string =>
+    message?.decision === decision ? ` [${message.holds}]` : '';
+  const keys = [
+    `y${messageFor('allow')}`,
+    request.remember?.length && `a (${ALWAYS_ALLOW.toLowerCase()})`,
+    `n (${visible(deny.toLowerCase())})${messageFor('deny')}`,
+  ];
+  return `${allow}? ${keys.filter(Boolean).join(', ')}: `;
 }
 
 /** Undefined for a line that is not plainly an answer. */

@@ -1,5 +1,6 @@
-// The ways in which each kind of request can be answered.
-import type { Request, RequestKind } from '../../workflows/protocol/status.ts';
+// A request's choices as a list to pick from, for the terminal and for editors.
+import { ALWAYS_ALLOW, wordingOf } from '../../workflows/protocol/choices.ts';
+import type { Request } from '../../workflows/protocol/status.ts';
 
 export interface Answer {
   decision: 'allow' | 'deny';
@@ -11,32 +12,31 @@ export interface Choice extends Answer {
   label: string;
 }
 
-const LABELS: Record<Exclude<RequestKind, 'question'>, [allow: string, deny: string]> = {
-  tool: ['Allow', 'Deny'],
-  plan: ['Carry it out', 'Keep planning'],
-  review: ['Accept', 'Send it back'],
-  budget: ['Grant as much again', 'Stop the session'],
-  stuck: ['Try again', 'Stop the session'],
-  fault: ['Try again', 'Stop the session'],
-};
-
-/** Yes is always first and no second, so that a habit never grants more than was meant. */
-export function choicesOf({ kind, options = [], remember = [], denial }: Request): Choice[] {
+/** Allow is always first and deny second, so that a key pressed from habit never grants more than was meant. */
+export function choicesOf(request: Request): Choice[] {
+  const { kind, options = [], remember = [] } = request;
   if (kind === 'question') return options.map((label) => ({ label, decision: 'allow', message: label }));
-  const [allow, deny] = LABELS[kind];
-  const always: Choice = { label: `Always allow ${remember.join(', ')}`, decision: 'allow', remember: true };
+  const { allow, deny } = wordingOf(request);
+  const always: Choice = {
+    label: `${ALWAYS_ALLOW} ${remember.join(', ')}`,
+    decision: 'allow',
+    remember: true,
+  };
   return [
     { label: allow, decision: 'allow' },
-    { label: denial ?? deny, decision: 'deny' },
+    { label: deny, decision: 'deny' },
     ...(remember.length > 0 ? [always] : []),
   ];
 }
 
-/** What a person means by writing to a session that has this request open. Words never approve an action. */
-export function meaningOfWords({ kind }: Request): { decision?: Answer['decision']; hint: string } {
-  if (kind === 'question') return { decision: 'allow', hint: 'Type your answer' };
-  if (kind === 'stuck' || kind === 'fault')
-    return { decision: 'allow', hint: 'Or give advice, and try again' };
-  if (kind === 'budget') return { hint: 'Or set a new total: /budget 50' };
-  return { decision: 'deny', hint: 'Or say what to do instead' };
+/** How a message typed while this request is open answers it, and the hint that says so. It never approves an action. */
+export function meaningOfWords(request: Request): { decision?: Answer['decision']; hint: string } {
+  const { allow, message } = wordingOf(request);
+  if (!message) return { hint: request.kind === 'budget' ? 'Or set a new total: /budget 50' : '' };
+  const { decision, holds } = message;
+  if (request.kind === 'question') return { decision, hint: `Type ${holds}` };
+  return {
+    decision,
+    hint: decision === 'allow' ? `Or give ${holds}, and ${allow.toLowerCase()}` : `Or say ${holds}`,
+  };
 }

@@ -85,7 +85,7 @@ test('Ctrl-C detaches, and wait tells a request from a stop by its exit status',
     belay.script('typed', [write('b.txt'), write('c.txt')]);
     const command = `node ${packageFile('dist/belay.js')} run Write --id typed --mode ask`;
     const run = belay.launchProgram('script', ['-qefc', command, '/dev/null'], { cwd: makeRepo({ a: '' }) });
-    await run.shows('Allow?');
+    await run.shows('Approve?');
     run.stdout = '';
     run.child.stdin.write('n use c\r');
     await run.shows('write c.txt');

@@ -111,7 +111,7 @@ describe('the screen', () => {
   test('a request that does not fit is sent to the transcript, not cut', () => {
     const asked = (detail) => show([started, { type: 'request', request: { ...REQUEST, detail } }]);
     expect(asked('rm x').frame.overflows).toBe(false);
-    expect(asked('rm x').live).toContain('1 Allow   2 Deny   3 Always allow bash(rm x)');
+    expect(asked('rm x').live).toContain('1 Approve   2 Deny   3 Always allow bash(rm x)');
     expect(asked(`rm x${'\n'.repeat(30)}ls`).frame.overflows).toBe(true);
   });
 

@@ -101,7 +101,7 @@ test('a session is started by keyboard, and its requests are answered from the i
   await page.getByLabel('Message').fill('Not that');
   await button('Deny').click();
   await page.getByPlaceholder('Your answer').fill('No more');
-  await button('Reply').click();
+  await button('Answer').click();
   await run.reaches('done');
   expect(run.landed('a.txt')).toBe('two');
   expect(

@@ -1,7 +1,8 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import { formatBudget, formatSpend } from '../protocol/budget.ts';
-import { type Request, type RequestKind, SEARCH_ATTRIBUTES, type Status } from '../protocol/status.ts';
+import { wordingOf } from '../protocol/choices.ts';
+import { type Request, SEARCH_ATTRIBUTES, type Status } from '../protocol/status.ts';
 import { clip, oneLine, visible } from '../protocol/text.ts';
 import type { Control } from '../state/control.ts';
 
@@ -10,17 +11,6 @@ const DETAILS_LIMIT = 6500;
 const REQUESTS_SHOWN = 3;
 const PLAN_ITEMS_SHOWN = 15;
 const DETAIL_SHOWN = 800;
-const REFUSES = '`"deny"` refuses, and a `"message"` tells the agent why.';
-const STOPS = '`"deny"` stops the session.';
-const DENIAL: Record<RequestKind, string> = {
-  tool: REFUSES,
-  plan: REFUSES,
-  review: REFUSES,
-  question: '`"deny"` declines to answer.',
-  budget: STOPS,
-  stuck: STOPS,
-  fault: STOPS,
-};
 const MARKS = { done: '✓', active: '▸', pending: '○' };
 
 const STATE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.state, 'KEYWORD');
@@ -68,7 +58,8 @@ export function currentDetails(status: Status): string {
   return clip(parts.filter(Boolean).join('\n\n'), DETAILS_LIMIT);
 }
 
-function describeRequest({ id, kind, denial, summary, detail, reason, options = [] }: Request): string {
+function describeRequest(request: Request): string {
+  const { id, kind, summary, detail, reason, options = [] } = request;
   const shown =
     detail.length > DETAIL_SHOWN
       ? `${clip(detail, DETAIL_SHOWN)}\n[clipped: belay show has the rest]`
@@ -83,10 +74,17 @@ function describeRequest({ id, kind, denial, summary, detail, reason, options = 
   return [
     `**Request ${id}** (${kind})`,
     verbatim(lines.filter(Boolean).join('\n')),
-    `More Actions → Send a Signal → \`approval\`, with this. ${denial ? `\`"deny"\`: ${denial}.` : DENIAL[kind]}`,
+    `More Actions → Send a Signal → \`approval\`, with this. ${describeChoices(request)}`,
     // The UI's editor would lay it out like this on the click on Submit, and so move the button from under it.
     verbatim(JSON.stringify({ id, decision: 'allow', message, by: 'your name' }, null, 2)),
   ].join('\n');
+}
+
+function describeChoices(request: Request): string {
+  const { allow, deny, message } = wordingOf(request);
+  const describe = (decision: 'allow' | 'deny', label: string): string =>
+    `\`"${decision}"\`: ${label}${message?.decision === decision ? `, with ${message.holds} as \`"message"\`` : ''}.`;
+  return `${describe('allow', allow)} ${describe('deny', deny)}`;
 }
 
 /** A code block that nothing inside can close, with invisible characters spelled out. */

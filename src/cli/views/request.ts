@@ -1,3 +1,4 @@
+import { ALWAYS_ALLOW, wordingOf } from '../../../workflows/protocol/choices.ts';
 import type { Request } from '../../../workflows/protocol/status.ts';
 import { plural } from '../../../workflows/protocol/text.ts';
 import { type Text, belay, block, bold, diffLine, dim, joined, table, yellow } from '../text.ts';
@@ -30,25 +31,20 @@ export function requestView(id: string, request: Request): Text {
 
 /** The commands that answer a request. */
 export function answersView(id: string, request: Request): Text {
-  const approve = belay('approve', id, request.id);
-  const deny = belay('deny', id, request.id);
+  const wording = wordingOf(request);
+  const command = (decision: 'allow' | 'deny'): Text =>
+    belay(decision === 'allow' ? 'approve' : 'deny', id, request.id);
+  const messageFlag = (decision: 'allow' | 'deny'): Text =>
+    wording.message?.decision === decision &&
+    (request.kind === 'question' ? ' --message "…"' : dim(' [--message "…"]'));
   const rows: Text[][] = [];
-  const add = (label: string, ...command: Text[]): number => rows.push([dim(`  ${label}`), command]);
-  if (request.kind === 'question') {
-    add('answer', approve, ' --message "…"');
-    add('decline', deny);
-  } else if (request.kind === 'budget') {
-    add('renew', approve);
-    add('set', belay('budget', id), ' --usd N');
-    add('stop', deny);
-  } else if (request.kind === 'stuck' || request.kind === 'fault') {
-    add('try again', approve, dim(' [--message "…"]'));
-    add(request.denial?.toLowerCase() ?? 'stop', deny);
-  } else {
-    add('allow', approve);
-    if (request.remember?.length) add('always', approve, ' --remember', dim(`  # ${rules(request)}`));
-    add('deny', deny, dim(' [--message "…"]'));
-  }
+  const add = (label: string, ...words: Text[]): number => rows.push([dim(`  ${label}`), words]);
+
+  add(wording.allow, command('allow'), messageFlag('allow'));
+  if (request.remember?.length)
+    add(ALWAYS_ALLOW, command('allow'), ' --remember', dim(`  # ${rules(request)}`));
+  if (request.kind === 'budget') add('Set a total', belay('budget', id), ' --usd N');
+  add(wording.deny, command('deny'), messageFlag('deny'));
   return table(rows);
 }
 

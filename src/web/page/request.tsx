@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Request, RequestKind } from '../../../workflows/protocol/status.ts';
+import { ALWAYS_ALLOW, wordingOf } from '../../../workflows/protocol/choices.ts';
+import type { Request } from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
 import { ago, clock } from '../../cli/views/time.ts';
 import type { Action } from '../protocol.ts';
@@ -13,16 +14,6 @@ import { act, sessionPath } from './server.ts';
 /** A request that appears or moves under the pointer must not catch a click that was meant for something else. */
 const ARMING_MS = 400;
 
-const VERBS: Record<RequestKind, [allow: string, deny: string]> = {
-  tool: ['Approve', 'Deny'],
-  plan: ['Approve', 'Deny'],
-  review: ['Approve', 'Deny'],
-  question: ['Reply', 'Decline'],
-  budget: ['Renew', 'Stop the session'],
-  stuck: ['Try again', 'Stop the session'],
-  fault: ['Try again', 'Stop the session'],
-};
-
 export function RequestCard({ request, place }: { request: Request; place: number }): VNode {
   const { id, session, kind, summary, reason, remember = [], options = [], expiresAt } = request;
   const whole = useFetched<Request>(
@@ -34,7 +25,7 @@ export function RequestCard({ request, place }: { request: Request; place: numbe
   const { busy, error, run } = useSubmission();
   useEffect(() => void setTimeout(() => arm(place), ARMING_MS), [place]);
 
-  const [allow, deny] = VERBS[kind];
+  const { allow, deny } = wordingOf(request);
   const isQuestion = kind === 'question';
   const isUnarmed = armedPlace !== place;
   const cannotAllow =
@@ -76,7 +67,7 @@ export function RequestCard({ request, place }: { request: Request; place: numbe
             {allow}
           </button>
           <button type="button" disabled={isUnarmed} onClick={() => send({ type: 'deny', ...answer })}>
-            {request.denial ?? deny}
+            {deny}
           </button>
           {remember.length > 0 && (
             <button
@@ -84,7 +75,7 @@ export function RequestCard({ request, place }: { request: Request; place: numbe
               disabled={cannotAllow}
               onClick={() => send({ type: 'approve', ...answer, remember: true })}
             >
-              Always allow <code>{visible(remember.join(', '))}</code>
+              {ALWAYS_ALLOW} <code>{visible(remember.join(', '))}</code>
             </button>
           )}
         </fieldset>

@@ -1,0 +1,40 @@
+// The words for answering each kind of request. Every view takes them from here, so that all say the same.
+import type { Request, RequestKind } from './status.ts';
+
+export interface Wording {
+  /** The labels of the two decisions. */
+  allow: string;
+  deny: string;
+  /** The decision that a message usually goes with, and what it should hold. Absent if the kind needs none. */
+  message?: { decision: 'allow' | 'deny'; holds: string };
+}
+
+const APPROVAL: Wording = {
+  allow: 'Approve',
+  deny: 'Deny',
+  message: { decision: 'deny', holds: 'what to do instead' },
+};
+
+const RETRY: Wording = {
+  allow: 'Try again',
+  deny: 'Stop the session',
+  message: { decision: 'allow', holds: 'advice' },
+};
+
+const WORDINGS: Record<RequestKind, Wording> = {
+  tool: APPROVAL,
+  plan: APPROVAL,
+  review: APPROVAL,
+  question: { allow: 'Answer', deny: 'Decline', message: { decision: 'allow', holds: 'your answer' } },
+  budget: { allow: 'Renew', deny: 'Stop the session' },
+  stuck: RETRY,
+  fault: RETRY,
+};
+
+/** The label for allowing with `remember`. The rules that it grants follow it. */
+export const ALWAYS_ALLOW = 'Always allow';
+
+export function wordingOf({ kind, denial }: Pick<Request, 'kind' | 'denial'>): Wording {
+  const wording = WORDINGS[kind];
+  return { ...wording, deny: denial ?? wording.deny };
+}
