@@ -20,7 +20,7 @@ import { renderTail } from '../store/transcript/render.ts';
 import { toolsForChain } from '../tools/index.ts';
 import { changedFiles } from '../workspace/changes.ts';
 import { attachments } from './prompt/attachments.ts';
-import { introduce, reintroduce } from './prompt/changes.ts';
+import { briefFirstChain, briefNextChain } from './prompt/changes.ts';
 import { systemPrompt } from './prompt/system.ts';
 import { appendTurn, userInputAmong } from './turn.ts';
 
@@ -42,19 +42,19 @@ export function modelFor({ models }: Spec, mode: Mode): Model {
   return (mode === 'plan' && models.plan) || models.main;
 }
 
-/** The chain to send next: the one at `head` with the additions, or a new one where that will not do. */
+/** The chain to send next: the one at `head` plus the additions. A restart or a change of model starts a new one. */
 export async function currentChain(work: Work, conversation: Conversation, restart = false): Promise<Chain> {
   const { head, mode } = conversation;
   let chain: Chain;
   try {
     chain = head === undefined ? await firstChain(work, mode) : await work.transcripts.read(head);
   } catch (error) {
-    if (restart && error instanceof DamagedTranscript) return salvage(work, conversation, error);
+    if (restart && error instanceof DamagedTranscript) return salvageChain(work, conversation, error);
     throw error;
   }
   chain = await appendTurn(work, chain, conversation);
   return restart || chain.root.model !== modelFor(work.spec, mode).name
-    ? unboundChain(work, chain, mode)
+    ? restartChain(work, chain, mode)
     : chain;
 }
 
@@ -66,7 +66,7 @@ export async function recapRoot(
 ): Promise<Omit<Root, 'kind'>> {
   const { mode, plan, base, checkpoint } = conversation;
   const words = recap.said.flatMap((said) => (said.kind === 'words' ? said.text : []));
-  const { notes, told } = await reintroduce(work, mode, words, recap.told);
+  const { notes, told } = await briefNextChain(work, mode, words, recap.told);
   const changed = (await changedFiles(work.spec.workspace.repo, base, checkpoint)).map(
     ({ path, status }) => `${path} (${status})`,
   );
@@ -87,38 +87,45 @@ export async function recapRoot(
     noteBlock(
       "The conversation so far has been replaced by what follows. First come the user's own words, in order.",
     ),
-    ...recap.said.flatMap(quote),
+    ...recap.said.flatMap(quoteUserInput),
     noteBlock(state.filter(Boolean).join('\n\n')),
   ];
   const { said, earlier } = recap;
-  return { ...(await prefix(work, mode)), messages: [{ role: 'user', content }], said, told, earlier };
+  return { ...(await chainPrefix(work, mode)), messages: [{ role: 'user', content }], said, told, earlier };
 }
 
 async function firstChain(work: Work, mode: Mode): Promise<Chain> {
   const { task } = work.spec;
-  const { notes, told } = await introduce(work, mode);
+  const { notes, told } = await briefFirstChain(work, mode);
   const content = [...notes.map(noteBlock), textBlock(task), ...(await attachments(work, task))];
   const said: UserInput[] = [{ kind: 'words', text: task }];
   return work.transcripts.begin({
-    ...(await prefix(work, mode)),
+    ...(await chainPrefix(work, mode)),
     messages: [{ role: 'user', content }],
     said,
     told,
   });
 }
 
-/** The same conversation, less what is bound to a model or may be refused: thinking blocks and images. */
-async function unboundChain(work: Work, chain: Chain, mode: Mode): Promise<Chain> {
+/**
+ * Copies the conversation to a new chain, without thinking blocks, which are bound to the old one, and images,
+ * which the API may refuse.
+ */
+async function restartChain(work: Work, chain: Chain, mode: Mode): Promise<Chain> {
   const messages = messagesOf(chain).map(({ role, content }): Message => {
-    const kept = content.flatMap(unbind);
+    const kept = content.flatMap(dropThinkingAndImages);
     return { role, content: kept.length > 0 ? kept : [textBlock('')] };
   });
   const carried = { messages, said: userInputIn(chain), told: briefedIn(chain), earlier: chain.head };
-  return work.transcripts.begin({ ...(await prefix(work, mode)), ...carried });
+  return work.transcripts.begin({ ...(await chainPrefix(work, mode)), ...carried });
 }
 
-/** Joins what follows the damage to the last step before it. */
-async function salvage(work: Work, conversation: Conversation, { tail }: DamagedTranscript): Promise<Chain> {
+/** Rebuilds a damaged transcript from the last readable step and the entries after the damage. */
+async function salvageChain(
+  work: Work,
+  conversation: Conversation,
+  { tail }: DamagedTranscript,
+): Promise<Chain> {
   let before: Chain | undefined;
   for (const { head } of (await readSteps(work.store, work.session.uuid)).reverse()) {
     before = head === undefined ? undefined : await work.transcripts.read(head).catch(() => undefined);
@@ -136,7 +143,7 @@ async function salvage(work: Work, conversation: Conversation, { tail }: Damaged
   return work.transcripts.begin(root);
 }
 
-async function prefix(work: Work, mode: Mode): Promise<Pick<Root, 'model' | 'system' | 'tools'>> {
+async function chainPrefix(work: Work, mode: Mode): Promise<Pick<Root, 'model' | 'system' | 'tools'>> {
   return {
     model: modelFor(work.spec, mode).name,
     system: await systemPrompt(work),
@@ -144,13 +151,13 @@ async function prefix(work: Work, mode: Mode): Promise<Pick<Root, 'model' | 'sys
   };
 }
 
-function quote(said: UserInput): Block[] {
+function quoteUserInput(said: UserInput): Block[] {
   if (said.kind === 'finished')
     return [noteBlock('All that is asked above has been finished. Do not do it again.')];
   return [...(said.about ? [noteBlock(`In answer to your call ${said.about}`)] : []), textBlock(said.text)];
 }
 
-function unbind(block: Block): Block[] {
+function dropThinkingAndImages(block: Block): Block[] {
   const omitted = textBlock('(An image was here. Read the file again if you need it.)');
   switch (block.type) {
     case 'thinking':

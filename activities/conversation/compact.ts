@@ -11,29 +11,29 @@ import { summarize } from './summarize.ts';
 const TAIL_SHARE = 0.3;
 const LONGEST_TAIL = 40_000;
 
-/** Starts a new chain from a summary of the present one. If that gains nothing, the present one stays. */
+/** Starts a new chain from a summary of the current one. Keeps the current one if the summary would save no room. */
 export async function compact(work: Work, input: InputOf<'compact'>): Promise<CompactionOutcome> {
   const { spec, ledger, session, transcripts } = work;
   const chain = await currentChain(work, input);
-  const standing = async ({ head }: Chain) => ({ head, spending: await ledger.spending(session) });
+  const headAndSpending = async ({ head }: Chain) => ({ head, spending: await ledger.spending(session) });
   const noGain = async (reason: string): Promise<CompactionOutcome> => ({
     kind: 'no-gain',
     reason,
-    ...(await standing(chain)),
+    ...(await headAndSpending(chain)),
   });
 
   const model = modelFor(spec, input.mode);
   const messages = messagesOf(chain);
   const before = contextTokens(chain);
   if (messages.length === 1) {
-    if (!input.needed) return { kind: 'compacted', ...(await standing(chain)) };
+    if (!input.needed) return { kind: 'compacted', ...(await headAndSpending(chain)) };
     return noGain(
       `The task, the instructions and the prompt alone take about ${before} tokens, too many for ${model.name}.`,
     );
   }
 
   const summary = await summarize(work, chain, model, input.allowance);
-  if (summary.kind !== 'summary') return { ...summary, ...(await standing(chain)) };
+  if (summary.kind !== 'summary') return { ...summary, ...(await headAndSpending(chain)) };
   if (!summary.text) return noGain('The model gave an empty summary.');
 
   const tailLength = Math.min(before, contextLimit(spec, model, chain)) * TAIL_SHARE;
@@ -50,5 +50,5 @@ export async function compact(work: Work, input: InputOf<'compact'>): Promise<Co
     return noGain(`The summary would take about ${after} tokens, where the conversation takes ${before}.`);
   }
   work.log.add({ type: 'compacted', before, after });
-  return { kind: 'compacted', ...(await standing(await transcripts.begin(root))) };
+  return { kind: 'compacted', ...(await headAndSpending(await transcripts.begin(root))) };
 }

@@ -20,7 +20,10 @@ export function hardLimit({ window, maxOutput }: Model): number {
   return window - Math.min(maxOutput, Math.ceil(window / 4));
 }
 
-/** Where to compact. What a recap cannot shed may exceed `compactAt`; compacting at every step would not help. */
+/**
+ * The token count at which to compact. It rises above `compactAt` when a fresh recap is already near that size,
+ * or every step would compact.
+ */
 export function contextLimit({ settings }: Spec, model: Model, { root }: Chain): number {
   const floor = root.messages.length === 1 ? Math.round(estimateRequest(root) * 1.25) : 0;
   return Math.min(hardLimit(model), Math.max(settings.context.compactAt, floor));

@@ -14,7 +14,7 @@ import { askModel } from './ask-model.ts';
 import { hardLimit } from './context.ts';
 
 const MAX_LESSONS = 5;
-/** For each of the three parts of the question. */
+/** The limit for each of the prompt's three sections: known facts, the user's messages and the latest steps. */
 const PART_CHARACTERS = 16_000;
 
 const SYSTEM = `You keep the memory of a coding agent for one repository. From a finished session, pick the facts that will save a later session, with another task, from a mistake.
@@ -34,7 +34,7 @@ export async function extractMemory(work: Work, input: InputOf<'extractMemory'>)
   const answer = await recorded(
     work,
     `${key}-answer`,
-    () => ask(work, input),
+    () => askForFacts(work, input),
     (one) => typeof one === 'string',
   );
   if (typeof answer !== 'string') return answer;
@@ -48,7 +48,7 @@ export async function extractMemory(work: Work, input: InputOf<'extractMemory'>)
   return { kind: 'learned', facts };
 }
 
-/** Anything but the array that was asked for, bare or in a code fence, teaches nothing. */
+/** Parses the model's JSON array, bare or in a code fence. Any other reply gives no facts. */
 export function readLessons(answer: string): z.infer<typeof lessons> {
   try {
     return lessons
@@ -59,11 +59,14 @@ export function readLessons(answer: string): z.infer<typeof lessons> {
   }
 }
 
-async function ask(work: Work, { head, allowance }: InputOf<'extractMemory'>): Promise<string | NoAnswer> {
+async function askForFacts(
+  work: Work,
+  { head, allowance }: InputOf<'extractMemory'>,
+): Promise<string | NoAnswer> {
   const model = work.spec.models.small;
   const room = Math.min(PART_CHARACTERS, hardLimit(model) / 2);
   const chain = await work.transcripts.read(head);
-  const user = wordsIn(chain, room);
+  const user = userMessagesIn(chain, room);
   const material = {
     known: mostRelevant(await factsOf(work), user, room)
       .map(describeFact)
@@ -84,7 +87,7 @@ async function ask(work: Work, { head, allowance }: InputOf<'extractMemory'>): P
 }
 
 /** Each message is cut by itself first, so that a long task cannot push out a short correction. */
-function wordsIn(chain: Chain, room: number): string {
+function userMessagesIn(chain: Chain, room: number): string {
   const words = userInputIn(chain).flatMap((said) =>
     said.kind === 'words' ? [`${said.about ? `(about the call ${said.about}) ` : ''}${said.text}`] : [],
   );

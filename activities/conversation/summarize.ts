@@ -46,11 +46,12 @@ export async function summarize(
     const messages = messagesOf({ root: chain.root, entries: [...chain.entries, turn] });
     const request = { system, tools, messages, effort: work.spec.settings.effort };
     let summary = await ask(request);
-    // Forbidding tools costs the cache, so it is kept for a model that answered with a call.
+    // Forbidding tools misses the prompt cache, so do it only after the model has answered with a call and no
+    // text.
     if (summary.kind === 'summary' && !summary.text) summary = await ask({ ...request, textOnly: true });
     if (!needsPieces(summary)) return summary;
   }
-  return inPieces(messagesOf(chain), hardLimit(model), ask);
+  return summarizeInPieces(messagesOf(chain), hardLimit(model), ask);
 }
 
 type Ask = (
@@ -58,7 +59,7 @@ type Ask = (
 ) => Promise<Summary>;
 
 /** Folds the conversation into the summary a piece at a time, and halves the pieces while they are too long. */
-async function inPieces(messages: Message[], characters: number, ask: Ask): Promise<Summary> {
+async function summarizeInPieces(messages: Message[], characters: number, ask: Ask): Promise<Summary> {
   let rest = render(messages, Math.ceil(characters / 2)).join('\n\n');
   let text = '';
   while (rest) {

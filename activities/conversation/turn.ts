@@ -7,7 +7,7 @@ import { noteBlock, textBlock } from '../store/transcript/blocks.ts';
 import { type Chain, type UserInput, callsIn, briefedIn } from '../store/transcript/chain.ts';
 import { type StoredResult, readResult } from '../store/transcript/results.ts';
 import { skillsCalled } from '../tools/session/skill.ts';
-import { catchUp } from './prompt/changes.ts';
+import { briefChanges } from './prompt/changes.ts';
 
 type Result = Extract<Addition, { kind: 'result' }>;
 
@@ -29,7 +29,7 @@ export async function appendTurn(
   const said = userInputAmong(additions, calls);
   const messages = said.flatMap((item) => (item.kind === 'words' ? item.text : []));
   const skills = skillsCalled(calls.filter((_, index) => succeeded(results.get(index), stored)));
-  const { notes, told } = await catchUp(work, briefedIn(chain), { mode, paths, skills, messages });
+  const { notes, told } = await briefChanges(work, briefedIn(chain), { mode, paths, skills, messages });
   content.push(...notes.map(noteBlock));
   for (const addition of additions) {
     if (addition.kind === 'message') content.push(textBlock(addition.text));

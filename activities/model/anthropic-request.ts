@@ -42,7 +42,7 @@ export function messagesRequest(request: ModelRequest): Anthropic.MessageCreateP
 function breakpoints({ messages, purpose, textOnly }: ModelRequest): number[] {
   const previousEnd = messages.findLastIndex(({ role }) => role === 'assistant') - 1;
   if (purpose === 'step' || purpose === 'plan') return [previousEnd, messages.length - 1];
-  // The cache of the messages depends on `tool_choice`, so with `textOnly` there is nothing to find.
+  // Changing `tool_choice` invalidates the cached messages, so a `textOnly` request has no cache to read.
   return textOnly ? [] : [previousEnd];
 }
 

@@ -19,7 +19,7 @@ const CHAIN = /signature|thinking`? block|redacted_thinking|reasoning_content|im
 
 function classify({ status, code, message }: ApiFailure): ModelFaultClass {
   const words = `${code} ${message}`;
-  // The text of a passing rate limit may well mention billing, so only its code counts.
+  // The message of a temporary rate limit may mention billing, so only the error code is checked.
   if (status === 429) return BILLING.test(code) ? 'billing' : 'rate-limit';
   if (status === 413 || OVERFLOW.test(words)) return 'overflow';
   if (status === undefined) return 'stream';
@@ -40,7 +40,7 @@ export function faultFrom(failure: ApiFailure, model: Model, key: string | undef
   };
 }
 
-/** Words from outside, made fit for history: one short line, without the key, which some endpoints echo. */
+/** Prepares an endpoint's message for the history: one short line, without the API key, which some endpoints echo. */
 export function quote(text: string, key: string | undefined): string {
   return oneLine(key ? text.replaceAll(key, '[key]') : text, 500);
 }

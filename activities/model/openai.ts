@@ -28,7 +28,7 @@ async function read(
   meter: Meter,
   request: ModelRequest,
 ): Promise<Draft | undefined> {
-  // Counts come last, if at all, so an estimate stands until then.
+  // Token counts arrive in the last chunk, if at all, so use an estimate until then.
   meter.report({ input: estimateRequest(request) });
   const reply = new ChatReply(meter);
   let finish: string | undefined;

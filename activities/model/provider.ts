@@ -32,9 +32,9 @@ export function providerFor<Event>(api: Api<Event>): Provider {
 
     const watchdog = startWatchdog(stallMs);
     const connection = new AbortController();
-    const hangUp = () => connection.abort();
-    watchdog.signal.addEventListener('abort', hangUp);
-    watcher.signal.addEventListener('abort', hangUp);
+    const abortConnection = () => connection.abort();
+    watchdog.signal.addEventListener('abort', abortConnection);
+    watcher.signal.addEventListener('abort', abortConnection);
     let opened = false;
     try {
       watcher.signal.throwIfAborted();
@@ -53,7 +53,7 @@ export function providerFor<Event>(api: Api<Event>): Provider {
       return { kind: 'fault', fault, usage: meter.usage };
     } finally {
       watchdog.stop();
-      watcher.signal.removeEventListener('abort', hangUp);
+      watcher.signal.removeEventListener('abort', abortConnection);
     }
   };
 }

@@ -17,7 +17,7 @@ export interface Draft {
   stopReason: string;
 }
 
-/** Reasons that can strike in the middle of a call. */
+/** Stop reasons that can cut a reply off in the middle of a tool call. */
 const CUT_SHORT: StopReason[] = [
   'max_tokens',
   'model_context_window_exceeded',
@@ -27,7 +27,7 @@ const CUT_SHORT: StopReason[] = [
 
 /**
  * Makes a draft safe to store and send back. A call that was cut off is left out, so that it can never run.
- * Throws if a call is malformed with no such excuse.
+ * Throws if a call is malformed in a reply that was not cut off.
  */
 export function finishReply({ blocks, stopReason }: Draft): { content: Block[]; stopReason: StopReason } {
   const cutBy = CUT_SHORT.find((reason) => reason === stopReason);

@@ -20,7 +20,7 @@ export function transportFor(request: ModelRequest, key: string | undefined): Tr
   return {
     baseURL: request.model.baseUrl,
     apiKey: 'unused',
-    // The workflow is the one layer that retries, and the watchdog the one that gives up.
+    // Turn off the SDK's retries and timeout: the workflow retries, and the watchdog ends a stalled stream.
     maxRetries: 0,
     timeout: 24 * 3_600_000,
     logLevel: 'off',

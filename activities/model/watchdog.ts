@@ -1,7 +1,7 @@
 const TICKS = 20;
 
 export interface Watchdog {
-  /** Aborted once the watchdog has gone unfed for its whole limit. */
+  /** Aborted when `feed` has not been called for `limitMs`. */
   signal: AbortSignal;
   feed: () => void;
   stop: () => void;

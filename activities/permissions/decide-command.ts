@@ -16,7 +16,7 @@ import { type CommandLine, parseCommandLine } from './shell/parse.ts';
 import { isPlainlyReadOnly } from './shell/read-only.ts';
 import { escapeWildcards } from './wildcards.ts';
 
-/** The words that say what kind of thing a command does, for programs where the rest is only detail. */
+/** Matches a program and its subcommand, such as `npm test`, where `--remember` may allow any arguments after them. */
 const SUBCOMMAND =
   /^((npm|pnpm|yarn|bun) (run [a-z][\w:.-]*|test|install|ci)|(cargo|go|dotnet) (build|check|clippy|fmt|test|vet)|git (add|commit|fetch|merge|mv|switch)|make [a-z][\w-]*|pytest|tsc|eslint|prettier)(?= |$)/;
 
@@ -25,9 +25,9 @@ const NO_SANDBOX =
 
 interface Call {
   policy: Policy;
-  /** The model asked to leave a sandbox that is there. */
+  /** The sandbox is on, and the model asked to run outside it. */
   escapes: boolean;
-  /** It would run with no sandbox, and the user has not said that the machine is one. */
+  /** The command would run with no sandbox, and the user has not chosen that with `--sandbox off`. */
   exposed: boolean;
   /** The kinds of `ask` and `deny` rule that apply. */
   restrictedBy: RuleKind[];
@@ -58,12 +58,16 @@ export function decideCommand(source: string, unsandboxed: boolean, policy: Poli
     ...line.commands.map((command) => commandRestriction(command, call)),
     ...[...new Set(line.reads)].map((path) => readRestriction(path, policy)),
     ...line.writes.map((path) => (path === undefined ? undefined : editRestriction(path, policy))),
-    line.problem === undefined ? undefined : unparsed(source, line.problem, call),
+    line.problem === undefined ? undefined : decideUnparsed(source, line.problem, call),
   ];
-  return strictest([...restrictions.filter((one) => one !== undefined), ...permissions(line, call)]);
+  return strictest([...restrictions.filter((one) => one !== undefined), ...decideParts(line, call)]);
 }
 
-function unparsed(source: string, problem: string, { policy, restrictedBy, lineGrant }: Call): Decision {
+function decideUnparsed(
+  source: string,
+  problem: string,
+  { policy, restrictedBy, lineGrant }: Call,
+): Decision {
   const [denying] = matching(rulebook(policy).deny, restrictedBy, [source.trim()]);
   if (denying) return deny(`The rule ${denying.text} denies it.`);
   return askUnlessPlanning(`The command cannot be checked: ${oneLine(problem, 200)}.`, lineGrant, policy);
@@ -85,13 +89,13 @@ function commandRestriction(command: Command, call: Call): Decision | undefined 
   const asking = matching(book.ask, restrictedBy, spellings);
   if (!asking[0]) return undefined;
   // Having remembered `git commit *` must not answer a rule about `git commit --amend *`.
-  const family = familyOf(command, call);
+  const family = subcommandPattern(command, call);
   const grant = family && asking.every((rule) => rule.matches(family)) ? `bash(${family})` : lineGrant;
   return askUnlessPlanning(`The rule ${asking[0].text} asks first.`, grant, policy);
 }
 
 /** What the `allow` rules and the mode say of each part of the line. */
-function permissions(line: CommandLine, call: Call): Decision[] {
+function decideParts(line: CommandLine, call: Call): Decision[] {
   const { policy, exposed, permittedBy, linePattern, lineGrant } = call;
   const coversLine = rulebook(policy).allow.find(
     ({ kind, pattern = '*' }) => permittedBy.includes(kind) && (pattern === '*' || pattern === linePattern),
@@ -109,43 +113,44 @@ function permissions(line: CommandLine, call: Call): Decision[] {
     const byRule = byRules.get(command.wrapper) ?? permission(permittedBy, exactSpellings(command), policy);
     byRules.set(command, byRule);
     if (command.transparent && hasHarmlessAssignments(command)) continue;
-    decisions.push(byRule ?? byMode(command, call));
+    decisions.push(byRule ?? decideByMode(command, call));
   }
   for (const path of line.writes) {
     // A symlink could lead the write anywhere, so a rule on paths is enough only inside the sandbox.
     const contained =
       path !== undefined && policy.sandbox === 'on' && !exposed && isInside(policy.root, path);
     const byRule = contained ? permission(['edit'], [path], policy) : undefined;
-    decisions.push(byRule ?? unapproved('It redirects output to a file.', lineGrant, call));
+    decisions.push(byRule ?? requireApproval('It redirects output to a file.', lineGrant, call));
   }
-  if (line.evaluates) decisions.push(unapproved('It evaluates the contents of a variable.', lineGrant, call));
+  if (line.evaluates)
+    decisions.push(requireApproval('It evaluates the contents of a variable.', lineGrant, call));
   return exposed && decisions.length === 0
-    ? [unapproved('It names no command.', lineGrant, call)]
+    ? [requireApproval('It names no command.', lineGrant, call)]
     : decisions;
 }
 
-function byMode(command: Command, call: Call): Decision {
+function decideByMode(command: Command, call: Call): Decision {
   const { policy, exposed, escapes, lineGrant } = call;
   if (isPlainlyReadOnly(command)) {
     if (!exposed) return allow('It only reads.');
-    // Or else a machine with no sandbox could run nothing at all while planning.
+    // Ask even in plan mode, or a machine with no sandbox could run no command at all while planning.
     if (!escapes) return ask(NO_SANDBOX, lineGrant, policy);
   }
-  const family = familyOf(command, call);
-  return unapproved(
+  const family = subcommandPattern(command, call);
+  return requireApproval(
     `${quote(command)} is not plainly read-only.`,
     family ? `bash(${family})` : lineGrant,
     call,
   );
 }
 
-function unapproved(reason: string, grant: string, { policy, escapes, exposed }: Call): Decision {
+function requireApproval(reason: string, grant: string, { policy, escapes, exposed }: Call): Decision {
   const cause = escapes ? 'It would run outside the sandbox.' : exposed ? NO_SANDBOX : reason;
   return askUnlessPlanning(cause, grant, policy);
 }
 
 /** A pattern such as `npm test *` for commands of the same narrow kind. Outside the sandbox there is none. */
-function familyOf(command: Command, { exposed }: Call): string | undefined {
+function subcommandPattern(command: Command, { exposed }: Call): string | undefined {
   if (exposed || !hasHarmlessAssignments(command)) return undefined;
   const stem = SUBCOMMAND.exec(written({ ...command, assignments: [] }))?.[0];
   return stem && `${stem} *`;

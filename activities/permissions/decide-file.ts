@@ -12,17 +12,17 @@ const CHECKOUT_CONTROLS = /(^|\/)\.(git|belay)(\/|$)/;
 
 export function decideRead(path: string, policy: Policy): Decision {
   return (
-    belayState(path, policy) ??
+    denyBelayState(path, policy) ??
     readRestriction(path, policy) ??
     permission(['read'], [path], policy) ??
-    (policy.readable.some((folder) => isInside(folder, path)) ? undefined : wrongTree(path, policy)) ??
+    (policy.readable.some((folder) => isInside(folder, path)) ? undefined : denyUserCheckout(path, policy)) ??
     allow('Reading needs no approval.')
   );
 }
 
 export function decideWrite(path: string, policy: Policy): Decision {
   return (
-    writeBoundary(path, policy) ??
+    denyUnwritable(path, policy) ??
     editRestriction(path, policy) ??
     permission(['edit'], [path], policy) ??
     (policy.mode === 'auto'
@@ -31,9 +31,9 @@ export function decideWrite(path: string, policy: Policy): Decision {
   );
 }
 
-/** What stands against reading `path`, whether by a tool or by a command. */
+/** The denial or question, if any, that applies to reading `path` by a tool or a command. */
 export function readRestriction(path: string, policy: Policy): Decision | undefined {
-  return offLimits(path, policy) ?? restriction('read', path, pathGrant('read', path, policy), policy);
+  return denyUnreadable(path, policy) ?? restriction('read', path, pathGrant('read', path, policy), policy);
 }
 
 export function editRestriction(path: string, policy: Policy): Decision | undefined {
@@ -46,10 +46,10 @@ export function isProtected(path: string, policy: Policy): boolean {
 }
 
 /** The limits on writing that no rule or mode lifts. */
-function writeBoundary(path: string, policy: Policy): Decision | undefined {
+function denyUnwritable(path: string, policy: Policy): Decision | undefined {
   const name = below(policy.root, path);
   if (name === undefined) {
-    return wrongTree(path, policy) ?? deny(`${path} is outside the workspace, ${policy.root}.`);
+    return denyUserCheckout(path, policy) ?? deny(`${path} is outside the workspace, ${policy.root}.`);
   }
   if (policy.inPlace && CHECKOUT_CONTROLS.test(foldCase(name))) {
     return deny(`${name} is write-protected: .git and .belay belong to the user's own checkout.`);
@@ -59,30 +59,36 @@ function writeBoundary(path: string, policy: Policy): Decision | undefined {
   // An edit's errors and diff would show what the file holds.
   const [hiding] = matching(rulebook(policy).deny, ['read'], [path]);
   if (hiding) return deny(`The rule ${hiding.text} denies reading ${name}, so it cannot be changed either.`);
-  return belayState(path, policy) ?? offLimits(path, policy);
+  return denyBelayState(path, policy) ?? denyUnreadable(path, policy);
 }
 
-function offLimits(path: string, policy: Policy): Decision | undefined {
+function denyUnreadable(path: string, policy: Policy): Decision | undefined {
   if (PROCESS_SECRETS.test(path)) return deny(`${path} may hold another program's secrets.`);
   const glob = rulebook(policy).unreadable.find((one) => one.matches(path));
   return glob && deny(`${path} is unreadable: ${glob.text} holds credentials or is in sandbox.denyRead.`);
 }
 
-/** Left to the sandbox for commands: any argument that starts with `../` would look like such a path. */
-function belayState(path: string, { belayHome, root, readable }: Policy): Decision | undefined {
+/**
+ * Denies paths in Belay's home. Commands skip this check and rely on the sandbox, since any argument that starts
+ * with `../` would look like such a path.
+ */
+function denyBelayState(path: string, { belayHome, root, readable }: Policy): Decision | undefined {
   if (!isInside(foldCase(belayHome), foldCase(path))) return undefined;
-  // A checkout that has Belay's home in it does not open that home.
+  // Only a folder inside Belay's home is an exception. A checkout that contains the home must not expose it.
   const isOpen = [root, ...readable].some((folder) => below(belayHome, folder) && isInside(folder, path));
   return isOpen ? undefined : deny(`${path} is Belay's own state, or another session's.`);
 }
 
-function wrongTree(path: string, { root, checkout }: Policy): Decision | undefined {
+function denyUserCheckout(path: string, { root, checkout }: Policy): Decision | undefined {
   const name = isInside(root, path) ? undefined : below(checkout, path);
   if (name === undefined) return undefined;
   return deny(`${path} is in the user's checkout. Use the workspace's copy: ${join(root, name)}`);
 }
 
-/** Relative where it can be, so that it holds in the workspaces of the session's children too. */
+/**
+ * The rule that `--remember` would grant for `path`. It is relative where possible, so that it also holds in
+ * children's workspaces.
+ */
 function pathGrant(kind: 'read' | 'edit', path: string, { root }: Policy): string | undefined {
   // A rule's pattern is trimmed, and would then name another file.
   if (path !== path.trim()) return undefined;

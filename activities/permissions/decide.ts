@@ -44,7 +44,8 @@ function decideHost(host: string, policy: Policy): Decision {
 }
 
 function decideTool(tool: string, policy: Policy): Decision {
-  // As a rule, a name such as `Bash` or `a*` would grant far more than the one tool.
+  // Offer to remember the name only if, parsed as a rule, it matches just this tool. `Bash` or `a*` would grant
+  // far more.
   const namesItself = !ruleProblem(tool) && parseRule(tool).kind === 'tool' && !tool.includes('*');
   const grant = namesItself ? tool : undefined;
   return (

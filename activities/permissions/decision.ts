@@ -25,7 +25,7 @@ export function ask(reason: string, grant: string | undefined, policy: Policy): 
   return { verdict: 'ask', reason, remember: [grant] };
 }
 
-/** Like `ask`, for what plan mode refuses outright. */
+/** Like `ask`, but denies in plan mode. */
 export function askUnlessPlanning(reason: string, grant: string | undefined, policy: Policy): Decision {
   if (policy.mode !== 'plan') return ask(reason, grant, policy);
   return deny(`${reason} In plan mode that has to wait until a plan is approved.`);

@@ -12,7 +12,7 @@ export interface Places {
 }
 
 /**
- * Doubt is settled towards safety. A glob that `restricts` ignores letter case, as some file systems do,
+ * An ambiguous glob gets the safer reading. A glob that `restricts` ignores letter case, as some file systems do,
  * and holds in the checkout as well as the workspace. One that `permits` means only what it plainly says.
  */
 export type Intent = 'restricts' | 'permits';
@@ -40,7 +40,7 @@ export function anchor(pattern: string, places: Places, intent: Intent): Anchore
 
   const folder = isInside(userHome, path) ? userHome : '/';
   const anchored = { folder, glob: below(folder, path) ?? '' };
-  // To someone who thinks of .gitignore, `/secrets` is at the top of the repository.
+  // In .gitignore `/secrets` means the top of the repository, so a restricting glob covers that reading too.
   const mayMeanTop = intent === 'restricts' && /^\/[^/]/.test(pattern) && folder === '/';
   return mayMeanTop ? [anchored, ...inTrees(anchored.glob)] : [anchored];
 }

@@ -19,7 +19,7 @@ export interface Policy extends Readonly<Places> {
   readonly allowHosts: readonly string[];
   /** Globs that no rule can open: credentials, and `sandbox.denyRead`. */
   readonly unreadable: readonly string[];
-  /** Unreadable too, but for the workspace and the `readable` folders in it. */
+  /** Also unreadable, except for the workspace and the `readable` folders inside it. */
   readonly belayHome: string;
   /** Folders in Belay's home or the checkout that may be read, such as those of skills. */
   readonly readable: readonly string[];
@@ -43,7 +43,7 @@ export interface PolicySource {
   userHome?: string;
 }
 
-/** Looks at the disk, so that `decide` need not. */
+/** Resolves symlinks up front, so that `decide` can be a pure function. */
 export async function buildPolicy(source: PolicySource): Promise<Policy> {
   const { settings, mode, remembered, sandboxAvailable, readable = [] } = source;
   const real = (path: string): Promise<string> => resolvePath('/', path);
@@ -66,7 +66,7 @@ export async function buildPolicy(source: PolicySource): Promise<Policy> {
     allowHosts: settings.sandbox.allowHosts,
     unreadable: [
       ...unreadable,
-      ...(await Promise.all(unreadable.map((glob) => linked(glob, places)))).flat(),
+      ...(await Promise.all(unreadable.map((glob) => symlinkTargetGlobs(glob, places)))).flat(),
     ],
     belayHome: await real(source.belayHome),
     readable: await Promise.all(readable.map(real)),
@@ -86,13 +86,13 @@ export function deniedReadGlobs(policy: Pick<Policy, 'rules' | keyof Places>): s
 async function withLinkedRules(rules: string[], places: Places): Promise<string[]> {
   const added = rules.map(parseRule).map(async ({ kind, pattern }) => {
     if (!pattern || (kind !== 'read' && kind !== 'edit')) return [];
-    return (await linked(pattern, places)).map((glob) => `${kind}(${glob})`);
+    return (await symlinkTargetGlobs(pattern, places)).map((glob) => `${kind}(${glob})`);
   });
   return [...rules, ...(await Promise.all(added)).flat()];
 }
 
 /** Paths are judged by where they lead, so a glob that names a symlink must cover its target too. */
-async function linked(pattern: string, places: Places): Promise<string[]> {
+async function symlinkTargetGlobs(pattern: string, places: Places): Promise<string[]> {
   const globs: string[] = [];
   for (const { folder, glob } of anchor(pattern, places, 'restricts')) {
     const { base, glob: rest } = picomatch.scan(glob.replace(/^\*\*\/(?=[^/]+$)/, ''));

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { type HookRun, runHook, warnOfFailure } from '../jobs/hooks/run.ts';
 import { hooksFor } from '../session/settings/hooks.ts';
-import { type ToolCall, type NeedsApproval, type CallResult, throughPipeline } from './pipeline.ts';
+import { type ToolCall, type NeedsApproval, type CallResult, runPipeline } from './pipeline.ts';
 import type { SessionContext } from './session/context.ts';
 
 /** The pipeline, with the user's hooks before and after it. Nobody is asked about a call that a hook blocks. */
-export async function throughHooks(
+export async function runWithHooks(
   attempt: ToolCall,
   context: SessionContext,
 ): Promise<NeedsApproval | CallResult> {
@@ -29,21 +29,23 @@ export async function throughHooks(
     }
     if (run.kind === 'failed') warnOfFailure(work, run);
     else if (run.kind === 'asks') objection ??= `${run.who} asks first. ${run.text}`.trim();
-    else remarks.push(...remark(run));
+    else remarks.push(...describeHookRun(run));
   }
 
-  const result = await throughPipeline({ ...attempt, objection }, context);
+  const result = await runPipeline({ ...attempt, objection }, context);
   if ('held' in result) return result;
   // A call with an effect, such as a question or a subagent, has yet to happen.
   const after = result.isError || result.effect ? [] : hooksFor(PostToolUse, tool);
   for (const [position, hook] of after.entries()) {
     const payload = { ...call, tool_response: { text: result.text } };
-    remarks.push(...remark(await runHook(work, hook, { event: 'PostToolUse', position, policy, payload })));
+    remarks.push(
+      ...describeHookRun(await runHook(work, hook, { event: 'PostToolUse', position, policy, payload })),
+    );
   }
   return { ...result, text: [result.text, ...remarks].join('\n\n') };
 }
 
-function remark({ kind, who, how, text }: HookRun): string[] {
+function describeHookRun({ kind, who, how, text }: HookRun): string[] {
   if (kind === 'failed' || kind === 'unfinished') return [`[${who} ${how}.]\n${text}`.trim()];
   if (kind === 'blocks') return [`[${who} objects.]\n${text}`.trim()];
   return text ? [`[${who} adds:]\n${text}`] : [];

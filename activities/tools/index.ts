@@ -48,8 +48,8 @@ export const TOOLS: SessionTool[] = [
   fetchTool,
 ];
 
-/** Keywords that validation enforces anyway. Leaving them out keeps every request shorter. */
-const UNSAID = [
+/** JSON Schema keywords that validation enforces anyway. Leaving them out keeps every request shorter. */
+const OMITTED_KEYWORDS = [
   'additionalProperties',
   'pattern',
   'minLength',
@@ -79,7 +79,7 @@ export function toolSchemas(spec: Spec): ToolSchema[] {
   return toolsFor(spec).map(({ name, description, input }) => {
     const schema = z.toJSONSchema(input, {
       io: 'input',
-      override: ({ jsonSchema }) => UNSAID.forEach((keyword) => delete jsonSchema[keyword]),
+      override: ({ jsonSchema }) => OMITTED_KEYWORDS.forEach((keyword) => delete jsonSchema[keyword]),
     });
     delete schema.$schema;
     return { name, description, input_schema: { ...schema, type: 'object' } };
@@ -127,7 +127,7 @@ function describeCall(spec: Spec, call: ToolUseBlock): Omit<CallSummary, 'previe
     return { summary: `${call.name} ${JSON.stringify(call.input)}`, readOnly: false };
   const parsed = tool?.input.safeParse(call.input);
   if (!tool || !parsed?.success) return { summary: `${call.name} (invalid)`, readOnly: true };
-  // The same holds for a hook.
+  // Nor can it see what a hook does, so a tool with hooks is not read-only either.
   const readOnly = tool.readOnlyFor?.(parsed.data, spec) ?? (tool.readOnly && !hasHooks(spec, tool));
   return { summary: tool.summary(parsed.data), readOnly };
 }

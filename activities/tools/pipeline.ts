@@ -10,7 +10,10 @@ import { previewChanges } from './files/preview.ts';
 import type { SessionContext, SessionTool } from './session/context.ts';
 import { ToolError, type ToolResult } from './tool.ts';
 
-/** A person has to decide. `shown` stands for exactly this detail, so an approval covers nothing else. */
+/**
+ * A call that a person has to approve. `shown` is a hash of what they are shown, so that an approval covers
+ * nothing else.
+ */
 export interface NeedsApproval {
   held: Decision;
   detail: string;
@@ -37,20 +40,21 @@ export interface ToolCall {
  * Decides, runs and applies one call. It is decided twice: on what the tool needs in order to run, and then
  * on the changes that it proposes, so that a person is shown the very diff that will be applied.
  */
-export async function throughPipeline(
+export async function runPipeline(
   attempt: ToolCall,
   context: SessionContext,
 ): Promise<NeedsApproval | CallResult> {
   // An earlier attempt may have changed the file already, and the edit would then seem not to match.
-  const recall = async (): Promise<CallResult | undefined> => {
+  const findEarlierResult = async (): Promise<CallResult | undefined> => {
     if (attempt.tool.readOnly) return undefined;
     const { home, spec, key } = context.work;
     const earlier = await runnerOf(home, spec.workspace).recallChanges(changesKey(key));
     return earlier && describeApplied(earlier);
   };
   const result =
-    (await recall()) ?? (await decideAndRun(attempt, context).catch((error) => asResult(error, context)));
-  return ('held' in result || !result.isError ? undefined : await recall()) ?? result;
+    (await findEarlierResult()) ??
+    (await decideAndRun(attempt, context).catch((error) => asResult(error, context)));
+  return ('held' in result || !result.isError ? undefined : await findEarlierResult()) ?? result;
 }
 
 async function decideAndRun(attempt: ToolCall, context: SessionContext): Promise<NeedsApproval | CallResult> {
@@ -75,7 +79,7 @@ async function decideAndRun(attempt: ToolCall, context: SessionContext): Promise
 
   const paths = access.flatMap((one) => ('path' in one ? [one.path] : []));
   const mayRead = (path: string): boolean =>
-    context.mayRead(path) || (decision.verdict === 'ask' && opened(paths, path, context));
+    context.mayRead(path) || (decision.verdict === 'ask' && isUnderApprovedPath(paths, path, context));
   if (needs.length === access.length) attempt.onStart();
   const result = await tool.run(input, { ...context, mayRead });
   if (!result.changes?.length) return { ...result, paths, reason: decision.reason };
@@ -106,7 +110,7 @@ async function apply(
 }
 
 /** Whether `path` lies under one that a person has just allowed, and no rule denies it. */
-function opened(approved: string[], path: string, { policy }: SessionContext): boolean {
+function isUnderApprovedPath(approved: string[], path: string, { policy }: SessionContext): boolean {
   return (
     approved.some((folder) => isInside(folder, path)) &&
     decide([{ kind: 'read', path }], policy).verdict !== 'deny'

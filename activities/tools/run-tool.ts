@@ -10,7 +10,7 @@ import { fingerprint, storeDetail, storeResult } from '../store/transcript/resul
 import { sha256 } from '../system/hash.ts';
 import { maskSecrets } from '../system/secrets.ts';
 import { hasHooks, resolveCall, summarizeCall } from './index.ts';
-import { type CallResult, type NeedsApproval, type ToolCall, throughPipeline } from './pipeline.ts';
+import { type CallResult, type NeedsApproval, type ToolCall, runPipeline } from './pipeline.ts';
 import { type SessionContext, fileContext } from './session/context.ts';
 
 /** How much of a result, and of a diff, the log shows. */
@@ -27,8 +27,8 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
     rebuildIfMissing(work, input),
   ]);
   const call = reply?.kind === 'reply' ? callsIn(reply.content)[input.call] : undefined;
-  // The next model call finds the damage too, and offers a way on.
-  if (!call) return keep(work, { text: 'Not run: this call is damaged in the store.', isError: true });
+  // The next model call finds the damage too, and opens a request to recover from it.
+  if (!call) return saveResult(work, { text: 'Not run: this call is damaged in the store.', isError: true });
 
   const summary = maskSecrets(summarizeCall(spec, call).summary, work.secrets());
   const shown = { call: key, step, tool: call.name, summary };
@@ -46,10 +46,13 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
     'problem' in parsed
       ? { text: parsed.problem, isError: true }
       : await runCall({ ...parsed, approved, onStart }, context);
-  if ('held' in result) return hold(work, summary, result);
+  if ('held' in result) return requestApproval(work, summary, result);
 
   const { isError = false, reason, diff } = result;
-  const outcome = await keep(work, rebuilt ? { ...result, text: `[${rebuilt}]\n${result.text}` } : result);
+  const outcome = await saveResult(
+    work,
+    rebuilt ? { ...result, text: `[${rebuilt}]\n${result.text}` } : result,
+  );
   const logged = (text: string, limit: number): string =>
     clipMiddle(maskSecrets(text, work.secrets()), limit, () => '…');
   const text = logged(result.text, LOGGED_CHARACTERS);
@@ -68,17 +71,17 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
 }
 
 async function runCall(attempt: ToolCall, context: SessionContext): Promise<NeedsApproval | CallResult> {
-  if (!hasHooks(context.work.spec, attempt.tool)) return throughPipeline(attempt, context);
-  return (await import('./hooks.ts')).throughHooks(attempt, context);
+  if (!hasHooks(context.work.spec, attempt.tool)) return runPipeline(attempt, context);
+  return (await import('./hooks.ts')).runWithHooks(attempt, context);
 }
 
-async function keep(work: Work, ran: CallResult): Promise<ToolOutcome & { kind: 'result' }> {
+async function saveResult(work: Work, ran: CallResult): Promise<ToolOutcome & { kind: 'result' }> {
   const { isError = false, images, paths, effect } = ran;
   const { stored, text } = await storeResult(work, { text: ran.text, isError, images, paths });
   return { kind: 'result', preview: clip(text, TEXT_LIMITS.preview), isError, effect, stored };
 }
 
-async function hold(
+async function requestApproval(
   work: Work,
   summary: string,
   { held, detail, shown }: NeedsApproval,

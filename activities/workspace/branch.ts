@@ -7,7 +7,7 @@ import type { Repo } from './repo.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Published {
-  /** The true tip, which holds the work whether or not the branch could follow. */
+  /** The session's latest commit. Its own ref holds it even when the branch could not be moved there. */
   tip: string;
   /** Why the branch was left where it is, and how to get the work. */
   note?: string;
@@ -72,7 +72,10 @@ async function resultParents({ repo, id }: Workspace, tip: string, base: string)
   return (await isAncestor(repo, tip, base)) ? [base] : [tip, base];
 }
 
-/** Moves the true tip by compare-and-swap, and the branch with it where that disturbs nobody. */
+/**
+ * Moves the session's tip ref by compare-and-swap. The branch follows, unless it is checked out or someone else
+ * has moved it.
+ */
 export async function moveTip(repo: Repo, id: string, from: string, to: string): Promise<Published> {
   const refs = refsOf(id);
   if (!(await swapRef(repo, refs.tip, from, to))) {

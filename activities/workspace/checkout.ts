@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { plantClone } from './clone.ts';
+import { createAgentClone } from './clone.ts';
 import { exists, isRealFolder, removeFolder } from './folders.ts';
 import { database, git, lookUp } from './git.ts';
 import { readCheckpoint } from './objects.ts';
@@ -8,9 +8,9 @@ import { gitlinks, openIndex, submoduleTracker, writeTree, type Tracker } from '
 
 /**
  * Changes the files from what the private index holds to `target`, touching only those that differ.
- * With `replant`, `target` is a checkpoint, and the agent's HEAD and index move to its base.
+ * With `resetClone`, `target` is a checkpoint, and the agent's HEAD and index move to its base.
  */
-export async function checkOut(tracker: Tracker, target: string, replant: boolean): Promise<void> {
+export async function checkOut(tracker: Tracker, target: string, resetClone: boolean): Promise<void> {
   await openIndex(tracker);
   const before = await gitlinks(tracker);
   const from = (await exists(tracker.index)) ? [await writeTree(tracker)] : [];
@@ -23,10 +23,10 @@ export async function checkOut(tracker: Tracker, target: string, replant: boolea
     const inner = submoduleTracker(tracker, submodule, gitDir);
     const link = after.get(path);
     if (!before.has(path)) await rm(inner.index, { force: true });
-    if (link && (await lookUp(database(inner), `${link}^{commit}`))) await checkOut(inner, link, replant);
+    if (link && (await lookUp(database(inner), `${link}^{commit}`))) await checkOut(inner, link, resetClone);
     else if (!link && before.has(path) && !tracker.ws.inPlace) await dropSubmodule(tracker, path);
   }
-  if (replant) await plantClone(tracker, (await readCheckpoint(tracker, target)).base);
+  if (resetClone) await createAgentClone(tracker, (await readCheckpoint(tracker, target)).base);
 }
 
 /** Git leaves a removed submodule's files behind, and the next checkpoint would take them for new ones. */

@@ -57,7 +57,10 @@ export async function currentTree(ws: Workspace, fallback: string): Promise<stri
   return writeTree(tracker);
 }
 
-/** Makes `checkpoint` the workspace's latest, keeping the line of checkpoints that it leaves. */
+/**
+ * Makes `checkpoint` the workspace's latest. The previous one gets a ref, so that git's garbage collection keeps
+ * it.
+ */
 export async function markCheckpoint(ws: Workspace, checkpoint: string): Promise<void> {
   const ref = workspaceRef(ws, 'checkpoint');
   const last = await readRef(ws.repo, ref);
@@ -68,7 +71,7 @@ export async function markCheckpoint(ws: Workspace, checkpoint: string): Promise
 
 async function readMemo(ws: Workspace, checkpoint: string): Promise<Memo | undefined> {
   const text = await ifExists(readFile(bookkeeping(ws, 'memo.json'), 'utf8'));
-  // It is not worth syncing, so a power cut may leave it empty.
+  // The memo is written without fsync, so a power cut may leave it empty.
   const memo = text?.endsWith('}') ? (JSON.parse(text) as Memo) : undefined;
   return memo?.version === 1 && memo.checkpoint === checkpoint ? memo : undefined;
 }

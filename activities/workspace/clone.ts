@@ -12,7 +12,7 @@ import { bookkeeping } from './workspace.ts';
  * repository, which that command would copy. It is built outside and moved in, because running git in the
  * old one would obey whatever the agent configured there.
  */
-export async function plantClone(tracker: Tracker, head: string): Promise<void> {
+export async function createAgentClone(tracker: Tracker, head: string): Promise<void> {
   const { ws, gitDir, root } = tracker;
   const draft = bookkeeping(ws, 'clone');
   const clone = join(draft, '.git');
@@ -32,7 +32,7 @@ export async function plantClone(tracker: Tracker, head: string): Promise<void> 
     appendFile(join(clone, 'config'), cloneConfig(tracker)),
     ifExists(cp(join(gitDir, 'shallow'), join(clone, 'shallow'))),
     ifExists(cp(join(gitDir, 'info/exclude'), join(clone, 'info/exclude'), { dereference: true })),
-    // Its file times spare the agent's first `git status` from reading every file.
+    // Copy the private index: with its file times, the agent's first `git status` need not read every file.
     cp(tracker.index, join(clone, 'index'), { preserveTimestamps: true }),
   ]);
   const context = withEnv(tracker.context, { GIT_INDEX_FILE: join(clone, 'index') });

@@ -38,7 +38,7 @@ export async function createWorkspace(ws: Workspace, options: CreateOptions = {}
   if (ws.inPlace && options.from)
     throw new BelayError('A fork needs its own workspace, so it cannot be in place.');
 
-  // An earlier attempt's choice stands, whatever has happened to the user's files since.
+  // A retry reuses the starting commit of the first attempt, even if the user's files have changed since.
   let checkpoint = await readRef(ws.repo, workspaceRef(ws, 'start'));
   if (!checkpoint) {
     if (branch) await checkBranchIsFree(ws.repo, ws.id);
@@ -68,7 +68,7 @@ export async function ensureWorkspace(
   }
   await clear(ws);
   if (ws.inPlace) {
-    await borrowIndex(ws);
+    await copyUserIndex(ws);
   } else {
     await mkdir(ws.root);
     await checkOut(trackerOf(ws), checkpoint, true);
@@ -97,14 +97,14 @@ async function startingCommit(ws: Workspace, dirty: boolean): Promise<string> {
 }
 
 async function usersTree(ws: Workspace): Promise<string> {
-  await checkHomeIsUnseen(ws);
+  await checkHomeIsIgnored(ws);
   const tracker = trackerOf({ ...ws, root: ws.repo.root, inPlace: true });
-  await borrowIndex(ws);
+  await copyUserIndex(ws);
   await stage(tracker, { notes: [], stamps: {} });
   return writeTree(tracker);
 }
 
-async function checkHomeIsUnseen({ repo, folder }: Workspace): Promise<void> {
+async function checkHomeIsIgnored({ repo, folder }: Workspace): Promise<void> {
   if (isWithin(repo.root, folder) && !(await tryGit(checkout(repo.root), ['check-ignore', folder])).ok) {
     throw new UsageError(
       `BELAY_HOME is inside ${repo.root}, so Belay's own files would be committed. Move it, or have git ignore it.`,
@@ -113,7 +113,7 @@ async function checkHomeIsUnseen({ repo, folder }: Workspace): Promise<void> {
 }
 
 /** A copy of the user's index knows what they force-added, and which files need not be read again. */
-async function borrowIndex(ws: Workspace): Promise<void> {
+async function copyUserIndex(ws: Workspace): Promise<void> {
   const args = ['rev-parse', '--path-format=absolute', '--git-path', 'index'];
   const index = await git(checkout(ws.repo.root), args);
   await ifExists(cp(index, trackerOf(ws).index, { preserveTimestamps: true }));

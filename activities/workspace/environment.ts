@@ -20,9 +20,10 @@ export async function workspaceEnvironment(
   const prefixes = await pythonPrefixes(env);
   for (const name of SEARCH_PATHS) {
     const entries = env[name]?.split(delimiter).map(async (entry) => {
-      const twin = await counterpart(ws, entry);
+      const twin = await toWorkspacePath(ws, entry);
       if (!twin) return [entry];
-      // Setup may be yet to make it, and what is never copied (a virtualenv) must still be found.
+      // If the workspace lacks the folder, keep both: setup may create it later, or it may never be copied (a
+      // virtualenv).
       return (await exists(twin)) ? [twin] : [twin, entry];
     });
     if (entries) result[name] = (await Promise.all(entries)).flat().join(delimiter);
@@ -34,7 +35,7 @@ export async function workspaceEnvironment(
 }
 
 /** Where a path in the user's checkout is in the workspace. */
-async function counterpart({ repo, root }: Workspace, path: string): Promise<string | undefined> {
+async function toWorkspacePath({ repo, root }: Workspace, path: string): Promise<string | undefined> {
   if (!isAbsolute(path)) return undefined;
   // A folder on PATH may be one that this user cannot enter.
   const real = await realpath(path).catch(() => path);
@@ -57,7 +58,7 @@ async function editableInstalls(
   const notes = [];
   for (const file of (await Promise.all(prefixes.map(siteFiles))).flat()) {
     for (const { path, module } of editableTargets(file, await readFile(file, 'utf8'))) {
-      const twin = await counterpart(ws, path);
+      const twin = await toWorkspacePath(ws, path);
       if (!twin || prefixes.some((prefix) => isWithin(prefix, path))) continue;
       const ending = module && `/${module.replaceAll('.', '/')}`;
       if (!ending) paths.add(twin);

@@ -7,7 +7,10 @@ import { bookkeeping, type Workspace } from './workspace.ts';
 
 // What the user's own commands leave in the workspace is not the agent's work, and stays out of its result.
 
-/** Keeps the files that have appeared since the last checkpoint, but out of all later ones. Returns them. */
+/**
+ * Excludes the files that have appeared since the last checkpoint from all later ones, without deleting them.
+ * Returns their paths.
+ */
 export async function disownNewFiles(ws: Workspace, checkpoint: string): Promise<string[]> {
   const tracker = trackerOf(ws);
   await openIndex(tracker, checkpoint);

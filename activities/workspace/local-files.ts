@@ -22,7 +22,7 @@ export async function adoptLocalFiles(ws: Workspace, copy: string[]): Promise<st
   return notes;
 }
 
-/** What an ignore rule matches. A folder that merely holds nothing else is not among them. */
+/** The paths that an ignore rule matches. A folder is not listed just because all its files are ignored. */
 async function ignoredIn(root: string): Promise<string[]> {
   const flags = ['--no-renames', '-unormal', '--ignored=matching', '--ignore-submodules=all'];
   const lines = await rawFields(checkout(root), ['status', '--porcelain', '-z', ...flags]);

@@ -23,7 +23,7 @@ export async function mergeResult(dir: string, id: string, { squash = false } = 
   const head = await lookUp(user, 'HEAD');
   if (head) {
     if (await isAncestor(repo, source, head)) return { kind: 'up-to-date' };
-    // Merging on the side first means that a conflict never reaches the user's files.
+    // Try the merge in memory first, so that a conflict never reaches the user's files.
     const { tree, conflicts, clean } = await mergeCommits(user, head, source);
     if (!clean) return { kind: 'conflict', paths: conflicts };
     if (tree === (await readCheckpoint(repo, head)).tree) return { kind: 'up-to-date' };
@@ -45,7 +45,10 @@ export async function mergeResult(dir: string, id: string, { squash = false } = 
   );
 }
 
-/** The branch, with whatever the user added to it; or the true tip, where the branch could not follow it. */
+/**
+ * What to merge: the branch, with any commits that the user added, or the session's tip ref if the branch is
+ * behind it.
+ */
 async function resultOf(repo: Database & { root: string }, id: string): Promise<string> {
   const [name, tipRef] = [branchName(id), sessionRef(id, 'tip')];
   const refs = [`refs/heads/${name}`, tipRef, sessionRef(id, 'published')];

@@ -19,7 +19,7 @@ export interface Mirror {
   url: string;
   root: string;
   gitDir: string;
-  /** Tells this clone from every other, an earlier one in the same place included. */
+  /** Unique to this clone, so that a new clone at the same path is not mistaken for the old one. */
   id: string;
 }
 
@@ -42,23 +42,32 @@ export function openMirror(home: Home, url: string): Promise<Mirror> {
 export function refreshMirror({ url, root }: Mirror): Promise<void> {
   const branches = ['+refs/heads/*:refs/heads/*', '^refs/heads/belay/*'];
   return inTurn(root, async () => {
-    await reach(root, url, ['fetch', '--quiet', '--prune', '--update-head-ok', '--', url, ...branches]);
-    await reach(root, url, ['reset', '--quiet', '--hard']);
+    await runMirrorGit(root, url, [
+      'fetch',
+      '--quiet',
+      '--prune',
+      '--update-head-ok',
+      '--',
+      url,
+      ...branches,
+    ]);
+    await runMirrorGit(root, url, ['reset', '--quiet', '--hard']);
   });
 }
 
 /** Fetches a commit that the mirror lacks, even one that no branch leads to any more. */
 export async function fetchCommit(mirror: Mirror, commit: string): Promise<void> {
-  const has = (): Promise<string | undefined> => lookUp(inside(mirror.root), `${commit}^{commit}`);
+  const has = (): Promise<string | undefined> => lookUp(mirrorContext(mirror.root), `${commit}^{commit}`);
   if (await has()) return;
   await refreshMirror(mirror);
-  if (!(await has())) await reach(mirror.root, mirror.url, ['fetch', '--quiet', '--', mirror.url, commit]);
+  if (!(await has()))
+    await runMirrorGit(mirror.root, mirror.url, ['fetch', '--quiet', '--', mirror.url, commit]);
 }
 
 /** Where the session's branch is at the URL, if it is there. */
 export async function remoteBranch({ url, root }: Mirror, id: string): Promise<string | undefined> {
   const ref = `refs/heads/${branchName(id)}`;
-  const lines = (await reach(root, url, ['ls-remote', '--', url, ref])).split('\n');
+  const lines = (await runMirrorGit(root, url, ['ls-remote', '--', url, ref])).split('\n');
   return lines.map((line) => line.split('\t')).find(([, name]) => name === ref)?.[0];
 }
 
@@ -77,19 +86,27 @@ export async function pushBranch(
   const { url, root } = mirror;
   const ref = `refs/heads/${branchName(id)}`;
   const flags = ['--no-follow-tags', '--no-recurse-submodules', `--force-with-lease=${ref}:${from ?? ''}`];
-  await reach(root, url, ['push', '--quiet', ...flags, '--', url, `${to}:${ref}`]);
+  await runMirrorGit(root, url, ['push', '--quiet', ...flags, '--', url, `${to}:${ref}`]);
 }
 
-/** It is made beside its place and moved in, so what is there is always whole. */
+/** Clones into a temporary folder and renames it, so that a half-made mirror is never seen. */
 async function clone(url: string, root: string): Promise<void> {
   const draft = `${root}.${randomUUID()}`;
   await makePrivateFolder(dirname(root));
   try {
-    await reach(dirname(root), url, ['clone', '--quiet', '--template=', '--origin=origin', '--', url, draft]);
+    await runMirrorGit(dirname(root), url, [
+      'clone',
+      '--quiet',
+      '--template=',
+      '--origin=origin',
+      '--',
+      url,
+      draft,
+    ]);
     // Checkpoints from other hosts have no ref here, so nothing may be collected.
-    await git(inside(draft), ['config', 'gc.auto', '0']);
+    await git(mirrorContext(draft), ['config', 'gc.auto', '0']);
     // Its remote-tracking branches would never be brought up to date.
-    await git(inside(draft), ['remote', 'remove', 'origin']);
+    await git(mirrorContext(draft), ['remote', 'remove', 'origin']);
     await mkdir(join(draft, '.git/belay'));
     await writeFile(join(draft, '.git/belay/id'), randomUUID());
     await rename(draft, root);
@@ -101,10 +118,10 @@ async function clone(url: string, root: string): Promise<void> {
   }
 }
 
-/** Runs git, waiting out another process that is at the same mirror. */
-async function reach(cwd: string, url: string, args: string[]): Promise<string> {
+/** Runs git, and retries while another process holds a lock in the mirror. */
+async function runMirrorGit(cwd: string, url: string, args: string[]): Promise<string> {
   for (let tries = 1; ; tries++) {
-    const { ok, stdout, stderr } = await tryGit(inside(cwd), args);
+    const { ok, stdout, stderr } = await tryGit(mirrorContext(cwd), args);
     if (ok) return stdout.toString();
     if (tries === LOCK_TRIES || !/\.lock'|cannot lock ref/.test(stderr)) {
       throw new UsageError(
@@ -115,7 +132,7 @@ async function reach(cwd: string, url: string, args: string[]): Promise<string> 
   }
 }
 
-function inside(cwd: string): GitContext {
+function mirrorContext(cwd: string): GitContext {
   const config = { 'core.hooksPath': '/dev/null', 'http.lowSpeedLimit': '1', 'http.lowSpeedTime': '120' };
   return { cwd, env: { GIT_LFS_SKIP_SMUDGE: '1' }, config };
 }

@@ -3,7 +3,10 @@ import { sha256 } from '../system/hash.ts';
 const LONGEST_NAME = 80;
 const PATHS_NAMED = 5;
 
-/** An id as one part of a ref or a path. Where that loses anything, a hash keeps different ids apart. */
+/**
+ * Makes an id safe as one segment of a ref or a path. If that changes it, a hash is added so that different ids
+ * stay different.
+ */
 export function escapeId(id: string): string {
   const plain = id.replace(/^-|[^\w-]/g, '_').slice(0, LONGEST_NAME);
   return plain && plain === id ? id : `${plain}-${sha256(id).slice(0, 8)}`;

@@ -1,7 +1,7 @@
 import { BELAY, database, git, gitFailure, rawFields, shown, splitRaw, tryGit, withEnv } from './git.ts';
 import type { GitContext, Identity } from './git.ts';
 
-/** Anything that names a git folder of the user's. */
+/** A repository or submodule of the user's, known by its git folder. */
 export interface Database {
   gitDir: string;
 }

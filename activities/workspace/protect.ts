@@ -53,7 +53,10 @@ async function newlyIgnored(
   return suspects.filter((path) => !expected.has(`./${path}`));
 }
 
-/** Raw paths. A folder that is ignored whole must itself be wanted, so `**` never reaches into a virtualenv. */
+/**
+ * The ignored files that are `wanted`, as raw paths. An ignored folder is entered only if it is wanted itself, so
+ * `**` never reaches into a virtualenv.
+ */
 async function ignoredFiles({ context }: Tracker, wanted: (rawPath: string) => boolean): Promise<string[]> {
   const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard'];
   const outermost: string[] = [];

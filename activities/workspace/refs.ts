@@ -18,7 +18,7 @@ export async function swapRef(
   const args = ['update-ref', '--no-deref', '-m', 'belay', ref, to, from ?? ''];
   let result = await tryGit(database(repo), args);
   if (result.stderr.includes(".lock': File exists")) {
-    // Git has waited far longer than a living writer holds the lock, so a killed one left it.
+    // Git has already waited longer than a live process holds this lock, so a killed one left it behind.
     await rm(join(repo.gitDir, `${ref}.lock`), { force: true });
     result = await tryGit(database(repo), args);
   }

@@ -77,7 +77,7 @@ export async function inspectRepo(dir: string, options: StartOptions = {}): Prom
 
   const filters = filtersIn(config);
   const notes = [
-    ...(takesFiles ? [] : leftBehind(status)),
+    ...(takesFiles ? [] : uncommittedNotes(status)),
     ...(await filterNotes(root, filters)),
     ...submodules
       .filter((submodule) => !submodule.gitDir)
@@ -144,7 +144,7 @@ async function readStatus(here: GitContext): Promise<Status> {
   };
 }
 
-function leftBehind({ head, changes }: Status): string[] {
+function uncommittedNotes({ head, changes }: Status): string[] {
   if (changes === 0) return [];
   const start = head ? 'from HEAD' : 'empty, as there is no commit yet';
   return [

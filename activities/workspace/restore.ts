@@ -22,7 +22,7 @@ async function restoreClone(ws: Workspace, last: string, checkpoint: string): Pr
   const { tree } = await readCheckpoint(ws.repo, checkpoint);
   await currentTree(ws, last);
   await checkOut(trackerOf(ws), checkpoint, true);
-  // Files that only the abandoned .gitignore hid have now come into view.
+  // The old .gitignore may have hidden files that the restored one does not. A second checkout removes them.
   if ((await currentTree(ws, checkpoint)) !== tree) await checkOut(trackerOf(ws), checkpoint, false);
 }
 

@@ -62,7 +62,7 @@ export async function stage(tracker: Tracker, staging: Staging): Promise<boolean
     const fresh = added.filter((path) => !isLocal(tracker.prefix + shown(path)));
     const nested = fresh.filter((path) => path.endsWith('/') && !entered.has(path));
     const files = [...fresh.filter((path) => !path.endsWith('/')), ...forced];
-    const { store, drop } = sortOut(tracker, { written, deleted, added: files }, staging);
+    const { store, drop } = classifyChanges(tracker, { written, deleted, added: files }, staging);
     if (store.length + drop.length + nested.length === 0) return changed;
 
     changed = true;
@@ -70,7 +70,7 @@ export async function stage(tracker: Tracker, staging: Staging): Promise<boolean
     await updateIndex(tracker, ['--force-remove'], drop);
     await updateIndex(tracker, ['--add', '--remove', '--replace'], store);
     if (nested.length === 0) return true;
-    await enter(tracker, nested);
+    await enterNestedRepos(tracker, nested);
     for (const path of nested) entered.add(path);
     forced = [];
   }
@@ -91,7 +91,7 @@ async function findChanges({ context }: Tracker): Promise<Changes> {
 }
 
 /** Separates what git can store from what it would choke on, and notes what is left out. */
-function sortOut(
+function classifyChanges(
   tracker: Tracker,
   changes: Changes,
   { notes }: Staging,
@@ -101,7 +101,7 @@ function sortOut(
   const leftOut = [];
   const isNew = new Set(changes.added);
   for (const path of [...changes.written, ...isNew]) {
-    const kind = examine(onDisk(tracker.root, path));
+    const kind = classifyFile(onDisk(tracker.root, path));
     if (kind === 'none') drop.push(path);
     else if (kind === 'unreadable' || (kind === 'huge' && isNew.has(path))) leftOut.push(path);
     else store.push(path);
@@ -113,7 +113,7 @@ function sortOut(
   return { store, drop };
 }
 
-function examine(path: Buffer): 'fine' | 'none' | 'huge' | 'unreadable' {
+function classifyFile(path: Buffer): 'fine' | 'none' | 'huge' | 'unreadable' {
   try {
     const stats = lstatSync(path);
     if (stats.isSymbolicLink()) return 'fine';
@@ -135,7 +135,7 @@ async function updateIndex({ context }: Tracker, flags: string[], paths: string[
  * Git looks inside a nested repository once the index has an entry under it. The entry made here names no
  * real file, so the next pass drops it.
  */
-async function enter({ context }: Tracker, folders: string[]): Promise<void> {
+async function enterNestedRepos({ context }: Tracker, folders: string[]): Promise<void> {
   const empty = await git(context, ['hash-object', '-w', '--stdin'], '');
   const entries = folders.map((folder) => `100644 ${empty}\t${folder}.belay-placeholder`);
   await git(context, ['update-index', '-z', '--index-info'], rawInput(entries));
@@ -154,7 +154,7 @@ async function forceAdded(tracker: Tracker, { stamps, notes }: Staging): Promise
   for (const path of splitRaw(stdout)) {
     const folder = join(shown(path), '..');
     const inside = !path.split('/').includes('..') && (await isRealFolder(tracker.root, folder));
-    if (inside && examine(onDisk(tracker.root, path)) !== 'none') paths.push(path);
+    if (inside && classifyFile(onDisk(tracker.root, path)) !== 'none') paths.push(path);
   }
   return paths;
 }

@@ -6,7 +6,7 @@ import { restore } from './restore.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Synced {
-  /** The one given, if there was nothing to merge. */
+  /** The new checkpoint, or the original one if there was nothing to merge. */
   checkpoint: string;
   base: string;
   conflicts: string[];

@@ -74,7 +74,7 @@ export async function gitlinks(tracker: Tracker): Promise<Map<string, string>> {
   return new Map(links.flatMap((link) => (link?.[1] && link[2] ? [[link[2], link[1]]] : [])));
 }
 
-/** A context with an index of its own that holds `tree`, for working something out on the side. */
+/** A context with a temporary index that holds `tree`, so that the private index is not disturbed. */
 export async function scratchIndex(tracker: Tracker, tree: string): Promise<GitContext> {
   const index = bookkeeping(tracker.ws, 'scratch-index');
   const context = withEnv(tracker.context, { GIT_INDEX_FILE: index });

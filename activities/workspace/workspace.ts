@@ -29,7 +29,10 @@ export function bookkeeping(ws: Workspace, name = ''): string {
   return join(ws.folder, 'state', name);
 }
 
-/** On a cluster, says which of the workspace's stays on this host the folder is from. */
+/**
+ * On a cluster a workspace can leave a host and come back. This file records which stay the folder is from, so
+ * that a stale one is detected.
+ */
 export function stayMarker(ws: Workspace): string {
   return `${ws.folder}.stay`;
 }
@@ -58,7 +61,7 @@ export async function gitReadPaths(ws: Workspace): Promise<string[]> {
 
 /** Frees the disk. The branch, the checkpoints and the user's checkout stay. */
 export async function removeWorkspace(ws: Workspace): Promise<void> {
-  // First, so that what an interrupted removal leaves is never taken for a whole workspace.
+  // Remove the `ready` marker first, so that a half-removed folder is never taken for a usable workspace.
   await rm(bookkeeping(ws, 'ready'), { force: true });
   await removeFolder(ws.folder);
   await rm(stayMarker(ws), { force: true });

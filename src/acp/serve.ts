@@ -49,16 +49,16 @@ export async function serve(options: Options, version: string): Promise<void> {
         sessionCapabilities: { list: {} },
       },
     }))
-    .onRequest('session/new', ({ params, client }) => worded(() => bridge.create(params, client)))
+    .onRequest('session/new', ({ params, client }) => withErrorMessage(() => bridge.create(params, client)))
     .onRequest('session/load', ({ params, client }) =>
-      worded(() => bridge.load(params.sessionId, params, client)),
+      withErrorMessage(() => bridge.load(params.sessionId, params, client)),
     )
-    .onRequest('session/list', ({ params }) => worded(() => bridge.list(params.cwd)))
+    .onRequest('session/list', ({ params }) => withErrorMessage(() => bridge.list(params.cwd)))
     .onRequest('session/set_mode', ({ params }) =>
-      worded(() => bridge.setMode(params.sessionId, params.modeId)),
+      withErrorMessage(() => bridge.setMode(params.sessionId, params.modeId)),
     )
     .onRequest('session/prompt', ({ params: { sessionId, prompt } }) =>
-      worded(async () => {
+      withErrorMessage(async () => {
         const thread = bridge.thread(sessionId);
         return {
           stopReason: await thread.prompt(promptText(prompt, thread.conversation.options.repo ?? '/')),
@@ -87,7 +87,7 @@ class Bridge {
   async create(request: NewSessionRequest, editor: AgentContext) {
     const thread = await this.#add(newId(basename(request.cwd)), request, editor);
     await thread.open();
-    return { sessionId: thread.id, modes: await this.#greet(thread, request) };
+    return { sessionId: thread.id, modes: await this.#announceThread(thread, request) };
   }
 
   async load(prefix: string, request: NewSessionRequest, editor: AgentContext) {
@@ -95,7 +95,7 @@ class Bridge {
     const thread = await this.#add(prefix, request, editor);
     thread.conversation.join(id);
     await thread.open();
-    return { modes: await this.#greet(thread, request) };
+    return { modes: await this.#announceThread(thread, request) };
   }
 
   async list(cwd?: string | null): Promise<ListSessionsResponse> {
@@ -145,7 +145,7 @@ class Bridge {
     return thread;
   }
 
-  async #greet(thread: Thread, { mcpServers }: NewSessionRequest): Promise<SessionModeState> {
+  async #announceThread(thread: Thread, { mcpServers }: NewSessionRequest): Promise<SessionModeState> {
     const currentModeId = await thread.conversation.mode();
     const availableCommands = thread.commands.map(({ name, description, hint }) => ({
       name,
@@ -165,8 +165,8 @@ class Bridge {
   }
 }
 
-/** Left alone, the SDK would show the user only "Internal error". */
-async function worded<Result>(work: () => Promise<Result>): Promise<Result> {
+/** Passes an error's message on to the editor. Otherwise the SDK would show only "Internal error". */
+async function withErrorMessage<Result>(work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
   } catch (error) {

@@ -9,10 +9,10 @@ import type { Progress } from '../conversation/progress.ts';
 import { askEditor } from './permissions.ts';
 import { aside, isAbout, replyUpdates, updatesFor, usageUpdate } from './updates.ts';
 
-/** From a prompt until the session has finished with it, or needs words from the person. */
+/** An ACP turn: from a prompt until the session has finished with it or asks a question. */
 interface Turn {
-  /** The message, until the log shows that the session has it. */
-  unheard?: string;
+  /** The prompt's text. Cleared once the log shows that the session has received it. */
+  pendingText?: string;
   isCancelled?: boolean;
   end(reason: StopReason): void;
 }
@@ -24,12 +24,15 @@ export class Thread {
   #workspace = '';
   #isReplaying = false;
   #usage = '';
-  /** Requests that the editor has been asked about, and how to take each back. */
+  /** Requests that the editor has been asked about, each with the controller that withdraws it. */
   readonly #asked = new Map<string, AbortController>();
-  /** Requests that were allowed, until their calls start, and from then on those calls. */
+  /**
+   * Approved requests whose calls have not started. Once one starts, `#aliases` maps the call's id to the
+   * request's.
+   */
   #allowed: Request[] = [];
   readonly #aliases = new Map<string, string>();
-  readonly #told = new Set<string>();
+  readonly #shownNotices = new Set<string>();
 
   constructor(
     readonly id: string,
@@ -72,7 +75,7 @@ export class Thread {
     // A prompt that steers the work takes over from the one that began it.
     this.#turn?.end('end_turn');
     return new Promise((end, fail) => {
-      this.#turn = { unheard: text, end };
+      this.#turn = { pendingText: text, end };
       this.conversation.say(text, this.conversation.progress.requests[0]).catch(fail);
     });
   }
@@ -85,7 +88,7 @@ export class Thread {
   }
 
   tell(text: string): void {
-    this.#told.add(text);
+    this.#shownNotices.add(text);
     void this.send(aside(text));
   }
 
@@ -97,7 +100,7 @@ export class Thread {
   async #event(event: SessionEvent, before: Progress, after: Progress): Promise<void> {
     this.#workspace ||= (await this.conversation.stored()).workspace;
     this.#trackCalls(event);
-    if (event.type === 'note' && this.#told.has(event.text)) return;
+    if (event.type === 'note' && this.#shownNotices.has(event.text)) return;
     if (this.#isReplaying && (event.type === 'delta' || event.type === 'output')) return;
     const setting = {
       before: this.#isReplaying ? { ...before, draft: undefined } : before,
@@ -105,7 +108,7 @@ export class Thread {
       workspace: this.#workspace,
       idOf: (call: string) => this.#aliases.get(call) ?? call,
     };
-    const isEcho = this.#hears(event, before);
+    const isEcho = this.#consumeEcho(event, before);
     for (const update of updatesFor(event, setting)) {
       if (!isEcho || update.sessionUpdate !== 'user_message_chunk') await this.send(update);
     }
@@ -120,28 +123,31 @@ export class Thread {
       for (const update of progress.draft ? replyUpdates(undefined, progress.draft) : [])
         await this.send(update);
       this.#isReplaying = false;
-      // Requests wait for the next round, by when the editor has been told that the session is loaded.
+      // Ask about open requests only on the next call, when the editor knows that the session is loaded.
       return onReplayed();
     }
     this.#askAbout(progress.requests.filter(({ kind }) => kind !== 'question'));
-    const needsWords = progress.requests.some(({ kind }) => kind === 'question');
-    const isOver = progress.phase !== 'working' || needsWords;
-    if (isOver && this.#turn && this.#turn.unheard === undefined) {
+    const hasQuestion = progress.requests.some(({ kind }) => kind === 'question');
+    const isOver = progress.phase !== 'working' || hasQuestion;
+    if (isOver && this.#turn && this.#turn.pendingText === undefined) {
       this.#turn.end(this.#turn.isCancelled ? 'cancelled' : 'end_turn');
       this.#turn = undefined;
     }
   }
 
-  /** Whether the event is the session taking in the editor's own message, which the editor shows already. */
-  #hears(event: SessionEvent, before: Progress): boolean {
+  /**
+   * Whether the event echoes the editor's own prompt, which the editor already shows. If so, marks the prompt as
+   * received.
+   */
+  #consumeEcho(event: SessionEvent, before: Progress): boolean {
     const turn = this.#turn;
-    if (turn?.unheard === undefined) return false;
+    if (turn?.pendingText === undefined) return false;
     const words =
       event.type === 'message' ? event.text : event.type === 'decision' ? event.message : undefined;
     // The log clips long messages.
-    const isOurs = words !== undefined && turn.unheard.startsWith(words.slice(0, TEXT_LIMITS.preview));
+    const isOurs = words !== undefined && turn.pendingText.startsWith(words.slice(0, TEXT_LIMITS.preview));
     if (!isOurs && !(event.type === 'started' && before.phase === 'new')) return false;
-    turn.unheard = undefined;
+    turn.pendingText = undefined;
     return true;
   }
 

@@ -1,4 +1,4 @@
-// What each event tells an editor. Pure.
+// Converts session events to ACP updates. Pure.
 import type { SessionUpdate, ToolCall, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import { type Request, type Status, TEXT_LIMITS } from '../../workflows/protocol/status.ts';
@@ -9,9 +9,9 @@ import { type Draft, type Event, type Progress, checkTitle } from '../conversati
 import { changeContent, fenced, kindOf, textBlock, verbatim } from './content.ts';
 
 const PLAN_STATES = { pending: 'pending', active: 'in_progress', done: 'completed' } as const;
-const AGAIN = '\n\n*The reply broke off, and starts again.*\n\n';
+const RESTART_NOTICE = '\n\n*The reply broke off, and starts again.*\n\n';
 
-export interface Setting {
+export interface UpdateContext {
   before: Progress;
   after: Progress;
   /** Where the session's paths start from. */
@@ -20,13 +20,13 @@ export interface Setting {
   idOf(call: string): string;
 }
 
-export function updatesFor(event: SessionEvent, setting: Setting): SessionUpdate[] {
+export function updatesFor(event: SessionEvent, setting: UpdateContext): SessionUpdate[] {
   const { before, after, workspace } = setting;
   switch (event.type) {
     case 'started':
-      return before.phase === 'new' ? [userSaid(event.task)] : [];
+      return before.phase === 'new' ? [userMessage(event.task)] : [];
     case 'message':
-      return [userSaid(event.text)];
+      return [userMessage(event.text)];
     case 'delta':
     case 'reply':
       return replyUpdates(before.draft, event.type === 'reply' ? event : (after.draft as Draft));
@@ -63,13 +63,13 @@ export function updatesFor(event: SessionEvent, setting: Setting): SessionUpdate
       return [{ sessionUpdate: 'plan', entries }];
     }
     case 'request':
-      if (event.request.kind === 'question') return [agentSaid(questionText(event.request))];
+      if (event.request.kind === 'question') return [agentMessage(questionText(event.request))];
       return [{ sessionUpdate: 'tool_call', ...askedCall(event.request, workspace) }];
     case 'decision': {
       const { request, decision, message } = event;
       const status = decision === 'allow' ? 'completed' : 'failed';
       const closed = request.kind === 'question' ? [] : [changed({ toolCallId: request.id, status })];
-      return message ? [...closed, userSaid(message)] : closed;
+      return message ? [...closed, userMessage(message)] : closed;
     }
     case 'request-closed': {
       const request = before.requests.find(({ id }) => id === event.request);
@@ -101,7 +101,7 @@ export function replyUpdates(sent: Draft | undefined, now: Draft): SessionUpdate
     text: string,
   ): SessionUpdate[] => (text ? [{ sessionUpdate, messageId: now.attempt, content: textBlock(text) }] : []);
   return [
-    ...chunk('agent_message_chunk', !isSame && sent?.text ? AGAIN : ''),
+    ...chunk('agent_message_chunk', !isSame && sent?.text ? RESTART_NOTICE : ''),
     ...chunk('agent_thought_chunk', rest('thinking')),
     ...chunk('agent_message_chunk', rest('text')),
   ];
@@ -140,10 +140,10 @@ export function usageUpdate({ context, spent }: Status): SessionUpdate | undefin
 
 /** Belay's own words, set apart from the model's. */
 export function aside(text: string): SessionUpdate {
-  return agentSaid(`\n\n${fenced(text)}\n\n`);
+  return agentMessage(`\n\n${fenced(text)}\n\n`);
 }
 
-function toolEnded(event: Event<'tool-ended'>, setting: Setting): SessionUpdate {
+function toolEnded(event: Event<'tool-ended'>, setting: UpdateContext): SessionUpdate {
   const { call, summary, tool, text, diff, isError } = event;
   const shown = diff && !isError ? changeContent(diff, setting.workspace) : { content: verbatim(text) };
   const toolCallId = setting.idOf(call);
@@ -168,10 +168,10 @@ function changed(update: ToolCallUpdate): SessionUpdate {
   return { sessionUpdate: 'tool_call_update', ...update };
 }
 
-function userSaid(text: string): SessionUpdate {
+function userMessage(text: string): SessionUpdate {
   return { sessionUpdate: 'user_message_chunk', content: textBlock(text) };
 }
 
-function agentSaid(text: string): SessionUpdate {
+function agentMessage(text: string): SessionUpdate {
   return { sessionUpdate: 'agent_message_chunk', content: textBlock(text) };
 }

@@ -5,19 +5,19 @@ import { showProgress } from '../engine/progress.ts';
 import { err, out } from './output.ts';
 import { yellow } from './text.ts';
 
-/** What the user has been told outside the log, which a session's log may say again. */
-export const noticed = new Set<string>();
+/** Notices that have been printed already, so that the same note in a session's log is not shown twice. */
+export const shownNotices = new Set<string>();
 
 export const terminalOptions = {
   onNotice(text) {
-    noticed.add(text);
+    shownNotices.add(text);
     if (out.isTerminal) out.endLine();
     err.print([yellow('! '), text.replaceAll('\n', '\n  ')]);
   },
   onProgress: showProgress(process.stderr),
 } satisfies ConnectOptions;
 
-/** Runs a command, and afterwards brings back an engine that has died under unfinished sessions. */
+/** Runs a command, then restarts the engine if it has died while sessions are unfinished. */
 export async function withClient(work: (client: Client) => Promise<void>): Promise<void> {
   const client = await connect(terminalOptions);
   try {

@@ -3,7 +3,7 @@ import { type Request, hasEnded } from '../../workflows/protocol/status.ts';
 import { plural } from '../../workflows/protocol/text.ts';
 import type { SessionStatus } from '../client/inspect.ts';
 import type { Session } from '../client/session.ts';
-import { noticed } from './connect.ts';
+import { shownNotices } from './connect.ts';
 import { EXIT, exitStatusOf } from './exit.ts';
 import { OpenRequests } from './open-requests.ts';
 import { type Output, err, out } from './output.ts';
@@ -14,11 +14,11 @@ import { endingView } from './views/status.ts';
 const BACKLOG_EVENTS = 40;
 
 export interface FollowOptions {
-  /** The account then goes to stderr, and stdout gets the last status. */
+  /** Progress then goes to stderr, and stdout gets the last status. */
   json?: boolean;
   /** False leaves `belay send` out of the closing suggestions. */
   canContinue?: boolean;
-  /** Called for a request that cannot be answered here, for want of a terminal. */
+  /** Called for each request when there is no terminal to ask on. */
   unattended?: (request: Request) => Promise<unknown>;
 }
 
@@ -67,7 +67,7 @@ async function stream(
   const printer = new Printer(output, { streaming: true });
   const openRequests = new OpenRequests(session, output, printer);
   const print = (event: SessionEvent): void => {
-    const isRepeat = event.type === 'note' && noticed.has(event.text);
+    const isRepeat = event.type === 'note' && shownNotices.has(event.text);
     if (!isRepeat && !(openRequests.isAsking && isLive(event)))
       openRequests.above(() => printer.print(event));
   };

@@ -26,7 +26,7 @@ export class Output {
     return (this.isTerminal && this.stream.columns) || Infinity;
   }
 
-  /** How much room a line has. A pipe has no edge, but its reader still wants short lines. */
+  /** The width to lay out for. A pipe has no width, but its reader still wants short lines. */
   get columns(): number {
     return Number.isFinite(this.edge) ? this.edge : 160;
   }

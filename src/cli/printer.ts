@@ -13,13 +13,13 @@ export interface PrinterOptions {
   whole?: boolean;
 }
 
-/** Prints a session's events as one running account. */
+/** Prints a session's events in order, with replies streamed as they arrive. */
 export class Printer {
   /** The part of a reply that has been shown. */
   #streamed?: { attempt: string; text: string };
   /** The call whose heading was the last thing printed. */
   #heading?: string;
-  /** Calls that have streamed output. What the others return, such as a file's text, is not worth a screen. */
+  /** Calls that have streamed output. The results of the others, such as a file's text, are not printed. */
   readonly #commands = new Set<string>();
 
   constructor(
@@ -41,7 +41,7 @@ export class Printer {
     if (render(text) === '') return;
     this.output.print(text);
     this.#heading = undefined;
-    // What is left of a reply that this has cut into could not be read apart from its start.
+    // This has interrupted any reply that was streaming. Forget it, so that it is printed whole when it ends.
     this.#streamed = undefined;
   }
 
@@ -98,7 +98,7 @@ export class Printer {
   }
 }
 
-/** Where a word goes cannot be known until it is complete. */
+/** Drops a trailing partial word, since where it wraps is not known until it is complete. */
 function wholeWords(text: string): string {
   return text.slice(0, Math.max(text.lastIndexOf(' '), text.lastIndexOf('\n'), 0));
 }

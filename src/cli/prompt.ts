@@ -55,7 +55,7 @@ export class Prompt {
       lines.setPrompt(promptFor(request));
       lines.prompt();
     }, TYPEAHEAD_MS);
-    // While a line is read the terminal sends no signal of its own.
+    // Readline swallows Ctrl-C in raw mode, so pass it on to the process.
     lines.on('SIGINT', () => process.emit('SIGINT', 'SIGINT'));
     lines.on('close', () => this.close());
     lines.on('line', (line) => {

@@ -6,7 +6,7 @@ import { jsonSchema } from './schema.ts';
 type Path = (string | number)[];
 type Schema = z.core.JSONSchema._JSONSchema | undefined;
 
-/** Turns a complaint of the schema into what a person needs to mend the file. */
+/** Turns a zod issue into a message that says how to fix the file. */
 export function explain(issue: z.core.$ZodIssue): { path: Path; message: string }[] {
   const path = issue.path.filter((key) => typeof key !== 'symbol');
   if (issue.code === 'invalid_key') return issue.issues.flatMap((inner) => explain({ ...inner, path }));

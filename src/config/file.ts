@@ -30,7 +30,7 @@ export async function readJson<Schema extends z.ZodType>(
   schema: Schema,
 ): Promise<z.input<Schema> | undefined> {
   const text = await readText(path).catch((error: unknown) => {
-    throw new UsageError(`Cannot read ${path}: ${messageOf(error)}. Mend it or remove it.`);
+    throw new UsageError(`Cannot read ${path}: ${messageOf(error)}. Fix it or remove it.`);
   });
   const refuse = (problems: Problem[]): never => {
     const lines = problems.slice(0, MAX_PROBLEMS_SHOWN).map(({ offset, message }) => {
@@ -62,7 +62,7 @@ export async function readJson<Schema extends z.ZodType>(
 }
 
 async function readText(path: string): Promise<string> {
-  // A link to nowhere is not a missing file: its rules were meant to apply.
+  // Use lstat, so that a broken symlink is an error and not a missing file: its rules were meant to apply.
   if (!(await ifExists(lstat(path)))) return '';
   const file = await stat(path);
   if (!file.isFile()) throw new Error('it is not a file');

@@ -46,7 +46,7 @@ export function isSection(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !isList(value);
 }
 
-/** With no prototype, a model may be called `constructor`. */
+/** Has no prototype, so that a key such as a model named `constructor` is safe. */
 function emptySection(): Record<string, unknown> {
   return Object.create(null) as Record<string, unknown>;
 }

@@ -20,7 +20,7 @@ const HARMLESS = new Set([
 ]);
 
 interface Situation {
-  /** What the user's own configuration says in the entry's place. */
+  /** The value of the same setting in the user's own configuration. */
   current: unknown;
   sandboxed: boolean;
 }

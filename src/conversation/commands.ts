@@ -36,9 +36,9 @@ export const COMMANDS: Command[] = [
   },
   { name: 'compact', description: 'summarise the conversation, to make room', run: compact },
   { name: 'status', description: 'show the workspace, the model and the spend', run: status },
-  order('pause', 'finish the step in hand, then wait'),
-  order('resume', 'go on after a pause'),
-  order('stop', 'end the session; a message continues it'),
+  signalCommand('pause', 'finish the step in hand, then wait'),
+  signalCommand('resume', 'go on after a pause'),
+  signalCommand('stop', 'end the session; a message continues it'),
 ];
 
 /** The command that `line` names. A line that only begins with a path, as "/etc/hosts is…" does, names none. */
@@ -68,15 +68,15 @@ export function parseBudget(text: string): Budget {
   return { [limit]: Number(amount.replace(/[$,]/g, '')) };
 }
 
-function order(name: 'pause' | 'resume' | 'stop', description: string): Command {
-  // The session's log says what came of it.
+function signalCommand(name: 'pause' | 'resume' | 'stop', description: string): Command {
+  // Prints nothing, because the outcome appears in the session's log.
   const run = async (conversation: Conversation): Promise<Text> =>
-    void (await conversation.started()[name]());
+    void (await conversation.requireSession()[name]());
   return { name, description, run };
 }
 
 async function diff(conversation: Conversation, rest: string): Promise<Text> {
-  const session = conversation.started();
+  const session = conversation.requireSession();
   const pieces: Uint8Array[] = [];
   let size = 0;
   for await (const piece of session.diff({ paths: rest.match(/\S+/g) ?? [] })) {
@@ -89,7 +89,7 @@ async function diff(conversation: Conversation, rest: string): Promise<Text> {
 }
 
 async function rewind(conversation: Conversation, rest: string): Promise<Text> {
-  const session = conversation.started();
+  const session = conversation.requireSession();
   if (rest === '') {
     const steps = (await session.checkpoints()).slice(-CHECKPOINTS_LISTED);
     const rows = steps.map(({ step, time, summary }) => [step, dim(clock(time)), oneLine(summary, 100)]);
@@ -117,7 +117,7 @@ async function compact(conversation: Conversation): Promise<Text> {
 }
 
 async function status(conversation: Conversation): Promise<Text> {
-  const session = conversation.started();
+  const session = conversation.requireSession();
   const [now, url] = await Promise.all([session.status(), session.temporalUrl()]);
   // The result and the requests are on the screen already.
   return [statusView({ ...now, result: null, requests: [] }), url && ['\n', dim('History: '), url]];

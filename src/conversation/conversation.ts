@@ -18,7 +18,7 @@ import { type Answer, meaningOfWords } from './choices.ts';
 import { type Watcher, follow } from './follow.ts';
 import { NO_PROGRESS, type Progress, isUnderWay } from './progress.ts';
 
-/** Someone is watching, so the work happens before their eyes, and they are asked. */
+/** In a conversation a person is present, so work in their checkout and ask before each change. */
 const DEFAULTS = { inPlace: true, mode: 'ask' } satisfies SessionOptions;
 
 export type Options = Omit<StartOptions, 'task'>;
@@ -33,8 +33,8 @@ export class Conversation {
   readonly #joined: Promise<Session>;
   #onJoined!: (session: Session) => void;
   #queue: Promise<unknown> = Promise.resolve();
-  /** Orders for an ended session, which takes none until a message has woken it. */
-  #held: ((session: Session) => Promise<void>)[] = [];
+  /** Commands such as /budget for an ended session. They are sent once a message has continued it. */
+  #deferred: ((session: Session) => Promise<void>)[] = [];
 
   constructor(
     readonly context: Context,
@@ -61,27 +61,27 @@ export class Conversation {
   say(text: string, request?: Request): Promise<void> {
     const decision = request && meaningOfWords(request).decision;
     if (decision) return this.answer(request, { decision, message: text });
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
       if (!this.session) return this.#start(text);
       await this.session.send(text);
-      for (const order of this.#held.splice(0)) {
+      for (const order of this.#deferred.splice(0)) {
         // A quick answer may have ended the session again.
-        await order(this.session).catch(() => this.#held.push(order));
+        await order(this.session).catch(() => this.#deferred.push(order));
       }
     });
   }
 
   async answer({ id }: Request, { decision, message, remember }: Answer): Promise<void> {
-    const session = this.started();
+    const session = this.requireSession();
     const options = { request: id, message };
     await (decision === 'allow' ? session.approve({ ...options, remember }) : session.deny(options));
   }
 
   interrupt(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
       const { session } = this;
       await session?.interrupt().catch(async (error: unknown) => {
-        // A session that ended first has done as it was asked.
+        // If the session has ended meanwhile, there is nothing to interrupt.
         if ((await session.status()).result === null) throw error;
       });
     });
@@ -89,22 +89,22 @@ export class Conversation {
 
   /** `later` means with the next message. */
   async setBudget(limits: Budget): Promise<'now' | 'later'> {
-    if (this.session) return this.#order((session) => session.setBudget(limits));
+    if (this.session) return this.#sendOrDefer((session) => session.setBudget(limits));
     this.options.budget = { ...this.options.budget, ...limits };
     return 'later';
   }
 
   compact(): Promise<'now' | 'later'> {
-    return this.#order((session) => session.compact());
+    return this.#sendOrDefer((session) => session.compact());
   }
 
   /** The status as last stored, which needs no engine. */
   async stored(): Promise<Status> {
-    return (await knownRecord(this.context, this.started().id)).status;
+    return (await knownRecord(this.context, this.requireSession().id)).status;
   }
 
   /** How the session would work if it started now: by the flags, else the configuration, else the defaults. */
-  async outlook(): Promise<{ mode: Mode; inPlace: boolean; model: string }> {
+  async previewSettings(): Promise<{ mode: Mode; inPlace: boolean; model: string }> {
     const { repo = '.', ...rest } = this.options;
     const options = withImpliedMode(sessionOptions.strip().parse(rest));
     const { root } = await locateRepo(resolve(repo));
@@ -113,28 +113,28 @@ export class Conversation {
   }
 
   async mode(): Promise<Mode> {
-    return (this.session ? await this.stored() : await this.outlook()).mode;
+    return (this.session ? await this.stored() : await this.previewSettings()).mode;
   }
 
-  started(): Session {
+  requireSession(): Session {
     if (this.session) return this.session;
     throw new UsageError('No session has started yet. Your first message starts one.');
   }
 
   async #start(task: string): Promise<void> {
     const { start } = await import('../client/start.ts');
-    this.join(await start(this.context, { ...this.options, ...(await this.outlook()), task }));
+    this.join(await start(this.context, { ...this.options, ...(await this.previewSettings()), task }));
   }
 
-  async #order(order: (session: Session) => Promise<void>): Promise<'now' | 'later'> {
-    const session = this.started();
+  async #sendOrDefer(order: (session: Session) => Promise<void>): Promise<'now' | 'later'> {
+    const session = this.requireSession();
     if (isUnderWay(this.progress)) return order(session).then(() => 'now');
-    this.#held.push(order);
+    this.#deferred.push(order);
     return 'later';
   }
 
   /** Keeps messages in the order in which they were typed, and behind the start of the session. */
-  #inTurn(work: () => Promise<void>): Promise<void> {
+  #enqueue(work: () => Promise<void>): Promise<void> {
     const done = this.#queue.then(work);
     this.#queue = done.catch(() => {});
     return done;

@@ -11,7 +11,7 @@ import { inspect } from '../client/inspect.ts';
 import { knownRecord } from '../client/watch.ts';
 import { NO_PROGRESS, type Progress, advance, isUnderWay } from './progress.ts';
 
-const LOOK_EVERY_MS = 2000;
+const POLL_MS = 2000;
 /** A longer request stays clipped, and says how to see the rest. */
 const DETAIL_LIMIT = 50_000;
 
@@ -69,18 +69,18 @@ function unloggedEnding(progress: Progress, status: Status): SessionEvent | unde
   return { type: 'ended', state, result: result ?? '', id: updatedAt, time: updatedAt, session: id };
 }
 
-/** Asking Temporal is what brings a dead engine back, and what notices a terminated workflow. */
+/** Polls Temporal, which restarts a dead engine and detects a terminated workflow. */
 async function keepAlive(
   context: Context,
   id: string,
   isOpen: () => boolean,
   signal: AbortSignal,
 ): Promise<void> {
-  let told: string | undefined;
-  while (await sleep(LOOK_EVERY_MS, true, { signal }).catch(() => false)) {
+  let lastProblem: string | undefined;
+  while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
     if (!isOpen()) continue;
     const trouble = await inspect(context, id, signal).then(({ problem }) => problem, messageOf);
-    if (trouble && trouble !== told && !signal.aborted) context.notify(trouble);
-    told = trouble;
+    if (trouble && trouble !== lastProblem && !signal.aborted) context.notify(trouble);
+    lastProblem = trouble;
   }
 }

@@ -57,11 +57,14 @@ export function advance(now: Progress, event: SessionEvent): Progress {
     case 'retry':
       return { ...now, draft: undefined, retry: event };
     case 'tool-started':
-      return { ...now, calls: [...now.calls, begun(event.call, event.summary, event)] };
+      return { ...now, calls: [...now.calls, newCall(event.call, event.summary, event)] };
     case 'check-started':
-      return { ...now, calls: [...now.calls, begun(event.call, checkTitle(event), event)] };
+      return { ...now, calls: [...now.calls, newCall(event.call, checkTitle(event), event)] };
     case 'output':
-      return { ...now, calls: now.calls.map((call) => (call.id === event.call ? heard(call, event) : call)) };
+      return {
+        ...now,
+        calls: now.calls.map((call) => (call.id === event.call ? appendOutput(call, event) : call)),
+      };
     case 'tool-ended':
     case 'check-ended':
       return { ...now, calls: without(now.calls, event.call) };
@@ -69,7 +72,7 @@ export function advance(now: Progress, event: SessionEvent): Progress {
       if (event.isUnit) return now;
       return {
         ...now,
-        children: [...without(now.children, event.child), begun(event.child, event.child, event)],
+        children: [...without(now.children, event.child), newCall(event.child, event.child, event)],
       };
     case 'child-ended':
       return { ...now, children: without(now.children, event.child) };
@@ -99,11 +102,11 @@ function extend(draft: Draft | undefined, { attempt, kind, text }: Event<'delta'
   return { ...same, [kind]: same[kind] + text };
 }
 
-function begun(id: string, title: string, { time }: SessionEvent): Call {
+function newCall(id: string, title: string, { time }: SessionEvent): Call {
   return { id, title, since: time, output: '' };
 }
 
-function heard(call: Call, { text }: Event<'output'>): Call {
+function appendOutput(call: Call, { text }: Event<'output'>): Call {
   return { ...call, output: (call.output + text).slice(-OUTPUT_KEPT) };
 }
 

@@ -23,7 +23,7 @@ export interface Scenario {
   name: string;
   about: string[];
   files: Record<string, string>;
-  /** Goes by the conversation, so that a request that is sent again gets the same reply. */
+  /** Must depend only on the request, so that a retried request gets the same reply. */
   script: (request: RecordedRequest) => Reply;
   start(client: Client, options: Omit<StartOptions, 'task'>): Promise<Session>;
 }

@@ -1,7 +1,7 @@
 import { type Choice, choicesOf } from '../conversation/choices.ts';
 import type { Command } from '../conversation/commands.ts';
 import type { Request } from '../../workflows/protocol/status.ts';
-import { type Input, cleared, edit, holding, textOf } from './input.ts';
+import { type Input, cleared, edit, withText, textOf } from './input.ts';
 import type { Key } from './keys.ts';
 
 /** What a person is writing, and where they are in the menu of commands. */
@@ -50,17 +50,17 @@ export function press(
         return [typing({ ...input, before: `${input.before.slice(0, -1)}\n` })];
       const line = command ? `/${command.name}` : text;
       return line.trim()
-        ? [typing(cleared(holding(input, line))), { kind: 'submit', text: line }]
+        ? [typing(cleared(withText(input, line))), { kind: 'submit', text: line }]
         : [composer];
     }
     case 'tab':
-      return [command ? typing(holding(input, `/${command.name} `)) : composer];
+      return [command ? typing(withText(input, `/${command.name} `)) : composer];
     case 'up':
     case 'down':
       if (!command) break;
       return [{ input, selected: (selected + menu.length + (key.name === 'up' ? -1 : 1)) % menu.length }];
     case 'escape':
-      return command ? [typing(holding(input, ''))] : [composer, { kind: 'interrupt' }];
+      return command ? [typing(withText(input, ''))] : [composer, { kind: 'interrupt' }];
     case 'ctrl+c':
       return text === '' ? [composer, { kind: 'leave' }] : [typing(cleared(input))];
     case 'ctrl+d':

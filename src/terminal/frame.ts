@@ -40,7 +40,7 @@ export interface Scene {
   menu: Command[];
   selected?: Command;
   /** What the terminal itself is waiting for, and the message that it is sending. */
-  errand?: { label: string; message?: string };
+  pending?: { label: string; message?: string };
   /** The request that keys answer. */
   request?: Request;
   now: number;
@@ -76,7 +76,7 @@ function requestRows(request: Request, scene: Scene, screen: Screen, room: numbe
 }
 
 function workRows(scene: Scene, screen: Screen, room: number): string[] {
-  const { progress, errand, now } = scene;
+  const { progress, pending, now } = scene;
   const calls = [...progress.calls, ...progress.children];
   const running = clippedRows(
     joined(
@@ -90,7 +90,7 @@ function workRows(scene: Scene, screen: Screen, room: number): string[] {
     ...running,
     ...campaignRows(scene, screen, room - running.length - 3),
     ...clippedRows(progress.phase !== 'ended' && planWindow(progress.plan), screen),
-    ...rowsOf(errand?.message && messageView(errand.message), screen),
+    ...rowsOf(pending?.message && messageView(pending.message), screen),
     ...clippedRows(state && ['\n', state], screen),
     '',
   ];
@@ -98,8 +98,8 @@ function workRows(scene: Scene, screen: Screen, room: number): string[] {
 }
 
 function stateView(scene: Scene, hasCalls: boolean): Text {
-  const { progress, status, errand, now } = scene;
-  if (errand) return [spinner(now), ' ', errand.label];
+  const { progress, status, pending, now } = scene;
+  if (pending) return [spinner(now), ' ', pending.label];
   if (isPaused(scene)) return [yellow('‖ '), 'Paused'];
   return progress.phase === 'working' && !hasCalls && !status?.units && activityView(progress, status, now);
 }
@@ -135,7 +135,7 @@ function inputBox(scene: Scene, screen: Screen): InputRows {
 function placeholder(scene: Scene): string {
   const { request, progress, status } = scene;
   if (request) return meaningOfWords(request).hint;
-  if (scene.errand && progress.phase === 'new') return '';
+  if (scene.pending && progress.phase === 'new') return '';
   if (isPaused(scene)) return 'Say what to do next, or /resume';
   if (progress.phase === 'working') return status?.units ? 'Type to advise the units' : 'Type to steer';
   return progress.phase === 'ended' ? 'What next?' : 'What should Belay do?';
@@ -154,7 +154,8 @@ function belowRows(scene: Scene, screen: Screen): string[] {
   const lineWith = (count: number): Text => ['  ', joined(gauges.slice(0, count), dim(' · '))];
   const spare = (count: number): number =>
     screen.columns - widthOf(render(lineWith(count))) - keys.length - 2;
-  // The keys give way to spend and context, and the other meters to the keys.
+  // When the line is too narrow, drop the other meters first and the key hints next. Spend and context always
+  // stay.
   const count = [5, 4, 3, 2].find((count) => spare(count) >= 2);
   return clippedRows(count ? [lineWith(count), ' '.repeat(spare(count)), dim(keys)] : lineWith(2), screen);
 }

@@ -2,14 +2,14 @@
 import type { Key } from './keys.ts';
 import { characters } from './rows.ts';
 
-/** Further than any one character with its joiners, or any word, reaches. */
+/** How many code units to scan for one character or word: more than either is likely to take. */
 const REACH = 200;
 
 export interface Input {
   /** The text on either side of the cursor. */
   before: string;
   after: string;
-  /** What was sent before, oldest first, and what Up has stepped over on the way back through it. */
+  /** The input history on either side of the entry being shown, oldest first. */
   older: string[];
   newer: string[];
 }
@@ -17,7 +17,7 @@ export interface Input {
 export const NO_INPUT: Input = { before: '', after: '', older: [], newer: [] };
 
 type Edit = (input: Input) => Input;
-/** How far from the cursor something reaches. */
+/** The distance from the cursor to a boundary, such as the start of a word. */
 type Span = (input: Input) => number;
 
 const characterBack: Span = ({ before }) => characters(before.slice(-REACH)).at(-1)?.length ?? 0;
@@ -70,7 +70,7 @@ export function textOf({ before, after }: Input): string {
   return before + after;
 }
 
-export function holding(input: Input, text: string): Input {
+export function withText(input: Input, text: string): Input {
   return { ...input, before: text, after: '' };
 }
 

@@ -13,7 +13,7 @@ export interface Key {
   text?: string;
 }
 
-/** Returns the function that gives the terminal back. */
+/** Puts the terminal in raw mode and reads keys. Returns the function that restores it. */
 export function readKeys(onKey: (key: Key) => void): () => void {
   const { stdin, stdout } = process;
   let paste: string | undefined;

@@ -1,4 +1,4 @@
-// The terminal view's way in and out. Only this file may be imported from outside, since the rest loads Ink.
+// Opens and closes the terminal view. Only this file may be imported from outside, since the rest loads Ink.
 import { resolve } from 'node:path';
 import { messageOf } from '../../activities/system/errors.ts';
 import { hasEnded } from '../../workflows/protocol/status.ts';
@@ -14,13 +14,13 @@ import { skillCommands } from '../conversation/skills.ts';
 import type * as Drawing from './terminal.ts';
 import { warningView } from './views/entry.ts';
 
-const PATIENCE_MS = 1000;
+const SLOW_EXIT_MS = 1000;
 
 /** A new session, which starts with the first message. */
 export function converse(options: Options, message?: string): Promise<void> {
   return open(options, async (terminal, conversation) => {
     const folder = options.repo ?? process.cwd();
-    const { mode, inPlace, model } = await conversation.outlook();
+    const { mode, inPlace, model } = await conversation.previewSettings();
     const where = `${inPlace ? 'in' : 'in a clone of'} ${resolve(folder)}`;
     terminal.print([bold('Belay'), dim(`  ${model} · ${mode} mode · ${where}`)]);
     terminal.offer(await skillCommands(conversation.context, folder));
@@ -58,22 +58,25 @@ async function open(
   try {
     await run(terminal, conversation);
     isDrawing = false;
-    await takeLeave(terminal, conversation);
+    await finishAndSummarize(terminal, conversation);
   } finally {
     await new Client(context).close();
   }
 }
 
-async function takeLeave({ unfinished }: Drawing.Terminal, conversation: Conversation): Promise<void> {
+async function finishAndSummarize(
+  { unfinished }: Drawing.Terminal,
+  conversation: Conversation,
+): Promise<void> {
   const explain = (): void => out.print(dim('Finishing what was on its way. Ctrl-C gives that up.'));
-  const patience = setTimeout(explain, PATIENCE_MS);
+  const slowExitTimer = setTimeout(explain, SLOW_EXIT_MS);
   const warn = (error: unknown): void => err.print(warningView(messageOf(error)));
-  await Promise.all(unfinished.map((errand) => errand.catch(warn)));
-  clearTimeout(patience);
+  await Promise.all(unfinished.map((action) => action.catch(warn)));
+  clearTimeout(slowExitTimer);
 
   const { session } = conversation;
   if (!session) return;
-  // The store may not yet have heard of what was only just sent.
+  // The stored status may not yet reflect what was just sent, so in that case ask the workflow.
   const status = await (unfinished.length > 0 ? session.status() : conversation.stored());
   const comeBack = belay('attach', session.id);
   if (!hasEnded(status.state)) return out.print('', ['Detached. The session goes on: ', comeBack]);

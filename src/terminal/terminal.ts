@@ -9,7 +9,7 @@ import type { Watcher } from '../conversation/follow.ts';
 import { type Composer, type Intent, menuFor, press } from './composer.ts';
 import { Display } from './display.tsx';
 import { type Frame, type Scene, frameOf } from './frame.ts';
-import { NO_INPUT, holding, textOf } from './input.ts';
+import { NO_INPUT, withText, textOf } from './input.ts';
 import { type Key, readKeys } from './keys.ts';
 import { entryOf, warningView } from './views/entry.ts';
 import { helpView } from './views/help.ts';
@@ -21,7 +21,7 @@ const READING_MS = 300;
 const AWAY_MS = 30_000;
 const UNITS_EVERY_MS = 1000;
 
-type Errand = NonNullable<Scene['errand']>;
+type PendingAction = NonNullable<Scene['pending']>;
 
 export class Terminal {
   status?: Status;
@@ -41,7 +41,7 @@ export class Terminal {
     },
   ];
   #composer: Composer = { input: NO_INPUT, selected: 0 };
-  readonly #errands = new Map<Errand, Promise<void>>();
+  readonly #pending = new Map<PendingAction, Promise<void>>();
   #units: Unit[] = [];
   #counted?: Status;
   #asking?: { id: string; shownAt: number; isPrinted?: boolean };
@@ -50,7 +50,7 @@ export class Terminal {
   readonly #warned = new Set<string>();
   #pressedAt = Date.now();
   #isDrawDue = false;
-  /** Set while this has the terminal. Until then, typing would be echoed into the frame. */
+  /** Set while keys are read in raw mode. Nothing is drawn without it, since typing would be echoed into the frame. */
   #releaseKeys?: () => void;
 
   constructor(private readonly conversation: Conversation) {}
@@ -59,8 +59,8 @@ export class Terminal {
   async run(message?: string): Promise<void> {
     const { signal } = this.#left;
     const redraw = (): void => this.#redraw();
-    const clock = setInterval(() => this.#isMoving() && this.#draw(), SPINNER_MS);
-    const census = setInterval(() => void this.#countUnits(), UNITS_EVERY_MS);
+    const clock = setInterval(() => this.#isBusy() && this.#draw(), SPINNER_MS);
+    const unitTimer = setInterval(() => void this.#countUnits(), UNITS_EVERY_MS);
     // Ahead of Ink's own listener, which would draw the old frame at the new size.
     process.stdout.prependListener('resize', redraw);
     this.#releaseKeys = readKeys((key) => this.#press(key));
@@ -72,7 +72,7 @@ export class Terminal {
     } finally {
       this.#left.abort();
       clearInterval(clock);
-      clearInterval(census);
+      clearInterval(unitTimer);
       process.stdout.off('resize', redraw);
       this.#releaseKeys();
       this.#releaseKeys = undefined;
@@ -80,9 +80,9 @@ export class Terminal {
     }
   }
 
-  /** What was still on its way to the session when the person left. */
+  /** Messages and answers that were still being sent when the person left. */
   get unfinished(): Promise<void>[] {
-    return [...this.#errands.values()];
+    return [...this.#pending.values()];
   }
 
   offer(commands: Command[]): void {
@@ -102,10 +102,10 @@ export class Terminal {
 
   #watcher(): Watcher {
     const { context } = this.conversation;
-    let isNews = false;
+    let hasNewEvents = false;
     return {
       event: (event, before) => {
-        isNews = true;
+        hasNewEvents = true;
         // The log repeats what the client said as it started the session.
         if (event.type === 'note' && this.#warned.has(event.text)) return;
         const entry = entryOf(event, before, context.by);
@@ -113,10 +113,10 @@ export class Terminal {
         if (!this.status) this.#display.skipAhead(() => [dim('… Earlier: '), belay('log', event.session)]);
       },
       caughtUp: (progress, status) => {
-        if (!isNews && JSON.stringify(status) === JSON.stringify(this.status)) return;
+        if (!hasNewEvents && JSON.stringify(status) === JSON.stringify(this.status)) return;
         this.status = status;
         this.#draw();
-        isNews = false;
+        hasNewEvents = false;
         // Neither a campaign nor a child can be continued, so there is nothing left to do here.
         if (progress.phase === 'ended' && (status.units || status.parent)) this.#left.abort();
       },
@@ -140,8 +140,8 @@ export class Terminal {
       case 'choose':
         return request && this.#answer(request, () => conversation.answer(request, intent.choice));
       case 'interrupt':
-        if (this.#isMoving() && !this.status?.units)
-          this.#do({ label: 'Interrupting' }, () => conversation.interrupt());
+        if (this.#isBusy() && !this.status?.units)
+          this.#runAction({ label: 'Interrupting' }, () => conversation.interrupt());
         return;
       case 'redraw':
         return this.#redraw();
@@ -155,21 +155,21 @@ export class Terminal {
   #submit(line: string, request?: Request): void {
     const { conversation } = this;
     const label = conversation.session ? 'Sending' : 'Starting';
-    const errand: Errand = { label };
-    this.#do(errand, async () => {
+    const pending: PendingAction = { label };
+    this.#runAction(pending, async () => {
       try {
         const { command, rest = '' } = findCommand(line, this.#commands) ?? {};
         if (command?.run) {
-          errand.label = `/${command.name}`;
+          pending.label = `/${command.name}`;
           const result = await command.run(conversation, rest);
           return result ? this.print(['\n', dim(`> ${line}`), '\n', result]) : undefined;
         }
-        errand.message = line;
+        pending.message = line;
         await conversation.say(line.trim(), request);
       } catch (error) {
         // What was typed is not lost. If the input is in use, Up brings it back.
         const { input } = this.#composer;
-        if (textOf(input) === '') this.#composer = { input: holding(input, line), selected: 0 };
+        if (textOf(input) === '') this.#composer = { input: withText(input, line), selected: 0 };
         throw error;
       }
     });
@@ -177,7 +177,7 @@ export class Terminal {
 
   #answer({ id }: Request, send: () => Promise<void>): void {
     this.#answered.add(id);
-    this.#do({ label: 'Answering' }, () =>
+    this.#runAction({ label: 'Answering' }, () =>
       send().catch((error: unknown) => {
         this.#answered.delete(id);
         throw error;
@@ -185,12 +185,12 @@ export class Terminal {
     );
   }
 
-  #do(errand: Errand, work: () => Promise<void>): void {
+  #runAction(pending: PendingAction, work: () => Promise<void>): void {
     const done = work().finally(() => {
-      this.#errands.delete(errand);
+      this.#pending.delete(pending);
       this.#draw();
     });
-    this.#errands.set(errand, done);
+    this.#pending.set(pending, done);
     done.catch((error: unknown) => this.print(warningView(messageOf(error))));
     this.#draw();
   }
@@ -203,7 +203,7 @@ export class Terminal {
     this.#releaseKeys = readKeys((key) => this.#press(key));
   }
 
-  /** Listing units reads the whole log, so it is done only after news. */
+  /** Listing units reads the whole log, so it is done only when the status has changed. */
   async #countUnits(): Promise<void> {
     const { session } = this.conversation;
     if (!session || !this.status?.units || this.status === this.#counted) return;
@@ -213,8 +213,8 @@ export class Terminal {
     this.#draw();
   }
 
-  #isMoving(): boolean {
-    return this.#errands.size > 0 || this.conversation.progress.phase === 'working';
+  #isBusy(): boolean {
+    return this.#pending.size > 0 || this.conversation.progress.phase === 'working';
   }
 
   #request(): Request | undefined {
@@ -251,7 +251,7 @@ export class Terminal {
     const menu = menuFor(input, this.#commands);
     const request = this.#request();
     const { progress, session } = this.conversation;
-    const [errand = session && !this.status ? { label: 'Loading' } : undefined] = this.#errands.keys();
+    const [pending = session && !this.status ? { label: 'Loading' } : undefined] = this.#pending.keys();
     const scene = {
       progress,
       status: this.status,
@@ -260,7 +260,7 @@ export class Terminal {
       menu,
       selected: menu[selected],
     };
-    const frame = frameOf({ ...scene, errand, request, now: Date.now() }, this.#display.screen);
+    const frame = frameOf({ ...scene, pending, request, now: Date.now() }, this.#display.screen);
     if (request) this.#noteShown(request, frame);
     return frame;
   }

@@ -59,7 +59,7 @@ export const fault = {
     blocks: [],
     error: { status, message: `Scripted error ${status}`, ...details },
   }),
-  /** A 429 that waiting does not mend. */
+  /** A 429 that waiting does not fix. */
   spentAccount: (): Reply =>
     fault.status(429, { message: 'The spend limit is reached', code: 'enforced_spend_limit_reached' }),
   /** The 400 for a request that exceeds the window. */

@@ -25,7 +25,7 @@ export function api(client: Client): Hono {
     .post('/sessions', async (c) => c.json({ id: (await client.start(await body(c, startBody))).id }))
     .post('/sessions/:id', async (c) => {
       const order = await body(c, action);
-      return c.json({ id: await carryOut(await session(c), order) });
+      return c.json({ id: await performAction(await session(c), order) });
     })
     .get('/sessions/:id', async (c) => c.json(await (await session(c)).status()))
     .get('/sessions/:id/checkpoints', async (c) => c.json(await (await session(c)).checkpoints()))
@@ -57,7 +57,7 @@ async function body<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
 }
 
 /** Returns the id of the session to look at next. */
-async function carryOut(session: Session, order: Action): Promise<string> {
+async function performAction(session: Session, order: Action): Promise<string> {
   if (order.type === 'fork') return (await session.fork({ step: order.step })).id;
   if (order.type === 'rewind') await session.rewind(order.step);
   else if (order.type === 'approve') await session.approve(order);
@@ -68,7 +68,10 @@ async function carryOut(session: Session, order: Action): Promise<string> {
   return session.id;
 }
 
-/** The past comes without its live events, which are most of a log and say nothing that the others do not. */
+/**
+ * Past events are sent without the streamed deltas and output, which are most of a log and are repeated by the
+ * final events.
+ */
 async function* eventsOf(
   session: Session,
   after: string | undefined,

@@ -30,7 +30,7 @@ export const startBody = z.strictObject({
 });
 export type StartBody = z.infer<typeof startBody>;
 
-/** An answer always names its request, so that it cannot fall on one that opened since the page was drawn. */
+/** An answer always names its request, so that it cannot apply to one that opened after the page was drawn. */
 const answer = { request: z.string(), message: z.string().optional() };
 
 export const action = z.discriminatedUnion('type', [

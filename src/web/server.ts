@@ -34,7 +34,7 @@ export interface Served extends WebApp {
   close?: () => void;
 }
 
-/** A home has one server, because workers keep the sandbox from only the port that is on record. */
+/** A home has only one server, because workers block the sandbox from just the one recorded port. */
 export async function serve(client: Client, home: Home, options: ServeOptions): Promise<Served> {
   const { port, publicUrl, newToken } = options;
   const earlier = readWebApp(home);

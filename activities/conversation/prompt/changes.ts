@@ -9,21 +9,25 @@ import type { Briefed } from '../../store/transcript/chain.ts';
 import { instructionsIn } from './instructions.ts';
 import { catchUpOnSkills, introduceSkills, withLoaded } from './skills.ts';
 
-// What can change under a chain is told in notes: all of it when the chain starts, and then each change.
+// The system prompt is fixed, so whatever can change (mode, instructions, facts, skills) reaches the model in
+// notes: all of it when a chain starts, and then each change.
 
 interface Briefing {
   notes: string[];
   told?: Briefed;
 }
 
-/** For a session's first chain. */
-export function introduce(work: Work, mode: Mode): Promise<Required<Briefing>> {
+/** The opening notes of a session's first chain. */
+export function briefFirstChain(work: Work, mode: Mode): Promise<Required<Briefing>> {
   const { task } = work.spec;
   return brief(work, mode, { about: [task], messages: [task] });
 }
 
-/** For a chain that replaces another. `words` are all that people have said, and have been acted on already. */
-export function reintroduce(
+/**
+ * The opening notes of a chain that replaces another. `words` are the user's earlier messages: they select facts,
+ * but load no skill again.
+ */
+export function briefNextChain(
   work: Work,
   mode: Mode,
   words: string[],
@@ -65,7 +69,7 @@ interface News {
   messages: string[];
 }
 
-export async function catchUp(work: Work, told: Briefed, news: News): Promise<Briefing> {
+export async function briefChanges(work: Work, told: Briefed, news: News): Promise<Briefing> {
   const { spec } = work;
   const { mode, messages } = news;
   const workspace = spec.workspace.root;

@@ -12,7 +12,7 @@ const LISTED_CHARACTERS = 24_000;
 /** How much of the loaded skills a compaction carries over. The others are named. */
 const CARRIED_CHARACTERS = 30_000;
 
-const lately = new LRUCache<string, { stamp: string; skills: Skill[] }>({ max: 200, ttl: 5000 });
+const skillCache = new LRUCache<string, { stamp: string; skills: Skill[] }>({ max: 200, ttl: 5000 });
 
 type SkillsBriefed = Briefed['skills'];
 
@@ -23,7 +23,7 @@ interface Briefing {
 
 /** The section of the system prompt. */
 export function skillsSection(skills: Skill[]): string | undefined {
-  const list = listed(skills);
+  const list = formatSkillList(skills);
   return list ? `# Skills\nWhen one fits the work, load it with the skill tool first.\n${list}` : undefined;
 }
 
@@ -35,7 +35,7 @@ export async function introduceSkills(work: Work, cues: Cues, earlier: string[])
       work.log.note(`The skill ${path} was not loaded: ${reason}`, 'warning');
   }
   const loaded = earlier.flatMap((name) => skills.find((skill) => skill.name === name) ?? []);
-  const routed = load(work, skills, cues, { known: namesOf(skills), loaded: namesOf(loaded) });
+  const routed = loadRoutedSkills(work, skills, cues, { known: namesOf(skills), loaded: namesOf(loaded) });
   return { notes: [...carryOver(work, loaded), ...routed.notes], told: routed.told };
 }
 
@@ -43,8 +43,8 @@ export async function introduceSkills(work: Work, cues: Cues, earlier: string[])
 export async function catchUpOnSkills(work: Work, cues: Cues, told: SkillsBriefed): Promise<Briefing> {
   const skills = await recentSkills(work, cues.messages.length > 0);
   const added = skills.filter(({ name }) => !told.known.includes(name));
-  const news = listed(added);
-  const routed = load(work, skills, cues, { ...told, known: [...told.known, ...namesOf(added)] });
+  const news = formatSkillList(added);
+  const routed = loadRoutedSkills(work, skills, cues, { ...told, known: [...told.known, ...namesOf(added)] });
   return { notes: [...(news ? [`There are new skills:\n${news}`] : []), ...routed.notes], told: routed.told };
 }
 
@@ -52,17 +52,20 @@ export function withLoaded(told: SkillsBriefed, names: string[]): SkillsBriefed 
   return { ...told, loaded: [...told.loaded.filter((name) => !names.includes(name)), ...new Set(names)] };
 }
 
-/** Reading every skill would be a good part of a quick step, so between steps only the folders are looked at. */
-async function recentSkills(work: Work, afresh: boolean): Promise<Skill[]> {
+/**
+ * Reading every skill would slow each step, so the list is cached until a skill folder changes or a message
+ * arrives.
+ */
+async function recentSkills(work: Work, skipCache: boolean): Promise<Skill[]> {
   const stamp = folderStamp([work.spec.workspace.repo.root, work.spec.userHome]);
-  const recent = lately.get(work.session.uuid);
-  if (!afresh && recent?.stamp === stamp) return recent.skills;
+  const recent = skillCache.get(work.session.uuid);
+  if (!skipCache && recent?.stamp === stamp) return recent.skills;
   const { skills } = await skillsOf(work);
-  lately.set(work.session.uuid, { stamp, skills });
+  skillCache.set(work.session.uuid, { stamp, skills });
   return skills;
 }
 
-function load(work: Work, skills: Skill[], cues: Cues, told: SkillsBriefed): Briefing {
+function loadRoutedSkills(work: Work, skills: Skill[], cues: Cues, told: SkillsBriefed): Briefing {
   const routes = route(skills, cues, told.loaded);
   for (const { skill, why } of routes) work.log.note(`Loaded the skill ${skill.name}, because ${why}.`);
   return {
@@ -85,7 +88,7 @@ function carryOver(work: Work, loaded: Skill[]): string[] {
   ];
 }
 
-function listed(skills: Skill[]): string {
+function formatSkillList(skills: Skill[]): string {
   let room = LISTED_CHARACTERS;
   return skills
     .filter(({ manual }) => !manual)

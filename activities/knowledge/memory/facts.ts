@@ -43,7 +43,7 @@ export async function learn(memory: Memory, lesson: Lesson, secrets: string[]): 
     );
 
   const { facts } = await memory.read();
-  const known = facts.find((fact) => gist(fact.text) === gist(text));
+  const known = facts.find((fact) => normalizeFact(fact.text) === normalizeFact(text));
   const replaced = facts.filter((fact) => fact !== known && lesson.replaces?.includes(fact.id));
   if (!known && facts.length - replaced.length >= MAX_FACTS)
     throw new UsageError(`The memory is full, at ${MAX_FACTS} facts. \`belay memory forget\` makes room.`);
@@ -70,11 +70,11 @@ export function describeFact({ id, text, date }: Fact): string {
 
 /** Two sessions that learn the same thing at once choose the same id. An edited fact keeps the one that it has. */
 function freeId(text: string, facts: Fact[]): string {
-  for (let hash = sha256(gist(text)); ; hash = sha256(hash)) {
+  for (let hash = sha256(normalizeFact(text)); ; hash = sha256(hash)) {
     if (!facts.some(({ id }) => id === hash.slice(0, ID_LENGTH))) return hash.slice(0, ID_LENGTH);
   }
 }
 
-function gist(text: string): string {
+function normalizeFact(text: string): string {
   return oneLine(text, Infinity).toLowerCase().replace(/\.$/, '');
 }

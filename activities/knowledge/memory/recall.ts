@@ -32,16 +32,21 @@ export async function recall(
   if (told && messages.length === 0) return { notes: [], told };
   const facts = (await factsOf(work)).filter(({ id }) => !told?.includes(id));
   const about = messages.join('\n');
-  const chosen = told ? within(ROOM.later, matching(facts, about)) : mostRelevant(facts, about, ROOM.start);
+  const chosen = told
+    ? takeWithin(ROOM.later, matching(facts, about))
+    : mostRelevant(facts, about, ROOM.start);
   return {
     notes: chosen.length > 0 ? [[HEADING, ...chosen.map(describeFact)].join('\n')] : [],
     told: [...(told ?? []), ...chosen.map(({ id }) => id)],
   };
 }
 
-/** Those that share words with `about`, then the others in their order: "use pnpm" bears on tasks that never say so. */
+/**
+ * Facts that share words with `about` come first. The rest follow, because one such as "use pnpm" matters to
+ * tasks that never mention it.
+ */
 export function mostRelevant(facts: Fact[], about: string, characters: number): Fact[] {
-  return within(characters, [...new Set([...matching(facts, about), ...facts])]);
+  return takeWithin(characters, [...new Set([...matching(facts, about), ...facts])]);
 }
 
 function matching(facts: Fact[], about: string): Fact[] {
@@ -50,7 +55,7 @@ function matching(facts: Fact[], about: string): Fact[] {
   return index.search(about.slice(0, QUERY_CHARACTERS)).flatMap(({ id }) => facts[id as number] ?? []);
 }
 
-function within(characters: number, facts: Fact[]): Fact[] {
+function takeWithin(characters: number, facts: Fact[]): Fact[] {
   let room = characters;
   return facts.filter((fact) => {
     const { length } = describeFact(fact);

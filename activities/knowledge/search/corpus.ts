@@ -3,7 +3,7 @@ import { batches, pacer } from './pace.ts';
 import { type Piece, type Source, indexedText, split } from './pieces.ts';
 import { newIndex, termsOf } from './words.ts';
 
-/** One search looks through this much. */
+/** The most text that one search covers. */
 export const MAX_CHARACTERS = 150_000_000;
 const OPEN_FILES = 32;
 

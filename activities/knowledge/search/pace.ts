@@ -2,7 +2,10 @@ import { setImmediate } from 'node:timers/promises';
 
 const SLICE_MS = 20;
 
-/** Long work awaits this function often. It lets the worker's heartbeats and other sessions have their turn. */
+/**
+ * Returns a function for long loops to await. It yields to the event loop, so that heartbeats and other sessions
+ * keep running.
+ */
 export function pacer(signal: AbortSignal): () => Promise<void> {
   let since = performance.now();
   return async () => {

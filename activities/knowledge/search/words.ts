@@ -13,7 +13,7 @@ const COMMON = new Set(
   ),
 );
 
-/** What a text is found by. `retryDelays` and "retried delay" give the same terms. */
+/** The search terms of a text. `retryDelays` and "retried delay" give the same ones. */
 export function termsOf(text: string): string[] {
   const terms: string[] = [];
   const counts = new Map<string, number>();

@@ -95,7 +95,7 @@ function search({ origin, folder: top, within }: SkillFolder): Promise<Finding[]
     return { ...(await readSkill(file)), origin };
   }
 
-  async function visit(path: string, depth: number): Promise<Finding[]> {
+  async function searchFolder(path: string, depth: number): Promise<Finding[]> {
     const names = (await readdir(path)).filter((name) => !name.startsWith('.')).sort();
     const main = names.find((name) => name.toLowerCase() === 'skill.md');
     if (main && depth > 0)
@@ -104,13 +104,17 @@ function search({ origin, folder: top, within }: SkillFolder): Promise<Finding[]
     if ((entriesSeen += names.length) > MAX_ENTRIES)
       throw new BelayError(`${top} has more than ${MAX_ENTRIES} entries outside its skills.`);
     const inner = names.map((name) =>
-      visit(join(path, name), depth + 1).catch((error) => notAFolder(join(path, name), depth + 1, error)),
+      searchFolder(join(path, name), depth + 1).catch((error) =>
+        notAFolder(join(path, name), depth + 1, error),
+      ),
     );
     const findings = (await Promise.all(inner)).flat();
     return findings.length === 0 && depth === 1 ? [{ path, reason: 'it has no SKILL.md.' }] : findings;
   }
 
-  return visit(top, 0).catch((error) => (hasCode(error, 'ENOENT', 'ENOTDIR') ? [] : [problem(top, error)]));
+  return searchFolder(top, 0).catch((error) =>
+    hasCode(error, 'ENOENT', 'ENOTDIR') ? [] : [problem(top, error)],
+  );
 }
 
 function notAFolder(path: string, depth: number, error: unknown): Problem[] {

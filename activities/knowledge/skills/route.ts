@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
 import type { Skill } from './skill.ts';
 
-/** More than this, unasked and at once, would crowd out the task. */
+/** The most skills to load automatically at once. More would crowd out the task. */
 const MAX_MATCHED = 3;
 /** Keywords and paths are looked for in this much of a message. What follows is pasted material. */
 const SCANNED_CHARACTERS = 20_000;
@@ -23,7 +23,7 @@ export interface Route {
   args?: string;
 }
 
-/** The skills to load: those that are named, then those that match. A name loads a skill again, and a match does not. */
+/** The skills to load: those named as `/name`, even if loaded before, then new ones that match a file or a keyword. */
 export function route(skills: Skill[], cues: Cues, loaded: string[]): Route[] {
   const named = cues.messages.flatMap((message) => namedIn(message, skills));
   const taken = new Set([...loaded, ...named.map(({ skill }) => skill.name)]);

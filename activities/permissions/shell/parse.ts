@@ -6,7 +6,7 @@ import { fileOperands } from './operands.ts';
 import { unwrap } from './wrappers.ts';
 
 const MAX_LENGTH = 200_000;
-/** Of substitutions, subshells, blocks and wrappers within one another. */
+/** How deeply substitutions, subshells, blocks and wrappers may nest. */
 const MAX_NESTING = 32;
 
 const NESTS = new Set(['CommandExpansion', 'ProcessSubstitution', 'CompoundList', 'ParameterExpansion']);
@@ -22,7 +22,7 @@ export interface CommandLine {
   writes: (string | undefined)[];
   /** It has arithmetic or indirection, by which bash can run the contents of a variable. */
   evaluates: boolean;
-  /** Why the rest may be incomplete. */
+  /** Why the line could not be parsed in full. The other fields may then be incomplete. */
   problem?: string;
 }
 
@@ -72,7 +72,7 @@ class Reader {
     if (node.type === 'Redirect') this.redirect(node);
     if (node.type === 'For' || node.type === 'Select') {
       this.line.commands.push({ assignments: [`${node.name.value}=`], words: [], wrapper: scope.wrapper });
-      for (const word of node.wordlist ?? []) this.mayRead(word.value);
+      for (const word of node.wordlist ?? []) this.noteRead(word.value);
     }
     this.line.evaluates ||= evaluates(node);
     if (HAS_OWN_FOLDER.has(node.type)) Object.assign(this, { folder, folderIsKnown });
@@ -102,7 +102,7 @@ class Reader {
       this.script(wrapped.source.value, inner);
     } else {
       command.opaque = wrapped?.kind === 'unknown' || hasComputedName(command);
-      for (const operand of fileOperands(command)) this.mayRead(operand);
+      for (const operand of fileOperands(command)) this.noteRead(operand);
       if (/^(cd|pushd|popd)$/.test(programOf(command))) this.changeFolder(command.words.slice(1).at(-1));
       for (const words of wrapped?.kind === 'actions' ? wrapped.actions : []) {
         this.add({ assignments: [], words, wrapper: command.wrapper }, undefined, inner.depth);
@@ -119,13 +119,13 @@ class Reader {
   private redirect({ operator, target }: bash.Redirect): void {
     if (!target || NOT_A_FILE.test(target.value)) return;
     if (operator.endsWith('&') && /^(\d+-?|-)$/.test(target.value)) return;
-    if (operator.includes('<')) this.mayRead(target.value);
+    if (operator.includes('<')) this.noteRead(target.value);
     if (operator.includes('>')) {
       this.line.writes.push(isLiteral(target) && this.folderIsKnown ? this.locate(target.value) : undefined);
     }
   }
 
-  private mayRead(value: string): void {
+  private noteRead(value: string): void {
     const path = this.locate(value);
     if (path !== undefined) this.line.reads.push(path);
   }

@@ -46,7 +46,7 @@ const DEPENDING_ON_ARGUMENTS = new Map<string, Check>(
   } satisfies Record<string, Check>),
 );
 
-/** Whether the command surely changes nothing. Any doubt is a no. Redirections are judged apart. */
+/** Whether the command certainly changes nothing; false if in doubt. Redirections are checked separately. */
 export function isPlainlyReadOnly(command: Command): boolean {
   const [name, ...args] = command.words;
   if (!hasHarmlessAssignments(command)) return false;

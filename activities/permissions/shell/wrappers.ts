@@ -44,7 +44,8 @@ export type Wrapped =
 export function unwrap(command: Command, input: Word | undefined): Wrapped | undefined {
   const program = programOf(command);
   const args = command.words.slice(1);
-  // `./env` is whatever the agent wrote there.
+  // Trust a wrapper's name only if it is bare or in a system folder: `./env` could be a script that the agent
+  // wrote.
   const genuine = /^(\/usr)?(\/bin\/)?[^/]+$/.test(command.words[0]?.value ?? '');
 
   if (SHELLS.has(program)) return shellScript(args, input, genuine);

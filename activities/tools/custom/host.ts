@@ -7,9 +7,9 @@ import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { messageOf } from '../../system/errors.ts';
 import { packageFile } from '../../system/home.ts';
-import type { Listed } from '../external/types.ts';
+import type { ListedTool } from '../external/types.ts';
 import type { ToolDefinition } from './define.ts';
-import type { Answer, Message, Order } from './messages.ts';
+import type { Answer, Message, HostRequest } from './messages.ts';
 
 const GRACE_MS = 1000;
 const MAX_RESULT = 10_000_000;
@@ -29,7 +29,7 @@ const definitionSchema = z.object({
 
 const abandoned = new AbortController();
 
-async function obey({ module, call }: Order): Promise<Answer> {
+async function handleRequest({ module, call }: HostRequest): Promise<Answer> {
   const tools = await load(module);
   if (!call) return { type: 'listed', tools: tools.map(describe) };
 
@@ -62,7 +62,7 @@ async function load(module: string): Promise<ToolDefinition[]> {
   return tools;
 }
 
-function describe({ name, description, input, readOnly, idempotent }: ToolDefinition): Listed {
+function describe({ name, description, input, readOnly, idempotent }: ToolDefinition): ListedTool {
   const schema = z.toJSONSchema(input, { io: 'input', unrepresentable: 'any' });
   return { name, description, schema, repeatable: readOnly === true || idempotent === true };
 }
@@ -81,8 +81,11 @@ process.on('uncaughtException', (error) => {
   console.error(messageOf(error));
   process.exit(1);
 });
-const [order] = (await once(process, 'message')) as [Order];
+const [order] = (await once(process, 'message')) as [HostRequest];
 await send(
-  await obey(order).catch((error: unknown): Answer => ({ type: 'failed', message: messageOf(error) })),
+  await handleRequest(order).catch((error: unknown): Answer => ({
+    type: 'failed',
+    message: messageOf(error),
+  })),
 );
 process.exit(0);

@@ -1,14 +1,14 @@
-import type { Input, Listed } from '../external/types.ts';
+import type { Input, ListedTool } from '../external/types.ts';
 import type { ToolContext } from './define.ts';
 
 /** The one thing that a host process is started for: to list a module's tools, or with `call`, to run one. */
-export interface Order {
+export interface HostRequest {
   module: string;
   call?: { name: string; input: Input; context: Omit<ToolContext, 'signal'> };
 }
 
 export type Answer =
-  | { type: 'listed'; tools: Listed[] }
+  | { type: 'listed'; tools: ListedTool[] }
   | { type: 'returned'; text: string }
   | { type: 'failed'; message: string };
 

@@ -7,12 +7,12 @@ import { BelayError } from '../../system/errors.ts';
 import { packageFile } from '../../system/home.ts';
 import { maskSecrets } from '../../system/secrets.ts';
 import { OutputTail } from '../external/output-tail.ts';
-import type { Cut, Source } from '../external/types.ts';
-import type { Answer, Message, Order } from './messages.ts';
+import type { UnansweredCall, Source } from '../external/types.ts';
+import type { Answer, Message, HostRequest } from './messages.ts';
 
 const LOAD_TIMEOUT_MS = 30_000;
 const RUN_TIMEOUT_MS = 10 * 60_000;
-/** The host ends itself sooner, unless the tool never yields. */
+/** The host process normally exits sooner. This is for a tool that blocks its event loop. */
 const KILL_AFTER_MS = 2000;
 
 export const customSource: Source = {
@@ -41,7 +41,11 @@ export const customSource: Source = {
 };
 
 /** The module comes from the user's checkout, never from the agent's copy: it runs outside the sandbox. */
-async function askHost(work: Work, order: Order, signal?: AbortSignal): Promise<Answer | Cut> {
+async function askHost(
+  work: Work,
+  order: HostRequest,
+  signal?: AbortSignal,
+): Promise<Answer | UnansweredCall> {
   const env = await loadEnvironment(work.home, work.spec);
   const { secrets } = splitEnvironment(env, []);
   const mask = (text: string): string => maskSecrets(text, [...secrets, ...work.secrets()]).toWellFormed();
@@ -60,8 +64,8 @@ async function askHost(work: Work, order: Order, signal?: AbortSignal): Promise<
 
   let deadline: NodeJS.Timeout | undefined;
   let interrupt = (): void => {};
-  const answer = await new Promise<Answer | Cut>((settle) => {
-    const allow = (ms: number): void => {
+  const answer = await new Promise<Answer | UnansweredCall>((settle) => {
+    const setDeadline = (ms: number): void => {
       clearTimeout(deadline);
       deadline = setTimeout(
         () => settle({ why: `It took more than ${ms / 1000} s.`, worthRetrying: false }),
@@ -71,13 +75,13 @@ async function askHost(work: Work, order: Order, signal?: AbortSignal): Promise<
     interrupt = () => settle({ why: 'The user interrupted it.', worthRetrying: false });
     if (signal?.aborted) return interrupt();
     signal?.addEventListener('abort', interrupt);
-    allow(LOAD_TIMEOUT_MS);
+    setDeadline(LOAD_TIMEOUT_MS);
     host.on('message', (message: Message) =>
-      message.type === 'running' ? allow(message.timeoutMs ?? RUN_TIMEOUT_MS) : settle(message),
+      message.type === 'running' ? setDeadline(message.timeoutMs ?? RUN_TIMEOUT_MS) : settle(message),
     );
     host.on('error', ({ message }) => settle({ why: message, worthRetrying: true }));
     host.on('close', () => settle({ why: `Its process died.${output.quote(mask)}`, worthRetrying: true }));
-    host.send({ ...order, module: resolve(cwd, order.module) } satisfies Order);
+    host.send({ ...order, module: resolve(cwd, order.module) } satisfies HostRequest);
   });
   clearTimeout(deadline);
   signal?.removeEventListener('abort', interrupt);
@@ -88,7 +92,7 @@ async function askHost(work: Work, order: Order, signal?: AbortSignal): Promise<
   return 'text' in answer ? { ...answer, text: mask(answer.text) } : answer;
 }
 
-/** Once the host has ended, its pid may be another's. */
+/** Does nothing once the host has exited, because its pid may have been reused. */
 function killGroup({ pid, exitCode, signalCode }: ChildProcess): void {
   try {
     if (pid && exitCode === null && signalCode === null) process.kill(-pid, 'SIGKILL');

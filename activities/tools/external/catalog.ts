@@ -15,7 +15,7 @@ import type { ExternalTool, Origin } from './types.ts';
 
 /** What each origin listed when it last answered. */
 const LISTINGS = 'tool-listings';
-/** What stands behind each list of tools that a chain has been given. */
+/** For each list of tools offered to a chain, the servers and modules that they came from. */
 const CATALOGS = 'tool-catalogs';
 const MAX_TOOLS = 500;
 const MAX_WARNING = 2000;

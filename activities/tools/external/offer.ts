@@ -2,15 +2,21 @@ import { clip, oneLine } from '../../../workflows/protocol/text.ts';
 import { messageOf } from '../../system/errors.ts';
 import { sha256 } from '../../system/hash.ts';
 import { adaptSchema } from './schema.ts';
-import type { ExternalTool, Listed, Origin } from './types.ts';
+import type { ExternalTool, ListedTool, Origin } from './types.ts';
 
 /** OpenAI's limit, and the lower of the two providers'. */
 const MAX_NAME = 64;
 const HASH_LENGTH = 8;
 const MAX_DESCRIPTION = 8000;
 
-/** Puts what an origin lists into a form that models take. A tool that has none is left out, with a warning. */
-export function offerTools(origin: Origin, listed: Listed[]): { tools: ExternalTool[]; warnings: string[] } {
+/**
+ * Converts an origin's tools to the form that model APIs accept. One that cannot be converted is left out, with a
+ * warning.
+ */
+export function offerTools(
+  origin: Origin,
+  listed: ListedTool[],
+): { tools: ExternalTool[]; warnings: string[] } {
   const tools: ExternalTool[] = [];
   const warnings: string[] = [];
   const ownNames = new Set(listed.map(({ name }) => name));
@@ -33,7 +39,7 @@ export function offerTools(origin: Origin, listed: Listed[]): { tools: ExternalT
   return { tools, warnings };
 }
 
-/** How the names of a server's tools begin. As a rule, it covers all of them. */
+/** The prefix of a server's tool names. Used as a permission rule, it covers all of them. */
 export function serverPrefix(server: string): string {
   return `mcp__${plain(server)}`;
 }

@@ -44,7 +44,7 @@ function fieldsOf(schema: Schema, root: Schema, depth: number): Fields {
     properties: isSchema(schema.properties) ? schema.properties : {},
     required: listOf(schema.required),
   };
-  const always = [own, ...branches(schema.allOf), ...branches([referent(schema.$ref, root)])];
+  const always = [own, ...branches(schema.allOf), ...branches([resolveRef(schema.$ref, root)])];
   const choices = [...branches(schema.anyOf), ...branches(schema.oneOf)];
   const inEveryChoice = choices[0]?.required.filter((name) =>
     choices.every(({ required }) => required.includes(name)),
@@ -63,7 +63,7 @@ function either(forms: unknown[]): unknown {
   return forms.length === 1 ? forms[0] : { anyOf: forms };
 }
 
-function referent(ref: unknown, root: Schema): unknown {
+function resolveRef(ref: unknown, root: Schema): unknown {
   if (typeof ref !== 'string') return undefined;
   const [, ...steps] = ref.split('/');
   const found = steps.reduce<unknown>((at, step) => (isSchema(at) ? at[step] : undefined), root);

@@ -6,7 +6,7 @@ import { maskSecrets } from '../../system/secrets.ts';
 import { type SessionTool, sessionTool } from '../session/context.ts';
 import type { ToolResult } from '../tool.ts';
 import { sourceOf } from './sources.ts';
-import type { Cut, ExternalTool, Input } from './types.ts';
+import type { UnansweredCall, ExternalTool, Input } from './types.ts';
 
 /** Lets the permission pipeline treat an external tool like any other. */
 export function asSessionTool(tool: ExternalTool): SessionTool {
@@ -27,21 +27,21 @@ export function asSessionTool(tool: ExternalTool): SessionTool {
   });
 }
 
-/** The call leaves a second time only if the tool has declared that harmless. */
+/** Sends the call at most once, unless the tool has declared that repeating it is harmless. */
 async function callOnce(work: Work, tool: ExternalTool, input: Input): Promise<ToolResult> {
   const source = await sourceOf(tool.origin);
   const attempt = randomUUID();
   // Of all attempts, on however many workers, only one finds its own id in the record.
   const isFirst = (await recorded(work, `${work.key}-intent`, () => Promise.resolve(attempt))) === attempt;
-  if (!isFirst && !tool.repeatable) return unknown(tool, 'The worker that made it stopped.');
+  if (!isFirst && !tool.repeatable) return describeUnanswered(tool, 'The worker that made it stopped.');
 
-  const send = (): Promise<ToolResult | Cut> => source.call(work, tool, input);
+  const send = (): Promise<ToolResult | UnansweredCall> => source.call(work, tool, input);
   let outcome = await send();
   if ('why' in outcome && outcome.worthRetrying && tool.repeatable) outcome = await send();
-  return 'why' in outcome ? unknown(tool, outcome.why) : outcome;
+  return 'why' in outcome ? describeUnanswered(tool, outcome.why) : outcome;
 }
 
-function unknown({ repeatable }: ExternalTool, why: string): ToolResult {
+function describeUnanswered({ repeatable }: ExternalTool, why: string): ToolResult {
   const advice = repeatable
     ? 'It is safe to make again.'
     : 'Its outcome is unknown: it may have had all, part or none of its effect. Check before you make it again.';

@@ -11,7 +11,7 @@ export interface Origin {
 }
 
 /** A tool as its server or module describes it. */
-export interface Listed {
+export interface ListedTool {
   name: string;
   description: string;
   schema: unknown;
@@ -19,7 +19,7 @@ export interface Listed {
   repeatable: boolean;
 }
 
-/** A tool as a chain was given it. */
+/** An external tool as it was offered to the model when the chain started. */
 export interface ExternalTool {
   origin: Origin;
   /** What its server or module calls it. */
@@ -32,8 +32,8 @@ export interface ExternalTool {
 
 export type Input = Record<string, unknown>;
 
-/** A call that left and got no answer. */
-export interface Cut {
+/** A call that was sent but got no answer, so its outcome is unknown. */
+export interface UnansweredCall {
   why: string;
   /** Whether another try stands a better chance. It does not after a timeout. */
   worthRetrying: boolean;
@@ -41,6 +41,6 @@ export interface Cut {
 
 /** What each kind of origin provides. */
 export interface Source {
-  list(work: Work, origin: string): Promise<Listed[]>;
-  call(work: Work, tool: ExternalTool, input: Input): Promise<ToolResult | Cut>;
+  list(work: Work, origin: string): Promise<ListedTool[]>;
+  call(work: Work, tool: ExternalTool, input: Input): Promise<ToolResult | UnansweredCall>;
 }

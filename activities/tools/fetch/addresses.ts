@@ -15,8 +15,8 @@ const PRIVATE = [
 /** Such as `10.0.0.5`, `10.0.*` or `[::1]`. */
 const ADDRESS_PATTERN = /^(\d+\.[\d.*]+|\[.*\])$/;
 
-export const isPrivate = among(PRIVATE);
-const isLoopback = among(LOOPBACK);
+export const isPrivate = rangeMatcher(PRIVATE);
+const isLoopback = rangeMatcher(LOOPBACK);
 
 /** The address that a URL's host is, if it is not a name. */
 export function addressIn({ hostname }: URL): string | undefined {
@@ -68,7 +68,7 @@ function allowedHosts({ rules, allowHosts }: Policy): string[] {
 }
 
 /** An IPv4 range also covers its addresses when they are written as IPv6. */
-function among(ranges: string[]): (address: string) => boolean {
+function rangeMatcher(ranges: string[]): (address: string) => boolean {
   const family = (address: string) => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
   const list = new BlockList();
   for (const [network = '', bits] of ranges.map((range) => range.split('/')))

@@ -23,7 +23,7 @@ const HEADERS = {
 
 export interface Network {
   policy: Policy;
-  /** Ports of this machine that the user has opened, and those that nothing opens. */
+  /** Local ports that the user has allowed, and Belay's own, which no setting opens. */
   allowPorts: number[];
   ownPorts: number[];
   resolve(name: string): Promise<LookupAddress[]>;

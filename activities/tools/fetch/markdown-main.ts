@@ -21,7 +21,7 @@ const turndown = new Turndown({
   headingStyle: 'atx',
   bulletListMarker: '-',
 });
-// The reader is a model, to which `snake\_case` is only a misspelling.
+// Do not escape Markdown: a model would read `snake\_case` as a misspelling.
 turndown.escape = (text) => text;
 
 function rule(names: RegExp, replacement: (content: string, node: Element) => string): void {

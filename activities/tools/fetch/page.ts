@@ -9,7 +9,7 @@ import { MAX_BYTES, type Network, download } from './download.ts';
 const TIME_LIMIT_MS = 30_000;
 const CONVERSION_MB = 512;
 
-/** A URL's text, as Markdown if it is HTML. Whatever goes wrong is the model's to act on. */
+/** A URL's text, as Markdown if it is HTML. Failures become a `ToolError`, so that the model can act on them. */
 export async function fetchPage(start: URL, network: Network, limitMs = TIME_LIMIT_MS): Promise<ToolResult> {
   const timeout = AbortSignal.timeout(limitMs);
   const signal = AbortSignal.any([network.signal, timeout]);

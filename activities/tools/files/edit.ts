@@ -28,7 +28,7 @@ export const editTool = tool({
   ],
   readOnly: false,
   summary: ({ path }) => `edit ${path}`,
-  // A failed edit quotes the file, so it needs leave to read as well.
+  // A failed edit quotes the file, so it needs read permission too.
   access: ({ path }) => [
     { kind: 'write', path },
     { kind: 'read', path },

@@ -1,10 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 
-/** A file's text in a form from which every byte can be had again. */
+/** A file's text, decoded so that encoding it again gives exactly the same bytes. */
 export interface TextFile {
   /** Without the BOM. Where the file is not valid UTF-8, each byte stands as one character. */
   text: string;
-  /** Ordinary text in the form of `text`. */
+  /**
+   * Converts an ordinary string to the representation that `text` uses, so that it can be searched for or
+   * inserted.
+   */
   spell(text: string): string;
   /** The bytes of a changed `text`, with the BOM that the file had. */
   encode(text: string): Buffer;

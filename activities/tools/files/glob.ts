@@ -35,7 +35,10 @@ export const globTool = tool({
   },
 });
 
-/** A pattern that starts outside the folder brings its own, which is then the one that needs permission. */
+/**
+ * Splits an absolute or `../` pattern into a folder and the rest, so that permission is checked for the folder
+ * that is really searched.
+ */
 function locate({ pattern, path = '.' }: { pattern: string; path?: string }): {
   pattern: string;
   path: string;

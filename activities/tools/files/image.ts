@@ -5,7 +5,7 @@ import { ToolError, type ToolResult } from '../tool.ts';
 import type { Found } from './open.ts';
 import { showSize } from './paths.ts';
 
-/** What the API takes however many images a request holds. */
+/** The longest side that the API accepts, however many images a request holds. */
 const MAX_SIDE = 2000;
 /** 4 MB as base64, under the API's 5 MB for one image. */
 const MAX_SENT_BYTES = 3 * 2 ** 20;

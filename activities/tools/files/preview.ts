@@ -6,7 +6,7 @@ import { showPath, showSize } from './paths.ts';
 import { sharedEnds } from './replace.ts';
 
 const CONTEXT = 3;
-/** For all the files together. Past it, a diff is coarser but still whole. */
+/** The time to diff all the files. After it, a file is shown as one large hunk. */
 const TIME_LIMIT_MS = 1000;
 
 /** The unified diff that a person approves. It is never clipped, and may hold terminal escapes. */

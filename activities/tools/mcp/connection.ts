@@ -26,8 +26,8 @@ import { asTexts, loadDefinition } from './definitions.ts';
 
 const STARTUP_TIMEOUT_MS = 30_000;
 const CALL_TIMEOUT_MS = 10 * 60_000;
-/** For a ping, and for a goodbye. */
-const BRIEF_MS = 5000;
+/** The timeout for a ping, and for ending an HTTP session. */
+const SHORT_TIMEOUT_MS = 5000;
 const MAX_ERROR = 1000;
 
 export interface Connection {
@@ -37,7 +37,7 @@ export interface Connection {
   answers(): Promise<boolean>;
   /** Takes the session's and the server's secrets out of what the server said. */
   mask: (text: string) => string;
-  /** Words the failure of a request that had `timeoutMs`, with the last that the server wrote to stderr. */
+  /** Describes a failed request whose limit was `timeoutMs`, with the end of the server's stderr. */
   explain(error: unknown, timeoutMs: number): string;
   close(): Promise<void>;
 }
@@ -79,13 +79,13 @@ export async function connectTo({ home, spec, secrets: shared }: Work, name: str
       call: server.timeout ?? CALL_TIMEOUT_MS,
     },
     isOpen: () => client.transport !== undefined,
-    answers: () => client.ping({ timeout: BRIEF_MS }).then(() => true, isSignOfLife),
+    answers: () => client.ping({ timeout: SHORT_TIMEOUT_MS }).then(() => true, isSignOfLife),
     mask,
     explain: (error, timeoutMs) => clip(mask(describe(error, timeoutMs)), MAX_ERROR) + stderr.quote(mask),
     async close() {
       if (transport instanceof StreamableHTTPClientTransport) {
         const goodbye = transport.terminateSession().catch(() => {}); // The server may be gone.
-        await Promise.race([goodbye, sleep(BRIEF_MS, undefined, { ref: false })]);
+        await Promise.race([goodbye, sleep(SHORT_TIMEOUT_MS, undefined, { ref: false })]);
       }
       await client.close();
       await transport.close();
@@ -118,7 +118,7 @@ async function expire(ms: number): Promise<never> {
   throw new SdkError(SdkErrorCode.RequestTimeout, 'timed out');
 }
 
-/** Not every server, nor every version of the protocol, has `ping`. */
+/** An error reply to `ping` still shows that the server is alive: not every server or protocol version supports it. */
 function isSignOfLife(error: unknown): boolean {
   return (
     error instanceof ProtocolError ||

@@ -50,7 +50,7 @@ function describe(block: ContentBlock): string {
   }
 }
 
-/** It goes the way of an image file, so that a damaged or huge one never reaches the API. */
+/** Decodes and scales the image as `read` does, so that a damaged or huge one never reaches the API. */
 async function showImage({ data, mimeType }: { data: string; mimeType: string }): Promise<ToolResult> {
   const folder = await mkdtemp(join(tmpdir(), 'belay-image-'));
   try {

@@ -37,7 +37,10 @@ export function usableServers(servers: Servers, shell: Environment): { usable: S
   return { usable: Object.fromEntries(usable), notes };
 }
 
-/** Returns the secrets in them, since a command too may print one, by reading the file that holds it. */
+/**
+ * Saves the definitions and returns their secrets for masking, since a command could print one by reading the
+ * file that holds it.
+ */
 export async function saveDefinitions(home: Home, spec: Spec, shell: Environment): Promise<string[]> {
   const entries = Object.entries(spec.settings.mcpServers).map(([name, config]): [string, Definition] => {
     const { server, used } = expand(config, shell, spec.workspace.repo.root);
@@ -74,7 +77,8 @@ function expand(
   shell: Environment,
   checkout: string,
 ): { server: ServerConfig; used: Environment } {
-  // To name a secret here is to pass it, except for those that are never passed.
+  // A definition may use any secret by naming it, except those that Belay never passes on, such as its own API
+  // keys.
   const { passed } = splitEnvironment(shell, Object.keys(shell));
   const variables = new Map(
     Object.entries({ ...passed, CLAUDE_PROJECT_DIR: checkout, BELAY_WORKSPACE: WORKSPACE }),

@@ -2,7 +2,10 @@ import type { Work } from '../../session/work.ts';
 import type { Store } from '../../store/store.ts';
 import type { Connection } from './connection.ts';
 
-/** For a session that is parked, was terminated, or ended on another worker. Its next call starts the server again. */
+/**
+ * Idle servers are closed after this long, since their session may be parked, terminated or on another worker.
+ * The next call starts them again.
+ */
 const IDLE_MS = 60 * 60_000;
 
 interface Slot {
@@ -11,7 +14,7 @@ interface Slot {
   idle?: NodeJS.Timeout;
 }
 
-/** For each worker, known by its store: the slots of each session, by server. */
+/** Connections by worker (identified by its store), then by session, then by server. */
 const pools = new WeakMap<Store, Map<string, Map<string, Slot>>>();
 
 /** Runs `use` with the session's connection to a server, which `open` makes if there is no live one. */
@@ -24,7 +27,7 @@ export async function withConnection<T>(
   const slot = slotOf(work, server);
   clearTimeout(slot.idle);
   // A server that is busy with another call may be slow to answer a ping, and is not to be restarted for that.
-  slot.connection = revive(slot.connection, slot.users++ === 0, open);
+  slot.connection = reuseOrReconnect(slot.connection, slot.users++ === 0, open);
   try {
     return await use(await slot.connection);
   } finally {
@@ -32,7 +35,7 @@ export async function withConnection<T>(
   }
 }
 
-/** A subagent has used its parent's servers, which stay. */
+/** Closes the session's own servers. A subagent shares its parent's, so it closes none. */
 export async function closeServers({ store, session }: Work): Promise<void> {
   const slots = pools.get(store)?.get(session.uuid);
   pools.get(store)?.delete(session.uuid);
@@ -54,7 +57,7 @@ function slotOf({ store, session, spec }: Work, server: string): Slot {
   return slot;
 }
 
-async function revive(
+async function reuseOrReconnect(
   earlier: Promise<Connection> | undefined,
   mayPing: boolean,
   open: () => Promise<Connection>,

@@ -2,7 +2,7 @@ import { ProtocolError } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import type { Work } from '../../session/work.ts';
 import { BelayError } from '../../system/errors.ts';
-import type { Cut, Listed, Source } from '../external/types.ts';
+import type { UnansweredCall, ListedTool, Source } from '../external/types.ts';
 import type { ToolResult } from '../tool.ts';
 import { type Connection, connectTo, isTimeout } from './connection.ts';
 import { toToolResult } from './content.ts';
@@ -11,7 +11,7 @@ import { withConnection } from './pool.ts';
 
 const MAX_PAGES = 100;
 
-/** Looser than the client's own schema, by which one odd tool would cost a server all the others. */
+/** Looser than the client's own schema, which would reject a server's whole list for one malformed tool. */
 const pageSchema = z.object({
   tools: z.array(
     z.object({
@@ -49,15 +49,15 @@ function connected<T>(work: Work, server: string, use: (connection: Connection) 
   return withConnection(work, server, () => connectTo(work, server), use);
 }
 
-async function listTools(connection: Connection): Promise<Listed[]> {
+async function listTools(connection: Connection): Promise<ListedTool[]> {
   const { client, timeouts } = connection;
   if (!client.getServerCapabilities()?.tools) return [];
   const options = { timeout: timeouts.startup, signal: AbortSignal.timeout(timeouts.startup) };
-  const listed: Listed[] = [];
+  const listed: ListedTool[] = [];
   for (let pages = 0, cursor: string | undefined; pages < MAX_PAGES; pages++) {
     const page = await client.request({ method: 'tools/list', params: { cursor } }, pageSchema, options);
     for (const { name, description, inputSchema, annotations, execution } of page.tools) {
-      // Such a tool answers no plain call.
+      // A tool that must run as an MCP task cannot be called directly.
       if (execution.taskSupport === 'required') continue;
       const repeatable = annotations.readOnlyHint === true || annotations.idempotentHint === true;
       listed.push(mapTexts({ name, description, schema: inputSchema, repeatable }, connection.mask));
@@ -73,7 +73,7 @@ async function callTool(
   name: string,
   input: Record<string, unknown>,
   signal: AbortSignal,
-): Promise<ToolResult | Cut> {
+): Promise<ToolResult | UnansweredCall> {
   const timeout = connection.timeouts.call;
   try {
     const result = await toToolResult(

@@ -10,7 +10,7 @@ import type { FileContext } from '../tool.ts';
 
 const MAX_FILES = 100_000;
 const MAX_FILE_BYTES = 512 * 1024;
-/** What programs write. It is large, and never the answer to a question in words. */
+/** Generated files, which are large and never what a search by topic is after. */
 const GENERATED = /(\.min\.(js|css)|\.map|\.svg|\.lock|-lock\.(json|yaml)|\/go\.sum)$/;
 const BLOCK_CHARACTERS = 100_000;
 
@@ -33,9 +33,9 @@ export function factSources(facts: Fact[]): Source[] {
   }));
 }
 
-/** The chains that came before the one at `head`. The model has that one in front of it. */
+/** The chains before the one at `head`, which the model can already see. */
 export async function pastSources(transcripts: Transcripts, head: string): Promise<Source[]> {
-  // What lies behind damage is lost to the search, but the rest is not.
+  // Skip a damaged chain and all before it, but still search the later ones.
   const read = (hash: string) => transcripts.read(hash).catch(() => undefined);
   const sources: Source[] = [];
   for (let chain = await read(head); chain?.root.earlier; chain = await read(chain.root.earlier)) {

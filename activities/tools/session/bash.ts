@@ -85,7 +85,10 @@ async function describeChanges({ work, files }: SessionContext): Promise<string>
   return `Files changed in this step: ${changed.map(({ path, status }) => `${path} (${status})`).join(', ')}.`;
 }
 
-/** A person can open a host with one answer, unless a rule denies it. Local ports are for the configuration. */
+/**
+ * Offers to allow the hosts that the sandbox refused, unless a rule denies them. Only the configuration can open
+ * a local port.
+ */
 function askForHosts(command: string, refused: string[], policy: Policy): Effect | undefined {
   const hosts = refused
     .filter((host) => /^[\w.-]+$/.test(host) && decide([{ kind: 'host', host }], policy).verdict !== 'deny')

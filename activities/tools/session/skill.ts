@@ -53,7 +53,7 @@ export async function skillsOf(work: Work): Promise<{ skills: Skill[]; problems:
   ]);
   const closed = catalog.skills.filter(({ file }) => !mayRead(file, policy));
   return {
-    // A subagent's task is a model's words, and not a person's.
+    // Manual skills are for people to invoke, and a subagent's task is written by a model.
     skills: catalog.skills.filter((skill) => !closed.includes(skill) && !(role && skill.manual)),
     problems: [
       ...catalog.problems,

@@ -41,7 +41,7 @@ export function canDraw(): boolean {
   return out.isTerminal && process.stdin.isTTY === true;
 }
 
-/** The options of `run`, but for the defaults. */
+/** Adds the options of `run`, with help texts that give a conversation's defaults. */
 function addConversationFlags(command: Command, leftOut: string[]): Command {
   for (const option of addSessionFlags(new Command()).options) {
     if (leftOut.includes(option.long ?? '')) continue;

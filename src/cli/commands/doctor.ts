@@ -17,7 +17,7 @@ interface Flags extends JsonFlag {
 }
 
 export function doctor(program: Command): void {
-  define(program, 'doctor', 'check each thing that a session needs, and say how to mend it')
+  define(program, 'doctor', 'check each thing that a session needs, and say how to fix it')
     .option('--repo <dir>', 'the repository (default: this one)')
     .option('--prompt', 'print the system prompt that a session here would get')
     .action(async (flags: Flags) => {

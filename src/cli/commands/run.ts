@@ -20,7 +20,7 @@ export function run(program: Command): void {
   );
   addSessionFlags(command).action(async (task: string | undefined, flags: SessionFlags) => {
     const options = await startOptions(task, flags);
-    await withClient(async (client) => followOrDetach(await starting(client.start(options)), flags));
+    await withClient(async (client) => followOrDetach(await withDetachNotice(client.start(options)), flags));
   });
 }
 
@@ -34,7 +34,7 @@ export function attach(program: Command): void {
 }
 
 /** Ctrl-C at this point must not leave the user believing that nothing runs. */
-export function starting(start: Promise<Session>): Promise<Session> {
+export function withDetachNotice(start: Promise<Session>): Promise<Session> {
   const leave = (): void => {
     err.print(['Detached. If the session had already started, it goes on: ', belay('ls')]);
     process.exit(EXIT.detached);

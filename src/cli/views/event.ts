@@ -59,7 +59,7 @@ export function eventView(event: SessionEvent, whole = false): Text {
         dim(`  ${oneLine(event.detail, LINE_LIMIT)}`),
       );
     case 'breaker':
-      return mark(yellow('!'), `Gave up mending "${event.fault}" after ${plural(event.tries, 'attempt')}`);
+      return mark(yellow('!'), `Gave up fixing "${event.fault}" after ${plural(event.tries, 'attempt')}`);
     case 'compacted':
       return dim(mark('·', `Compacted the conversation from ${event.before} to ${event.after} tokens`));
     case 'rewound':

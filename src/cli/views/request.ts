@@ -18,7 +18,7 @@ export function requestView(id: string, request: Request): Text {
       requestHeading(request),
       detail !== '' && block(detail, yellow('  │ '), style),
       whole && ['  ', yellow('This is clipped. '), 'See all of it: ', belay('show', id, request.id)],
-      // Its start may have scrolled out of sight, perhaps by design.
+      // Say how long it was: blank lines could be used to scroll a dangerous start out of sight.
       lines > 20 && dim(`  That was ${plural(lines, 'line')}.`),
       ...options.map((option, at) => block(`${at + 1}. ${option}`)),
       session !== id && dim(`  Asked by ${session}.`),

@@ -13,7 +13,7 @@ const MESSAGE_LINES = 12;
 /** Laid out only if it is shown, and again when the screen changes width. */
 export type Entry = (columns: number) => Text;
 
-/** `me` is the person at this terminal, whose name goes without saying. */
+/** `me` is the person at this terminal, whose name is not shown. */
 export function entryOf(event: SessionEvent, before: Progress, me: string): Entry | undefined {
   switch (event.type) {
     case 'started':
@@ -39,7 +39,7 @@ export function entryOf(event: SessionEvent, before: Progress, me: string): Entr
       return event.state === 'running' ? undefined : () => eventView(event);
     case 'ended':
       return before.phase === 'ended' ? undefined : () => ['\n', eventView(event)];
-    // These show below the transcript for as long as they hold.
+    // These are shown in the live frame below the transcript, or not at all.
     case 'delta':
     case 'output':
     case 'tool-started':
@@ -73,12 +73,12 @@ export function warningView(text: string): Text {
   return [yellow('! '), text.trimEnd().replaceAll('\n', '\n  ')];
 }
 
-/** Some models say all that they have to say between calls as thinking. */
+/** Falls back to the thinking, because some models write no text between calls. */
 function replyView({ text, thinking }: Event<'reply'>, columns: number): Text {
   return ['\n', proseView(text, columns) || dim(block(oneLine(thinking, THINKING_LIMIT)))];
 }
 
-/** What a call returns without printing it, such as a file's text, is not worth a screen. */
+/** Shows a result only for an error, a diff or a command's output. A file's text, say, would fill the screen. */
 function toolView(event: Event<'tool-ended'>, { calls }: Progress): Text {
   const hasPrinted = calls.some(({ id, output }) => id === event.call && output !== '');
   const body = (event.isError || hasPrinted || event.diff) && eventView(event);

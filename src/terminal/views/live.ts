@@ -16,7 +16,7 @@ export const SPINNER_MS = 160;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const OUTPUT_LINES = 6;
 const PLAN_LINES = 5;
-/** From this share on, a meter is worth a look. */
+/** A meter turns yellow at this share of its limit. */
 const NEARLY_FULL = 0.8;
 
 export function spinner(now: number): Text {

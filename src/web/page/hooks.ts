@@ -21,7 +21,7 @@ export function useFetched<T>(path: string | undefined, version?: unknown): Load
 /** The same, kept up to date. The last value stays through a failure. */
 export function usePolled<T>(path: string): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
-  const version = useFirings(changes, 'change') + useFirings(document, 'visibilitychange');
+  const version = useEventCount(changes, 'change') + useEventCount(document, 'visibilitychange');
   useTask(
     async (signal) => {
       while (!signal.aborted) {
@@ -38,7 +38,7 @@ export function usePolled<T>(path: string): Loaded<T> {
 export function useLog(id: string, hasEnded: boolean): Log {
   const [log] = useState(() => new Log());
   const [, setLastId] = useState<string>();
-  const shown = useFirings(document, 'visibilitychange');
+  const shown = useEventCount(document, 'visibilitychange');
   useTask(
     async (signal) => {
       for (; !signal.aborted && !document.hidden; await sleep(POLL_MS)) {
@@ -65,7 +65,7 @@ export interface Submission {
   run: (work: () => Promise<unknown>) => void;
 }
 
-/** What a person has set off: whether it is under way, and why it failed. */
+/** Tracks an action that the user started: whether it is running, and why it failed. */
 export function useSubmission(): Submission {
   const [state, setState] = useState<Omit<Submission, 'run'>>({ busy: false });
   function run(work: () => Promise<unknown>): void {
@@ -80,7 +80,7 @@ export function useSubmission(): Submission {
 }
 
 /** How often an event has fired. */
-export function useFirings(target: EventTarget, type: string): number {
+export function useEventCount(target: EventTarget, type: string): number {
   const [count, setCount] = useState(0);
   useTask((signal) => target.addEventListener(type, () => setCount((count) => count + 1), { signal }), []);
   return count;

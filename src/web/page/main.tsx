@@ -1,7 +1,7 @@
 import { type VNode, render } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Overview } from '../protocol.ts';
-import { useFirings, usePolled, useTask } from './hooks.ts';
+import { useEventCount, usePolled, useTask } from './hooks.ts';
 import { Inbox } from './inbox.tsx';
 import { NewSession } from './new-session.tsx';
 import { Problem } from './parts.tsx';
@@ -16,7 +16,7 @@ const PAGES = [
 ];
 
 function App(): VNode {
-  useFirings(window, 'hashchange');
+  useEventCount(window, 'hashchange');
   const [, page = '', id, tab] = location.hash.split('/');
   const { value: overview, error } = usePolled<Overview>('/overview');
   const waiting = overview?.inbox.length ?? 0;

@@ -11,7 +11,7 @@ const MAX_PARSED = 20_000;
 export function Markdown({ text }: { text: string }): VNode {
   return useMemo(() => {
     try {
-      if (text.length <= MAX_PARSED) return <div class="prose">{all(Lexer.lex(visible(text)))}</div>;
+      if (text.length <= MAX_PARSED) return <div class="prose">{renderTokens(Lexer.lex(visible(text)))}</div>;
     } catch {
       // Nested too deeply to parse.
     }
@@ -19,23 +19,23 @@ export function Markdown({ text }: { text: string }): VNode {
   }, [text]);
 }
 
-function all(tokens: Token[]): ComponentChild[] {
-  return (tokens as MarkedToken[]).map(one);
+function renderTokens(tokens: Token[]): ComponentChild[] {
+  return (tokens as MarkedToken[]).map(renderToken);
 }
 
-function one(token: MarkedToken): ComponentChild {
+function renderToken(token: MarkedToken): ComponentChild {
   switch (token.type) {
     case 'paragraph':
-      return <p>{all(token.tokens)}</p>;
+      return <p>{renderTokens(token.tokens)}</p>;
     case 'heading':
-      return <h3>{all(token.tokens)}</h3>;
+      return <h3>{renderTokens(token.tokens)}</h3>;
     case 'blockquote':
-      return <blockquote>{all(token.tokens)}</blockquote>;
+      return <blockquote>{renderTokens(token.tokens)}</blockquote>;
     case 'code':
       // The language is shown, so that nothing in a plan is hidden from the person who approves it.
       return <pre data-language={token.lang}>{token.text}</pre>;
     case 'list': {
-      const items = token.items.map((item) => <li>{all(item.tokens)}</li>);
+      const items = token.items.map((item) => <li>{renderTokens(item.tokens)}</li>);
       return token.ordered ? <ol start={token.start || 1}>{items}</ol> : <ul>{items}</ul>;
     }
     case 'table':
@@ -43,30 +43,30 @@ function one(token: MarkedToken): ComponentChild {
         <table>
           <tr>
             {token.header.map((cell) => (
-              <th>{all(cell.tokens)}</th>
+              <th>{renderTokens(cell.tokens)}</th>
             ))}
           </tr>
           {token.rows.map((row) => (
             <tr>
               {row.map((cell) => (
-                <td>{all(cell.tokens)}</td>
+                <td>{renderTokens(cell.tokens)}</td>
               ))}
             </tr>
           ))}
         </table>
       );
     case 'strong':
-      return <strong>{all(token.tokens)}</strong>;
+      return <strong>{renderTokens(token.tokens)}</strong>;
     case 'em':
-      return <em>{all(token.tokens)}</em>;
+      return <em>{renderTokens(token.tokens)}</em>;
     case 'del':
-      return <del>{all(token.tokens)}</del>;
+      return <del>{renderTokens(token.tokens)}</del>;
     case 'codespan':
       return <code>{token.text}</code>;
     case 'link':
-      return token.text === token.href ? token.href : [all(token.tokens), ` (${token.href})`];
+      return token.text === token.href ? token.href : [renderTokens(token.tokens), ` (${token.href})`];
     case 'text':
-      return token.tokens ? all(token.tokens) : token.text;
+      return token.tokens ? renderTokens(token.tokens) : token.text;
     case 'escape':
       return token.text;
     case 'br':

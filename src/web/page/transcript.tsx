@@ -11,7 +11,7 @@ import { Markdown } from './markdown.tsx';
 import { Verbatim, sessionLink, useMore } from './parts.tsx';
 
 const ENTRIES_AT_FIRST = 200;
-/** Whoever has scrolled further than this from the end is reading, and is left there. */
+/** Stop following new entries once the user has scrolled this far from the end. */
 const FOLLOW_PX = 40;
 const MARKS = { open: '●', passed: '✓', failed: '✗' };
 
@@ -84,9 +84,9 @@ function eventView(event: SessionEvent): VNode | null {
   const by = 'by' in event && event.by ? ` by ${event.by}` : '';
   switch (event.type) {
     case 'started':
-      return said('Task', event.task);
+      return messageView('Task', event.task);
     case 'message':
-      return said(event.by ?? 'Message', event.text);
+      return messageView(event.by ?? 'Message', event.text);
     case 'reply':
       return (
         <>
@@ -116,7 +116,7 @@ function eventView(event: SessionEvent): VNode | null {
     case 'retry':
       return line(`${event.reason}; next try at ${clock(event.until)}. ${event.detail}`, 'warning');
     case 'breaker':
-      return line(`Gave up mending "${event.fault}" after ${plural(event.tries, 'attempt')}`, 'warning');
+      return line(`Gave up fixing "${event.fault}" after ${plural(event.tries, 'attempt')}`, 'warning');
     case 'compacted':
       return line(`Compacted the conversation from ${event.before} to ${event.after} tokens`);
     case 'rewound':
@@ -141,7 +141,7 @@ function eventView(event: SessionEvent): VNode | null {
   }
 }
 
-function said(who: string, text: string): VNode {
+function messageView(who: string, text: string): VNode {
   return (
     <p class="said">
       <strong>{visible(who)}</strong>
