@@ -35,7 +35,8 @@ try {
     packages: 'external',
     format: 'cjs',
     target: 'es2022',
-    minify: true,
+    // Names must be kept: a child workflow's type is its function's name.
+    minifyWhitespace: true,
     write: false,
   });
   const path = `workflows/released/frozen/${version}`;

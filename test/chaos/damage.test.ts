@@ -59,7 +59,7 @@ describe('after `belay down`, damage to the store and `belay up`', () => {
     await expectRanOnce(working);
   });
 
-  test("a session's record, outcomes and torn logs mend themselves", async () => {
+  test("a session's record, outcomes and torn logs repair themselves", async () => {
     await records.reaches('done');
     expect(await belay.client.list()).toContainEqual(
       expect.objectContaining({ id: records.id, state: 'done' }),
@@ -95,7 +95,7 @@ describe('after `belay down`, damage to the store and `belay up`', () => {
 
     /** Installs a newer build, whose workflow code is this one's after `change`. */
     function upgrade(change) {
-      for (const name of ['dist', 'package.json'])
+      for (const name of ['dist', 'package.json', 'skills'])
         cpSync(packageFile(name), join(installed, name), { recursive: true });
       const builtAt = Date.now();
       writeFiles(installed, {

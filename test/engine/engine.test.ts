@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { belayHome } from '../../activities/system/home.ts';
 import { identify } from '../../activities/system/process.ts';
-import { installedBuild } from '../../src/engine/build.ts';
+import { installedBuild } from '../../activities/system/build.ts';
 import { ask, socketPath } from '../../src/engine/control.ts';
 import { supervisorCommand } from '../../src/engine/engine.ts';
 import { engineStatus, ensureEngine, stopEngine } from '../../src/engine/index.ts';

@@ -1,14 +1,23 @@
-// A build migrates the store when it opens it. So that a test can leave a home to an older build, these stand-ins
-// for the library's client and session connect only when one of their methods is called.
+import { join } from 'node:path';
 import { connect } from '../../src/index.ts';
 
-export function lazyClient(env) {
+/**
+ * Stand-ins for the library's client and sessions, which connect when first used. `release` is the folder of another
+ * build, whose library is used until `upgrade`.
+ */
+export function lazyClient(env, release = undefined) {
   let connecting;
-  const connected = () => (connecting ??= connect({ env }));
+  const library = async () => (release ? import(join(release, 'dist/index.js')) : { connect });
+  const connected = () => (connecting ??= library().then(({ connect }) => connect({ env })));
+  const close = async () => (await connecting)?.close();
 
   function session(id) {
-    let found;
-    const get = async () => (found ??= await (await connected()).session(id));
+    let found, foundWith;
+    async function get() {
+      const client = await connected();
+      if (foundWith !== client) [found, foundWith] = [await client.session(id), client];
+      return found;
+    }
     async function* events(options) {
       yield* (await get()).events(options);
     }
@@ -19,7 +28,11 @@ export function lazyClient(env) {
     client: standIn(connected),
     session,
     isConnected: () => connecting !== undefined,
-    close: async () => (await connecting)?.close(),
+    close,
+    async upgrade() {
+      await close();
+      connecting = release = undefined;
+    },
   };
 }
 

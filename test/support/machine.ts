@@ -8,8 +8,8 @@ import { stopEngine } from '../../src/engine/index.ts';
 import { find, kill, survivors } from './processes.ts';
 import { eventually } from './wait.ts';
 
-/** One user's commands and processes. `program` is the `dist/belay.js` that runs where a call names no other. */
-export function openMachine(env, program = packageFile('dist/belay.js')) {
+/** One user's commands and processes. `program` gives the `dist/belay.js` that runs where a call names no other. */
+export function openMachine(env, program = () => packageFile('dist/belay.js')) {
   const paths = belayHome(env);
   const started = [];
 
@@ -35,7 +35,7 @@ export function openMachine(env, program = packageFile('dist/belay.js')) {
 
   /** Starts the built command, with its input left open. */
   function launch(args, options = {}) {
-    return launchProgram(process.execPath, [options.program ?? program, ...args], options);
+    return launchProgram(process.execPath, [options.program ?? program(), ...args], options);
   }
 
   /** Runs the built command to its end. */

@@ -7,11 +7,12 @@ import { runnerPaths } from '../../activities/runner/wire.ts';
 import { identify, isAlive, signalIfAlive } from '../../activities/system/process.ts';
 import { claimHolder } from '../../src/engine/claim.ts';
 import { readRecord } from '../../src/engine/records.ts';
+import { VERSION } from '../../workflows/protocol/version.ts';
 import { eventually } from './wait.ts';
 
 /** A workspace's runner, seen from outside. */
-export function inspectRunner(home, name) {
-  const paths = runnerPaths(home, name);
+export function inspectRunner(home, name, version = VERSION) {
+  const paths = runnerPaths(home, name, version);
   return {
     paths,
     owner: () => liveOwner(paths.folder),
@@ -24,7 +25,9 @@ export function inspectRunner(home, name) {
 
 function runnersOf(home) {
   const names = existsSync(home.runners) ? readdirSync(home.runners) : [];
-  return names.map((name) => inspectRunner(home, decodeURIComponent(name)));
+  return names.flatMap((name) =>
+    Array.from({ length: VERSION }, (_, index) => inspectRunner(home, decodeURIComponent(name), index + 1)),
+  );
 }
 
 const FINDERS = {

@@ -1,13 +1,19 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { workspaceFor } from '../../activities/workspace/workspace.ts';
+import { escapeId } from '../../activities/workspace/names.ts';
 import { git } from './repo.ts';
 
 /** The means to watch a session. Only `session`, `reaches`, `asks` and `events` use Temporal or the store. */
 export function watchRun({ model, paths }, session, repo, inPlace = false) {
   const { id } = session;
-  const workspace = workspaceFor(paths, { root: repo }, id, id, inPlace).root;
+  /** Undefined until it has been made. Its folder's name ends in random digits. */
+  function workspace() {
+    if (inPlace) return repo;
+    const names = existsSync(paths.workspaces) ? readdirSync(paths.workspaces) : [];
+    const name = names.find((name) => name.replace(/\.[0-9a-f]{6}$/, '') === escapeId(id));
+    return name && join(paths.workspaces, name, 'files');
+  }
   const own = () => model.requests.filter((request) => request.session === id);
 
   /** Waits until the session ends or needs a person, and checks which. */
@@ -26,7 +32,10 @@ export function watchRun({ model, paths }, session, repo, inPlace = false) {
   }
 
   return {
-    ...{ id, repo, session, workspace, reaches, requests },
+    ...{ id, repo, session, reaches, requests },
+    get workspace() {
+      return workspace();
+    },
     /** Waits for a request, and checks its kind. */
     async asks(kind) {
       const [request] = (await reaches('waiting')).requests;
@@ -45,7 +54,9 @@ export function watchRun({ model, paths }, session, repo, inPlace = false) {
     /** A file on the result branch. */
     landed: (path) => git(repo, 'show', `belay/${id}:${path}`),
     /** A file in the workspace on this machine, or undefined. */
-    file: (path) =>
-      existsSync(join(workspace, path)) ? readFileSync(join(workspace, path), 'utf8') : undefined,
+    file(path) {
+      const file = workspace() && join(workspace(), path);
+      return file && existsSync(file) ? readFileSync(file, 'utf8') : undefined;
+    },
   };
 }

@@ -1,4 +1,6 @@
 // The harness without jest, for the chaos run, the benchmarks and scripts. Tests use `useBelay`.
+import { join } from 'node:path';
+import { packageFile } from '../../activities/system/home.ts';
 import { findTemporalCli } from '../../src/engine/index.ts';
 import { defer } from './cleanup.ts';
 import { lazyClient } from './client.ts';
@@ -16,14 +18,14 @@ import { newUser } from './user.ts';
  * - `engine`: use the real engine, which the first command or call starts. Otherwise a `belay worker` serves a
  *   new task queue on the shared Temporal server, or on `env.TEMPORAL_ADDRESS`.
  * - `worker`: false leaves it to the caller to start that worker.
- * - `program`: the `dist/belay.js` for commands, workers and hosts, each of which also takes one of its own.
+ * - `release`: the folder of another build, which is the installed one until `upgrade`.
  * - `config`: the user's config.json, with memory off unless it says otherwise. `env`: more variables.
  * - `byTurn`: a list of steps is read by the request's turn, so a repeated request gets the same reply. Past its
  *   end the reply is "Done."
  * - `provider`, `window`, `keepBodies`, and `anyKey` to accept a key other than `API_KEY`: for the model.
  */
 export async function startBelay(options = {}) {
-  const { engine = false, worker = !engine, program, config = {}, provider = 'anthropic' } = options;
+  const { engine = false, worker = !engine, config = {}, provider = 'anthropic' } = options;
   const { model, script, env: modelEnv } = await startModel(options);
   const env = newUser({
     ...modelEnv,
@@ -31,9 +33,11 @@ export async function startBelay(options = {}) {
     BELAY_TEMPORAL_CLI: temporalCli ?? (await findTemporalCli(process.env)),
     ...options.env,
   });
+  let { release } = options;
+  const program = () => join(release ?? packageFile('.'), 'dist/belay.js');
   const machine = openMachine(env, program);
   const machines = [machine];
-  const library = lazyClient(env);
+  const library = lazyClient(env, release);
   let closing;
   writeFiles(machine.home, {
     'config.json': JSON.stringify({ memory: false, ...onProvider(provider, config) }),
@@ -59,7 +63,7 @@ export async function startBelay(options = {}) {
       const { id = `test-${Math.random().toString(36).slice(2, 10)}` } = more;
       script(id, steps, purposes);
       const session = await belay.client[kind]({ id, task: 'Do the task.', repo, sandbox: 'off', ...more });
-      return watch(session, repo, more.inPlace);
+      return watch(release ? library.session(id) : session, repo, more.inPlace);
     },
     /** Watches a session that was started in another way, or has yet to be. */
     follow: (id, repo, { inPlace = false } = {}) => watch(library.session(id), repo, inPlace),
@@ -70,9 +74,15 @@ export async function startBelay(options = {}) {
     /** Another machine of the cluster, with a user and a home of its own. */
     startHost(more = {}) {
       const { HOME, BELAY_HOME } = newUser();
-      machines.push(openMachine({ ...env, HOME, BELAY_HOME, ...more.env }, more.program ?? program));
+      machines.push(openMachine({ ...env, HOME, BELAY_HOME, ...more.env }, program));
       defer(machines.at(-1).shutDown);
       return startHost(machines.at(-1));
+    },
+
+    /** Installs this build in place of `release`. What is running is left as it is. */
+    async upgrade() {
+      release = undefined;
+      await library.upgrade();
     },
 
     close: () => (closing ??= close()),

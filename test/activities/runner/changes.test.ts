@@ -35,7 +35,7 @@ test('a new runner finishes changes that were half made', async () => {
   await run('true');
   await killRunner();
   const intent = edits(root, { a: ['x', 'xx'], b: ['y', 'yy'] });
-  await new Records(join(paths.folder, 'jobs')).write('key', { intent });
+  await new Records(paths.jobs).write('key', { intent });
   writeFiles(root, { a: 'xx', b: 'y', '.belay-draft-1': 'y' });
   expect(await runner.recallChanges('key')).toEqual({ status: 'applied', note: 'Edited.' });
   expect(readdirSync(root).map(read)).toEqual(['xx', 'yy']);

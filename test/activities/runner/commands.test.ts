@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { filesUnder, writeFiles } from '../../support/repo.ts';
 import { eventually } from '../../support/wait.ts';
 import { awaitFile, makeRunner } from './fixture.ts';
@@ -57,7 +57,7 @@ describe.each(['unsandboxed', 'sandboxed'])('%s', (kind) => {
     expect(output).toMatch(/^first\n[y\n]+\[… \d+ characters dropped …\][y\n]+last\n$/);
     expect(next).toBe(20_000_011);
     expect(output.replace(/\n\[.*\]\n/, '').length + dropped).toBe(next);
-    expect(filesUnder(paths.folder).reduce((sum, path) => sum + statSync(path).size, 0)).toBeLessThan(2e6);
+    expect(filesUnder(paths.jobs).reduce((sum, path) => sum + statSync(path).size, 0)).toBeLessThan(2e6);
     expect(await run('yes', { timeoutMs: 200 })).toMatchObject({ status: 'timed-out' });
   });
 
@@ -103,7 +103,7 @@ test('secrets reach neither the result nor the disk', async () => {
   const options = { secrets: ['swordfish'], onOutput: () => writeFiles(root, { go: '' }) };
   const result = await run(command, { env: { ...env, TOKEN: 'swordfish' } }, options);
   expect(result.output).toBe('a [secret] b [secret]');
-  expect(filesUnder(paths.folder).filter((path) => readFileSync(path, 'utf8').includes('swordf'))).toEqual(
-    [],
-  );
+  expect(
+    filesUnder(dirname(paths.jobs)).filter((path) => readFileSync(path, 'utf8').includes('swordf')),
+  ).toEqual([]);
 });

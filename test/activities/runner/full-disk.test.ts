@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { writeFiles } from '../../support/repo.ts';
 import { eventually } from '../../support/wait.ts';
 import { awaitFile, makeRunner } from './fixture.ts';
@@ -18,7 +19,7 @@ onLinux('a full disk is named, starts nothing, and the key works once there is r
     '--size',
     '200000',
     '--tmpfs',
-    paths.folder,
+    dirname(paths.jobs),
   ];
   const program = [process.execPath, 'dist/runner.js', JSON.stringify({ paths, idleMs: 60_000 })];
   const child = spawn('bwrap', [...smallDisk, ...program], { stdio: 'ignore' });

@@ -2,6 +2,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { createConnection } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { dirname } from 'node:path';
 import { encode } from '../../../activities/runner/wire.ts';
 import { writeFiles } from '../../support/repo.ts';
 import { eventually } from '../../support/wait.ts';
@@ -78,10 +79,10 @@ test('an idle runner goes away, and removing it frees its folder', async () => {
   await run('true');
   await eventually(async () => !(await owner()));
   expect(existsSync(paths.sockets)).toBe(false);
-  expect(readdirSync(paths.folder)).toContain('jobs');
+  expect(readdirSync(paths.jobs)).not.toEqual([]);
   await runner.remove();
   await runner.shutdown();
-  expect(existsSync(paths.folder)).toBe(false);
+  expect(existsSync(dirname(paths.jobs))).toBe(false);
 });
 
 test('a runner whose socket was swept away can still be reached', async () => {

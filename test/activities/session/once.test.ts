@@ -14,7 +14,12 @@ const attempt = (activity, input, number = 1) =>
 /** Two workers on one store, and the input of one piece of work. */
 async function twoWorkers() {
   const store = await FileStore.open(makeFolder());
-  const session = { id: 'one', uuid: 'one', ancestors: [], spec: await store.putContent('{}') };
+  const session = {
+    id: 'one',
+    uuid: 'one',
+    ancestors: [],
+    spec: await store.putContent('{"version":2,"settings":{}}'),
+  };
   const worker = () => new Once({ store, secrets: () => ['a-secret-value'] });
   return { first: worker(), second: worker(), input: { session, key: 'key-1' } };
 }
@@ -34,7 +39,7 @@ test('a retry joins the attempt in flight, and another worker finds its outcome'
 test('a halt reaches work on another worker', async () => {
   const { first, second, input } = await twoWorkers();
   const untilHalted = first.activity(async ({ signal }) => {
-    await second.halt([input.key]);
+    await second.halt(input.session, [input.key]);
     if (!signal.aborted) await fired(signal, 'abort');
     return { halted: signal.aborted };
   });
@@ -51,8 +56,8 @@ test('an error is retried twice, is not recorded, and carries no secret into his
   await expect(attempt(failing, input, 3)).rejects.toMatchObject({ nonRetryable: true });
   expect(
     await attempt(
-      first.activity(async () => ({ mended: true })),
+      first.activity(async () => ({ fixed: true })),
       input,
     ),
-  ).toMatchObject({ mended: true });
+  ).toMatchObject({ fixed: true });
 });

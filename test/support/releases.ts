@@ -1,0 +1,23 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { packageFile } from '../../activities/system/home.ts';
+
+/** The last commit of each released version. */
+export const RELEASES = [{ version: 1, commit: '7ddbc9d' }];
+
+/** Builds a release with its own dependencies, unless an earlier run has. Returns its folder. */
+export function buildRelease({ commit }) {
+  const folder = join(tmpdir(), `belay-release-${commit}`);
+  if (existsSync(join(folder, 'dist/build.json'))) return folder;
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder);
+  const run = (program, args, options = {}) =>
+    execFileSync(program, args, { cwd: folder, stdio: 'pipe', ...options });
+  const input = run('git', ['archive', commit], { cwd: packageFile('.'), maxBuffer: Infinity });
+  run('tar', ['-x'], { input });
+  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund']);
+  run(process.execPath, ['scripts/build.js']);
+  return folder;
+}
