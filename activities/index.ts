@@ -76,7 +76,10 @@ export function createActivities(settings: ActivitySettings): Activities {
     commit: keyed(commit),
     rewind: keyed(rewind),
     sync: keyed(sync),
-    release: keyed((work) => closeServers(work).then(() => release(work))),
+    release: keyed(async (work, input) => {
+      if (!input.child) await closeServers(work);
+      return release(work, input);
+    }),
     extractMemory: once.activity(extractMemory, ({ kind }) => kind === 'learned'),
 
     listUnits: keyed(listUnits),

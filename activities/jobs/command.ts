@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { decide, mayRead } from '../permissions/decide.ts';
-import { type Policy, deniedReadGlobs } from '../permissions/policy.ts';
+import { deniedReadGlobs, type Policy } from '../permissions/policy.ts';
 import { parseRule } from '../permissions/rule.ts';
 import type { CommandJob, CommandResult, CommandState } from '../runner/jobs.ts';
-import { type SandboxPolicy, sandboxPolicy } from '../runner/sandbox/policy.ts';
+import { sandboxPolicy, type SandboxPolicy } from '../runner/sandbox/policy.ts';
 import { loadEnvironment } from '../session/environments.ts';
 import type { Work } from '../session/work.ts';
 import { splitEnvironment } from '../system/environment.ts';
@@ -40,7 +40,14 @@ export async function runCommand(work: Work, policy: Policy, command: Command): 
     work.spec.sandbox === 'on' && !unsandboxed ? confine(work, policy, readable, anyHost) : undefined;
   return runnerOf(work.home, work.spec.workspace).run(
     key,
-    { kind: 'command', ...job, cwd, env: { ...env, ...work.spec.variables }, sandbox },
+    {
+      kind: 'command',
+      ...job,
+      cwd,
+      env: { ...env, ...work.spec.variables },
+      sandbox,
+      owner: work.session.id,
+    },
     {
       signal: work.signal,
       secrets: [...work.secrets(), ...secrets],

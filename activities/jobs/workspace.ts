@@ -8,7 +8,7 @@ import { workspaceRef } from '../workspace/workspace.ts';
 import { endJobs } from './background.ts';
 import { setUpIfStale } from './checks/setup.ts';
 import { rebuildIfMissing } from './rebuild.ts';
-import { operations } from './runner.ts';
+import { operations, runnerOf } from './runner.ts';
 
 // The activities that make a session's workspace and move it through time.
 
@@ -19,6 +19,8 @@ export function prepare(work: Work, input: InputOf<'prepare'>): OutcomeOf<'prepa
   const from = input.from ?? work.spec.from;
   return declining(async () => {
     if (from && (await readRef(workspace.repo, workspaceRef(workspace, 'start')))) {
+      // If the slot's last unit was terminated, its command still runs, and all else would wait behind it.
+      if (kind === 'unit') await runnerOf(work.home, workspace).killAll();
       await rebuildIfMissing(work, from);
       // A slot still holds the files of the unit that had it last.
       if (kind === 'unit') await operations(work)('restore', workspace, from.checkpoint);
@@ -93,8 +95,8 @@ export async function fetchBase({ home, spec }: Work): Promise<void> {
   await refreshMirror(await openMirror(home, origin));
 }
 
-export async function release(work: Work): OutcomeOf<'release'> {
-  await endJobs(work);
+export async function release(work: Work, { child }: InputOf<'release'>): OutcomeOf<'release'> {
+  await (child ? runnerOf(work.home, work.spec.workspace).killAll(child) : endJobs(work));
   return {};
 }
 

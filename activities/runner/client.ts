@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, reviveError } from '../system/errors.ts';
@@ -101,6 +102,11 @@ export class Runner {
     return this.ask(() => ({ type: 'kill', key }));
   }
 
+  /** Stops the commands of the session `owner`, or those of any. */
+  killAll(owner?: string): Promise<void> {
+    return this.ask(() => ({ type: 'kill-all', owner }));
+  }
+
   /** Ends every job, whatever they left running, and the runner. Results stay. */
   async shutdown(): Promise<void> {
     await Promise.all([this.paths, ...this.earlier].map(shutDown));
@@ -112,6 +118,11 @@ export class Runner {
     await rm(dirname(this.paths.jobs), { recursive: true, force: true });
   }
 
+  private async connectFor(request: Request): Promise<Socket> {
+    const earlier = 'key' in request ? await connectIfDoing(this.earlier, request.key) : undefined;
+    return earlier ?? connect(this.paths, this.idleMs);
+  }
+
   /** Sends the request until it is answered: anew when the runner dies, and when `signal` changes it. */
   private async ask<Value>(
     request: () => Request,
@@ -119,8 +130,7 @@ export class Runner {
     onOutput?: (reply: Reply & { type: 'output' }) => void,
   ): Promise<Value> {
     for (let deaths = 0; deaths <= MAX_RUNNER_DEATHS; deaths++) {
-      const socket =
-        (await connectIfDoing(this.earlier, request().key)) ?? (await connect(this.paths, this.idleMs));
+      const socket = await this.connectFor(request());
       const reply = await exchange(socket, request(), signal, onOutput);
       if (reply?.type === 'error') throw reviveError(reply);
       if (reply?.type === 'result') return reply.value as Value;

@@ -10,6 +10,7 @@ export interface ActiveJob {
   started: Promise<void>;
   outcome: Promise<Outcome>;
   refusedHosts: Set<string>;
+  owner?: string;
   stop(): void;
 }
 
@@ -53,7 +54,7 @@ export class JobTable {
     outcome.catch(() => {});
     // An operation is short, and half of one is of no use to anybody.
     const stop = job.kind === 'operation' ? () => {} : () => stopper.abort();
-    const taken = { started, outcome, refusedHosts, stop };
+    const taken = { started, outcome, refusedHosts, stop, owner: 'owner' in job ? job.owner : undefined };
     this.active.set(key, taken);
     return taken;
   }
@@ -69,8 +70,9 @@ export class JobTable {
     return record && (record.outcome ?? LOST);
   }
 
-  async stopAll(): Promise<void> {
-    const jobs = [...this.active.values()];
+  /** With `owner`, only the commands of that session. */
+  async stopAll(owner?: string): Promise<void> {
+    const jobs = [...this.active.values()].filter((job) => owner === undefined || job.owner === owner);
     for (const job of jobs) job.stop();
     await Promise.allSettled(jobs.map((job) => job.outcome));
   }

@@ -14,6 +14,8 @@ export interface CommandJob {
   /** Answer `running` once it has started, and let other jobs run beside it. */
   background?: boolean;
   sandbox?: SandboxPolicy;
+  /** The id of its session. */
+  owner?: string;
 }
 
 export type CommandEnd =

@@ -21,6 +21,7 @@ export function serve(socket: Socket, jobTable: JobTable): void {
 }
 
 async function answer(request: Request, jobTable: JobTable, socket: Socket): Promise<unknown> {
+  if (request.type === 'kill-all') return jobTable.stopAll(request.owner);
   const { key } = request;
   const outputFolder = jobTable.records.outputFolder(key);
   const withOutput = (outcome: Outcome | undefined, from = 0) =>

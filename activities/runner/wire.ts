@@ -40,7 +40,8 @@ export type Request =
   | { type: 'run'; key: string; job: Job; secrets: string[]; stop: boolean; streamFrom?: number }
   | { type: 'recall'; key: string }
   | { type: 'watch'; key: string; from: number; waitMs: number }
-  | { type: 'kill'; key: string };
+  | { type: 'kill'; key: string }
+  | { type: 'kill-all'; owner?: string };
 
 export type Reply =
   | ({ type: 'output' } & Output)

@@ -22,6 +22,7 @@ export interface Finding {
   /** A `warning` does not keep a session from running. */
   result: 'ok' | 'warning' | 'failed';
   detail: string;
+  /** How to fix it. */
   mend?: string;
 }
 
@@ -36,7 +37,7 @@ export async function checkHealth(context: Context, folder: string): Promise<Fin
   const { env, home } = context;
   const repoRoot = (await locateRepo(folder).catch(() => undefined))?.root;
   const findings: Finding[] = [];
-  /** Belay's errors carry their own mend. */
+  /** Belay's errors carry their own advice. */
   const check = async (stage: string, probe: () => Promise<Verdict> | Verdict): Promise<boolean> => {
     const verdict = await (async () => probe())().catch((error: unknown) => failed(messageOf(error)));
     findings.push({ stage, ...verdict });
@@ -57,7 +58,7 @@ export async function checkHealth(context: Context, folder: string): Promise<Fin
   );
   await check('sandbox', async () => {
     const sandbox = await checkSandbox(env);
-    return sandbox.ok ? ok('works') : warning(`${sandbox.problem} Until then, commands ask.`, sandbox.mend);
+    return sandbox.ok ? ok('works') : warning(`${sandbox.problem} Until then, commands ask.`, sandbox.fix);
   });
   const isUp = await check('temporal', () => checkTemporal(context));
   if (isUp && (await check('worker', () => checkWorker(context))))

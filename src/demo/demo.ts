@@ -10,7 +10,7 @@ import { belay, bold, cyan, dim } from '../cli/text.ts';
 import { Client, openContext } from '../client/client.ts';
 import type { Session } from '../client/session.ts';
 import type { StartOptions } from '../client/start.ts';
-import { type RecordedRequest, type Reply, startScriptedModel } from '../testing/index.ts';
+import { startScriptedModel, type RecordedRequest, type Reply } from '../testing/index.ts';
 import { bankScenario } from './bank.ts';
 import { campaignScenario } from './campaign.ts';
 import { makeRepo } from './repo.ts';
@@ -37,7 +37,7 @@ export async function runDemo(kind: 'session' | 'campaign', { json }: { json?: b
     `The Temporal workflow, the edits, git${sandbox.ok ? ', the sandbox' : ''} and the tests are real.`,
     `The repository is ${repo}`,
     ...scenario.about,
-    !sandbox.ok && dim(`Commands run without a sandbox. ${sandbox.problem} ${sandbox.mend}`),
+    !sandbox.ok && dim(`Commands run without a sandbox. ${sandbox.problem} ${sandbox.fix}`),
     '',
   );
 

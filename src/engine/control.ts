@@ -22,7 +22,7 @@ export type EngineStatus =
   | { state: 'up'; info: EngineInfo }
   | { state: 'starting' }
   | { state: 'failing'; problem: string }
-  /** The server or the worker runs on, but no supervisor answers. `ensureEngine` mends that. */
+  /** The server or the worker runs on, but no supervisor answers. `ensureEngine` repairs that. */
   | { state: 'unsupervised' }
   | { state: 'down' };
 

@@ -18,7 +18,7 @@ const RETRY_MS = 25;
 const PATIENCE_MS = 60_000;
 const SUPERVISOR_GRACE_MS = 5000;
 const ORPHAN_GRACE_MS = 2000;
-const RETRY_ADVICE = 'Mend the cause, then run `belay down` and `belay up`.';
+const RETRY_ADVICE = 'Fix the cause, then run `belay down` and `belay up`.';
 
 export interface EngineOptions {
   /** Values to mask in the output of commands. By default, the secrets in the environment. */
@@ -26,7 +26,7 @@ export interface EngineOptions {
   onProgress?: OnProgress;
 }
 
-/** Starts or mends the engine if need be. When it returns, the worker is polling and has this shell's keys. */
+/** Starts or repairs the engine if need be. When it returns, the worker is polling and has this shell's keys. */
 export async function ensureEngine(env: Environment, options: EngineOptions = {}): Promise<EngineInfo> {
   const home = belayHome(env);
   const [build, shell] = [await installedBuild(), secretsOfShell(env, options.secrets)];

@@ -86,7 +86,7 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
       ...roles.notes,
       settings.sandbox.enabled &&
         !sandbox.ok &&
-        `${sandbox.problem} ${sandbox.mend}\nUntil then, each command asks first.`,
+        `${sandbox.problem} ${sandbox.fix}\nUntil then, each command asks first.`,
       needsStepLimit &&
         `The price of ${main.name} is not known, so the budget is ${UNPRICED_STEPS} steps. Give it prices under "models" in the config, or pass --max-steps.`,
       withheld.length > 0 &&

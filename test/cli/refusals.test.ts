@@ -35,7 +35,7 @@ test.each(
   expect(await engineStatus(belay.env)).toEqual({ state: 'down' });
 });
 
-test('doctor names the stage that fails and its mend, and starts nothing', async () => {
+test('doctor names the stage that fails and its fix, and starts nothing', async () => {
   const { status, stdout } = await belay.cli(['doctor', '--json'], { cwd: repo, env: NO_KEY });
   const failures = JSON.parse(stdout).findings.filter(({ result }) => result === 'failed');
   expect(failures).toMatchObject([

@@ -1,11 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect, createSecureServer } from 'node:http2';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { parse } from 'yaml';
+import { openStore } from '../../activities/store/open.ts';
 import { packageFile } from '../../activities/system/home.ts';
 import { call, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
@@ -125,6 +126,25 @@ test('gc frees an old session, but not what a fork or an unfinished session need
   await fork.session.send('Go on.');
   await fork.reaches('done');
   expect(fork.landed('b.txt')).toBe('b');
+});
+
+test('gc sweeps halts and vectors, and visits a freed workspace once', async () => {
+  const run = await belay.start([call('bash', { command: 'touch begun; sleep 600' })]);
+  await eventually(() => run.file('begun') === '');
+  const { workspace } = await run.session.stop();
+  const store = await openStore(belay.paths, belay.env);
+  await store.append('vectors', 'of no session', [{ id: 'piece', vector: '' }]).finally(() => store.close());
+  const leftovers = async () => [
+    ...(await sql(postgres.url, "SELECT FROM belay.records WHERE name LIKE 'halts%'")),
+    ...(await sql(postgres.url, "SELECT FROM belay.logs WHERE name = 'vectors'")),
+  ];
+  expect(await leftovers()).toHaveLength(2);
+  await belay.client.gc({ olderThan: '1ms' });
+  expect([await leftovers(), existsSync(workspace)]).toEqual([[], false]);
+
+  mkdirSync(workspace, { recursive: true });
+  await belay.client.gc({ olderThan: '1ms' });
+  expect(existsSync(workspace)).toBe(true);
 });
 
 test('the documented Schedule pushes a branch, and a drain lets its command finish and sends the traces', async () => {

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Client, Connection } from '@temporalio/client';
 import { fault, say } from '../../src/testing/index.ts';
 import { eventually, gate, kill, signal, useBelay } from '../support/belay.ts';
 import { startDevServer } from '../support/dev-server.ts';
@@ -126,6 +127,38 @@ test('a laptop that sleeps wakes to working sessions, with no limit or breaker s
   expect((await belay.cli(['log', streaming.id, '--json'])).stdout).not.toMatch(/"type":"(retry|breaker)"/);
 });
 
+test('after a reboot, a command without the key sends nothing, and the session goes on once one brings it', async () => {
+  const run = await atApproval(belay);
+  await kill(await belay.find('supervisor', 'server', 'worker'));
+  const keyless = { env: { ANTHROPIC_API_KEY: '', OPENAI_API_KEY: '' } };
+  await belay.cli(['approve', run.id], keyless);
+  const waiting = belay.launch(['wait', run.id], keyless);
+  await eventually(() => waiting.stderr.includes('waits for the API key'));
+  expect(run.turns()).toEqual([0]);
+  await belay.cli(['ls']);
+  expect(await waiting.ended).toMatchObject({ status: 0 });
+  expect([run.turns(), (await run.events('request')).length]).toEqual([[0, 1], 1]);
+});
+
+test('a signal that is not JSON changes nothing, and is noted', async () => {
+  const run = await atApproval(belay);
+  const { requests } = await run.session.status();
+  await belay.signalWorkflow(
+    run.id,
+    'message',
+    undefined,
+    '--input',
+    'hurry',
+    '--input-meta',
+    'encoding=text/plain',
+  );
+  const [{ text }] = await eventually(
+    async () => (await run.events('note')).length > 0 && run.events('note'),
+  );
+  expect(text).toBe('Ignored a message signal: it is malformed (its payload is not JSON)');
+  expect(await run.session.status()).toMatchObject({ state: 'waiting', requests });
+});
+
 test('a changed key takes effect without a restart', async () => {
   const run = await belay.start([
     ({ headers }) => (JSON.stringify(headers).includes('new-key') ? say('Done.') : fault.status(401)),
@@ -181,5 +214,20 @@ describe('on a cluster', () => {
     await expectRanOnce(working);
     await streaming.reaches('done');
     expect([streaming.landed('log'), streaming.turns()]).toEqual(['fresh\nbefore\nafter', [0, 0, 1, 2]]);
+  });
+
+  test('an answer and 120 messages that are sent while no worker runs are all logged', async () => {
+    const run = await atApproval(cluster);
+    const [{ id }] = (await run.session.status()).requests;
+    await cluster.killWorker();
+    const connection = await Connection.connect({ address: server.address });
+    const workflow = new Client({ connection }).workflow.getHandle(run.id);
+    await workflow.signal('approval', { id, decision: 'allow' });
+    for (let count = 0; count < 120; count++) await workflow.signal('message', { text: `Message ${count}` });
+    await connection.close();
+    cluster.startWorker();
+    await eventually(() => run.turns().includes(1));
+    await run.reaches('done');
+    expect([(await run.events('decision')).length, (await run.events('message')).length]).toEqual([1, 120]);
   });
 });

@@ -3,7 +3,7 @@ import { eventually, useBelay } from '../support/belay.ts';
 
 const belay = useBelay();
 
-test('a reply that cannot be used is mended quietly, and nothing that was cut off runs', async () => {
+test('a reply that cannot be used is fixed quietly, and nothing that was cut off runs', async () => {
   const run = await belay.start([
     fault.blank(),
     reply(

@@ -13,7 +13,8 @@ import { engineStatus, ensureEngine, stopEngine } from '../../src/engine/index.t
 import { engineEnvironment, startDaemon } from '../../src/engine/processes.ts';
 import { readRecord } from '../../src/engine/records.ts';
 import { kill } from '../support/processes.ts';
-import { temporalJson } from '../support/temporal.ts';
+import { makeFolder } from '../support/repo.ts';
+import { temporalCli, temporalJson } from '../support/temporal.ts';
 import { newUser } from '../support/user.ts';
 import { eventually } from '../support/wait.ts';
 import { versionLine, writeScript } from './fake-cli.ts';
@@ -140,12 +141,31 @@ describe('one engine through its life', () => {
     expect(await engineStatus(env)).toEqual({ state: 'down' });
   });
 
-  test('a server of another version is kept away from its database', async () => {
+  test('its own copy of Temporal opens the database when the one that made it has changed', async () => {
     const cli = writeScript(join(env.HOME, 'newer'), versionLine('1.40.0'));
+    const own = join(home.engine, 'temporal');
+    expect((await ensureEngine({ ...env, BELAY_TEMPORAL_CLI: cli })).temporalCli).toBe(own);
+    await stopEngine(env);
+    rmSync(own);
     await expect(ensureEngine({ ...env, BELAY_TEMPORAL_CLI: cli })).rejects.toThrow(
       /holds 1\.40.*cannot migrate/,
     );
   });
+});
+
+test('upgrading `temporal` on PATH does not stop the engine', async () => {
+  const folder = makeFolder();
+  const env = newUser({ BELAY_TEMPORAL_CLI: undefined, PATH: `${folder}:${process.env.PATH}` });
+  const onPath = writeScript(join(folder, 'temporal'), `exec ${temporalCli} "$@"`);
+  const before = await ensureEngine(env);
+  expect(before.temporalCli).toBe(onPath);
+  await temporalJson(before.address, 'workflow', 'start', '--type', 'any', '-t', 'unserved', '-w', 'kept');
+  await stopEngine(env);
+  writeScript(onPath, versionLine('1.40.0'));
+  const { address } = await ensureEngine(env);
+  expect(await temporalJson(address, 'workflow', 'describe', '-w', 'kept')).toHaveProperty(
+    'workflowExecutionInfo',
+  );
 });
 
 test('the cause of a crash loop reaches the user, and nothing is left running', async () => {

@@ -1,23 +1,27 @@
-// `npm run record` adds today's histories and home to this folder. Run it for a release, and never
-// edit or remove what an earlier release recorded: users' running sessions look like that.
+// `npm run record` builds the latest release, and adds to its folder here what that lacks. Never edit or remove what
+// has been recorded: users' running sessions look like that.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join, relative } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { packageFile } from '../../activities/system/home.ts';
 import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
+import { startPostgres } from '../support/postgres.ts';
+import { buildRelease, RELEASES } from '../support/releases.ts';
+import { bash } from '../support/scenes.ts';
+import { beginScenes, CONFIG } from '../upgrade/scenes.ts';
+import { activitiesIn } from './replay.ts';
 
-const belay = useBelay({ env: { BELAY_HISTORY_LIMIT: '150' } });
+const LONG_MS = 900_000;
+const release = buildRelease(RELEASES.at(-1));
+const folder = packageFile(`test/histories/${RELEASES.at(-1).name}`);
+mkdirSync(folder, { recursive: true });
 
-const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
-const folder = packageFile(`test/histories/${version}`);
-
-const bash = (command) => call('bash', { command });
 const write = (path, content) => call('write', { path, content });
 
-async function session() {
+async function session(belay) {
   const steps = [
     reply(call('read', { path: 'a.txt' }), call('todo', { items: [{ text: 'Fix it', status: 'done' }] })),
     call('propose_plan', { plan: 'Fix it.' }),
@@ -63,7 +67,7 @@ async function session() {
   return run;
 }
 
-async function campaign() {
+async function campaign(belay) {
   const script = ({ text, results, lastUserText }) => {
     if (results.length > 0) return say('Converted.');
     const unit = /Convert (\S+)/.exec(text)[1];
@@ -88,44 +92,93 @@ async function campaign() {
   return run;
 }
 
-test('records', async () => {
-  mkdirSync(folder);
-  const runs = [await session(), await campaign()];
+async function workflowJson(belay, ...args) {
+  return JSON.parse((await belay.temporal('workflow', ...args, '-o', 'json')).stdout);
+}
 
-  const json = async (...args) =>
-    JSON.parse((await belay.temporal('workflow', ...args, '-o', 'json')).stdout);
-  const query = `TaskQueue = '${belay.env.BELAY_TASK_QUEUE}'`;
-  const listed = await eventually(async () => {
-    const all = await json('list', '-q', query);
-    return all.every(({ closeTime }) => closeTime) && all;
-  });
+const runsOf = (belay) =>
+  workflowJson(belay, 'list', '-q', `TaskQueue STARTS_WITH '${belay.env.BELAY_TASK_QUEUE}'`);
+
+async function historiesOf(belay) {
   const histories = [];
-  for (const { execution } of listed) {
-    histories.push({
-      workflowId: execution.workflowId,
-      history: await json('show', '-w', execution.workflowId, '-r', execution.runId),
-    });
+  for (const { execution } of await runsOf(belay)) {
+    const { workflowId, runId } = execution;
+    histories.push({ workflowId, history: await workflowJson(belay, 'show', '-w', workflowId, '-r', runId) });
   }
+  return histories;
+}
+
+function save(name, histories) {
   const anonymous = (key, value) => (key === 'identity' || key === 'stackTrace' ? '' : value);
   writeFileSync(
-    join(folder, 'histories.json.gz'),
+    join(folder, name),
     gzipSync(JSON.stringify(histories, anonymous).replaceAll(`@${hostname()}-`, '@host-')),
   );
+}
 
-  // A spec names its repository and its workspace by their paths, so the test unpacks these where they were.
-  const paths = [join(belay.home, 'store'), join(belay.home, 'config.json'), ...runs.map(({ repo }) => repo)];
-  execFileSync('tar', [
-    '-czf',
-    join(folder, 'home.tar.gz'),
-    '-C',
-    '/tmp',
-    ...paths.map((path) => relative('/tmp', path)),
-  ]);
-  const sessions = await belay.client.list({ children: true });
-  const expected = {
-    home: belay.home,
-    sessions: sessions.map(({ id, state, steps }) => ({ id, state, steps })),
-    rewind: runs[0].id,
-  };
-  writeFileSync(join(folder, 'home.json'), `${JSON.stringify(expected, null, 2)}\n`);
-}, 600_000);
+const unlessRecorded = (name) => (existsSync(join(folder, name)) ? describe.skip : describe);
+
+unlessRecorded('home.json')('finished work, and its home', () => {
+  const belay = useBelay({ release, env: { BELAY_HISTORY_LIMIT: '150' } });
+
+  test(
+    'is recorded',
+    async () => {
+      const runs = [await session(belay), await campaign(belay)];
+      await eventually(async () => (await runsOf(belay)).every(({ closeTime }) => closeTime));
+      save('histories.json.gz', await historiesOf(belay));
+
+      // A spec names its repository and its workspace by their paths, so the test unpacks these where they were.
+      const paths = [
+        join(belay.home, 'store'),
+        join(belay.home, 'config.json'),
+        ...runs.map(({ repo }) => repo),
+      ];
+      execFileSync('tar', [
+        '-czf',
+        join(folder, 'home.tar.gz'),
+        '-C',
+        '/tmp',
+        ...paths.map((path) => relative('/tmp', path)),
+      ]);
+      const sessions = await belay.client.list({ children: true });
+      const expected = {
+        home: belay.home,
+        sessions: sessions.map(({ id, state, steps }) => ({ id, state, steps })),
+        rewind: runs[0].id,
+      };
+      writeFileSync(join(folder, 'home.json'), `${JSON.stringify(expected, null, 2)}\n`);
+    },
+    LONG_MS,
+  );
+});
+
+unlessRecorded('open.json.gz')('unfinished work, on a cluster', () => {
+  let postgres;
+  beforeAll(async () => void (postgres = await startPostgres()));
+  const belay = useBelay(() => ({
+    release,
+    byTurn: true,
+    config: CONFIG,
+    env: { BELAY_STORE_URL: postgres.url },
+  }));
+  afterAll(() => postgres.stop());
+
+  test(
+    'is recorded',
+    async () => {
+      await beginScenes(belay);
+      // A parent checks on its children only after a quiet minute.
+      const histories = await eventually(
+        async () => {
+          const all = await historiesOf(belay);
+          return activitiesIn(all).has('checkChildren') && all;
+        },
+        'a check on children',
+        LONG_MS,
+      );
+      save('open.json.gz', histories);
+    },
+    LONG_MS,
+  );
+});

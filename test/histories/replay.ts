@@ -2,7 +2,11 @@ import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 
-Runtime.install({ logger: new DefaultLogger('ERROR', () => {}) });
+// A replay that fails says so in its result.
+Runtime.install({
+  logger: new DefaultLogger('ERROR', () => {}),
+  telemetryOptions: { logging: { forward: {} } },
+});
 
 /** The events that record what a workflow sent, by the name of their attributes. */
 const SENDING =

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { packageFile } from '../../activities/system/home.ts';
 
-/** The last commit of each released version. */
-export const RELEASES = [{ version: 1, commit: '7ddbc9d' }];
+/** Each released version, its folder in test/histories, and its commit. */
+export const RELEASES = [{ version: 1, name: '0.1.0', commit: '7ddbc9d' }];
 
 /** Builds a release with its own dependencies, unless an earlier run has. Returns its folder. */
 export function buildRelease({ commit }) {

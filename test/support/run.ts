@@ -43,7 +43,10 @@ export function watchRun({ model, paths }, session, repo, inPlace = false) {
       return request;
     },
     /** The turn of each of its requests to the model. One that is there twice was asked for again. */
-    turns: () => own().map(({ turns }) => turns),
+    turns: () =>
+      own()
+        .filter(({ purpose }) => purpose !== 'memory')
+        .map(({ turns }) => turns),
     /** The tool results that the model has been sent, in order. */
     results: () => requests().flatMap(({ results }) => results),
     async events(type) {

@@ -7,7 +7,7 @@ const cached = (block, ttl = '5m') => ({ ...block, cache_control: { type: 'ephem
 const calling = { role: 'assistant', content: [{ type: 'tool_use', id: 'a', name: 'read', input: {} }] };
 const result = { type: 'tool_result', tool_use_id: 'a', content: 'ok' };
 
-/** `ask` goes through the bare SDK, so that nothing of Belay's mends a request on its way. */
+/** `ask` goes through the bare SDK, so that nothing of Belay's repairs a request on its way. */
 async function start(script = () => call('read'), options = {}) {
   const model = await connect('anthropic', script, options);
   const client = new Anthropic({ baseURL: model.url, apiKey: KEY, maxRetries: 0 });

@@ -14,9 +14,10 @@ import { hasEnded, TEXT_LIMITS } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
 import { awaitRoom, hasRoom, isAskingForRoom, recordSpending, used } from '../requests/budget.ts';
 import { shareGrants } from '../requests/grants.ts';
-import { activity, attempt } from '../scheduling/perform.ts';
+import { activity, attempt, performAs } from '../scheduling/perform.ts';
 import { waitUninterrupted } from '../scheduling/waiting.ts';
 import { emit, isInterrupted, isPaused, type Child, type Control, type Parent } from '../state/control.ts';
+import { keyOf } from '../state/keys.ts';
 
 const QUIET_MS = { working: 60_000, parked: 3_600_000 };
 const START_TRIES = 20;
@@ -156,7 +157,15 @@ async function watch(control: Control, ready: () => boolean): Promise<void> {
   const ids = living(control).map(({ news }) => news.id);
   // A check that fails tells nothing, and the next quiet spell brings another.
   const endings = await attempt(activity('checkChildren', 'check on children', { ids }));
-  if (Array.isArray(endings)) for (const ending of endings) applyEnding(control, ending);
+  for (const ending of Array.isArray(endings) ? endings : []) {
+    // A subagent that was terminated has left its command running, in the way of its parent's work.
+    const { id } = ending;
+    if (!control.profile.campaign)
+      await attempt(
+        performAs(control, keyOf(control, 'release', id), 'release', `end the jobs of ${id}`, { child: id }),
+      );
+    applyEnding(control, ending);
+  }
 }
 
 function applyEnding(control: Control, ending: ChildEnding): void {

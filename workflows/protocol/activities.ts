@@ -198,8 +198,8 @@ export interface Activities extends CampaignActivities {
   sync(
     input: Keyed & Files & { ref?: string },
   ): Timed<({ kind: 'synced'; conflicts: string[] } & Files) | { kind: 'current' } | Declined>;
-  /** Ends the session's jobs and its runner. */
-  release(input: Keyed): Timed<object>;
+  /** Ends the session's jobs and its runner or, with `child`, the jobs that this subagent has left behind. */
+  release(input: Keyed & { child?: string }): Timed<object>;
   /** `facts` are the ids of those that it drew from the finished session. */
   extractMemory(
     input: Keyed & { head: string; allowance: Allowance },

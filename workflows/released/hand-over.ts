@@ -39,7 +39,8 @@ export async function runReleased(version: number, type: WorkflowType, args: unk
 
   // The state is made here and passed in, so that it is at hand when the time comes.
   const [input] = args;
-  const state = isContinued<Control>(input) ? input.state : code.newState[type]?.(input);
+  const newState = code.newState[type];
+  const state = newState && (isContinued<Control>(input) ? input.state : newState(input));
   const result = state ? code.workflows[type]({ state }) : code.workflows[type](...args);
   if (!handleSignal) sdk.setDefaultSignalHandler(receive);
 

@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { hasCode, messageOf } from '../../system/errors.ts';
 import type { Environment } from '../../system/home.ts';
 
-export type SandboxCheck = { ok: true } | { ok: false; problem: string; mend: string };
+export type SandboxCheck = { ok: true } | { ok: false; problem: string; fix: string };
 
 const INSTALLERS = {
   '/usr/bin/dnf': 'sudo dnf install',
@@ -32,7 +32,7 @@ export async function checkSandbox(env: Environment = process.env): Promise<Sand
     ]);
     if (!failure) return { ok: true };
     const problem = `sandbox-exec failed: ${failure.stderr?.trim() || messageOf(failure)}`;
-    return { ok: false, problem, mend: 'Start Belay from a terminal that is not itself in a sandbox.' };
+    return { ok: false, problem, fix: 'Start Belay from a terminal that is not itself in a sandbox.' };
   }
 
   const [bubblewrap, socat] = await Promise.all([
@@ -47,14 +47,14 @@ export async function checkSandbox(env: Environment = process.env): Promise<Sand
     return {
       ok: false,
       problem: `The sandbox needs ${missing.join(' and ')}, which could not be found.`,
-      mend: `Run: ${install ?? 'sudo apt-get install'} ${missing.join(' ')}`,
+      fix: `Run: ${install ?? 'sudo apt-get install'} ${missing.join(' ')}`,
     };
   }
   if (!bubblewrap) return { ok: true };
   return {
     ok: false,
     problem: `bubblewrap cannot make a sandbox here: ${bubblewrap.stderr?.trim() || messageOf(bubblewrap)}`,
-    mend: existsSync('/proc/sys/kernel/apparmor_restrict_unprivileged_userns')
+    fix: existsSync('/proc/sys/kernel/apparmor_restrict_unprivileged_userns')
       ? 'Let bwrap use user namespaces with an AppArmor profile, or run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0'
       : 'Allow unprivileged user namespaces. In a container that is itself the sandbox, pass --sandbox off.',
   };

@@ -26,7 +26,7 @@ export function isRemoteName(host: string): boolean {
   return !isIP(name) && !name.startsWith('[') && !/(^|\.)localhost$/.test(name);
 }
 
-/** The entry for `allowHosts` that would mend the refusal in this line of the library's log, if one can. */
+/** The entry for `allowHosts` that would fix the refusal in this line of the library's log, if one can. */
 export function refusedHost(line: string): string | undefined {
   const [, host, port] = /^deny network-outbound (\S+):(\d+) \(user denied\)$/.exec(line) ?? [];
   if (!host) return undefined;

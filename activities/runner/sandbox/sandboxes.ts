@@ -7,7 +7,7 @@ import { BelayError, messageOf } from '../../system/errors.ts';
 import type { Shell, ShellSpec } from '../shell.ts';
 import type { RunnerPaths } from '../wire.ts';
 import { checkSandbox } from './check.ts';
-import { SOCKET_FOLDERS, isUnder } from './host-sockets.ts';
+import { isUnder, SOCKET_FOLDERS } from './host-sockets.ts';
 import { isRemoteName, networkConfig, refusedHost } from './network.ts';
 import type { SandboxPolicy } from './policy.ts';
 import { Sandbox } from './sandbox.ts';
@@ -83,7 +83,7 @@ async function open(policy: SandboxPolicy, paths: RunnerPaths): Promise<Sandbox>
     return sandbox;
   } catch (error) {
     const check = await checkSandbox();
-    const cause = check.ok ? messageOf(error) : `${check.problem} ${check.mend}`;
+    const cause = check.ok ? messageOf(error) : `${check.problem} ${check.fix}`;
     throw new BelayError(`The sandbox could not start, so the command was not run. ${cause}`);
   }
 }

@@ -142,7 +142,7 @@ describe.each(['anthropic', 'openai'])('the %s provider', (provider) => {
     expect(requests[1]).toMatchObject({ session: '修正 100%\r\nx: y', purpose: 'compaction', status: 200 });
   });
 
-  test('says how to mend a bad key, and never shows it', async () => {
+  test('says how to fix a bad key, and never shows it', async () => {
     const { send, model } = await connect(provider, [fault.status(401, { message: `Bad key ${KEY}` })]);
     const withKey = (key) => send({}, { credential: { baseUrl: model.baseUrl, key, kind: 'api-key' } });
     for (const key of [KEY, 'sk-test-wrong', 'sk-test-two\nlines']) {

@@ -36,7 +36,7 @@ test('an operation whose runner dies is run again', async () => {
   expect(read('a.txt')).toBe('one\n');
 });
 
-test('an error comes back as it was thrown, and the key works once its cause is mended', async () => {
+test('an error comes back as it was thrown, and the key works once its cause is fixed', async () => {
   const { runner, ws, checkout, read } = await setUp();
   git(checkout, 'branch', 'belay/work');
   const create = () => runner.operate('create', 'createWorkspace', ws);

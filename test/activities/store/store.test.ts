@@ -1,10 +1,13 @@
 import pg from 'pg';
 import { FileStore } from '../../../activities/store/file-store.ts';
 import { Ledger } from '../../../activities/store/ledger.ts';
+import { migrateStore } from '../../../activities/store/migrations.ts';
 import { MIGRATIONS, migrateSchema } from '../../../activities/store/postgres-schema.ts';
 import { PostgresStore } from '../../../activities/store/postgres-store.ts';
+import { getRecord, saveReport } from '../../../activities/store/sessions.ts';
 import { DamagedEntry, pages } from '../../../activities/store/store.ts';
 import { sha256 } from '../../../activities/system/hash.ts';
+import { VERSION } from '../../../workflows/protocol/version.ts';
 import { freePort, sql, startPostgres } from '../../support/postgres.ts';
 import { makeFolder } from '../../support/repo.ts';
 
@@ -41,6 +44,36 @@ describe.each([
     expect(await other.getContent(await store.putContent('half \ud83d'))).toBe('half \ufffd');
     await expect(store.getContent(sha256('never put'))).rejects.toThrow(DamagedEntry);
     await expect(store.getContent('../\0')).rejects.toThrow(DamagedEntry);
+  });
+
+  test('of two reports that are saved at once, the later revision wins', async () => {
+    const ref = { id: 'raced', uuid: 'raced', spec: 'spec' };
+    const report = (revision) => ({
+      record: { ref, counters: { revision }, status: {} },
+      events: [],
+      steps: [],
+    });
+    for (let revision = 1; revision < 200; revision += 2) {
+      await Promise.all([saveReport(store, report(revision + 1)), saveReport(other, report(revision))]);
+      expect((await getRecord(store, ref.id)).counters.revision).toBe(revision + 1);
+    }
+  });
+
+  test('loses none of many updates at once', async () => {
+    const add = (one) => one.update('counts', 'key', (count = 0) => count + 1);
+    await Promise.all(Array.from({ length: 20 }, (_, index) => add(index % 2 ? store : other)));
+    expect(await store.get('counts', 'key')).toBe(20);
+  });
+
+  test('is migrated from version 1, and refused if it is newer', async () => {
+    await store.put('halts', 'key', true);
+    await store.put('remains', 'uuid', { environment: 'left' });
+    await migrateStore(store, 'The store');
+    await migrateStore(other, 'The store');
+    expect([await store.list('halts'), await store.list('remains')]).toEqual([[], []]);
+    expect((await store.read('freed', 'all', 0)).items).toEqual([{ environment: 'left' }]);
+    await store.put('meta', 'format', { version: VERSION + 1 });
+    await expect(migrateStore(store, 'The store')).rejects.toThrow('The store was written by a newer Belay');
   });
 
   test('deletes content only if it was last put before the time given', async () => {

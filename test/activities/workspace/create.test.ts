@@ -14,7 +14,7 @@ import {
 import { commitFiles, git, makeFolder, makeRepo, writeFiles } from '../../support/repo.ts';
 import { filesIn, read, start } from './support.ts';
 
-test('what cannot work is refused with its mend', async () => {
+test('what cannot work is refused with its fix', async () => {
   await expect(inspectRepo(makeFolder())).rejects.toThrow('git init');
   await expect(inspectRepo(join(makeFolder(), 'gone'))).rejects.toThrow('is not a folder');
   const dir = makeRepo({ a: '1' });

@@ -20,8 +20,8 @@ test('the check passes where the sandbox works', async () => {
 });
 
 onLinux('the check names what is missing and how to install it', async () => {
-  const { mend } = await checkSandbox({ PATH: pathWith() });
-  expect(mend).toMatch(/^Run: sudo .* bubblewrap socat$/);
+  const { fix } = await checkSandbox({ PATH: pathWith() });
+  expect(fix).toMatch(/^Run: sudo .* bubblewrap socat$/);
 });
 
 onLinux('where the sandbox cannot start, the command does not run and the result says why', async () => {
