@@ -1,5 +1,5 @@
 import type { Declined, Files } from '../../workflows/protocol/activities.ts';
-import type { Position } from '../../workflows/protocol/session.ts';
+import { positionOf } from '../../workflows/protocol/session.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { readSteps } from '../store/sessions.ts';
 import { BelayError } from '../system/errors.ts';
@@ -57,11 +57,10 @@ export function rewind(work: Work, input: InputOf<'rewind'>): OutcomeOf<'rewind'
     const record = (await readSteps(work.store, work.session.uuid)).find(({ step }) => step === input.step);
     if (!record)
       throw new BelayError(`step ${input.step} has no record. \`belay checkpoints\` lists those that do.`);
-    const { step, head, additions, base, checkpoint, mode, plan, conflicts } = record;
-    const position: Position = { step, head, additions, base, checkpoint, mode, plan, conflicts };
+    const position = positionOf(record);
     await rebuildIfMissing(work, input);
     await endJobs(work);
-    await operations(work)('restore', work.spec.workspace, checkpoint);
+    await operations(work)('restore', work.spec.workspace, position.checkpoint);
     await setUpIfStale(work, position);
     return { kind: 'rewound', position };
   });

@@ -102,9 +102,9 @@ export class Runner {
     return this.ask(() => ({ type: 'kill', key }));
   }
 
-  /** Stops the commands of the session `owner`, or those of any. */
-  killAll(owner?: string): Promise<void> {
-    return this.ask(() => ({ type: 'kill-all', owner }));
+  /** Stops the commands of the session `owner`, or those of any. An earlier runner may not know whose its jobs are. */
+  async killAll(owner?: string): Promise<void> {
+    await Promise.all([this.ask(() => ({ type: 'kill-all', owner })), ...this.earlier.map(shutDown)]);
   }
 
   /** Ends every job, whatever they left running, and the runner. Results stay. */

@@ -1,9 +1,9 @@
 import { getClient } from '@temporalio/activity';
 import { WorkflowNotFoundError } from '@temporalio/common';
 import { PARENT_GONE, type ChildEnding, type FoundChild } from '../../workflows/protocol/children.ts';
-import { launchOf, type SessionRecord } from '../../workflows/protocol/session.ts';
+import { launchOf, positionOf, type Position, type SessionRecord } from '../../workflows/protocol/session.ts';
 import { hasEnded } from '../../workflows/protocol/status.ts';
-import { getRecord, getSaved } from '../store/sessions.ts';
+import { getRecord, getSaved, readSteps } from '../store/sessions.ts';
 import { ifDamaged, type Store } from '../store/store.ts';
 import { currentProfile } from './spec.ts';
 
@@ -22,8 +22,19 @@ export async function checkChildren(store: Store, ids: string[]): Promise<ChildE
 export async function findChild(store: Store, id: string): Promise<FoundChild> {
   if (await isRunning(id)) return { kind: 'running' };
   const saved = await getSaved(store, id).catch(ifDamaged);
-  if (!saved?.snapshot) return { kind: 'ended', ending: endingOf(id, saved?.record, PARENT_GONE) };
-  return { kind: 'cut-short', launch: launchOf(await currentProfile(store, saved.record), saved) };
+  const resume = saved && (saved.snapshot ? saved : await ifOrphaned(store, saved.record));
+  if (!resume) return { kind: 'ended', ending: endingOf(id, saved?.record, PARENT_GONE) };
+  return { kind: 'cut-short', launch: launchOf(await currentProfile(store, resume.record), resume) };
+}
+
+/** A subagent that stopped only for want of its parent goes on from its last step. A unit is briefed anew instead. */
+async function ifOrphaned(
+  store: Store,
+  record: SessionRecord,
+): Promise<{ record: SessionRecord; position?: Position } | undefined> {
+  if (record.profile.kind !== 'subagent' || record.status.result !== PARENT_GONE) return undefined;
+  const last = (await readSteps(store, record.ref.uuid)).at(-1);
+  return { record, position: last && positionOf(last) };
 }
 
 /** `otherwise` is the result of a child that did not end by itself. */

@@ -1,22 +1,12 @@
 // An upgrade or a rebuild replaces the installed files, while processes that load them on demand run for days.
 // So workers, and all that they start, run from a copy in the home.
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import {
-  cp,
-  mkdir,
-  mkdtemp,
-  readdir,
-  readFile,
-  realpath,
-  rename,
-  rm,
-  symlink,
-  writeFile,
-} from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readdir, readFile, realpath, rename, rm, symlink } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { BelayError, hasCode, ifExists } from './errors.ts';
-import { makePrivateFolder } from './files.ts';
+import { makePrivateFolder, writeDurably } from './files.ts';
 import { packageFile, type Home } from './home.ts';
 import { identify, isAlive } from './process.ts';
 
@@ -47,8 +37,11 @@ export async function copyBuild(home: Home): Promise<string> {
   const { digest } = await installedBuild();
   const copy = join(home.builds, digest.slice(0, 16));
   await makePrivateFolder(home.builds);
-  if (!existsSync(copy)) await makeCopy(copy, digest);
-  await addUser(copy);
+  // A second round is needed only if another build has just removed this copy as unused.
+  do {
+    if (!existsSync(copy)) await makeCopy(copy, digest);
+    await ifExists(addUser(copy));
+  } while (!existsSync(join(copy, USERS, String(process.pid))));
   await linkDependencies(copy);
   await removeUnused(home);
   return copy;
@@ -62,6 +55,7 @@ export async function keepOwnCopy(): Promise<void> {
 async function makeCopy(copy: string, digest: string): Promise<void> {
   const draft = await mkdtemp(`${copy}-draft-`);
   try {
+    await mkdir(join(draft, USERS));
     await addUser(draft);
     const types = packageFile('dist/types');
     for (const name of ['package.json', 'dist', 'skills'])
@@ -87,20 +81,20 @@ async function linkDependencies(copy: string): Promise<void> {
     const link = join(copy, 'node_modules', name);
     if (!installed || existsSync(link)) continue;
     await mkdir(dirname(link), { recursive: true });
-    await symlink(await realpath(installed), `${link}.${process.pid}`);
-    await rename(`${link}.${process.pid}`, link);
+    const draft = `${link}.${randomUUID()}`;
+    await symlink(await realpath(installed), draft);
+    await rename(draft, link);
   }
 }
 
 async function addUser(copy: string): Promise<void> {
-  await mkdir(join(copy, USERS), { recursive: true });
-  await writeFile(join(copy, USERS, String(process.pid)), identify(process.pid)?.started ?? '');
+  await writeDurably(join(copy, USERS, String(process.pid)), identify(process.pid)?.started ?? '');
 }
 
 async function removeUnused(home: Home): Promise<void> {
   for (const name of await readdir(home.builds)) {
     const users = join(home.builds, name, USERS);
-    const pids = (await ifExists(readdir(users))) ?? [];
+    const pids = ((await ifExists(readdir(users))) ?? []).filter((name) => /^\d+$/.test(name));
     const living = await Promise.all(
       pids.map(async (pid) => {
         const started = (await ifExists(readFile(join(users, pid), 'utf8'))) ?? '';
@@ -108,7 +102,10 @@ async function removeUnused(home: Home): Promise<void> {
       }),
     );
     // A draft has no user for its first moment.
-    if (pids.length > 0 && !living.includes(true))
-      await rm(join(home.builds, name), { recursive: true, force: true });
+    if (pids.length === 0 || living.includes(true)) continue;
+    // Moved aside first, so that half of a copy is never taken for the whole.
+    const unused = join(home.builds, `unused-${randomUUID()}`);
+    await ifExists(rename(join(home.builds, name), unused));
+    await rm(unused, { recursive: true, force: true });
   }
 }

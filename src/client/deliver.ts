@@ -4,11 +4,11 @@ import { currentProfile } from '../../activities/session/spec.ts';
 import { getSaved, readSteps } from '../../activities/store/sessions.ts';
 import { ifDamaged } from '../../activities/store/store.ts';
 import { BelayError, UsageError } from '../../activities/system/errors.ts';
-import { launchOf, type Launch, type SessionRecord } from '../../workflows/protocol/session.ts';
+import { launchOf, positionOf, type Launch, type SessionRecord } from '../../workflows/protocol/session.ts';
 import type { Payload, Receipt, SignalName } from '../../workflows/protocol/signals.ts';
 import type { Context } from './context.ts';
 import { describeFailure, inspect } from './inspect.ts';
-import { findStep, positionOf } from './steps.ts';
+import { findStep } from './steps.ts';
 
 /** The signals that bring an ended session back. */
 const WAKING: ReadonlySet<SignalName> = new Set(['message', 'rewind', 'sync']);

@@ -8,7 +8,13 @@ import { isGitUrl } from '../../activities/workspace/url.ts';
 import { NOTHING_SPENT } from '../../workflows/protocol/budget.ts';
 import type { CampaignOptions } from '../../workflows/protocol/campaign.ts';
 import type { SessionOptions } from '../../workflows/protocol/options.ts';
-import { launchOf, type Launch, type Profile, type SessionRecord } from '../../workflows/protocol/session.ts';
+import {
+  launchOf,
+  positionOf,
+  type Launch,
+  type Profile,
+  type SessionRecord,
+} from '../../workflows/protocol/session.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
 import { listUnits } from '../launch/campaign.ts';
 import { draftSpec } from '../launch/draft.ts';
@@ -18,7 +24,7 @@ import type { Context } from './context.ts';
 import { deliver, validate } from './deliver.ts';
 import { checkId, exists, newId } from './ids.ts';
 import { inspect } from './inspect.ts';
-import { findStep, positionOf } from './steps.ts';
+import { findStep } from './steps.ts';
 import { endedOrNeedsPerson, waitFor } from './watch.ts';
 
 const STORED_POLL_MS = 25;

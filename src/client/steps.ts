@@ -1,5 +1,5 @@
 import { BelayError } from '../../activities/system/errors.ts';
-import type { Position, StepRecord } from '../../workflows/protocol/session.ts';
+import type { StepRecord } from '../../workflows/protocol/session.ts';
 
 /** The record of `step`, or of the last step. */
 export function findStep(id: string, steps: StepRecord[], step?: number): StepRecord {
@@ -10,17 +10,4 @@ export function findStep(id: string, steps: StepRecord[], step?: number): StepRe
   throw new BelayError(
     `${id} has no step ${step}; the last is ${last.step}. \`belay checkpoints\` lists them.`,
   );
-}
-
-export function positionOf({
-  step,
-  head,
-  additions,
-  base,
-  checkpoint,
-  mode,
-  plan,
-  conflicts,
-}: StepRecord): Position {
-  return { step, head, additions, base, checkpoint, mode, plan, conflicts };
 }

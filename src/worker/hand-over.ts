@@ -9,6 +9,7 @@ import { hasCode } from '../../activities/system/errors.ts';
 import { HAND_OVER_SIGNAL, VERSION, type HandOver } from '../../workflows/protocol/version.ts';
 
 const GRPC_NOT_FOUND = '5';
+const QUICK_ATTEMPTS = 20;
 
 export class HandOvers {
   constructor(
@@ -28,6 +29,8 @@ export class HandOvers {
           message: 'This activity is of an earlier version of Belay, whose run is being upgraded.',
           type: 'EarlierVersion',
           category: 'BENIGN',
+          // The run may be waiting for its host to restart, and must not use up its hundred attempts meanwhile.
+          nextRetryDelay: info.attempt < QUICK_ATTEMPTS ? undefined : '15s',
         });
       },
     },

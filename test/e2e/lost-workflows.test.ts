@@ -52,6 +52,26 @@ test('a terminated campaign continues with `belay send`', async () => {
   await campaign.expectToFinish();
 });
 
+test('a subagent that stopped with its terminated parent goes on with it', async () => {
+  const script = ({ session, turns }) => {
+    if (!session.includes('.'))
+      return turns > 0 ? say('Done.') : call('delegate', { agent: 'coder', task: 'Wait.' });
+    return [bash(HELD), bash('touch more')][turns] ?? say('It ran.');
+  };
+  const run = await belay.start(script, { mode: 'ask' });
+  await run.session.approve({ request: (await run.asks('tool')).id });
+  await eventually(() => run.file('log'));
+  await terminate(run.id);
+  release(run);
+  await belay.follow(`${run.id}.coder-1`).reaches('stopped');
+  await run.session.send('Go on');
+  await run.reaches('done');
+  expect([run.landed('log'), run.results()[0].text]).toEqual([
+    'before\nafter',
+    expect.stringContaining('It ran.'),
+  ]);
+});
+
 test('a parent outlives a child that is terminated and whose record is damaged', async () => {
   const script = ({ session }) =>
     session.includes('.') ? bash(HELD) : call('delegate', { agent: 'coder', task: 'Wait.' });

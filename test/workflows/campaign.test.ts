@@ -66,3 +66,19 @@ test('a campaign that is lost as its branch moves repeats that very move, and me
   const [first, second] = run.inputs('land');
   expect([second, run.inputs('mergeUnits').length, run.result.units.landed]).toEqual([first, 1, 1]);
 });
+
+test.each(['setup', 'finalVerify'])('a campaign that is lost during %s joins that command', async (name) => {
+  const passed = { kind: 'passed' };
+  const profile = {
+    setup: 'install',
+    campaign: { list: { hash: 'a', total: 1 }, parallel: 1, finalVerify: 'check' },
+  };
+  const run = await simulate('campaign', launch(profile), {
+    finalVerify: () => passed,
+    [name]: inTurn(hangs, passed),
+  });
+  await run.signal('news', done(1));
+  await run.restore();
+  const [first, second] = run.inputs(name);
+  expect(second.key).toBe(first.key);
+});

@@ -114,7 +114,11 @@ export async function simulate(type, input, activities = {}) {
     inputs: (name) => world.calls.filter((call) => call.name === name).map((call) => call.input),
     /** The names of the activities that did work, in order. */
     work: () => world.calls.map(({ name }) => name).filter((name) => name !== 'publish'),
-    events: (kind) => world.reports.flatMap(({ events }) => events).filter((event) => event.type === kind),
+    /** As in the store's log, an event that was reported twice counts once. */
+    events(kind) {
+      const all = world.reports.flatMap(({ events }) => events).filter(({ type }) => type === kind);
+      return [...new Map(all.map((event) => [event.id, event])).values()];
+    },
     /** Temporal loses the workflow, and a client starts another from what the store has. */
     async restore() {
       const { record, snapshot } = world.reports.reduce((last, next) =>

@@ -1,6 +1,18 @@
 // Cuts a session off at each of its activities in turn. test/upgrade does so at a few, with all the real parts.
 import { HAND_OVER_SIGNAL, VERSION } from '../../workflows/protocol/version.ts';
-import { ACTIVITIES, calls, hangs, inTurn, launch, model, needsApproval, news, RED } from './activities.ts';
+import {
+  ACTIVITIES,
+  calls,
+  fails,
+  hangs,
+  inTurn,
+  launch,
+  model,
+  needsApproval,
+  news,
+  RED,
+  RESULT,
+} from './activities.ts';
 import { simulate } from './simulator.ts';
 
 const PROFILE = { setup: 'install', verify: 'check', budget: { usd: 50 } };
@@ -84,6 +96,26 @@ test.each(['listUnits', 'briefUnit', 'mergeUnits', 'land'])(
     expect(new Set(run.inputs('land').map(({ key }) => key)).size).toBe(1);
   },
 );
+
+test('a session that is lost right after its hand-over still joins its command, and keeps its messages', async () => {
+  const run = await simulate('session', ofVersion1(), {
+    callModel: model(calls('write')),
+    runTool: inTurn(hangs, hangs, RESULT),
+  });
+  await run.signal('message', { text: 'Mind the docs' });
+  await run.signal(HAND_OVER_SIGNAL, HAND_OVER);
+  await run.restore();
+  expect(new Set(run.inputs('runTool').map(({ key }) => key)).size).toBe(1);
+  expect(run.inputs('callModel')[1].additions).toContainEqual({ kind: 'message', text: 'Mind the docs' });
+});
+
+test("a fault that came of Belay's files being replaced ends with the hand-over", async () => {
+  const callModel = inTurn(fails("Cannot find module '/lib/belay-agent/package.json'"), model());
+  const run = await simulate('session', ofVersion1(), { callModel });
+  expect(run.status().requests).toMatchObject([{ kind: 'fault' }]);
+  await run.signal(HAND_OVER_SIGNAL, HAND_OVER);
+  expect([run.result.state, run.events('request-closed').length]).toEqual(['done', 1]);
+});
 
 test('a run of a newer version is refused by name', async () => {
   await expect(simulate('session', { ...launch(), version: VERSION + 1 })).rejects.toThrow(

@@ -4,6 +4,7 @@ import type { Payload } from '../protocol/signals.ts';
 import { plural } from '../protocol/text.ts';
 import { perform } from '../scheduling/perform.ts';
 import { emit, end, note, type Answer } from '../state/control.ts';
+import { renewKeys } from '../state/keys.ts';
 import { ACCEPTED, closeOrder, refused } from '../state/receipts.ts';
 import { askCampaign, describeWork } from './reviews.ts';
 import { addSolo, sessionOf, settingsOf, type Campaign } from './state.ts';
@@ -56,6 +57,8 @@ export async function sync(state: Campaign, { ref }: Payload<'sync'>): Promise<v
   closeOrder(state, 'sync', outcome.kind === 'declined' ? refused(outcome.reason) : ACCEPTED);
   if (outcome.kind === 'current') note(state, 'The base has gained nothing, so there is nothing to sync.');
   if (outcome.kind !== 'merged') return;
+  // A final verify that a lost workflow began was of the tip before this merge.
+  renewKeys(state);
   const { base, files } = outcome;
   addSolo(
     state,

@@ -26,7 +26,9 @@ export function newCampaign(start: unknown): Campaign {
   else {
     restore(state, resume.snapshot);
     // The units that are next may differ from those that were next then, so what was recorded since must not be found.
-    renewKeys(state);
+    // Before the first unit and after the last, the keys stay, and lead to a check that is still running.
+    const { units, listed, list } = state.course;
+    if (!state.opening && (units.length > 0 || listed < (list?.total ?? 0))) renewKeys(state);
   }
   if (profile) emit(state, { type: 'started', task: profile.task });
   return state;

@@ -160,7 +160,7 @@ async function watch(control: Control, ready: () => boolean): Promise<void> {
   for (const ending of Array.isArray(endings) ? endings : []) {
     // A subagent that was terminated has left its command running, in the way of its parent's work.
     const { id } = ending;
-    if (!control.profile.campaign)
+    if (ending.state === 'failed' && !control.profile.campaign)
       await attempt(
         performAs(control, keyOf(control, 'release', id), 'release', `end the jobs of ${id}`, { child: id }),
       );

@@ -89,6 +89,19 @@ export interface StepRecord extends Position {
   summary: string;
 }
 
+export function positionOf({
+  step,
+  head,
+  additions,
+  base,
+  checkpoint,
+  mode,
+  plan,
+  conflicts,
+}: StepRecord): Position {
+  return { step, head, additions, base, checkpoint, mode, plan, conflicts };
+}
+
 /** Counters that only rise, so that no id is used twice in a session's life. */
 export interface Counters {
   revision: number;

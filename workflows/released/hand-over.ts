@@ -3,6 +3,7 @@ import * as sdk from '@temporalio/workflow';
 import * as zod from 'zod';
 import { continueAsNewWith, isContinued } from '../driver/drive.ts';
 import { handOverIn, VERSION } from '../protocol/version.ts';
+import { withdraw } from '../requests/requests.ts';
 import type { Control } from '../state/control.ts';
 import { migrateState } from './migrations.ts';
 import { releaseOf, type Release, type WorkflowType } from './releases.ts';
@@ -46,11 +47,23 @@ export async function runReleased(version: number, type: WorkflowType, args: unk
 
   const handOver = async (): Promise<never> => {
     await sdk.CancellationScope.nonCancellable(() => sdk.condition(isDue));
-    if (state) return continueAsNewWith(migrateState(state, version), taskQueue);
+    if (state) return continueAsNewWith(takenOver(state, version), taskQueue);
     // The small workflows keep no state, so they start again.
     return sdk.makeContinueAsNewFunc({ taskQueue })({ ...Object(input), version: VERSION }, ...args.slice(1));
   };
   return Promise.race([result, handOver()]);
+}
+
+function takenOver(earlier: object, version: number): Control {
+  const state = migrateState(earlier, version);
+  // The store's snapshot is the earlier version's, if it has one, and a parked session would not replace it for days.
+  state.outbox.saveAfter = state.counters.revision;
+  // While npm replaces Belay's files, the old worker cannot find them. That needs no person, now that it is over.
+  if (state.blocker?.kind === 'fault' && /Cannot find (module|package) /.test(state.blocker.summary)) {
+    withdraw(state);
+    delete state.blocker;
+  }
+  return state;
 }
 
 function load(release: Release, overrides: object): ReturnType<Release> {
