@@ -14,6 +14,7 @@ const LAYERS = {
   ],
   activities: [
     'system',
+    'toolchains',
     'model',
     'permissions',
     'workspace',

@@ -7,17 +7,17 @@ const WITH_TEMPORAL = {
 };
 
 const SUITES = {
-  /** `npm test`: all but the two long suites. */
+  /** `npm test`: all but the long suites. */
   main: {
     ...WITH_TEMPORAL,
     testMatch: inTest('**/*'),
-    testPathIgnorePatterns: ['<rootDir>/test/upgrade/', '<rootDir>/test/chaos/chaos.test.ts'],
+    testPathIgnorePatterns: ['<rootDir>/test/(upgrade|toolchains)/', '<rootDir>/test/chaos/chaos.test.ts'],
   },
   /** The quick ones among those, which need no build, Temporal server, browser or PostgreSQL. */
   unit: {
     testMatch: inTest(
       '{workflows,src,testing}/**/*',
-      'activities/{campaign,conversation,knowledge,model,permissions,system}/**/*',
+      'activities/{campaign,conversation,knowledge,model,permissions,system,toolchains}/**/*',
       'activities/tools/{offer,files/*}',
       '{cli,client}/text',
       'engine/target',
@@ -25,6 +25,7 @@ const SUITES = {
     ),
   },
   upgrade: { ...WITH_TEMPORAL, testMatch: inTest('upgrade/**/*') },
+  toolchains: { ...WITH_TEMPORAL, testMatch: inTest('toolchains/**/*'), testTimeout: 600_000 },
   chaos: { ...WITH_TEMPORAL, testMatch: inTest('chaos/chaos') },
 };
 

@@ -26,8 +26,7 @@ export async function freeSlots(work: Work): OutcomeOf<'freeSlots'> {
 }
 
 function slotWorkspace({ home, spec }: Pick<Work, 'home' | 'spec'>, slot: number): Workspace {
-  const { repo, id, name } = spec.workspace;
-  return workspaceFor(home, repo, id, `${name}-slot-${slot}`, false);
+  return workspaceFor(home, { ...spec.workspace, name: `${spec.workspace.name}-slot-${slot}` });
 }
 
 export function inSlot(work: Work, unit: Spec, slot: number): Spec {

@@ -1,14 +1,10 @@
-import { LRUCache } from 'lru-cache';
-import { decide, mayRead } from '../permissions/decide.ts';
-import { deniedReadGlobs, type Policy } from '../permissions/policy.ts';
-import { parseRule } from '../permissions/rule.ts';
+import { join, relative } from 'node:path';
+import { isInside } from '../permissions/paths.ts';
+import type { Policy } from '../permissions/policy.ts';
 import type { CommandJob, CommandResult, CommandState } from '../runner/jobs.ts';
-import { sandboxPolicy, type SandboxPolicy } from '../runner/sandbox/policy.ts';
-import { loadEnvironment } from '../session/environments.ts';
 import type { Work } from '../session/work.ts';
-import { splitEnvironment } from '../system/environment.ts';
-import type { Environment } from '../system/home.ts';
-import { gitReadPaths, workspaceEnvironment } from '../workspace/index.ts';
+import { commandEnvironment } from './command-environment.ts';
+import { confine, refusedPorts } from './confine.ts';
 import { runnerOf } from './runner.ts';
 
 export interface Command extends Pick<CommandJob, 'command' | 'timeoutMs' | 'background' | 'stdin'> {
@@ -16,34 +12,38 @@ export interface Command extends Pick<CommandJob, 'command' | 'timeoutMs' | 'bac
   key?: string;
   cwd?: string;
   unsandboxed?: boolean;
-  /** Only the user's own setup command may reach any host. */
+  /** For a setup: it may reach any host, and it has the user's credentials for their registries. */
   anyHost?: boolean;
+  credentials?: boolean;
+  /** It is meant to run again in a rebuilt workspace. */
+  repeatable?: boolean;
 }
-
-/** What all of a session's commands have in common. */
-interface Surroundings {
-  env: Environment;
-  secrets: string[];
-  readable: string[];
-}
-
-const surroundings = new LRUCache<string, Surroundings>({ max: 200 });
 
 /** Runs a command as a job, in the sandbox unless the session has none, with its output live in the log. */
 export async function runCommand(work: Work, policy: Policy, command: Command): Promise<CommandResult> {
-  const { key = work.key, cwd = work.spec.workspace.root, unsandboxed, anyHost, ...job } = command;
-  // Setup is the one command that is meant to run again in a rebuilt workspace.
-  const isOurs = anyHost || !work.claim || (await work.claim(key));
+  const { workspace } = work.spec;
+  const {
+    key = work.key,
+    cwd = workspace.root,
+    unsandboxed,
+    anyHost,
+    credentials,
+    repeatable,
+    ...job
+  } = command;
+  const isOurs = repeatable || !work.claim || (await work.claim(key));
   if (!isOurs) return { status: 'lost', refusedHosts: [], output: '', dropped: 0, next: 0 };
-  const { env, secrets, readable } = await surroundingsOf(work);
-  const sandbox =
-    work.spec.sandbox === 'on' && !unsandboxed ? confine(work, policy, readable, anyHost) : undefined;
-  return runnerOf(work.home, work.spec.workspace).run(
+  const isConfined = work.spec.sandbox === 'on' && !unsandboxed;
+  const { env, secrets } = await commandEnvironment(work, isConfined, credentials);
+  const sandbox = isConfined ? await confine(work, policy, env, { anyHost, credentials }) : undefined;
+  const at = sandbox?.files.mount?.at;
+  const seen = at && isInside(workspace.root, cwd) ? join(at, relative(workspace.root, cwd)) : cwd;
+  const result = await runnerOf(work.home, workspace).run(
     key,
     {
       kind: 'command',
       ...job,
-      cwd,
+      cwd: seen,
       env: { ...env, ...work.spec.variables },
       sandbox,
       owner: work.session.id,
@@ -54,6 +54,9 @@ export async function runCommand(work: Work, policy: Policy, command: Command): 
       onOutput: (text) => work.log.stream({ type: 'output', call: key, text }),
     },
   );
+  if (!sandbox || succeeded(result)) return result;
+  const closed = await refusedPorts(job.command, result.output, sandbox.network);
+  return { ...result, refusedHosts: [...new Set([...result.refusedHosts, ...closed])] };
 }
 
 /** Completes the sentence "The command …". */
@@ -78,41 +81,10 @@ export function succeeded(state: CommandState): boolean {
   return state.status === 'exited' && state.code === 0;
 }
 
-async function surroundingsOf({ home, spec, session, log }: Work): Promise<Surroundings> {
-  const cached = surroundings.get(session.spec);
-  if (cached) return cached;
-  const [{ env, notes }, readable] = await Promise.all([
-    loadEnvironment(home, spec).then((variables) => workspaceEnvironment(spec.workspace, variables)),
-    gitReadPaths(spec.workspace),
-  ]);
-  // The sandbox has a /tmp of its own, which would hide a virtualenv that lives in the real one.
-  readable.push(...[env.VIRTUAL_ENV, env.CONDA_PREFIX].filter((path) => path !== undefined));
-  for (const text of notes) log.note(text);
-  const found = { env, readable, secrets: splitEnvironment(env, []).secrets };
-  surroundings.set(session.spec, found);
-  return found;
-}
-
-function confine(work: Work, policy: Policy, readable: string[], anyHost?: boolean): SandboxPolicy {
-  const { home, spec, ownPorts } = work;
-  return sandboxPolicy({
-    home,
-    workspace: spec.workspace,
-    readable: [...readable, ...policy.readable.filter((folder) => mayRead(folder, policy))],
-    readOnly: policy.mode === 'plan',
-    settings: { ...spec.settings.sandbox, allowHosts: openHosts(policy) },
-    denyReadGlobs: deniedReadGlobs(policy),
-    anyHost,
-    ownPorts,
-    userHome: spec.userHome,
+/** For the model and the user: what the sandbox refused, and which setting opens it. */
+export function describeRefusals({ refusedHosts }: CommandResult): string[] {
+  return refusedHosts.map((host) => {
+    const setting = /^(localhost|127\.0\.0\.1):/.test(host) ? 'sandbox.allowPorts' : 'sandbox.allowHosts';
+    return `The sandbox refused a connection to ${host}. The user can open it with ${setting}.`;
   });
-}
-
-/** The hosts that the settings, the `allow` rules and people's answers have opened. */
-function openHosts(policy: Policy): string[] {
-  const granted = [...policy.rules.allow, ...policy.remembered]
-    .map(parseRule)
-    .flatMap(({ kind, pattern }) => (kind === 'fetch' && pattern ? [pattern] : []));
-  const hosts = new Set([...policy.allowHosts, ...granted]);
-  return [...hosts].filter((host) => decide([{ kind: 'host', host }], policy).verdict === 'allow');
 }

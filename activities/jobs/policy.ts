@@ -1,9 +1,13 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Mode } from '../../workflows/protocol/options.ts';
 import { skillFolders } from '../knowledge/skills/catalog.ts';
-import { type Policy, buildPolicy } from '../permissions/policy.ts';
+import { expandHome } from '../permissions/paths.ts';
+import { buildPolicy, type Policy } from '../permissions/policy.ts';
+import { loadEnvironment } from '../session/environments.ts';
 import type { Work } from '../session/work.ts';
+import { toolPaths } from '../toolchains/home.ts';
+import { mountPoint } from '../workspace/workspace.ts';
 
 /** Building a policy looks at the disk and compiles its rules, so the calls of a session share one. */
 const policies = new LRUCache<string, Policy>({ max: 200, ttl: 60_000 });
@@ -16,6 +20,7 @@ export async function policyOf(
   const key = JSON.stringify([session.spec, mode, grants]);
   const cached = policies.get(key);
   if (cached) return cached;
+  const { allowRead, allowWrite } = spec.settings.sandbox;
   const policy = await buildPolicy({
     settings: spec.settings,
     mode,
@@ -29,6 +34,13 @@ export async function policyOf(
       // In place, the repository's skills are in the workspace, where the agent could turn them into links.
       ...(await skillFolders(spec.workspace.inPlace ? undefined : spec.workspace.repo.root, spec.userHome)),
     ],
+    openInHome: [
+      ...toolPaths(spec.userHome, await loadEnvironment(home, spec)),
+      ...[...allowRead, ...allowWrite].map((path) =>
+        resolve(spec.workspace.root, expandHome(path, spec.userHome)),
+      ),
+    ],
+    mountedAt: mountPoint(spec.workspace),
     userHome: spec.userHome,
   });
   policies.set(key, policy);

@@ -1,5 +1,6 @@
 import type { Declined, Files } from '../../workflows/protocol/activities.ts';
 import { positionOf } from '../../workflows/protocol/session.ts';
+import { pathsToCopy } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { readSteps } from '../store/sessions.ts';
 import { BelayError } from '../system/errors.ts';
@@ -27,7 +28,7 @@ export function prepare(work: Work, input: InputOf<'prepare'>): OutcomeOf<'prepa
       return { kind: 'ready', ...from };
     }
     const options = {
-      ...settings.workspace,
+      ...pathsToCopy(work.spec),
       dirty: settings.dirty,
       from: from?.checkpoint,
       branch: kind === 'root',

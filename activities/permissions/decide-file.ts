@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { type Decision, allow, askUnlessPlanning, deny, permission, restriction } from './decision.ts';
+import { isHiddenInHome } from '../toolchains/home.ts';
+import { allow, askUnlessPlanning, deny, permission, restriction, type Decision } from './decision.ts';
 import { escapeGlob, foldCase } from './globs.ts';
 import { below, isInside } from './paths.ts';
 import type { Policy } from './policy.ts';
@@ -16,6 +17,7 @@ export function decideRead(path: string, policy: Policy): Decision {
     readRestriction(path, policy) ??
     permission(['read'], [path], policy) ??
     (policy.readable.some((folder) => isInside(folder, path)) ? undefined : denyUserCheckout(path, policy)) ??
+    denyHiddenInHome(path, policy) ??
     allow('Reading needs no approval.')
   );
 }
@@ -77,6 +79,17 @@ function denyBelayState(path: string, { belayHome, root, readable }: Policy): De
   // Only a folder inside Belay's home is an exception. A checkout that contains the home must not expose it.
   const isOpen = [root, ...readable].some((folder) => below(belayHome, folder) && isInside(folder, path));
   return isOpen ? undefined : deny(`${path} is Belay's own state, or another session's.`);
+}
+
+function denyHiddenInHome(
+  path: string,
+  { userHome, root, readable, openInHome }: Policy,
+): Decision | undefined {
+  if (!isHiddenInHome(foldCase(userHome), foldCase(path))) return undefined;
+  if ([root, ...readable, ...openInHome].some((folder) => isInside(folder, path))) return undefined;
+  return deny(
+    `${path} is hidden in the user's home, and may hold credentials. The user can open it with sandbox.allowRead.`,
+  );
 }
 
 function denyUserCheckout(path: string, { root, checkout }: Policy): Decision | undefined {

@@ -10,9 +10,15 @@ const MAX_LINKS = 40;
 
 /**
  * Where `path` really leads, starting from `root`. Unlike `realpath` it accepts what does not exist yet,
- * and follows a dangling link, since a write would create that link's target.
+ * and follows a dangling link, since a write would create that link's target. If commands see `root` at `mountedAt`,
+ * a path leads where it does for them.
  */
-export async function resolvePath(root: string, path: string, userHome = homedir()): Promise<string> {
+export async function resolvePath(
+  root: string,
+  path: string,
+  userHome = homedir(),
+  mountedAt?: string,
+): Promise<string> {
   if (path.length > MAX_PATH_LENGTH || path.includes('\0')) {
     throw new BelayError(`A path may have at most ${MAX_PATH_LENGTH} characters, and no NUL.`);
   }
@@ -23,7 +29,8 @@ export async function resolvePath(root: string, path: string, userHome = homedir
   let links = 0;
 
   for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
-    const next = join(reached, name);
+    const seen = join(mountedAt && reached === root && name === '..' ? mountedAt : reached, name);
+    const next = seen === mountedAt ? root : seen;
     const target = await linkTarget(next);
     if (target === undefined) {
       reached = next;
@@ -37,10 +44,15 @@ export async function resolvePath(root: string, path: string, userHome = homedir
 }
 
 /** What a tool says that it needs, with each path resolved as `decide` expects it. */
-export function resolveAccess(root: string, access: Access[], userHome = homedir()): Promise<Access[]> {
+export function resolveAccess(
+  root: string,
+  access: Access[],
+  userHome = homedir(),
+  mountedAt?: string,
+): Promise<Access[]> {
   return Promise.all(
     access.map(async (one) =>
-      'path' in one ? { ...one, path: await resolvePath(root, one.path, userHome) } : one,
+      'path' in one ? { ...one, path: await resolvePath(root, one.path, userHome, mountedAt) } : one,
     ),
   );
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import picomatch from 'picomatch';
 import type { Mode } from '../../workflows/protocol/options.ts';
 import { credentialPaths } from './credential-paths.ts';
-import { type Places, anchor, escapeGlob } from './globs.ts';
+import { anchor, escapeGlob, type Places } from './globs.ts';
 import { resolvePath } from './paths.ts';
 import { parseRule } from './rule.ts';
 
@@ -23,6 +23,10 @@ export interface Policy extends Readonly<Places> {
   readonly belayHome: string;
   /** Folders in Belay's home or the checkout that may be read, such as those of skills. */
   readonly readable: readonly string[];
+  /** Those of the home's hidden files and folders that may be read: tools, and what the user has opened. */
+  readonly openInHome: readonly string[];
+  /** Where commands see the workspace, if not at `root`. */
+  readonly mountedAt?: string;
 }
 
 export interface PolicySource {
@@ -40,12 +44,14 @@ export interface PolicySource {
   checkout: string;
   belayHome: string;
   readable?: readonly string[];
+  openInHome?: readonly string[];
+  mountedAt?: string;
   userHome?: string;
 }
 
 /** Resolves symlinks up front, so that `decide` can be a pure function. */
 export async function buildPolicy(source: PolicySource): Promise<Policy> {
-  const { settings, mode, remembered, sandboxAvailable, readable = [] } = source;
+  const { settings, mode, remembered, sandboxAvailable, readable = [], openInHome = [], mountedAt } = source;
   const real = (path: string): Promise<string> => resolvePath('/', path);
   const places: Places = {
     root: await real(source.root),
@@ -70,6 +76,8 @@ export async function buildPolicy(source: PolicySource): Promise<Policy> {
     ],
     belayHome: await real(source.belayHome),
     readable: await Promise.all(readable.map(real)),
+    openInHome: await Promise.all(openInHome.map(real)),
+    mountedAt,
   };
 }
 

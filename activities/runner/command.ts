@@ -23,9 +23,10 @@ export interface CommandContext {
 export async function runCommand(job: CommandJob, context: CommandContext): Promise<CommandState> {
   const cleaner = new Cleaner(context.secrets);
   const writer = new OutputWriter(context.outputFolder);
+  const reachedHosts = new Set<string>();
   let shell: Shell;
   try {
-    shell = await start(job, context, (data) => writer.append(cleaner.push(data)));
+    shell = await start(job, { ...context, reachedHosts }, (data) => writer.append(cleaner.push(data)));
   } catch (error) {
     if (context.signal.aborted) return { status: 'stopped', refusedHosts: [] };
     return { status: 'not-started', problem: describeError(error).message, refusedHosts: [] };
@@ -34,10 +35,19 @@ export async function runCommand(job: CommandJob, context: CommandContext): Prom
   const timeoutMs = job.timeoutMs ?? (job.background ? Infinity : DEFAULT_TIMEOUT_MS);
   const end = await supervise(shell, timeoutMs, context.signal);
   writer.append(cleaner.end());
-  return { ...end, refusedHosts: [...context.refusedHosts], outputProblem: writer.problem };
+  return {
+    ...end,
+    refusedHosts: [...context.refusedHosts],
+    reachedHosts: job.sandbox?.network.anyHost ? [...reachedHosts] : undefined,
+    outputProblem: writer.problem,
+  };
 }
 
-async function start(job: CommandJob, context: CommandContext, onData: (data: Buffer) => void) {
+async function start(
+  job: CommandJob,
+  context: CommandContext & { reachedHosts: Set<string> },
+  onData: (data: Buffer) => void,
+) {
   const spec = { command: job.command, cwd: job.cwd, env: job.env, stdin: job.stdin, mark: context.mark };
   if (job.sandbox) {
     // Loading the sandbox takes several times as long as starting the runner.

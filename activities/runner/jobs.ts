@@ -39,6 +39,8 @@ export interface Output {
 export type CommandState = (CommandEnd | { status: 'running' }) & {
   /** What the sandbox kept it from reaching: a host, or `localhost:PORT`. */
   refusedHosts: string[];
+  /** For a command that may reach any host: those that it did, beyond the allowed ones. */
+  reachedHosts?: string[];
   /** Why the output stops short, if it could not be written. */
   outputProblem?: string;
 };

@@ -30,6 +30,10 @@ export interface Spec {
   keyedUrls: string[];
   /** `unavailable`: it was wanted, but cannot start on the host where the session began. */
   sandbox: 'on' | 'off' | 'unavailable';
+  /** The names of the package managers that the repository uses. */
+  toolchains?: string[];
+  /** Paths in the checkout that are copied in, besides those of `workspace.copy`. */
+  carried?: string[];
   /** Names the file, on that host, with the environment that commands get. */
   environment: string;
   userHome: string;
@@ -59,6 +63,10 @@ export interface CampaignSpec extends Omit<CampaignProfile, 'before' | 'after'> 
   after?: string;
 }
 
+export function pathsToCopy({ settings, carried = [] }: Spec): { copy: string[] } {
+  return { copy: [...settings.workspace.copy, ...carried] };
+}
+
 export function campaignOf({ campaign }: Spec): CampaignSpec {
   if (!campaign) throw new BelayError('This session is not a campaign.');
   return campaign;
@@ -84,7 +92,7 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
     priced: models.main.prices !== undefined,
     mode: settings.mode,
     budget: spec.kind === 'subagent' ? {} : settings.budget,
-    setup: brief(settings.setup),
+    setup: brief(settings.setup) ?? (spec.toolchains?.length ? 'the dependencies' : undefined),
     verify: brief(settings.verify),
     verifyRetries: settings.verifyRetries,
     judge: settings.judge !== undefined,

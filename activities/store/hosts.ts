@@ -19,6 +19,7 @@ export interface Host {
   ownQueue: string;
   /** Where its workspaces are. */
   workspaces: string;
+  plainWorkspaces: string;
   /** How long it may be away before they move to other hosts. */
   timeoutMs: number;
 }
@@ -37,7 +38,14 @@ export async function thisHost(home: Home, sharedQueue: string, timeoutMs: numbe
   await makePrivateFolder(home.root);
   await createDurably(file, `${hostname()}-${randomBytes(3).toString('hex')}`);
   const name = (await readFile(file, 'utf8')).trim();
-  return { name, sharedQueue, ownQueue: `${sharedQueue}@${name}`, workspaces: home.workspaces, timeoutMs };
+  return {
+    name,
+    sharedQueue,
+    ownQueue: `${sharedQueue}@${name}`,
+    workspaces: home.workspaces,
+    plainWorkspaces: home.plainWorkspaces,
+    timeoutMs,
+  };
 }
 
 export function beatMs({ timeoutMs }: Host): number {

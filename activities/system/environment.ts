@@ -49,6 +49,6 @@ export function splitEnvironment(env: Environment, passEnv: readonly string[]): 
   return { passed, withheld: withheld.sort(), secrets: [...secrets].filter(isWorthMasking) };
 }
 
-function isWorthMasking(value: string): boolean {
+export function isWorthMasking(value: string): boolean {
   return value.length >= SHORTEST_MASKED && !COMMON_VALUE.test(value);
 }

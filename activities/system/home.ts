@@ -19,6 +19,10 @@ export interface Home {
   environments: string;
   /** A folder for each workspace: its files, and its private temp and cache folders. */
   workspaces: string;
+  /** For workspaces that commands see where they are: no dot or space is in its path, since tools trip over those. */
+  plainWorkspaces: string;
+  /** For each repository, its registries and the last dependencies that Belay had to download. */
+  dependencies: string;
   /** A clone of each repository that is named by its URL. */
   mirrors: string;
   /** A folder for each runner: its jobs' output and status. */
@@ -38,10 +42,18 @@ export function belayHome(env: Environment): Home {
     store: join(root, 'store'),
     environments: join(root, 'environments'),
     workspaces: join(root, 'workspaces'),
+    plainWorkspaces: plainFolderFor(root),
+    dependencies: join(root, 'dependencies'),
     mirrors: join(root, 'mirrors'),
     runners: join(root, 'runners'),
     sockets: join(`/tmp/belay-${process.getuid?.()}`, sha256(root).slice(0, 16)),
   };
+}
+
+function plainFolderFor(root: string): string {
+  const candidates = [join(root, 'workspaces'), join(dirname(root), 'belay-workspaces')];
+  const shared = process.platform === 'darwin' ? '/private/var/tmp' : '/var/tmp';
+  return candidates.find((path) => !/[.\s]/.test(path)) ?? `${shared}/belay-workspaces-${process.getuid?.()}`;
 }
 
 /** The path of a file that ships in this package, such as `dist/runner.js`. */

@@ -1,9 +1,9 @@
 import { runnerOf } from '../jobs/runner.ts';
 import type { Access } from '../permissions/access.ts';
 import { decide } from '../permissions/decide.ts';
-import { type Decision, ask, strictest } from '../permissions/decision.ts';
+import { ask, strictest, type Decision } from '../permissions/decision.ts';
 import { isInside, resolveAccess } from '../permissions/paths.ts';
-import { type ChangesResult, changesJob } from '../runner/jobs.ts';
+import { changesJob, type ChangesResult } from '../runner/jobs.ts';
 import { BelayError, messageOf } from '../system/errors.ts';
 import { sha256 } from '../system/hash.ts';
 import { previewChanges } from './files/preview.ts';
@@ -60,11 +60,14 @@ export async function runPipeline(
 async function decideAndRun(attempt: ToolCall, context: SessionContext): Promise<NeedsApproval | CallResult> {
   const { tool, input, approved, objection } = attempt;
   const { policy } = context;
-  const access = await resolveAccess(policy.root, tool.access(input), policy.userHome).catch(
-    (error: unknown) => {
-      throw new ToolError(messageOf(error));
-    },
-  );
+  const access = await resolveAccess(
+    policy.root,
+    tool.access(input),
+    policy.userHome,
+    policy.mountedAt,
+  ).catch((error: unknown) => {
+    throw new ToolError(messageOf(error));
+  });
   const whole = decide(access, policy);
   if (whole.verdict === 'deny') return refusal(whole);
 

@@ -5,7 +5,7 @@ import { removeFolder } from './folders.ts';
 import { database, git, withEnv } from './git.ts';
 import { branchName } from './names.ts';
 import type { Tracker } from './tracker.ts';
-import { bookkeeping } from './workspace.ts';
+import { bookkeeping, throughCheckoutLink } from './workspace.ts';
 
 /**
  * Gives the files a new `.git` with HEAD at `head`: what `git clone --shared` makes, but also for a shallow
@@ -28,7 +28,10 @@ export async function createAgentClone(tracker: Tracker, head: string): Promise<
   await Promise.all([
     writeFile(join(clone, 'refs/heads', branchName(ws.id)), `${head}\n`),
     writeFile(join(clone, 'packed-refs'), refs && `${refs}\n`),
-    writeFile(join(clone, 'objects/info/alternates'), `${join(gitDir, 'objects')}\n`),
+    writeFile(
+      join(clone, 'objects/info/alternates'),
+      `${throughCheckoutLink(ws, join(gitDir, 'objects'))}\n`,
+    ),
     appendFile(join(clone, 'config'), cloneConfig(tracker)),
     ifExists(cp(join(gitDir, 'shallow'), join(clone, 'shallow'))),
     ifExists(cp(join(gitDir, 'info/exclude'), join(clone, 'info/exclude'), { dereference: true })),

@@ -1,4 +1,4 @@
-import { cp, mkdir } from 'node:fs/promises';
+import { cp, mkdir, rm, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { BelayError, ifExists, UsageError } from '../system/errors.ts';
 import { makePrivateFolder, writeDurably } from '../system/files.ts';
@@ -13,7 +13,7 @@ import { readRef, setRef } from './refs.ts';
 import { checkout } from './repo.ts';
 import { stage } from './stage.ts';
 import { trackerOf, writeTree } from './tracker.ts';
-import { bookkeeping, workspaceRef, type Workspace } from './workspace.ts';
+import { bookkeeping, checkoutLink, workspaceRef, type Workspace } from './workspace.ts';
 
 export interface CreateOptions {
   /** Take the user's uncommitted changes along, as a commit on top of their HEAD. */
@@ -71,6 +71,8 @@ export async function ensureWorkspace(
     await copyUserIndex(ws);
   } else {
     await mkdir(ws.root);
+    await rm(checkoutLink(ws), { force: true });
+    await symlink(ws.repo.root, checkoutLink(ws));
     await checkOut(trackerOf(ws), checkpoint, true);
   }
   const notes = await adoptLocalFiles(ws, copy);

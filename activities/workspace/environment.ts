@@ -8,29 +8,32 @@ import type { Workspace } from './workspace.ts';
 const SEARCH_PATHS = ['PATH', 'PYTHONPATH', 'NODE_PATH'];
 
 /**
- * The user's environment, with what leads into their checkout turned to the workspace. Otherwise the checks
- * would run the checkout's code, and pass whatever the agent did.
+ * The user's environment, with what leads into their checkout turned to the workspace, which commands see at
+ * `seenAt`. Otherwise the checks would run the checkout's code, and pass whatever the agent did.
  */
 export async function workspaceEnvironment(
   ws: Workspace,
   env: Environment,
+  seenAt = ws.root,
 ): Promise<{ env: Environment; notes: string[] }> {
-  if (ws.inPlace) return { env, notes: [] };
+  if (seenAt === ws.repo.root) return { env, notes: [] };
   const result = { ...env };
-  const prefixes = await pythonPrefixes(env);
+  const seen = (path: string): string => join(seenAt, relative(ws.root, path));
   for (const name of SEARCH_PATHS) {
     const entries = env[name]?.split(delimiter).map(async (entry) => {
       const twin = await toWorkspacePath(ws, entry);
       if (!twin) return [entry];
-      // If the workspace lacks the folder, keep both: setup may create it later, or it may never be copied (a
-      // virtualenv).
-      return (await exists(twin)) ? [twin] : [twin, entry];
+      // If the workspace lacks the folder, keep both: setup may create it later, or it may never be copied.
+      return (await exists(twin)) ? [seen(twin)] : [seen(twin), entry];
     });
     if (entries) result[name] = (await Promise.all(entries)).flat().join(delimiter);
   }
+  const venv = env.VIRTUAL_ENV && (await toWorkspacePath(ws, env.VIRTUAL_ENV));
+  if (venv && (await exists(venv))) result.VIRTUAL_ENV = seen(venv);
 
-  const { paths, notes } = await editableInstalls(ws, prefixes);
-  if (paths.length > 0) result.PYTHONPATH = [...paths, result.PYTHONPATH].filter(Boolean).join(delimiter);
+  const { paths, notes } = await editableInstalls(ws, await pythonPrefixes(env));
+  if (paths.length > 0)
+    result.PYTHONPATH = [...paths.map(seen), result.PYTHONPATH].filter(Boolean).join(delimiter);
   return { env: result, notes };
 }
 

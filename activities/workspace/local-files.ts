@@ -2,8 +2,11 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, normalize } from 'node:path';
 import picomatch from 'picomatch';
 import { UsageError } from '../system/errors.ts';
+import { copyDependencies, installedDependencies } from './dependencies.ts';
 import { copyOnWrite, exists, isRealFolder, isWithin } from './folders.ts';
 import { rawFields, shown } from './git.ts';
+import { somePaths } from './names.ts';
+import { adoptNeighbours } from './neighbours.ts';
 import { checkout } from './repo.ts';
 import { bookkeeping, type Workspace } from './workspace.ts';
 
@@ -14,35 +17,38 @@ export function checkCopyPaths(root: string, copy: string[]): void {
   }
 }
 
-/** Brings in what git does not carry: `node_modules`, and what `workspace.copy` names. Returns notes. */
+/** Files of settings and secrets that a project's tests may read. */
+const LOCAL_SETTINGS = /^(\.env(rc|\..*)?|.*\.env|\.npmrc|local\.properties)$/;
+
+/** Brings in what git does not carry: installed dependencies, and what `workspace.copy` names. Returns notes. */
 export async function adoptLocalFiles(ws: Workspace, copy: string[]): Promise<string[]> {
-  const ignored = await ignoredIn(ws.repo.root);
-  const { paths, notes } = ws.inPlace ? { paths: ignored, notes: [] } : await copyIn(ws, ignored, copy);
+  const { ignored, untracked } = await uncommittedIn(ws.repo.root);
+  const { paths, notes } = ws.inPlace
+    ? { paths: ignored, notes: [] }
+    : await copyIn(ws, ignored, untracked, copy);
   await writeFile(bookkeeping(ws, 'local-files'), paths.join('\0'));
   return notes;
 }
 
-/** The paths that an ignore rule matches. A folder is not listed just because all its files are ignored. */
-async function ignoredIn(root: string): Promise<string[]> {
+/** `ignored` are the paths that a rule matches. A folder is not listed just because all its files are ignored. */
+async function uncommittedIn(root: string): Promise<Record<'ignored' | 'untracked', string[]>> {
   const flags = ['--no-renames', '-unormal', '--ignored=matching', '--ignore-submodules=all'];
   const lines = await rawFields(checkout(root), ['status', '--porcelain', '-z', ...flags]);
-  return lines.filter((line) => line.startsWith('!! ')).map((line) => plain(shown(line.slice(3))));
+  const marked = (mark: string): string[] =>
+    lines.filter((line) => line.startsWith(mark)).map((line) => plain(shown(line.slice(3))));
+  return { ignored: marked('!! '), untracked: marked('?? ') };
 }
 
 async function copyIn(
   ws: Workspace,
   ignored: string[],
+  untracked: string[],
   copy: string[],
 ): Promise<{ paths: string[]; notes: string[] }> {
   const { root } = ws.repo;
   const notes = [];
-  const modules = ignored.filter((path) => basename(path) === 'node_modules');
-  const pnpm: string[] = [];
-  for (const path of modules) if (await exists(join(root, path, '.modules.yaml'))) pnpm.push(dirname(path));
-  if (pnpm.length > 0) {
-    notes.push('pnpm ties node_modules to its folder, so it was not copied. Use --setup "pnpm install".');
-  }
-  const wanted = modules.filter((path) => !pnpm.some((project) => isWithin(project, path)));
+  const dependencies = await installedDependencies(root, [...ignored, ...untracked]);
+  const wanted = [...dependencies];
   for (const entry of copy.map(plain)) {
     const matches = picomatch(entry, { dot: true });
     const found = (await exists(join(root, entry))) ? [entry] : ignored.filter((path) => matches(path));
@@ -52,11 +58,23 @@ async function copyIn(
   }
 
   const paths = [];
+  const linked = [];
   for (const path of wanted) {
     if ((await exists(join(ws.root, path))) || !(await makeFolders(ws.root, dirname(path)))) continue;
-    await copyOnWrite(join(root, path), join(ws.root, path));
+    if (dependencies.includes(path)) linked.push(...(await copyDependencies(ws, path)));
+    else await copyOnWrite(join(root, path), join(ws.root, path));
     paths.push(path);
   }
+  notes.push(...(await adoptNeighbours(ws, linked)));
+
+  const left = [];
+  for (const path of [...ignored, ...untracked].filter((path) => LOCAL_SETTINGS.test(basename(path)))) {
+    if (!(await exists(join(ws.root, path)))) left.push(path);
+  }
+  if (left.length > 0)
+    notes.push(
+      `Left out of the workspace: ${somePaths(left)}. If the checks need one, name it in workspace.copy.`,
+    );
   return { paths, notes };
 }
 

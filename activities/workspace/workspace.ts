@@ -1,8 +1,8 @@
 import { readFile, rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { ifExists } from '../system/errors.ts';
 import type { Home } from '../system/home.ts';
-import { removeFolder } from './folders.ts';
+import { isWithin, removeFolder } from './folders.ts';
 import { escapeId, sessionRef } from './names.ts';
 import type { Repo, Submodule } from './repo.ts';
 
@@ -17,11 +17,37 @@ export interface Workspace {
   /** Where the files are: inside `folder`, or the user's checkout. */
   root: string;
   inPlace: boolean;
+  /**
+   * How it stands in for the checkout. `mounted`: the sandbox shows it at the checkout's path. `plain`: it is seen where
+   * it is, and what leads to the checkout is redirected. Absent in place, and for sessions of version 1.
+   */
+  layout?: 'mounted' | 'plain';
 }
 
-export function workspaceFor(home: Home, repo: Repo, id: string, name: string, inPlace: boolean): Workspace {
-  const folder = join(home.workspaces, name === id ? escapeId(id) : `${escapeId(id)}.${escapeId(name)}`);
-  return { repo, id, name, folder, root: inPlace ? repo.root : join(folder, 'files'), inPlace };
+export function workspaceFor(home: Home, identity: Omit<Workspace, 'folder' | 'root'>): Workspace {
+  const { repo, id, name, inPlace, layout } = identity;
+  const folder =
+    layout === 'plain'
+      ? join(home.plainWorkspaces, `${id}-${name}`.replace(/[^\w-]/g, '_'))
+      : join(home.workspaces, name === id ? escapeId(id) : `${escapeId(id)}.${escapeId(name)}`);
+  return { repo, id, name, folder, root: inPlace ? repo.root : join(folder, 'files'), inPlace, layout };
+}
+
+/** Where sandboxed commands see the files, if not at `root`. */
+export function mountPoint({ layout, repo, folder }: Workspace): string | undefined {
+  if (layout !== 'mounted' || process.platform !== 'linux') return undefined;
+  // A mirror's path is of no use to anybody, and a checkout that holds Belay's home cannot be covered.
+  return repo.origin || isWithin(repo.root, folder) ? '/run/workspace' : repo.root;
+}
+
+/** A link to the checkout. The agent's git reaches its objects through this, since the workspace may cover the checkout. */
+export function checkoutLink(ws: Workspace): string {
+  return join(ws.folder, 'checkout');
+}
+
+export function throughCheckoutLink(ws: Workspace, path: string): string {
+  const isCovered = mountPoint(ws) === ws.repo.root && isWithin(ws.repo.root, path);
+  return isCovered ? join(checkoutLink(ws), relative(ws.repo.root, path)) : path;
 }
 
 /** A path among Belay's own records of the workspace, which no command can reach. */

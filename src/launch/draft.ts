@@ -17,6 +17,7 @@ import { VERSION } from '../../workflows/protocol/version.ts';
 import { loadSettings } from '../config/load.ts';
 import type { Host, Order } from './order.ts';
 import { loadRoles } from './roles.ts';
+import { carriedPaths, toolchainsOf } from './toolchains.ts';
 
 const MAX_TASK_CHARACTERS = 2_000_000;
 /** Dollars cannot limit a model with no known price. */
@@ -51,6 +52,7 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
     loadRoles([root, userHome], settings, model),
   ]);
   const main = model(settings.model);
+  const confinement = !settings.sandbox.enabled ? 'off' : sandbox.ok ? 'on' : 'unavailable';
   const withheld = withheldSecrets(env, settings.passEnv);
   const needsStepLimit = !main.prices && settings.budget.steps === undefined;
 
@@ -67,6 +69,7 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
       origin ? { ...repo, origin, filters: [] } : repo,
       id,
       settings.inPlace && !origin,
+      confinement,
     ),
     models: {
       main,
@@ -74,7 +77,9 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
       plan: settings.planModel ? model(settings.planModel) : undefined,
     },
     keyedUrls: [],
-    sandbox: !settings.sandbox.enabled ? 'off' : sandbox.ok ? 'on' : 'unavailable',
+    sandbox: confinement,
+    toolchains: await toolchainsOf(repo),
+    carried: await carriedPaths(repo, env, userHome),
     environment: '',
     userHome,
     roles: roles.roles,
@@ -111,8 +116,16 @@ export async function checkoutOf(home: Home, repo: string): Promise<string> {
   return mirror.root;
 }
 
-export function newWorkspace(home: Home, repo: Repo, id: string, inPlace: boolean): Workspace {
-  return workspaceFor(home, repo, id, randomBytes(3).toString('hex'), inPlace);
+export function newWorkspace(
+  home: Home,
+  repo: Repo,
+  id: string,
+  inPlace: boolean,
+  sandbox: Spec['sandbox'],
+): Workspace {
+  const layout = sandbox === 'on' && process.platform === 'linux' ? 'mounted' : 'plain';
+  const name = randomBytes(3).toString('hex');
+  return workspaceFor(home, { repo, id, name, inPlace, layout: inPlace ? undefined : layout });
 }
 
 /** Someone who has chosen another provider should not need a second one's key for a model they never named. */

@@ -51,7 +51,7 @@ export async function freezeFork(source: SessionRecord, id: string, { home, stor
     ...spec,
     settings,
     sources,
-    workspace: newWorkspace(home, repo, id, false),
+    workspace: newWorkspace(home, repo, id, false, spec.sandbox),
     notes: [],
   });
 }

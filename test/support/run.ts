@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { escapeId } from '../../activities/workspace/names.ts';
 import { git } from './repo.ts';
 
@@ -10,9 +10,11 @@ export function watchRun({ model, paths }, session, repo, inPlace = false) {
   /** Undefined until it has been made. Its folder's name ends in random digits. */
   function workspace() {
     if (inPlace) return repo;
-    const names = existsSync(paths.workspaces) ? readdirSync(paths.workspaces) : [];
-    const name = names.find((name) => name.replace(/\.[0-9a-f]{6}$/, '') === escapeId(id));
-    return name && join(paths.workspaces, name, 'files');
+    const folders = [paths.workspaces, paths.plainWorkspaces]
+      .filter(existsSync)
+      .flatMap((top) => readdirSync(top).map((name) => join(top, name)));
+    const folder = folders.find((path) => basename(path).replace(/[.-][0-9a-f]{6}$/, '') === escapeId(id));
+    return folder && join(folder, 'files');
   }
   const own = () => model.requests.filter((request) => request.session === id);
 

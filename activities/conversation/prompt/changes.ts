@@ -6,6 +6,7 @@ import { below } from '../../permissions/paths.ts';
 import type { Spec } from '../../session/spec.ts';
 import type { Work } from '../../session/work.ts';
 import type { Briefed } from '../../store/transcript/chain.ts';
+import { mountPoint } from '../../workspace/workspace.ts';
 import { instructionsIn } from './instructions.ts';
 import { catchUpOnSkills, introduceSkills, withLoaded } from './skills.ts';
 
@@ -111,8 +112,11 @@ export function describeMode({ role, sandbox }: Spec, mode: Mode): string {
 
 export function describeSession({ workspace, settings }: Spec): string[] {
   const { subfolder } = workspace.repo;
+  const mountedAt = mountPoint(workspace);
   return [
     `The workspace is ${workspace.root}, on ${process.platform}. Today is ${new Date().toISOString().slice(0, 10)}.`,
+    mountedAt &&
+      `Sandboxed commands see it at ${mountedAt}, and the file tools take either path. Outside the sandbox only the first is the workspace.`,
     subfolder &&
       `The user started in ${subfolder}/, so paths in the task may be relative to that, and checks run there.`,
     settings.verify &&

@@ -40,7 +40,7 @@ const workspace: Module = ({ workspace }, tools) =>
 const sandbox: Module = (spec, tools) =>
   tools.includes(bashTool) &&
   spec.sandbox === 'on' &&
-  '# Sandbox\nCommands can write only to the workspace and $TMPDIR, and cannot read credentials. They reach only the hosts that the user has allowed; if one is refused, the user is asked, and you are told the answer.';
+  "# Sandbox\nCommands can write only to the workspace and $TMPDIR, and cannot read credentials. They reach only the project's package registries and the hosts that the user has allowed. You are told of any that is refused.";
 
 const subagents: Module = ({ roles }, tools) =>
   tools.includes(delegateTool) &&

@@ -5,7 +5,7 @@ import { clipMiddle } from '../../../workflows/protocol/text.ts';
 import type { CommandResult } from '../../runner/jobs.ts';
 import type { Work } from '../../session/work.ts';
 import { fingerprint, storeResult } from '../../store/transcript/results.ts';
-import { howItEnded, runCommand, succeeded } from '../command.ts';
+import { describeRefusals, howItEnded, runCommand, succeeded, type Command } from '../command.ts';
 import { policyOf } from '../policy.ts';
 
 const PREVIEW_CHARACTERS = 2000;
@@ -13,27 +13,42 @@ const RERUNS_WHEN_LOST = 5;
 /** What a shell exits with when it cannot find or execute a program. */
 const CANNOT_START = [126, 127];
 
-interface Check {
+interface Check extends Pick<Command, 'anyHost' | 'credentials'> {
   check: 'setup' | 'verify';
   command: string;
+  /** Tells apart several checks of one piece of work. */
+  name?: string;
+  /** Relative to the top. By default, the folder that the user started in. */
+  folder?: string;
   grants?: string[];
   baseline?: boolean;
+  /** Gets the hosts that a command which may reach any has reached. */
+  onReached?(hosts: string[]): Promise<void>;
 }
 
-/** Runs one of the user's own commands, in the folder that they started in. It never asks. */
-export async function runCheck(
-  work: Work,
-  { check, command, grants, baseline }: Check,
-): Promise<CheckOutcome> {
+/** Runs one of the user's own commands, or an install. It never asks. */
+export async function runCheck(work: Work, given: Check): Promise<CheckOutcome> {
   const { workspace, settings } = work.spec;
-  const key = `${work.key}-${check}`;
-  work.log.add({ type: 'check-started', call: key, check, command }, `${check}-started`);
+  const {
+    check,
+    command,
+    name = check,
+    folder = workspace.repo.subfolder,
+    grants,
+    baseline,
+    anyHost,
+    credentials,
+  } = given;
+  const key = `${work.key}-${name}`;
+  work.log.add({ type: 'check-started', call: key, check, command }, `${name}-started`);
   const policy = await policyOf(work, 'auto', grants);
   const job = {
     command,
-    cwd: join(workspace.root, workspace.repo.subfolder),
+    cwd: join(workspace.root, folder),
     timeoutMs: durationMs(settings.verifyTimeout),
-    anyHost: check === 'setup',
+    anyHost,
+    credentials,
+    repeatable: check === 'setup',
   };
   let result = await runCommand(work, policy, { ...job, key });
   // Unlike the model's commands, these are meant to be run many times.
@@ -41,12 +56,13 @@ export async function runCheck(
     work.log.note(`The ${check} command was lost with the process that ran it, and is run again.`, 'warning');
     result = await runCommand(work, policy, { ...job, key: `${key}-${rerun}` });
   }
+  await given.onReached?.(result.reachedHosts ?? []);
   const passed = succeeded(result);
-  const text = [result.output.trimEnd(), ...refusals(result)].join('\n');
+  const text = [result.output.trimEnd(), ...describeRefusals(result).map((text) => `[${text}]`)].join('\n');
   const preview = clipMiddle(text, PREVIEW_CHARACTERS, () => '…');
   work.log.add(
     { type: 'check-ended', call: key, check, command, passed, text: preview, baseline },
-    `${check}-ended`,
+    `${name}-ended`,
   );
 
   if (passed) return { kind: 'passed' };
@@ -59,13 +75,6 @@ export async function runCheck(
     preview,
     fingerprint: fingerprint(text),
   };
-}
-
-function refusals({ refusedHosts }: CommandResult): string[] {
-  return refusedHosts.map((host) => {
-    const setting = host.startsWith('localhost:') ? 'sandbox.allowPorts' : 'sandbox.allowHosts';
-    return `[The sandbox refused a connection to ${host}. The user can open it with ${setting}.]`;
-  });
 }
 
 function couldNotStart(result: CommandResult): boolean {

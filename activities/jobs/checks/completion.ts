@@ -14,14 +14,17 @@ const PATHS_NAMED = 50;
 
 export async function setup(work: Work, files: InputOf<'setup'>): OutcomeOf<'setup'> {
   await rebuildIfMissing(work, files);
-  return setUpIfStale(work, files);
+  const outcome = await setUpIfStale(work, files);
+  // An install that Belay chose is tried again before verify, and the agent may have fixed the cause by then.
+  return outcome.kind === 'failed' && !work.spec.settings.setup ? { kind: 'passed' } : outcome;
 }
 
 /** Whatever verify writes among the tracked and unignored files is undone: it is not the agent's work. */
 export async function verify(work: Work, input: InputOf<'verify'>): OutcomeOf<'verify'> {
   const { workspace, settings } = work.spec;
   const { grants, baseline } = input;
-  const setUp = await setup(work, input);
+  await rebuildIfMissing(work, input);
+  const setUp = await setUpIfStale(work, input);
   if (setUp.kind === 'failed')
     return { ...setUp, how: `did not run, because the setup command ${setUp.how}` };
   if (setUp.kind === 'halted') return setUp;

@@ -6,18 +6,34 @@ import { writeDurably } from '../../system/files.ts';
 import { lockFilesFingerprint } from '../../workspace/index.ts';
 import { somePaths } from '../../workspace/names.ts';
 import { bookkeeping } from '../../workspace/workspace.ts';
+import { installIfStale } from '../dependencies/install.ts';
+import { addRegistries } from '../dependencies/known.ts';
+import { learnRegistries } from '../dependencies/registries.ts';
 import { operations } from '../runner.ts';
 import { runCheck } from './check.ts';
 
-/** Runs setup, unless it has passed in this workspace with these lock files. */
+/** Makes the workspace ready for its checks: by the user's setup command or, without one, by installing what is missing. */
 export async function setUpIfStale(work: Work, { checkpoint }: Files): Promise<CheckOutcome> {
-  const { workspace, settings } = work.spec;
-  if (!settings.setup) return { kind: 'passed' };
+  const { workspace, settings, toolchains = [] } = work.spec;
+  if (toolchains.length > 0) await learnRegistries(work);
+  if (!settings.setup) return toolchains.length > 0 ? installIfStale(work, checkpoint) : { kind: 'passed' };
+
   const marker = bookkeeping(workspace, 'set-up-with');
   const locks = await lockFilesFingerprint(workspace.repo, checkpoint);
-  if ((await ifExists(readFile(marker, 'utf8'))) === locks) return { kind: 'passed' };
+  const last = await ifExists(readFile(marker, 'utf8'));
+  if (last === locks) return { kind: 'passed' };
 
-  const outcome = await runCheck(work, { check: 'setup', command: settings.setup });
+  // What a setup reaches once the agent has changed a lock file may be the agent's choice.
+  const { head } = workspace.repo;
+  const isUsers =
+    last === undefined && head !== null && locks === (await lockFilesFingerprint(workspace.repo, head));
+  const outcome = await runCheck(work, {
+    check: 'setup',
+    command: settings.setup,
+    anyHost: true,
+    credentials: true,
+    onReached: (hosts) => addRegistries(workspace, isUsers ? hosts : []),
+  });
   if (outcome.kind !== 'passed') return outcome;
   const made = await operations(work)('disownNewFiles', workspace, checkpoint);
   if (made.length > 0) work.log.note(`Setup made ${somePaths(made)}, which will stay out of the result.`);

@@ -2,8 +2,8 @@ import { homedir } from 'node:os';
 import type { Spec } from '../../session/spec.ts';
 import type { Store } from '../../store/store.ts';
 import type { Home } from '../../system/home.ts';
-import { type Mirror, fetchCommit, openMirror } from '../../workspace/mirror.ts';
-import { type Workspace, workspaceFor } from '../../workspace/workspace.ts';
+import { fetchCommit, openMirror, type Mirror } from '../../workspace/mirror.ts';
+import { workspaceFor, type Workspace } from '../../workspace/workspace.ts';
 import { readHostLog } from './host-log.ts';
 import { receivePacks } from './packs.ts';
 
@@ -12,13 +12,9 @@ export function localize(spec: Spec, home: Home, mirror?: Mirror): Spec {
   return { ...spec, workspace: localWorkspace(spec.workspace, home, mirror), userHome: homedir() };
 }
 
-export function localWorkspace(
-  { repo, id, name, inPlace }: Workspace,
-  home: Home,
-  mirror?: Mirror,
-): Workspace {
-  const local = mirror ? { ...repo, root: mirror.root, gitDir: mirror.gitDir } : repo;
-  return workspaceFor(home, local, id, name, inPlace);
+export function localWorkspace(workspace: Workspace, home: Home, mirror?: Mirror): Workspace {
+  const repo = mirror ? { ...workspace.repo, root: mirror.root, gitDir: mirror.gitDir } : workspace.repo;
+  return workspaceFor(home, { ...workspace, repo });
 }
 
 /**

@@ -35,7 +35,11 @@ export async function place(
       ({ name }) => name === holder,
     );
     if (host) {
-      const { root } = localWorkspace(workspace, { ...home, workspaces: host.workspaces });
+      const { root } = localWorkspace(workspace, {
+        ...home,
+        workspaces: host.workspaces,
+        plainWorkspaces: host.plainWorkspaces,
+      });
       return {
         spec: session.spec,
         name: host.name,

@@ -1,7 +1,8 @@
 // Runs an activity on one host of several: its spec may come from another machine, and its workspace may move.
 import { readFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import type { Conversation, Keyed } from '../../../workflows/protocol/activities.ts';
-import { type SandboxCheck, checkSandbox } from '../../runner/sandbox/check.ts';
+import { checkSandbox, type SandboxCheck } from '../../runner/sandbox/check.ts';
 import { Moved } from '../../session/heartbeat.ts';
 import type { Spec } from '../../session/spec.ts';
 import type { Work } from '../../session/work.ts';
@@ -16,7 +17,7 @@ import { rebuildIfMissing } from '../rebuild.ts';
 import { runnerOf } from '../runner.ts';
 import { readHostLog } from './host-log.ts';
 import { localize, mirrorWithCheckpoints } from './localize.ts';
-import { type Lease, adoptRefs, deliver, ship } from './ship.ts';
+import { adoptRefs, deliver, ship, type Lease } from './ship.ts';
 
 let sandbox: Promise<SandboxCheck> | undefined;
 
@@ -89,7 +90,7 @@ async function takeOver(lease: Lease, mirror: Mirror | undefined): Promise<void>
   await removeWorkspace(workspace);
   if (mirror) await adoptRefs(lease);
   await lease.work.equip(spec);
-  await makePrivateFolder(home.workspaces);
+  await makePrivateFolder(dirname(workspace.folder));
   await writeDurably(marker, stay);
 }
 

@@ -4,10 +4,9 @@ import { writeFileSync } from 'node:fs';
 import { describeError } from '../../system/errors.ts';
 import { startShell, type Shell } from '../shell.ts';
 import { encode, onMessages } from '../wire.ts';
-import { furnish } from './environment.ts';
+import { furnish, type Furnishing } from './environment.ts';
 import { forwardPorts, proxyIsUp } from './forward.ts';
 import type { Order, Report } from './messages.ts';
-import type { FileRules } from './policy.ts';
 
 const shells = new Map<string, Shell>();
 
@@ -16,7 +15,7 @@ function report(message: Report): void {
   writeFileSync(1, encode(message));
 }
 
-async function obey(order: Order): Promise<void> {
+async function applyOrder(order: Order): Promise<void> {
   if (order.type === 'kill') {
     await shells.get(order.mark)?.kill();
     return report({ type: 'killed', mark: order.mark });
@@ -37,15 +36,15 @@ async function obey(order: Order): Promise<void> {
   }
 }
 
-const files = JSON.parse(process.argv[2] ?? '') as Pick<FileRules, 'temp' | 'cache' | 'userHome'>;
+const files = JSON.parse(process.argv[2] ?? '') as Furnishing;
 // So that a command's `pkill node` passes it by.
 process.title = 'belay-executor';
 const env = furnish(files, process.env);
 await proxyIsUp();
 
-let obeyed = Promise.resolve();
+let applied = Promise.resolve();
 onMessages<Order>(process.stdin, (order) => {
-  obeyed = obeyed.then(() => obey(order));
+  applied = applied.then(() => applyOrder(order));
 });
 process.stdin.on('close', () => process.exit());
 report({ type: 'ready', env });

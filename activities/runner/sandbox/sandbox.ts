@@ -1,7 +1,7 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { afterAwake } from '../clock.ts';
 import type { CommandEnd } from '../jobs.ts';
-import { MARK, killProcesses } from '../processes.ts';
+import { killProcesses, MARK } from '../processes.ts';
 import type { Shell, ShellSpec } from '../shell.ts';
 import { encode, onMessages } from '../wire.ts';
 import type { Order, Report } from './messages.ts';
@@ -24,9 +24,8 @@ export class Sandbox {
   private readonly commands = new Map<string, Command>();
   private readonly kills = new Map<string, () => void>();
 
-  constructor(script: string) {
-    // With `exec`, the runner is the sandbox's parent, and its death ends the sandbox.
-    this.child = spawn('bash', ['-c', `exec ${script}`], {
+  constructor([program, ...args]: [string, ...string[]]) {
+    this.child = spawn(program, args, {
       // Without SHLVL, bash takes a socket on its input for a remote login, and runs the user's .bashrc.
       env: { PATH: process.env.PATH, SHLVL: '1', [MARK]: process.env[MARK] },
       detached: true,

@@ -4,6 +4,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { rgPath } from '@vscode/ripgrep';
 import { BelayError, messageOf } from '../../system/errors.ts';
+import type { Environment } from '../../system/home.ts';
 import type { Shell, ShellSpec } from '../shell.ts';
 import type { RunnerPaths } from '../wire.ts';
 import { checkSandbox } from './check.ts';
@@ -17,13 +18,18 @@ export interface SandboxedContext {
   paths: RunnerPaths;
   signal: AbortSignal;
   refusedHosts: Set<string>;
+  reachedHosts: Set<string>;
   onData: (data: Buffer) => void;
 }
+
+/** On macOS a `mktemp` with no template ignores TMPDIR, for a folder that the sandbox cannot write. */
+const MKTEMP_IN_TMPDIR =
+  'mktemp() { case "$*" in "" | -d) command mktemp "$@" "$TMPDIR/tmp.XXXXXXXX" ;; *) command mktemp "$@" ;; esac; }; export -f mktemp';
 
 /** File rules are fixed when a sandbox starts, so each set of them has its own. */
 const sandboxes = new Map<string, Promise<Sandbox>>();
 /** The commands that are running, by the id that they give the proxy. */
-const running = new Map<string, { anyHost: boolean; refusedHosts: Set<string> }>();
+const running = new Map<string, { anyHost: boolean; refusedHosts: Set<string>; reachedHosts: Set<string> }>();
 let proxy: Promise<void> | undefined;
 
 SandboxManager.getSandboxViolationStore().subscribe((violations) => {
@@ -35,7 +41,7 @@ SandboxManager.getSandboxViolationStore().subscribe((violations) => {
 export async function startSandboxed(
   spec: ShellSpec,
   policy: SandboxPolicy,
-  { paths, signal, refusedHosts, onData }: SandboxedContext,
+  { paths, signal, refusedHosts, reachedHosts, onData }: SandboxedContext,
 ): Promise<Shell> {
   signal.throwIfAborted();
   const sandbox = await Promise.race([
@@ -49,9 +55,11 @@ export async function startSandboxed(
   const added = Object.entries(await sandbox.ready).map(
     ([name, value]) => [name, value.replaceAll(btoa(NO_COMMAND), id)] as const,
   );
-  const env = { ...spec.env, PATH: reachablePath(spec.env.PATH), ...Object.fromEntries(added) };
-  running.set(id, { anyHost: policy.network.anyHost, refusedHosts });
-  const shell = sandbox.start({ ...spec, env }, policy.network.ports, onData);
+  const env: Environment = { ...spec.env, PATH: reachablePath(spec.env.PATH), ...Object.fromEntries(added) };
+  env.JAVA_TOOL_OPTIONS = [spec.env.JAVA_TOOL_OPTIONS, env.JAVA_TOOL_OPTIONS].filter(Boolean).join(' ');
+  const command = process.platform === 'darwin' ? `${MKTEMP_IN_TMPDIR}\n${spec.command}` : spec.command;
+  running.set(id, { anyHost: policy.network.anyHost, refusedHosts, reachedHosts });
+  const shell = sandbox.start({ ...spec, command, env }, policy.network.ports, onData);
   return { ...shell, ended: shell.ended.finally(() => running.delete(id)) };
 }
 
@@ -72,7 +80,7 @@ async function open(policy: SandboxPolicy, paths: RunnerPaths): Promise<Sandbox>
     // The library puts the proxy's sockets in the temp folder. There they are hidden, and tidied away.
     process.env.TMPDIR = paths.sockets;
     proxy ??= SandboxManager.initialize(libraryConfig(policy), ({ host }) =>
-      Promise.resolve(isRemoteName(host) && [...running.values()].some(({ anyHost }) => anyHost)),
+      Promise.resolve(admitForSetup(host)),
     ).catch((error) => {
       proxy = undefined;
       throw error;
@@ -88,11 +96,20 @@ async function open(policy: SandboxPolicy, paths: RunnerPaths): Promise<Sandbox>
   }
 }
 
+/** Decides on a host that is not among the allowed ones. */
+function admitForSetup(host: string): boolean {
+  const setups = isRemoteName(host) ? [...running.values()].filter(({ anyHost }) => anyHost) : [];
+  for (const { reachedHosts } of setups) reachedHosts.add(host.toLowerCase());
+  return setups.length > 0;
+}
+
 function libraryConfig({ network, files }: SandboxPolicy): SandboxRuntimeConfig {
   return {
     network: networkConfig(network, files.writable),
     filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
     ripgrep: { command: rgPath },
+    // Lets programs on macOS ask the system whether a certificate is trusted, without which Go has no HTTPS.
+    enableWeakerNetworkIsolation: process.platform === 'darwin',
   };
 }
 

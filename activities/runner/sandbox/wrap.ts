@@ -1,15 +1,21 @@
-import { existsSync, mkdirSync, openSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, openSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { totalmem } from 'node:os';
-import { type FilesystemConfig, SandboxManager, getDefaultWritePaths } from '@anthropic-ai/sandbox-runtime';
+import { getDefaultWritePaths, SandboxManager, type FilesystemConfig } from '@anthropic-ai/sandbox-runtime';
 import { BelayError } from '../../system/errors.ts';
+import { sha256 } from '../../system/hash.ts';
 import { packageFile } from '../../system/home.ts';
-import { PROGRAM_FOLDERS, SOCKET_FOLDERS, boundSockets, isUnder } from './host-sockets.ts';
+import { shellQuote } from '../../system/shell-quote.ts';
+import type { Furnishing } from './environment.ts';
+import { prepareHome } from './home.ts';
+import { boundSockets, isUnder, PROGRAM_FOLDERS, SOCKET_FOLDERS } from './host-sockets.ts';
+import { withMount } from './mount.ts';
 import { closeLocalPorts } from './network.ts';
 import type { FileRules, SandboxPolicy } from './policy.ts';
 
 /** Stands in the proxy's user name until a command's own id replaces it. */
 export const NO_COMMAND = 'executor-';
 
+const LONGEST_TEMP_PATH = 50;
 const MAX_PROCESSES = 8192;
 const MEMORY_SHARE = 0.75;
 
@@ -38,31 +44,52 @@ export function prepareFolders(files: FileRules): number[] {
   });
 }
 
-/** The bash script that starts the executor in a new sandbox. */
-export async function wrapExecutor({ files, network }: SandboxPolicy): Promise<string> {
-  const { temp, cache, userHome } = files;
-  process.env.CLAUDE_CODE_TMPDIR = temp;
-  const argv = [process.execPath, packageFile('dist/executor.js'), JSON.stringify({ temp, cache, userHome })];
-  const script = [...limits(), argv.map(quote).join(' ')].join('\n');
+/** The command that starts the executor in a new sandbox. */
+export async function wrapExecutor({ files, network }: SandboxPolicy): Promise<[string, ...string[]]> {
+  const { cache, userHome, home, credentials, seeds, mount } = files;
+  process.env.CLAUDE_CODE_TMPDIR = files.temp;
+  const { temp, link } = shortTemp(files.temp);
+  const furnishing: Furnishing = { temp, cache, userHome, home, credentials, seeds };
+  const argv = [process.execPath, packageFile('dist/executor.js'), JSON.stringify(furnishing)];
+  const script = [...limits(), ...link, argv.map(shellQuote).join(' ')].join('\n');
   const config = { filesystem: filesystemConfig(files) };
-  const wrapped = await SandboxManager.wrapWithSandbox(script, 'bash', config, undefined, {
+  const line = await SandboxManager.wrapWithSandbox(script, 'bash', config, undefined, {
     commandId: NO_COMMAND,
   });
-  return process.platform === 'darwin' ? closeLocalPorts(wrapped, network.closedPorts) : wrapped;
+  if (mount) return ['env', ...withMount(line, { ...files, root: real(files.root) }, mount)];
+  // With `exec`, the runner is the sandbox's parent, and its death ends the sandbox.
+  return [
+    'bash',
+    '-c',
+    `exec ${process.platform === 'darwin' ? closeLocalPorts(line, network.closedPorts) : line}`,
+  ];
+}
+
+/** Programs put unix sockets in the temp folder, and a socket's path holds about 100 bytes. `link` is run inside. */
+function shortTemp(temp: string): { temp: string; link: string[] } {
+  if (temp.length <= LONGEST_TEMP_PATH) return { temp, link: [] };
+  // On Linux, /tmp is the sandbox's own. On macOS the sandbox cannot write there.
+  if (process.platform === 'linux')
+    return { temp: '/tmp/belay-tmp', link: [`ln -s ${shellQuote(temp)} /tmp/belay-tmp`] };
+  const short = `/tmp/belay-tmp-${sha256(temp).slice(0, 12)}`;
+  rmSync(short, { force: true });
+  symlinkSync(temp, short);
+  return { temp: short, link: [] };
 }
 
 function filesystemConfig(files: FileRules): FilesystemConfig {
   const own = [process.execPath, packageFile('dist'), packageFile('package.json')];
+  const home = prepareHome(files);
   // The library opens some folders that belong to another program.
   const unasked = getDefaultWritePaths().filter((path) => !path.startsWith('/dev/') && existsSync(path));
   const config = {
-    denyRead: files.hidden,
-    allowRead: [files.root, ...files.readable, ...own].map(real),
+    denyRead: [...files.hidden, ...home.hidden],
+    allowRead: [files.root, ...files.readable, ...home.readable, ...own].filter(existsSync).map(real),
     allowWrite: files.writable.map(real),
     denyWrite: [...files.protected, ...unasked.filter((path) => !isUnder(path, files.writable))],
   };
   if (process.platform !== 'linux') return config;
-  const hidden = [...SOCKET_FOLDERS, ...files.hidden];
+  const hidden = [...SOCKET_FOLDERS, ...config.denyRead];
   const exposed = (path: string) => !isUnder(path, hidden) || isUnder(path, config.allowRead);
   const sockets = boundSockets().filter((path) => exposed(path) && !isUnder(path, config.allowWrite));
   const proxy = SandboxManager.getLinuxHttpSocketPath() ?? [];
@@ -89,8 +116,4 @@ function limits(): string[] {
 
 function real(path: string): string {
   return existsSync(path) ? realpathSync(path) : path;
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -69,6 +69,7 @@ export const settingsSchema = z.strictObject({
       enabled: z.boolean().default(true),
       allowHosts: z.array(host).default([]),
       allowPorts: z.array(z.int().min(1).max(65_535)).default([]),
+      allowRead: list.default([]),
       allowWrite: list.default([]),
       denyRead: list.default([]),
     })

@@ -3,14 +3,14 @@ import type { Effect } from '../../../workflows/protocol/effects.ts';
 import { TEXT_LIMITS } from '../../../workflows/protocol/status.ts';
 import { clip } from '../../../workflows/protocol/text.ts';
 import { newJobId } from '../../jobs/background.ts';
-import { howItEnded, runCommand, succeeded } from '../../jobs/command.ts';
+import { describeRefusals, howItEnded, runCommand, succeeded } from '../../jobs/command.ts';
 import { operations } from '../../jobs/runner.ts';
 import { decide } from '../../permissions/decide.ts';
 import type { Policy } from '../../permissions/policy.ts';
 import type { CommandResult } from '../../runner/jobs.ts';
 import { changedFiles } from '../../workspace/index.ts';
 import type { ToolResult } from '../tool.ts';
-import { type SessionContext, sessionTool } from './context.ts';
+import { sessionTool, type SessionContext } from './context.ts';
 
 const DEFAULT_TIMEOUT_S = 600;
 export const LONGEST_WAIT_S = 7 * 86_400;
@@ -30,6 +30,10 @@ export const bashTool = sessionTool({
       .boolean()
       .optional()
       .describe('Only when the sandbox is what made it fail. The user is asked.'),
+    ask_for_hosts: z
+      .boolean()
+      .optional()
+      .describe('Asks the user to open the hosts that the sandbox refuses this command.'),
   }),
   claudeName: 'Bash',
   category: 'execute',
@@ -42,7 +46,7 @@ export const bashTool = sessionTool({
   access: ({ command, unsandboxed = false }) => [{ kind: 'command', command, unsandboxed }],
   waits: ({ command }) => /\bsleep\s+\d/.test(command),
 
-  async run({ command, timeout_s, background, unsandboxed }, context) {
+  async run({ command, timeout_s, background, unsandboxed, ask_for_hosts }, context) {
     const { work, policy } = context;
     const seconds = timeout_s ?? (background ? undefined : DEFAULT_TIMEOUT_S);
     const key = background ? await newJobId(work) : undefined;
@@ -54,15 +58,16 @@ export const bashTool = sessionTool({
       timeoutMs: seconds && seconds * 1000,
     });
     if (result.status === 'running') return { text: `Started in the background as ${key}.` };
-    return describeCommand(command, result, context);
+    const effect = ask_for_hosts ? askForHosts(command, result.refusedHosts, policy) : undefined;
+    return { ...(await describeCommand(result, context, effect !== undefined)), effect };
   },
 });
 
 /** A command's output, then whatever else the model needs in order to act on it. */
 export async function describeCommand(
-  command: string,
   result: CommandResult,
   context: SessionContext,
+  isAsking = false,
 ): Promise<ToolResult> {
   const { status, output, outputProblem, refusedHosts } = result;
   const isError = status !== 'running' && !succeeded(result);
@@ -71,10 +76,13 @@ export async function describeCommand(
     (!succeeded(result) || !output.trim()) && `The command ${howItEnded(result)}.`,
     status === 'timed-out' && 'Give it a longer timeout_s, or run it in the background.',
     status === 'lost' && `It has not been run again. ${await describeChanges(context)}`,
-    refusedHosts.length > 0 && `The sandbox refused a connection to ${refusedHosts.join(', ')}.`,
+    ...describeRefusals(result),
+    !isAsking &&
+      askableHosts(refusedHosts, context.policy).length > 0 &&
+      'Do without it if you can. If you cannot, run the command again with ask_for_hosts: true.',
   ].filter(Boolean);
   const text = [output.trimEnd(), remarks.length > 0 && `[${remarks.join(' ')}]`].filter(Boolean).join('\n');
-  return { text, isError, effect: askForHosts(command, refusedHosts, context.policy) };
+  return { text, isError };
 }
 
 async function describeChanges({ work, files }: SessionContext): Promise<string> {
@@ -85,14 +93,15 @@ async function describeChanges({ work, files }: SessionContext): Promise<string>
   return `Files changed in this step: ${changed.map(({ path, status }) => `${path} (${status})`).join(', ')}.`;
 }
 
-/**
- * Offers to allow the hosts that the sandbox refused, unless a rule denies them. Only the configuration can open
- * a local port.
- */
-function askForHosts(command: string, refused: string[], policy: Policy): Effect | undefined {
-  const hosts = refused
+/** Not those that a rule denies. Only the configuration can open a local port. */
+function askableHosts(refused: string[], policy: Policy): string[] {
+  return refused
     .filter((host) => /^[\w.-]+$/.test(host) && decide([{ kind: 'host', host }], policy).verdict !== 'deny')
     .slice(0, HOSTS_AT_ONCE);
+}
+
+function askForHosts(command: string, refused: string[], policy: Policy): Effect | undefined {
+  const hosts = askableHosts(refused, policy);
   const grants = hosts.map((host) => `fetch(${host})`);
   return hosts.length > 0
     ? { kind: 'hosts', command: clip(command, TEXT_LIMITS.preview), hosts, grants }

@@ -36,7 +36,7 @@ export function fileContext(work: Work, policy: Policy): FileContext {
   return {
     signal: work.signal,
     root: policy.root,
-    resolve: (path) => resolvePath(policy.root, path, policy.userHome),
+    resolve: (path) => resolvePath(policy.root, path, policy.userHome, policy.mountedAt),
     mayRead: (path) => mayRead(path, policy),
     savedOutput: (id) => savedOutput(work.store, id),
   };

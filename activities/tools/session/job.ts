@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { runnerOf } from '../../jobs/runner.ts';
 import { ToolError } from '../tool.ts';
-import { LONGEST_WAIT_S, bashTool, describeCommand } from './bash.ts';
+import { bashTool, describeCommand, LONGEST_WAIT_S } from './bash.ts';
 import { sessionTool } from './context.ts';
 
 const DEFAULT_WAIT_S = 3 * 3600;
@@ -32,7 +32,7 @@ export const jobTool = sessionTool({
     const state = await runner.watch(id, { waitMs, from, signal });
     if (!state) throw new ToolError(`There is no ${id}. Use the id that bash gave when it started the job.`);
 
-    const result = await describeCommand(id, state, context);
+    const result = await describeCommand(state, context);
     const next =
       state.status === 'running' ? `\n[For what follows this output, pass from=${state.next}.]` : '';
     return { ...result, text: result.text + next, isError: result.isError && action !== 'kill' };

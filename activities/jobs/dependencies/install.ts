@@ -1,0 +1,159 @@
+// Installs a project's dependencies when none could be copied, or its lock file has changed.
+import { lstat, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { CheckOutcome } from '../../../workflows/protocol/activities.ts';
+import { loadEnvironment } from '../../session/environments.ts';
+import type { Work } from '../../session/work.ts';
+import { ifExists } from '../../system/errors.ts';
+import { writeDurably } from '../../system/files.ts';
+import { sha256 } from '../../system/hash.ts';
+import { pnpmStore } from '../../toolchains/catalog.ts';
+import { findProjects, type Project, type TreeFile } from '../../toolchains/projects.ts';
+import { exists, isRealFolder, isWithin } from '../../workspace/folders.ts';
+import { readTreeFile, treeFiles } from '../../workspace/tree-files.ts';
+import { bookkeeping } from '../../workspace/workspace.ts';
+import { runCheck } from '../checks/check.ts';
+import { hasActivePython } from '../command-environment.ts';
+import { operations } from '../runner.ts';
+import { addRegistries, readNote } from './known.ts';
+import { stashOf } from './stash.ts';
+
+const PASSED: CheckOutcome = { kind: 'passed' };
+
+export async function installIfStale(work: Work, checkpoint: string): Promise<CheckOutcome> {
+  const { workspace } = work.spec;
+  const { repo } = workspace;
+  if (workspace.inPlace || !repo.head) return PASSED;
+  const record = bookkeeping(workspace, 'installed');
+  const installed = (await readNote<Partial<Record<string, string>>>(record)) ?? {};
+  const files = await treeFiles(repo, checkpoint);
+  const original = new Map(
+    findProjects(await treeFiles(repo, repo.head)).map((project) => [nameOf(project), project.fingerprint]),
+  );
+
+  for (const project of findProjects(files)) {
+    const name = nameOf(project);
+    if (installed[name] === project.fingerprint) continue;
+    const isFirst = installed[name] === undefined;
+    const isUsers = project.fingerprint === original.get(name);
+    const isThere = await isInstalled(work, project);
+    if (isFirst && isThere) await usePrivateStore(work, project);
+    if (!(isFirst && isUsers && isThere) && (await isWanted(work, project, isThere))) {
+      const why =
+        isUsers && isFirst ? 'No installed dependencies could be copied' : 'The dependencies have changed';
+      const outcome = await install(work, project, { why, files, isPristine: isFirst && isUsers });
+      if (outcome.kind === 'halted') return outcome;
+      await operations(work, `-${sha256(name).slice(0, 8)}`)('disownNewFiles', workspace, checkpoint);
+      // Otherwise the checks would run on what is left of the old dependencies. A tool that fetches by itself cannot.
+      if (outcome.kind === 'failed' && !isUsers && project.toolchain.folder && !outcome.couldNotStart)
+        return outcome;
+      if (outcome.kind === 'failed')
+        work.log.note(
+          `That install ${outcome.how}, and the session goes on without it. --setup replaces it.`,
+          'warning',
+        );
+    }
+    installed[name] = project.fingerprint;
+  }
+  await writeDurably(record, JSON.stringify(installed));
+  return PASSED;
+}
+
+function nameOf({ toolchain, folder }: Project): string {
+  return `${toolchain.family} ${folder}`;
+}
+
+async function isInstalled({ home, spec }: Work, { toolchain, folder }: Project): Promise<boolean> {
+  const { workspace, userHome } = spec;
+  if (toolchain.folder) return exists(join(workspace.root, folder, toolchain.folder));
+  const [seed] = toolchain.seeds?.({ env: await loadEnvironment(home, spec), userHome, cache: '' }) ?? [];
+  return seed !== undefined && exists(seed.from);
+}
+
+/** A project that the user has not installed, such as an example, is installed only if they started in it. */
+async function isWanted(
+  { home, spec }: Work,
+  { toolchain, folder, markers }: Project,
+  isThere: boolean,
+): Promise<boolean> {
+  const { root, repo } = spec.workspace;
+  const hasOwnFolder = isThere && toolchain.folder !== undefined;
+  if (!toolchain.fetch || !(hasOwnFolder || isWithin(join(root, folder), join(root, repo.subfolder))))
+    return false;
+  if (toolchain.family === 'python' && !isThere) {
+    // The user's environment is elsewhere, and is theirs to keep up.
+    if (hasActivePython(await loadEnvironment(home, spec)) || (await exists(join(root, folder, 'venv'))))
+      return false;
+  }
+  const { declares } = toolchain;
+  return (
+    !declares ||
+    (await Promise.all(markers.map((file) => readTreeFile(repo, file)))).some((text) => declares.test(text))
+  );
+}
+
+interface Occasion {
+  why: string;
+  files: TreeFile[];
+  /** The lock files are the user's own, and no agent has worked here yet. */
+  isPristine: boolean;
+}
+
+async function install(
+  work: Work,
+  project: Project,
+  { why, files, isPristine }: Occasion,
+): Promise<CheckOutcome> {
+  const { workspace, sandbox } = work.spec;
+  const { folder, toolchain } = project;
+  const where = folder === '.' ? '' : ` in ${folder}`;
+  if (sandbox === 'unavailable') {
+    work.log.note(
+      `${why}${where}. Without a sandbox Belay installs nothing unasked, so pass --setup.`,
+      'warning',
+    );
+    return PASSED;
+  }
+  const run = (step: string, command: string, more: object = {}): Promise<CheckOutcome> =>
+    runCheck(work, {
+      check: 'setup',
+      name: `${step}-${sha256(nameOf(project)).slice(0, 8)}`,
+      command,
+      folder,
+      ...more,
+    });
+
+  const stash = isPristine ? stashOf(work, project, files) : undefined;
+  if (await stash?.restore()) {
+    await usePrivateStore(work, project);
+  } else {
+    work.log.note(`${why}${where}, so Belay installs them with ${toolchain.name}.`);
+    const onReached = (hosts: string[]): Promise<void> => addRegistries(workspace, hosts);
+    const fetched = await run('fetch', toolchain.fetch ?? '', {
+      credentials: true,
+      anyHost: isPristine,
+      onReached,
+    });
+    if (fetched.kind !== 'passed') return fetched;
+    await stash?.keep();
+  }
+  return toolchain.build ? run('build', toolchain.build) : PASSED;
+}
+
+/** pnpm refuses to change a `node_modules` that came from another store, and in the sandbox the user's is read-only. */
+async function usePrivateStore({ spec }: Work, { folder, toolchain }: Project): Promise<void> {
+  const { root, folder: own } = spec.workspace;
+  const modules = join(folder, 'node_modules');
+  if (toolchain.name !== 'pnpm' || spec.sandbox !== 'on' || !(await isRealFolder(root, modules))) return;
+  const file = join(root, modules, '.modules.yaml');
+  if (!(await ifExists(lstat(file)))?.isFile()) return;
+  const store = (version: string): string => JSON.stringify(join(pnpmStore(join(own, 'cache')), version));
+  const text = await readFile(file, 'utf8');
+  await writeDurably(
+    file,
+    text.replace(
+      /(storeDir"?: ).*\/(v\d+)["']?/,
+      (_, name: string, version: string) => name + store(version),
+    ),
+  );
+}

@@ -1,0 +1,51 @@
+// Commands get a read-only home of links, so that each tool finds its settings in the usual place, less the credentials.
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { isInside } from '../../permissions/paths.ts';
+import { isHiddenInHome } from '../../toolchains/home.ts';
+import { CREDENTIAL_FILES, readSettings } from '../../toolchains/settings.ts';
+import type { FileRules } from './policy.ts';
+
+/** Tools that write under the home, whatever the environment says. */
+const PRIVATE = { '.cache': '.', '.m2/repository': 'maven/repository', '.m2/wrapper': 'maven/wrapper' };
+
+/** Makes or updates the commands' home. Returns what the sandbox has to hide and to open of the user's. */
+export function prepareHome(files: FileRules): { hidden: string[]; readable: string[] } {
+  const { home, userHome, cache, credentials } = files;
+  const names = existsSync(userHome) ? readdirSync(userHome) : [];
+  const settings = readSettings(userHome);
+  const secret = credentials
+    ? [...settings.map(({ path }) => path), ...CREDENTIAL_FILES].map((path) => join(userHome, path))
+    : [];
+  const opened = [...files.readable, ...files.writable, ...secret].filter(
+    (path) => isHiddenInHome(userHome, path) && existsSync(path),
+  );
+
+  mkdirSync(home, { recursive: true });
+  const taken: string[] = [];
+  /** Nothing is placed below a link, which would put it in the user's own folder. */
+  function place(path: string, make: (at: string) => void): void {
+    if (taken.some((other) => isInside(other, path) || isInside(path, other))) return;
+    taken.push(path);
+    for (const step of ancestors(path).map((name) => join(home, name))) {
+      if (lstatSync(step, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(step);
+    }
+    mkdirSync(dirname(join(home, path)), { recursive: true });
+    rmSync(join(home, path), { recursive: true, force: true });
+    make(join(home, path));
+  }
+  for (const [path, target] of Object.entries(PRIVATE))
+    place(path, (at) => symlinkSync(join(cache, target), at));
+  const visible = names.filter((name) => !name.startsWith('.'));
+  for (const path of [...visible, ...opened.map((path) => relative(userHome, path)).sort()]) {
+    place(path, (at) => symlinkSync(join(userHome, path), at));
+  }
+  for (const { path, text } of settings) place(path, (at) => writeFileSync(at, text));
+
+  const closed = names.filter((name) => name.startsWith('.')).map((name) => join(userHome, name));
+  return { hidden: closed.filter((path) => !opened.includes(path)), readable: [home, ...secret] };
+}
+
+function ancestors(path: string): string[] {
+  return dirname(path) === '.' ? [] : [...ancestors(dirname(path)), dirname(path)];
+}
