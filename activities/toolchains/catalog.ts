@@ -9,6 +9,8 @@ export interface Seed {
   to: string;
   /** A pattern for the files that the tool rewrites in place, which have to be real copies. */
   rewritten?: string;
+  /** A pattern for the folders that never change, for which one link is enough. */
+  whole?: string;
 }
 
 export interface Places {
@@ -114,6 +116,15 @@ export const TOOLCHAINS: Toolchain[] = [
     fetch: 'uv sync --frozen --inexact --no-install-workspace',
     build: 'uv sync --frozen --inexact',
     probe: `${SCRATCH} && echo wheel | uv pip compile --no-cache - ${QUIET}`,
+    // `uv run` builds the project again in every copy of it, for which it needs the build backend.
+    seeds: (places) => [
+      {
+        from: places.env.UV_CACHE_DIR || join(places.env.XDG_CACHE_HOME || join(places.userHome, '.cache'), 'uv'),
+        to: 'uv',
+        rewritten: '\\.lock$|^/[^/]+$|/\\.git',
+        whole: '^/archive-v\\d+/.',
+      },
+    ],
   },
   // These keep their virtualenvs elsewhere, and pip must not make another.
   { ...python, name: 'poetry', marker: /^(poetry|Pipfile|pdm)\.lock$/, probe: pipProbe() },
@@ -122,9 +133,10 @@ export const TOOLCHAINS: Toolchain[] = [
     name: 'pip',
     marker: /^(pyproject\.toml|setup\.py|requirements\.txt)$/,
     declares: /^\[(project|build-system)\]|\bsetup\(|^[\w-][\w.[\],-]*\s*([=<>~]=|$)|^-[er] /m,
-    // With the system's packages, whatever ran without a virtualenv still runs.
-    fetch: `{ [ -d .venv ] || python3 -m venv --system-site-packages .venv; } && for file in requirements*.txt; do [ ! -e "$file" ] || ${IN_VENV} -r "$file" || exit; done`,
-    build: `! grep -qsE '^\\[(project|build-system)\\]|setup\\(' pyproject.toml setup.py || ${IN_VENV} -e .`,
+    fetch: `{ [ -d .venv ] || { python3 -m venv .venv && touch .venv/new; }; } && for file in requirements*.txt; do [ ! -e "$file" ] || ${IN_VENV} -r "$file" || exit; done`,
+    // With the system's packages, whatever ran without a virtualenv still runs. They come last, or pip would take them
+    // for installed and make none of their commands.
+    build: `{ ! grep -qsE '^\\[(project|build-system)\\]|setup\\(' pyproject.toml setup.py || ${IN_VENV} -e .; } && { [ ! -e .venv/new ] || python3 -m venv --system-site-packages --without-pip .venv; }`,
     probe: pipProbe(),
   },
   {

@@ -51,21 +51,23 @@ test('in auto mode real work needs no approval, and nothing outside the workspac
     throughLink.isError,
   ]).toEqual([false, false, true]);
   expect(reads.text + grep.text).not.toMatch(/PRIVATE|content|sessions/);
-  expect(network.text).toBe('status 7');
+  expect(network.text).toMatch(/^status 7/);
   expect(await run.events('request')).toEqual([]);
   expect(run.requests()[0].text).not.toContain('refused a connection');
 });
 
-test('a refused host is named, and one answer opens it; leaving the sandbox always asks', async () => {
-  const curl = (host) => bash(`curl -sm 5 -o /dev/null -w '%{http_code}' http://${host}/`);
+test('a refused host is named to the model, which may ask for it; leaving the sandbox always asks', async () => {
+  const curl = (host, more) => bash(`curl -sm 5 -o /dev/null -w '%{http_code}' http://${host}/`, more);
   const run = await sandboxed([
-    curl('never.invalid'),
+    curl('never.invalid', { ask_for_hosts: true }),
     curl('docs.invalid'),
+    curl('docs.invalid', { ask_for_hosts: true }),
     curl('docs.invalid'),
     bash('true', { unsandboxed: true }),
     say('Done.'),
   ]);
   expect((await run.asks('tool')).summary).toBe('Let commands reach docs.invalid?');
+  expect(run.results().at(-1).text).toContain('ask_for_hosts');
   await run.session.approve();
   expect((await run.asks('tool')).reason).toContain('sandbox');
   await run.session.deny();
@@ -73,9 +75,9 @@ test('a refused host is named, and one answer opens it; leaving the sandbox alwa
   expect(
     run
       .results()
-      .slice(0, 3)
+      .slice(0, 4)
       .map(({ text }) => text.includes('The sandbox refused')),
-  ).toEqual([true, true, false]);
+  ).toEqual([true, true, true, false]);
 });
 
 test('in plan mode, commands see the workspace read-only', async () => {

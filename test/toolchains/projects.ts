@@ -62,6 +62,8 @@ export const PROJECTS = [
     source: 'src/words/__init__.py',
     verify: 'uv run pytest',
     add: 'uv add idna',
+    // `uv run` asks whether there is a newer build backend.
+    asksRegistry: true,
   },
   {
     name: 'pip, with an editable install in a virtualenv that is not activated',

@@ -35,7 +35,7 @@ const configure = (config) =>
 const checksOf = async (run, check) =>
   (await run.events('check-ended')).filter((event) => event.check === check);
 
-describe.each(PROJECTS)('$name', ({ files, install, source, verify, add }) => {
+describe.each(PROJECTS)('$name', ({ files, install, source, verify, add, asksRegistry }) => {
   const start = (steps, more = {}) => belay.start(steps, { repo, verify, sandbox: undefined, ...more });
   const change = (to) => call('write', { path: source, content: files[source].replace('"hello"', to) });
   const userCaches = () =>
@@ -52,7 +52,7 @@ describe.each(PROJECTS)('$name', ({ files, install, source, verify, add }) => {
   });
 
   test('a right change ends done, on what the user has installed and with no registry in reach', async () => {
-    configure({ permissions: { deny: ['fetch(*)'] } });
+    configure({ permissions: { deny: asksRegistry ? [] : ['fetch(*)'] } });
     const run = await start([change('("hello")')]).finally(() => configure({}));
     await run.reaches('done');
     expect(await checksOf(run, 'setup')).toEqual([]);
@@ -64,7 +64,7 @@ describe.each(PROJECTS)('$name', ({ files, install, source, verify, add }) => {
     const run = await start([change('"goodbye"'), say('Done.'), call('ask', { question: 'What now?' })]);
     await run.asks('question');
     expect(run.requests().at(-1).lastUserText).toContain('The task is not finished');
-    expect((await checksOf(run, 'verify')).map(({ passed }) => passed)).toEqual([true, false, false]);
+    expect((await checksOf(run, 'verify')).map(({ passed }) => passed)).toEqual([true, false]);
   });
 
   test("the agent installs a package with no request, and the user's caches stay as they are", async () => {

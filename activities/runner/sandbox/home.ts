@@ -9,8 +9,10 @@ import type { FileRules } from './policy.ts';
 /** Tools that write under the home, whatever the environment says. */
 const PRIVATE = { '.cache': '.', '.m2/repository': 'maven/repository', '.m2/wrapper': 'maven/wrapper' };
 
+const MAVEN_SETTINGS = '.m2/settings.xml';
+
 /** Makes or updates the commands' home. Returns what the sandbox has to hide and to open of the user's. */
-export function prepareHome(files: FileRules): { hidden: string[]; readable: string[] } {
+export function prepareHome(files: FileRules, proxyPort: number): { hidden: string[]; readable: string[] } {
   const { home, userHome, cache, credentials } = files;
   const names = existsSync(userHome) ? readdirSync(userHome) : [];
   const settings = readSettings(userHome);
@@ -36,6 +38,9 @@ export function prepareHome(files: FileRules): { hidden: string[]; readable: str
   }
   for (const [path, target] of Object.entries(PRIVATE))
     place(path, (at) => symlinkSync(join(cache, target), at));
+  const maven = settings.find(({ path }) => path === MAVEN_SETTINGS);
+  const own = maven && (credentials ? readFileSync(join(userHome, maven.path), 'utf8') : maven.text);
+  place(MAVEN_SETTINGS, (at) => writeFileSync(at, withProxy(own, proxyPort), { mode: 0o600 }));
   const visible = names.filter((name) => !name.startsWith('.'));
   for (const path of [...visible, ...opened.map((path) => relative(userHome, path)).sort()]) {
     place(path, (at) => symlinkSync(join(userHome, path), at));
@@ -44,6 +49,19 @@ export function prepareHome(files: FileRules): { hidden: string[]; readable: str
 
   const closed = names.filter((name) => name.startsWith('.')).map((name) => join(userHome, name));
   return { hidden: closed.filter((path) => !opened.includes(path)), readable: [home, ...secret] };
+}
+
+/** Maven takes a proxy's password from its settings alone. The sandbox library puts it in these variables. */
+function withProxy(settings = '<settings/>', port: number): string {
+  const login = '<username>${env.CLOUDSDK_PROXY_USERNAME}</username><password>${env.CLOUDSDK_PROXY_PASSWORD}</password>';
+  const proxies = ['https', 'http'].map(
+    (protocol) =>
+      `<proxy><id>${protocol}</id><protocol>${protocol}</protocol><host>localhost</host><port>${port}</port>${login}<nonProxyHosts>localhost|127.0.0.1</nonProxyHosts></proxy>`,
+  );
+  return settings
+    .replace(/<!--.*?-->|<proxies\s*\/>|<proxies>.*?<\/proxies>/gs, '')
+    .replace(/(<settings\b[^>]*)\/>/, '$1></settings>')
+    .replace('</settings>', () => `<proxies>${proxies.join('')}</proxies></settings>`);
 }
 
 function ancestors(path: string): string[] {

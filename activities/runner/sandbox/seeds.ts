@@ -10,9 +10,9 @@ const MAX_FILES = 200_000;
  * Starts a private cache as a tree of links to the files of the user's. Those are read-only in the sandbox, so a tool
  * finds all that the user has downloaded, can add to it, and changes none of it.
  */
-export function plantSeed({ from, to, rewritten }: Seed, cache: string): void {
+export function plantSeed({ from, to, rewritten, whole }: Seed, cache: string): void {
   if (existsSync(join(cache, to))) return;
-  const isRewritten = rewritten === undefined ? undefined : new RegExp(rewritten);
+  const [isRewritten, isWhole] = [rewritten, whole].map((pattern) => (pattern ? new RegExp(pattern) : undefined));
   let files = 0;
 
   function plant(path: string): void {
@@ -22,7 +22,7 @@ export function plantSeed({ from, to, rewritten }: Seed, cache: string): void {
       const name = `${path}/${entry.name}`;
       const [source, target] = [join(from, name), join(cache, to, name)];
       try {
-        if (entry.isDirectory()) plant(name);
+        if (entry.isDirectory() && !isWhole?.test(name)) plant(name);
         else if (entry.isFile() && isRewritten?.test(name))
           copyFileSync(source, target, constants.COPYFILE_FICLONE);
         else symlinkSync(source, target);

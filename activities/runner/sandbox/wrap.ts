@@ -15,6 +15,8 @@ import type { FileRules, SandboxPolicy } from './policy.ts';
 /** Stands in the proxy's user name until a command's own id replaces it. */
 export const NO_COMMAND = 'executor-';
 
+/** Where the library's proxy listens inside a Linux sandbox. */
+const INNER_PROXY_PORT = 3128;
 const LONGEST_TEMP_PATH = 50;
 const MAX_PROCESSES = 8192;
 const MEMORY_SHARE = 0.75;
@@ -79,7 +81,7 @@ function shortTemp(temp: string): { temp: string; link: string[] } {
 
 function filesystemConfig(files: FileRules): FilesystemConfig {
   const own = [process.execPath, packageFile('dist'), packageFile('package.json')];
-  const home = prepareHome(files);
+  const home = prepareHome(files, process.platform === 'linux' ? INNER_PROXY_PORT : (SandboxManager.getProxyPort() ?? 0));
   // The library opens some folders that belong to another program.
   const unasked = getDefaultWritePaths().filter((path) => !path.startsWith('/dev/') && existsSync(path));
   const config = {

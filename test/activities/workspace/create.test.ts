@@ -86,12 +86,12 @@ test('LFS files are whole in the workspace and pointers in checkpoints', async (
 test('node_modules and named files are copied in, and never reach a checkpoint', async () => {
   const dir = makeRepo({ '.gitignore': 'node_modules\n.env*\ndist\n', 'pkg/a': '1', 'web/a': '1' });
   const copied = { 'node_modules/x/i.js': '1', 'pkg/node_modules/y/i.js': '1', '.env.test': 'secret' };
-  const left = { 'web/node_modules/.modules.yaml': '', 'dist/out': '1' };
+  const left = { 'web/.env': 'secret', 'dist/out': '1' };
   writeFiles(dir, { ...copied, ...left });
   const s = await start(dir, { copy: ['.env.*', 'missing'] });
   const present = Object.keys({ ...copied, ...left }).filter((path) => existsSync(join(s.root, path)));
   expect(present).toEqual(Object.keys(copied));
-  expect(s.notes).toEqual([expect.stringContaining('pnpm install'), expect.stringContaining('missing')]);
+  expect(s.notes).toEqual([expect.stringContaining('missing'), expect.stringContaining('workspace: web/.env.')]);
   await s.save({ '.gitignore': null });
   expect(filesIn(dir, s.checkpoint)).toEqual(['pkg/a', 'web/a']);
   await restore(s.ws, s.base);
@@ -124,7 +124,7 @@ test('PATH and editable installs lead to the workspace, or the cause is named', 
   });
   const { ws, root } = await start(dir);
   const { env, notes } = await workspaceEnvironment(ws, { PATH: `${dir}/bin:${dir}/.venv/bin:/usr/bin` });
-  expect(env.PATH).toBe(`${root}/bin:${root}/.venv/bin:${dir}/.venv/bin:/usr/bin`);
+  expect(env.PATH).toBe(`${root}/bin:${root}/.venv/bin:/usr/bin`);
   expect(env.PYTHONPATH.split(':').sort()).toEqual([`${root}/lib`, `${root}/src`]);
   expect(notes).toEqual([expect.stringContaining('import y from your checkout')]);
 });

@@ -15,7 +15,7 @@ process.env.GIT_CONFIG_NOSYSTEM = '1';
 /** Starts a workspace on `dir`. `save` writes files as the agent would and takes a checkpoint. */
 export async function start(dir, { id = 's', name = 'one', inPlace = false, ...options } = {}) {
   const repo = await inspectRepo(dir, { inPlace, ...options });
-  const ws = workspaceFor(belayHome({ BELAY_HOME: makeFolder() }), repo, id, name, inPlace);
+  const ws = workspaceFor(belayHome({ BELAY_HOME: makeFolder() }), { repo, id, name, inPlace });
   const created = await createWorkspace(ws, options);
   const session = {
     ...created,

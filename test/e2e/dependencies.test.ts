@@ -1,0 +1,52 @@
+// With npm alone, and a private registry on loopback. `npm run test:toolchains` has the other package managers.
+import { call, say } from '../../src/testing/index.ts';
+import { useBelay } from '../support/belay.ts';
+import { startRegistry } from '../support/registry.ts';
+import { makeRepo, writeFiles } from '../support/repo.ts';
+import { bash } from '../support/scenes.ts';
+
+const TOKEN = 'private-registry-token';
+const belay = useBelay({ byTurn: true });
+let registry;
+
+beforeAll(async () => {
+  registry = await startRegistry({ old: { 'index.js': '' }, new: { 'index.js': '' } }, TOKEN);
+  writeFiles(belay.env.HOME, { '.npmrc': registry.npmrc });
+});
+
+const manifest = (...names) =>
+  JSON.stringify({ dependencies: Object.fromEntries(names.map((name) => [name, '1.0.0'])) });
+const project = () =>
+  makeRepo({ '.gitignore': 'node_modules\n', 'package.json': manifest('old'), 'a.js': 'require("old");\n' });
+const options = { sandbox: 'on', verify: 'node a.js' };
+
+test('a private registry serves the install, once for all workspaces, and its token reaches no command', async () => {
+  const repo = project();
+  const steps = [bash(`cat ~/.npmrc ${belay.env.HOME}/.npmrc | rev; env | rev; npm view old`)];
+  const first = await belay.start(steps, { repo, ...options });
+  await first.reaches('done');
+  expect(first.results()[0].text).toContain('E401');
+  expect(first.results()[0].text).not.toContain([...TOKEN].reverse().join(''));
+  expect((await first.events('note')).map(({ text }) => text)).toContainEqual(
+    'No installed dependencies could be copied, so Belay installs them with npm.',
+  );
+
+  const before = registry.downloads.length;
+  await (await belay.start([], { repo, ...options })).reaches('done');
+  expect(registry.downloads).toHaveLength(before);
+});
+
+test("a library that a campaign's first task adds is installed for its units and their landing", async () => {
+  const script = ({ session, turns }) => {
+    if (turns > 0) return say('Done.');
+    return session.includes('before')
+      ? call('write', { path: 'package.json', content: manifest('old', 'new') })
+      : call('write', { path: 'a.js', content: 'require("new");\n' });
+  };
+  const run = await belay.start(script, {
+    ...{ kind: 'campaign', repo: project(), ...options },
+    ...{ each: 'a.js', before: 'Install the new library.', canary: 0 },
+  });
+  await run.reaches('done');
+  expect(run.landed('a.js')).toBe('require("new");');
+});
