@@ -82,7 +82,8 @@ function compile(glob: string): (path: string) => boolean {
   if (stem === '') return () => true;
   // picomatch would read these as a regular expression, but `app/(auth)` is a folder.
   const literal = stem.replace(/\\.|[()|"+!]/gs, (token) => (token.length > 1 ? token : `\\${token}`));
-  const { source } = picomatch.makeRe(`${literal}/**`, { dot: true, nonegate: true });
-  const expression = new RegExp(source, 's');
-  return (path) => path !== '' && expression.test(`${path}/x`);
+  const { source } = picomatch.makeRe(literal, { dot: true, nonegate: true, fastpaths: false });
+  // The match may end where a folder's name does, which takes in all below that folder.
+  const expression = new RegExp(source.replace(/\$$/, '(?:/|$)'), 's');
+  return (path) => path !== '' && expression.test(path);
 }

@@ -155,3 +155,21 @@ describe('remembering', () => {
     expect(decision(external('Bash')).remember).toEqual([]);
   });
 });
+
+test.each([
+  ['x', ['x', 'a/x', 'x/a'], ['a', 'a/b', 'xx']],
+  ['?', ['a', 'bb/c'], ['ab', 'bb/cc']],
+  ['[w-z]', ['y'], ['a.ts']],
+  ['{x,y}', ['a/y'], ['a.ts']],
+  ['src/x', ['src/x', 'src/x/a'], ['src', 'src/a']],
+  ['src/**/x', ['src/x', 'src/a/x'], ['src/a']],
+  ['*/*', ['a/b', 'a/b/c'], ['a']],
+  ['*.env', ['.env', 'a/b.env', 'b.env/a'], ['a.envy']],
+])('the glob %s covers what it names and what is below that, and no more', (glob, covered, others) => {
+  const paths = [...covered, ...others];
+  expect(paths.filter((path) => verdict(read(path), { deny: [`read(${glob})`] }) === 'deny')).toEqual(
+    covered,
+  );
+  const allowing = { mode: 'ask', allow: [`edit(${glob})`] };
+  expect(others.filter((path) => verdict(write(path), allowing) === 'allow')).toEqual([]);
+});
