@@ -23,6 +23,7 @@ import { ui } from './commands/ui.ts';
 import { usage } from './commands/usage.ts';
 import { fail } from './exit.ts';
 import { err } from './output.ts';
+import { explainSlips } from './slips.ts';
 
 /** Every command loads these files, so they import whatever is slow to load only when they run. */
 const COMMANDS: Record<string, ((program: Command) => void)[]> = {
@@ -61,6 +62,7 @@ export async function runProgram(argv: string[]): Promise<void> {
     for (const add of commands) add(program);
   }
   program.helpCommand('help [command]', 'show how to use a command');
+  explainSlips(program);
   await program.parseAsync(withDefaultCommand(argv)).catch(fail);
 }
 

@@ -21,6 +21,9 @@ test.each(
       2,
       '--verify-timeout: expected a duration',
     ],
+    ['a task that starts with a dash', ['run', '- fix this'], 2, 'belay run -- TASK'],
+    ['a message that starts with a dash', ['send', 'x', '--dry-run is broken'], 2, 'belay send ID -- TEXT'],
+    ['a fact that starts with a dash', ['memory', 'add', '-O2 is slow'], 2, 'belay memory add -- FACT'],
     ['a worker with no cluster', ['worker'], 2, 'set TEMPORAL_ADDRESS'],
     ['a budget with no limit', ['budget', 'x'], 2, 'Name a limit'],
     ['a blank task file', ['run', '--file', join(elsewhere, 'blank.md')], 2, 'The task is empty'],
@@ -33,6 +36,17 @@ test.each(
   expect(result).toEqual({ status, stdout: '', stderr: expect.stringContaining(message) });
   expect(result.stderr.trim().split('\n').length).toBeLessThan(4);
   expect(await engineStatus(belay.env)).toEqual({ state: 'down' });
+});
+
+test('text may start with a dash after two dashes, and an option that is given twice is named', async () => {
+  const args = ['memory', 'add', '--repo', elsewhere, '--repo', repo, '--', '-O2 is slow'];
+  expect(await belay.cli(args)).toMatchObject({
+    status: 0,
+    stderr: '! --repo takes one value, so only the last one given is used.\n',
+  });
+  expect((await belay.cli(['memory'], { cwd: repo })).stdout).toContain('-O2 is slow');
+  const { stderr } = await belay.cli(['run', ...'--protect a --protect b --model a --model b'.split(' ')]);
+  expect(stderr.match(/--\w+(?= takes one)/g)).toEqual(['--model']);
 });
 
 test('doctor names the stage that fails and its fix, and starts nothing', async () => {
