@@ -56,6 +56,7 @@ async function runListing(work: Work, command: string | undefined, tip: string):
   const { workspace, settings } = work.spec;
   await checkOut(work, tip);
   const result = await runCommand(work, await policyOf(work, 'auto'), {
+    title: `list units: ${command}`,
     command: `exec 2>/dev/null\n${command}`,
     cwd: join(workspace.root, workspace.repo.subfolder),
     timeoutMs: durationMs(settings.verifyTimeout),

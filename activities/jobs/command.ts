@@ -2,6 +2,7 @@ import { join, relative } from 'node:path';
 import { isInside } from '../permissions/paths.ts';
 import type { Policy } from '../permissions/policy.ts';
 import type { CommandJob, CommandResult, CommandState } from '../runner/jobs.ts';
+import { LiveCommand } from '../session/live-command.ts';
 import type { Work } from '../session/work.ts';
 import { commandEnvironment } from './command-environment.ts';
 import { confine, refusedPorts } from './confine.ts';
@@ -10,6 +11,8 @@ import { runnerOf } from './runner.ts';
 export interface Command extends Pick<CommandJob, 'command' | 'timeoutMs' | 'background' | 'stdin'> {
   /** The job's key. By default, that of the work. */
   key?: string;
+  /** What people see it as while it runs. By default, the agent's `bash: …`. */
+  title?: string;
   cwd?: string;
   unsandboxed?: boolean;
   /** For a setup: it may reach any host, and it has the user's credentials for their registries. */
@@ -24,6 +27,7 @@ export async function runCommand(work: Work, policy: Policy, command: Command): 
   const { workspace } = work.spec;
   const {
     key = work.key,
+    title,
     cwd = workspace.root,
     unsandboxed,
     anyHost,
@@ -38,7 +42,8 @@ export async function runCommand(work: Work, policy: Policy, command: Command): 
   const sandbox = isConfined ? await confine(work, policy, env, { anyHost, credentials }) : undefined;
   const at = sandbox?.files.mount?.at;
   const seen = at && isInside(workspace.root, cwd) ? join(at, relative(workspace.root, cwd)) : cwd;
-  const result = await runnerOf(work.home, workspace).run(
+  const live = new LiveCommand(work, key, title ?? `bash: ${job.command}`, secrets);
+  const running = runnerOf(work.home, workspace).run(
     key,
     {
       kind: 'command',
@@ -51,9 +56,13 @@ export async function runCommand(work: Work, policy: Policy, command: Command): 
     {
       signal: work.signal,
       secrets: [...work.secrets(), ...secrets],
-      onOutput: (text) => work.log.stream({ type: 'output', call: key, text }),
+      onOutput: (text) => {
+        work.log.stream({ type: 'output', call: key, text });
+        live.add(text);
+      },
     },
   );
+  const result = await running.finally(() => live.end());
   if (!sandbox || succeeded(result)) return result;
   const closed = await refusedPorts(job.command, result.output, sandbox.network);
   return { ...result, refusedHosts: [...new Set([...result.refusedHosts, ...closed])] };

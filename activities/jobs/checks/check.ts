@@ -44,6 +44,7 @@ export async function runCheck(work: Work, given: Check): Promise<CheckOutcome> 
   const policy = await policyOf(work, 'auto', grants);
   const job = {
     command,
+    title: `${check}: ${command}`,
     cwd: join(workspace.root, folder),
     timeoutMs: durationMs(settings.verifyTimeout),
     anyHost,

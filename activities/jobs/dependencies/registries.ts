@@ -64,6 +64,7 @@ async function probe(work: Work, projects: Project[], named: string[]): Promise<
 
   const result = await runCommand(work, await policyOf(work, 'auto'), {
     key: `${work.key}-registries`,
+    title: 'setup: find the package registries',
     command,
     timeoutMs: PROBE_MS,
     anyHost: true,

@@ -30,6 +30,7 @@ export async function runHook(work: Work, hook: Hook, occasion: Occasion): Promi
   const common = { hook_event_name: event, session_id: work.session.id, cwd: policy.root };
   const result = await runCommand(work, policy, {
     key: hookKey(work, event, position),
+    title: `hook: ${nameOf(hook)}`,
     command: `export CLAUDE_PROJECT_DIR="$PWD" BELAY_WORKSPACE="$PWD"; ${hook.command}`,
     stdin: `${JSON.stringify({ ...common, ...payload })}\n`,
     timeoutMs: (hook.timeout ?? DEFAULT_TIMEOUT_S) * 1000,

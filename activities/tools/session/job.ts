@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { waitForJob } from '../../jobs/background.ts';
 import { runnerOf } from '../../jobs/runner.ts';
 import { ToolError } from '../tool.ts';
 import { bashTool, describeCommand, LONGEST_WAIT_S } from './bash.ts';
@@ -27,9 +28,11 @@ export const jobTool = sessionTool({
   async run({ id, action, timeout_s = DEFAULT_WAIT_S, from }, context) {
     const { work, signal } = context;
     const runner = runnerOf(work.home, work.spec.workspace);
-    const waitMs = action === 'wait' ? timeout_s * 1000 : 0;
     if (action === 'kill') await runner.kill(id);
-    const state = await runner.watch(id, { waitMs, from, signal });
+    const state =
+      action === 'wait'
+        ? await waitForJob(work, id, { waitMs: timeout_s * 1000, from, signal })
+        : await runner.watch(id, { from });
     if (!state) throw new ToolError(`There is no ${id}. Use the id that bash gave when it started the job.`);
 
     const result = await describeCommand(state, context);
