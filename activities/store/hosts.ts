@@ -4,6 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { VERSION } from '../../workflows/protocol/version.ts';
+import type { SandboxCheck } from '../runner/sandbox/check.ts';
 import { createDurably, makePrivateFolder } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import type { Home } from '../system/home.ts';
@@ -31,6 +32,8 @@ export interface Presence extends Host {
   /** How many activities it is running. */
   load: number;
   draining: boolean;
+  /** Whether it can sandbox commands. Workers of the first release do not say. */
+  sandbox?: SandboxCheck;
 }
 
 export async function thisHost(home: Home, sharedQueue: string, timeoutMs: number): Promise<Host> {
@@ -64,6 +67,10 @@ export async function roster(store: Store, host: Host): Promise<Presence[]> {
   return all.filter((presence) => !gone.includes(presence));
 }
 
+export async function workingHosts(store: Store, sharedQueue: string): Promise<Presence[]> {
+  return (await store.list<Presence>(tableOf({ sharedQueue }))).filter(takesWork);
+}
+
 export function takesWork(presence: Presence): boolean {
   return (
     presence.version === VERSION &&
@@ -72,6 +79,6 @@ export function takesWork(presence: Presence): boolean {
   );
 }
 
-function tableOf({ sharedQueue }: Host): string {
+function tableOf({ sharedQueue }: Pick<Host, 'sharedQueue'>): string {
   return `hosts/${sha256(sharedQueue).slice(0, 16)}`;
 }

@@ -4,7 +4,6 @@ import { promisify } from 'node:util';
 import { resolveModel } from '../../activities/model/catalog.ts';
 import { credentialsFrom, needsKey } from '../../activities/model/credentials.ts';
 import { ENDPOINTS } from '../../activities/model/endpoints.ts';
-import { checkSandbox } from '../../activities/runner/sandbox/check.ts';
 import type { Settings } from '../../activities/session/settings/index.ts';
 import { listRecords } from '../../activities/store/sessions.ts';
 import { messageOf } from '../../activities/system/errors.ts';
@@ -13,6 +12,7 @@ import { hasEnded } from '../../workflows/protocol/status.ts';
 import { plural } from '../../workflows/protocol/text.ts';
 import { loadSettings } from '../config/load.ts';
 import { configuredCluster, engineStatus, installedTemporalCli } from '../engine/index.ts';
+import { checkWorkerSandbox } from '../launch/sandbox.ts';
 import type { Context } from './context.ts';
 import { wasTakenDown } from './engine.ts';
 import { describeFailure } from './inspect.ts';
@@ -57,7 +57,7 @@ export async function checkHealth(context: Context, folder: string): Promise<Fin
     settings ? checkKey(context, settings) : warning('not checked, because the config names the model'),
   );
   await check('sandbox', async () => {
-    const sandbox = await checkSandbox(env);
+    const sandbox = await checkWorkerSandbox(context);
     return sandbox.ok ? ok('works') : warning(`${sandbox.problem} Until then, commands ask.`, sandbox.fix);
   });
   const isUp = await check('temporal', () => checkTemporal(context));

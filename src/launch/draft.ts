@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { homedir } from 'node:os';
 import { resolveModel } from '../../activities/model/catalog.ts';
 import type { Model } from '../../activities/model/types.ts';
-import { checkSandbox } from '../../activities/runner/sandbox/check.ts';
 import type { Settings } from '../../activities/session/settings/index.ts';
 import type { Spec } from '../../activities/session/spec.ts';
 import { splitEnvironment } from '../../activities/system/environment.ts';
@@ -17,6 +16,7 @@ import { VERSION } from '../../workflows/protocol/version.ts';
 import { loadSettings } from '../config/load.ts';
 import type { Host, Order } from './order.ts';
 import { loadRoles } from './roles.ts';
+import { checkWorkerSandbox } from './sandbox.ts';
 import { carriedPaths, toolchainsOf } from './toolchains.ts';
 
 const MAX_TASK_CHARACTERS = 2_000_000;
@@ -26,7 +26,7 @@ const UNPRICED_STEPS = 200;
 const HISTORY_LIMIT = 2000;
 
 /** The spec that `order` would get. Nothing is stored, and it has no environment yet. */
-export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 'home'>): Promise<Spec> {
+export async function draftSpec(order: Order, { env, home, store }: Host): Promise<Spec> {
   const { id, task, options } = order;
   checkTask(task);
   const origin = isGitUrl(order.repo) ? order.repo : undefined;
@@ -34,7 +34,7 @@ export async function draftSpec(order: Order, { env, home }: Pick<Host, 'env' | 
     throw new UsageError('--in-place and --dirty need a checkout, and --repo is a URL. Leave them out.');
   }
   const folder = await checkoutOf(home, order.repo);
-  const [{ root }, sandbox] = await Promise.all([locateRepo(folder), checkSandbox(env)]);
+  const [{ root }, sandbox] = await Promise.all([locateRepo(folder), checkWorkerSandbox({ env, store })]);
   const loaded = await loadSettings({
     home,
     repoRoot: root,

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { SandboxCheck } from '../../activities/runner/sandbox/check.ts';
 import { announce, beatMs, thisHost, type Host } from '../../activities/store/hosts.ts';
 import type { Store } from '../../activities/store/store.ts';
 import { UsageError } from '../../activities/system/errors.ts';
@@ -22,7 +23,12 @@ export function durationSetting(env: Environment, name: string, fallback: string
 }
 
 /** Keeps the host on the roster. Returns the way to say that it takes no new workspaces. */
-export function stayOnRoster(store: Store, host: Host, load: () => number): () => Promise<void> {
+export function stayOnRoster(
+  store: Store,
+  host: Host,
+  sandbox: SandboxCheck,
+  load: () => number,
+): () => Promise<void> {
   const leaving = new AbortController();
   const { signal } = leaving;
   // The next beat makes up for one that fails.
@@ -31,6 +37,7 @@ export function stayOnRoster(store: Store, host: Host, load: () => number): () =
       ...host,
       version: VERSION,
       seenAt: Date.now(),
+      sandbox,
       load: load(),
       draining: signal.aborted,
     }).catch(() => {});

@@ -2,6 +2,7 @@ import { Client } from '@temporalio/client';
 import type { MetricMeter } from '@temporalio/common';
 import { createActivities } from '../../activities/index.ts';
 import { Keyring } from '../../activities/model/credentials.ts';
+import { checkSandbox } from '../../activities/runner/sandbox/check.ts';
 import { openStore } from '../../activities/store/open.ts';
 import { keepOwnCopy } from '../../activities/system/build.ts';
 import { UsageError } from '../../activities/system/errors.ts';
@@ -105,7 +106,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
       interceptors: [handOvers.interceptor, interceptor],
       ownQueue: host?.ownQueue,
     });
-    const leave = host && stayOnRoster(store, host, load);
+    const leave = host && stayOnRoster(store, host, await checkSandbox(env), load);
     const done = polling.done.finally(() => leave?.()).finally(close);
     const wake = (): void => void wakeSessions(client, store, handOvers, keyring);
     wake();

@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readHostLog } from '../../activities/jobs/hosts/host-log.ts';
 import { openStore } from '../../activities/store/open.ts';
@@ -30,6 +31,19 @@ async function hostOf(run) {
   const { host } = await run.session.status();
   return hosts.find(({ name }) => name === host);
 }
+
+test('a session is sandboxed if its worker can do that, whatever the laptop can do', async () => {
+  const PATH = makeFolder();
+  symlinkSync(execFileSync('which', ['git'], { encoding: 'utf8' }).trim(), join(PATH, 'git'));
+  const outside = join(makeFolder(), 'outside');
+  const id = `laptop-${process.pid}`;
+  belay.script(id, [bash(`touch ${outside}; echo ran`), say('Done.')]);
+  const args = ['run', 'Try it', '--id', id, '--repo', makeRemote().url];
+  const { status, stdout, stderr } = await belay.cli(args, { env: { PATH } });
+  expect([status, existsSync(outside)]).toEqual([0, false]);
+  expect(stdout).toContain('│ ran');
+  expect(stdout + stderr).not.toContain('asks first');
+});
 
 test('a session on a URL stays on one host, pushes only its branch, and can be synced and forked', async () => {
   const remote = makeRemote();
