@@ -4,12 +4,15 @@ import { BelayError } from '../../activities/system/errors.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import { hasEnded, TEXT_LIMITS, type Status } from '../../workflows/protocol/status.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
+import { type RunningCommand, runningCommands } from './commands.ts';
 import type { Context } from './context.ts';
 import type { Temporal } from './temporal.ts';
 
 export interface SessionStatus extends Status {
   /** Set when Temporal cannot run the session's workflow: why, and what to do. The rest is then as last stored. */
   problem?: string;
+  /** Set while it, or a child of it, runs commands. */
+  commands?: RunningCommand[];
 }
 
 /** A session as Temporal and the store know it together. */
@@ -30,8 +33,9 @@ export function inspect(context: Context, id: string, signal?: AbortSignal): Pro
   return context.link.call((temporal) => look(context, temporal, id), signal);
 }
 
-export function statusOf({ record, problem }: View): SessionStatus {
-  return problem ? { ...record.status, problem } : record.status;
+export async function statusOf({ store }: Context, { record, problem }: View): Promise<SessionStatus> {
+  const commands = await runningCommands(store, record);
+  return { ...record.status, ...(problem && { problem }), ...(commands.length > 0 && { commands }) };
 }
 
 export function describeFailure(failure: string): string {

@@ -5,6 +5,7 @@ import type { Merged } from '../../activities/workspace/merge.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import type { Budget } from '../../workflows/protocol/options.ts';
 import type { Request } from '../../workflows/protocol/status.ts';
+import { type RunningCommand, runningCommands } from './commands.ts';
 import type { Context } from './context.ts';
 import { deliver } from './deliver.ts';
 import { type EventOptions, events } from './events.ts';
@@ -39,12 +40,17 @@ export class Session {
   }
 
   async status(): Promise<SessionStatus> {
-    return statusOf(await inspect(this.#context, this.id));
+    return statusOf(this.#context, await inspect(this.#context, this.id));
   }
 
   /** Waits until the session ends or needs a person. */
   async wait(options?: WaitOptions): Promise<SessionStatus> {
-    return statusOf(await waitFor(this.#context, this.id, endedOrNeedsPerson, options));
+    return statusOf(this.#context, await waitFor(this.#context, this.id, endedOrNeedsPerson, options));
+  }
+
+  /** The `commands` of the status. This reads only the store, so it is cheap to ask often. */
+  async commands(): Promise<RunningCommand[]> {
+    return runningCommands(this.#context.store, await knownRecord(this.#context, this.id));
   }
 
   /** The session's log, from its start. */
@@ -110,7 +116,7 @@ export class Session {
       });
     }
     const options = { timeoutMs: STOP_PATIENCE_MS };
-    return statusOf(await waitFor(this.#context, this.id, (view) => !view.open, options));
+    return statusOf(this.#context, await waitFor(this.#context, this.id, (view) => !view.open, options));
   }
 
   /** The steps that `rewind` and `fork` can go back to. */
