@@ -1,6 +1,7 @@
 import { type SessionEvent, isLive } from '../../workflows/protocol/events.ts';
 import { type Request, hasEnded } from '../../workflows/protocol/status.ts';
 import { plural } from '../../workflows/protocol/text.ts';
+import type { RunningCommand } from '../client/commands.ts';
 import type { SessionStatus } from '../client/inspect.ts';
 import type { Session } from '../client/session.ts';
 import { shownNotices } from './connect.ts';
@@ -10,6 +11,7 @@ import { type Output, err, out } from './output.ts';
 import { Printer } from './printer.ts';
 import { belay, dim } from './text.ts';
 import { endingView } from './views/status.ts';
+import { watchCommands } from './watch-commands.ts';
 
 const BACKLOG_EVENTS = 40;
 
@@ -75,6 +77,10 @@ async function stream(
     openRequests.open(request);
     if (!openRequests.isInteractive) await unattended?.(request);
   };
+  const showRunning = (commands: RunningCommand[]): void => {
+    if (!openRequests.isAsking) printer.running(commands, session.id);
+  };
+  const over = new AbortController();
 
   try {
     const { recent, skipped, requests } = await backlog(session);
@@ -82,6 +88,7 @@ async function stream(
     for (const event of recent)
       if (!(event.type === 'request' && requests.has(event.request.id))) print(event);
     for (const request of requests.values()) await open(request);
+    void watchCommands(session, showRunning, over.signal);
 
     for await (const event of session.events({
       follow: true,
@@ -97,6 +104,7 @@ async function stream(
       await output.drained();
     }
   } finally {
+    over.abort();
     openRequests.dismiss();
     output.endLine();
   }

@@ -3,6 +3,7 @@ import type { Environment } from '../../activities/system/home.ts';
 import { type Text, joined, render, renderJson } from './text.ts';
 
 const CLEAR_LINE = '\r\x1b[K';
+const UP = '\x1b[A';
 const [NO_WRAP, WRAP] = ['\x1b[?7l', '\x1b[?7h'];
 
 /** One of the process's two output streams. */
@@ -11,7 +12,7 @@ export class Output {
   readonly isTerminal: boolean;
   readonly #colour: boolean;
   #midLine = false;
-  #flashing = false;
+  #flashedLines = 0;
 
   constructor(
     readonly stream: NodeJS.WriteStream,
@@ -40,22 +41,21 @@ export class Output {
   write(text: Text): void {
     const rendered = render(text, { colour: this.#colour, columns: this.edge });
     if (!rendered) return;
-    this.stream.write((this.#flashing ? CLEAR_LINE : '') + rendered);
-    this.#flashing = false;
+    this.stream.write(this.#eraseFlash() + rendered);
     this.#midLine = !rendered.endsWith('\n');
   }
 
   endLine(): void {
     if (this.#midLine) this.write('\n');
-    if (this.#flashing) this.stream.write(CLEAR_LINE);
-    this.#flashing = false;
+    if (this.#flashedLines > 0) this.stream.write(this.#eraseFlash());
   }
 
-  /** On a terminal, shows one line until anything else is written. */
-  flash(line: Text): void {
+  /** On a terminal, shows a few lines until anything else is written. */
+  flash(lines: Text): void {
     if (!this.isTerminal || this.#midLine) return;
-    this.stream.write(`${CLEAR_LINE}${NO_WRAP}${render(line, { colour: this.#colour })}${WRAP}`);
-    this.#flashing = true;
+    const rendered = render(lines, { colour: this.#colour });
+    this.stream.write(`${this.#eraseFlash()}${NO_WRAP}${rendered}${WRAP}`);
+    this.#flashedLines = rendered.split('\n').length;
   }
 
   json(value: unknown, { compact = false } = {}): void {
@@ -65,6 +65,13 @@ export class Output {
   /** Lets a slow reader catch up, so that long output is not held in memory. */
   async drained(): Promise<void> {
     if (this.stream.writableNeedDrain) await once(this.stream, 'drain');
+  }
+
+  /** Returns the codes that erase it, which the caller must write. */
+  #eraseFlash(): string {
+    const codes = Array<string>(this.#flashedLines).fill(CLEAR_LINE).join(UP);
+    this.#flashedLines = 0;
+    return codes;
   }
 }
 

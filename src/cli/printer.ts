@@ -1,8 +1,13 @@
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
-import { oneLine, visible } from '../../workflows/protocol/text.ts';
+import { visible } from '../../workflows/protocol/text.ts';
+import type { RunningCommand } from '../client/commands.ts';
 import type { Output } from './output.ts';
 import { type Text, dim, render, wrap } from './text.ts';
+import { commandsView } from './views/commands.ts';
 import { eventView } from './views/event.ts';
+import { ReportSchedule } from './watch-commands.ts';
+
+const DEFAULT_ROWS = 24;
 
 type Event<Type> = SessionEvent & { type: Type };
 
@@ -21,6 +26,8 @@ export class Printer {
   #heading?: string;
   /** Calls that have streamed output. The results of the others, such as a file's text, are not printed. */
   readonly #commands = new Set<string>();
+  readonly #reports = new ReportSchedule();
+  #hadCommands = false;
 
   constructor(
     private readonly output: Output,
@@ -29,12 +36,23 @@ export class Printer {
 
   print(event: SessionEvent): void {
     if (event.type === 'delta') return this.#delta(event);
-    if (event.type === 'output') return this.#output(event);
+    if (event.type === 'output') return void this.#commands.add(event.call);
     if (event.type === 'reply' && this.#finishStream(event)) return;
     if (event.type === 'tool-ended') return this.#result(event);
     if (event.type === 'tool-started' && event.call === this.#heading) return;
     this.show(eventView(event, this.options.whole));
-    if (event.type === 'tool-started') this.#heading = event.call;
+    if (event.type === 'tool-started' || event.type === 'check-started') this.#heading = event.call;
+  }
+
+  /** Shows what the session `viewed` is running: on a terminal in place, and in a pipe now and then. */
+  running(commands: RunningCommand[], viewed: string): void {
+    const layout = { viewed, headed: this.#heading };
+    if (!this.output.isTerminal) return this.show(commandsView(this.#reports.due(commands), layout));
+    // What has scrolled off the screen cannot be erased.
+    const room = (this.output.stream.rows || DEFAULT_ROWS) - 2;
+    if (commands.length > 0 || this.#hadCommands)
+      this.output.flash(commandsView(commands, { ...layout, room }));
+    this.#hadCommands = commands.length > 0;
   }
 
   show(text: Text): void {
@@ -80,13 +98,6 @@ export class Printer {
     const lines = visible(text).split('\n');
     const rows = lines.flatMap((line) => wrap(`${line.trimEnd()} `, this.output.edge - 2));
     return rows.map((row) => row.trimEnd()).join('\n  ');
-  }
-
-  #output({ call, text }: Event<'output'>): void {
-    this.#commands.add(call);
-    const line = text.trimEnd().split('\n').at(-1);
-    if (line && this.options.streaming)
-      this.output.flash(dim('  │ ', oneLine(line, this.output.columns - 5)));
   }
 
   #result(event: Event<'tool-ended'>): void {

@@ -5,6 +5,7 @@ import { type Store, ifDamaged } from '../../activities/store/store.ts';
 import { messageOf } from '../../activities/system/errors.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import { type Status, hasEnded } from '../../workflows/protocol/status.ts';
+import { type RunningCommand, runningCommands } from '../client/commands.ts';
 import type { Context } from '../client/context.ts';
 import { reader } from '../client/events.ts';
 import { inspect } from '../client/inspect.ts';
@@ -19,7 +20,7 @@ export interface Watcher {
   /** Each event once, from the session's start. The log is read no faster than this returns. */
   event(event: SessionEvent, before: Progress, after: Progress): void | Promise<void>;
   /** The log has been read to its end. This comes several times a second, with or without news. */
-  caughtUp(progress: Progress, status: Status): void | Promise<void>;
+  caughtUp(progress: Progress, status: Status, commands: RunningCommand[]): void | Promise<void>;
 }
 
 /** Reads only the store, so a watcher can never hold the session up. It returns when `signal` aborts. */
@@ -48,7 +49,7 @@ export async function follow(
     if (ending) await take(ending);
     // The record is written before its events, so in this order it is never behind them.
     record = (await getRecord(store, id).catch(ifDamaged)) ?? record;
-    await watcher.caughtUp(progress, record.status);
+    await watcher.caughtUp(progress, record.status, await runningCommands(store, record));
     isOpen = !hasEnded(record.status.state);
     await log.grown(signal);
   }

@@ -2,8 +2,10 @@
 // scrolled off the top cannot be redrawn.
 import type { Request, Status } from '../../workflows/protocol/status.ts';
 import { type Text, dim, joined, render, yellow } from '../cli/text.ts';
+import { commandsView } from '../cli/views/commands.ts';
 import { requestHeading } from '../cli/views/request.ts';
 import { progressView, unitsView } from '../cli/views/units.ts';
+import type { RunningCommand } from '../client/commands.ts';
 import type { Unit } from '../client/units.ts';
 import { meaningOfWords } from '../conversation/choices.ts';
 import type { Command } from '../conversation/commands.ts';
@@ -35,6 +37,7 @@ export interface Scene {
   progress: Progress;
   status?: Status;
   units: Unit[];
+  running?: RunningCommand[];
   input: Input;
   /** The commands that the input could be the start of. */
   menu: Command[];
@@ -76,25 +79,32 @@ function requestRows(request: Request, scene: Scene, screen: Screen, room: numbe
 }
 
 function workRows(scene: Scene, screen: Screen, room: number): string[] {
-  const { progress, pending, now } = scene;
-  const calls = [...progress.calls, ...progress.children];
-  const running = clippedRows(
-    joined(
-      calls.map((call) => callView(call, now)),
-      '\n',
-    ),
-    screen,
-  );
-  const state = stateView(scene, calls.length > 0);
+  const { progress, pending } = scene;
+  const plan = clippedRows(progress.phase !== 'ended' && planWindow(progress.plan), screen);
+  const running = runningRows(scene, screen, room - plan.length - 1);
+  const state = stateView(scene, running.length > 0);
   const rest = [
     ...running,
     ...campaignRows(scene, screen, room - running.length - 3),
-    ...clippedRows(progress.phase !== 'ended' && planWindow(progress.plan), screen),
+    ...plan,
     ...rowsOf(pending?.message && messageView(pending.message), screen),
     ...clippedRows(state && ['\n', state], screen),
     '',
   ];
   return [...draftRows(progress.draft, screen, room - rest.length), ...rest];
+}
+
+/** A campaign's commands leave half the room to its table of units. */
+function runningRows({ progress, status, running = [], now }: Scene, screen: Screen, room: number): string[] {
+  const calls = [...progress.calls, ...progress.children]
+    .filter(({ id }) => running.every(({ call }) => call !== id))
+    .map((call) => callView(call, now));
+  const layout = {
+    viewed: status?.id,
+    mark: spinner(now),
+    room: (status?.units ? room / 2 : room) - calls.length,
+  };
+  return clippedRows(joined([...calls, commandsView(running, layout)], '\n'), screen);
 }
 
 function stateView(scene: Scene, hasCalls: boolean): Text {

@@ -2,6 +2,7 @@
 import { messageOf } from '../../activities/system/errors.ts';
 import type { Request, Status } from '../../workflows/protocol/status.ts';
 import { type Text, belay, dim } from '../cli/text.ts';
+import type { RunningCommand } from '../client/commands.ts';
 import type { Unit } from '../client/units.ts';
 import { COMMANDS, type Command, findCommand } from '../conversation/commands.ts';
 import type { Conversation } from '../conversation/conversation.ts';
@@ -43,6 +44,7 @@ export class Terminal {
   #composer: Composer = { input: NO_INPUT, selected: 0 };
   readonly #pending = new Map<PendingAction, Promise<void>>();
   #units: Unit[] = [];
+  #running: RunningCommand[] = [];
   #counted?: Status;
   #asking?: { id: string; shownAt: number; isPrinted?: boolean };
   /** Requests that were answered here, and that the log has not closed yet. */
@@ -112,7 +114,9 @@ export class Terminal {
         if (entry) this.#display.add(entry);
         if (!this.status) this.#display.skipAhead(() => [dim('… Earlier: '), belay('log', event.session)]);
       },
-      caughtUp: (progress, status) => {
+      caughtUp: (progress, status, running) => {
+        if (JSON.stringify(running) !== JSON.stringify(this.#running)) this.#draw();
+        this.#running = running;
         if (!hasNewEvents && JSON.stringify(status) === JSON.stringify(this.status)) return;
         this.status = status;
         this.#draw();
@@ -256,6 +260,7 @@ export class Terminal {
       progress,
       status: this.status,
       units: this.#units,
+      running: this.#running,
       input,
       menu,
       selected: menu[selected],

@@ -101,6 +101,24 @@ describe('the screen', () => {
     expect(transcript).toBe('\n> Do it\n\n✓ Done\n\n> ann: More');
   });
 
+  test('commands that crowd the screen lose lines first, and are then counted', () => {
+    const command = {
+      session: 's',
+      title: 'bash: make',
+      runningSeconds: 90,
+      silentSeconds: 40,
+      lastLines: [...'abcdef'],
+    };
+    const live = (count) => {
+      const running = Array.from({ length: count }, (_, call) => ({ ...command, call }));
+      return show([started], { running }, { ...SCREEN, rows: 24 }).live;
+    };
+    expect(live(4).match(/bash: make\n {2}│ e\n {2}│ f\n {2}└ running for 1m, silent for 40s/g)).toHaveLength(
+      4,
+    );
+    expect(live(20)).toContain('… and 12 more commands');
+  });
+
   test('the meters show spend and context, and an unknown price is never $0', () => {
     expect(show([started]).live).toContain('$1.50 of $20.00 · context ━━─── 40%');
     expect(show([started], { status: { ...STATUS, spent: { usd: null, tokens: 9 } } }).live).toContain(
@@ -164,10 +182,23 @@ describe('the screen', () => {
         delta('a', text),
         { type: 'plan', items: [{ text, status: 'active' }] },
         { type: 'tool-started', call: 'c', summary: text },
-        { type: 'output', call: 'c', text },
         ...(isAsking ? [{ type: 'request', request: { ...REQUEST, detail: text } }] : []),
       ];
-      const { frame } = show(events, { input: { ...NO_INPUT, before: text } }, { ...size, colour: true });
+      const running = [
+        {
+          session: 'child',
+          call: 'd',
+          title: text,
+          runningSeconds: 9,
+          silentSeconds: 5,
+          lastLines: text.split('\n'),
+        },
+      ];
+      const { frame } = show(
+        events,
+        { input: { ...NO_INPUT, before: text }, running },
+        { ...size, colour: true },
+      );
       const rows = [...frame.above, ...frame.input.rows, ...frame.below];
       expect(rows.length + 2).toBeLessThan(size.rows);
       expect(Math.max(...rows.map(widthOf))).toBeLessThanOrEqual(size.columns);

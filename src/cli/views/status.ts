@@ -6,6 +6,7 @@ import type { SessionStatus } from '../../client/inspect.ts';
 import type { Unit } from '../../client/units.ts';
 import type { Changes } from '../../client/work.ts';
 import { type Text, belay, block, bold, cyan, dim, green, joined, red, table, yellow } from '../text.ts';
+import { commandsView } from './commands.ts';
 import { answersView, requestView } from './request.ts';
 import { ago, clock, span } from './time.ts';
 import { progressView, unitsView } from './units.ts';
@@ -72,6 +73,7 @@ export function statusView(status: SessionStatus, changes?: Changes, unitRows: U
         ],
         '\n',
       ),
+      commandsView(status.commands ?? [], { viewed: id }),
       problem && [red('✗ '), problem],
       result ? block(result) : undefined,
       notice && [yellow('! '), notice],

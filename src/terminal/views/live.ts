@@ -3,7 +3,7 @@ import { formatAmount } from '../../../workflows/protocol/budget.ts';
 import { type PlanItem, isOpen } from '../../../workflows/protocol/effects.ts';
 import type { Request, Status } from '../../../workflows/protocol/status.ts';
 import { oneLine } from '../../../workflows/protocol/text.ts';
-import { type Text, block, bold, cyan, dim, green, joined, render, table, yellow } from '../../cli/text.ts';
+import { type Text, bold, cyan, dim, green, joined, render, table, yellow } from '../../cli/text.ts';
 import { requestView } from '../../cli/views/request.ts';
 import { doingView, planProgress, planView } from '../../cli/views/status.ts';
 import { span } from '../../cli/views/time.ts';
@@ -14,7 +14,6 @@ import { widthOf } from '../rows.ts';
 
 export const SPINNER_MS = 160;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
-const OUTPUT_LINES = 6;
 const PLAN_LINES = 5;
 /** A meter turns yellow at this share of its limit. */
 const NEARLY_FULL = 0.8;
@@ -23,16 +22,9 @@ export function spinner(now: number): Text {
   return cyan(SPINNER.charAt(Math.floor(now / SPINNER_MS) % SPINNER.length));
 }
 
-export function callView({ title, since, output }: Call, now: number): Text {
-  const tail = output
-    .trimEnd()
-    .split(/\r?\n|\r/)
-    .slice(-OUTPUT_LINES)
-    .join('\n');
-  return [
-    [spinner(now), ' ', oneLine(title, 300), elapsed(since, now)],
-    tail !== '' && ['\n', dim(block(tail, '  │ '))],
-  ];
+/** A call that runs no command, or a child. */
+export function callView({ title, since }: Call, now: number): Text {
+  return [spinner(now), ' ', oneLine(title, 300), elapsed(since, now)];
 }
 
 /** What the session does when no call shows it. */
