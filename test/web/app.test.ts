@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 import { packageFile } from '../../activities/system/home.ts';
 import { launchChromium } from '../../scripts/chromium.js';
 import { call, fault, reply, say } from '../../src/testing/index.ts';
-import { gate, useBelay } from '../support/belay.ts';
+import { eventually, gate, useBelay } from '../support/belay.ts';
 import { makeRepo, writeFiles } from '../support/repo.ts';
 
 const TUNNEL = 'https://belay.example';
@@ -177,4 +177,15 @@ test("the sandbox cannot reach the app's port, even if the config opens it", asy
   const run = await belay.start([call('bash', { command }), say('Done.')], { sandbox: 'on' });
   await run.reaches('done').finally(() => other.close());
   expect(run.results()[0].text).toContain('200,closed');
+});
+
+test('a page that opens in the middle of a command shows its last lines as text, and its silence', async () => {
+  const run = await belay.start([call('bash', { command: "seq 100000; printf '<%s>end' b; sleep 600" })]);
+  await eventually(async () => (await run.session.commands()).length > 0);
+  await visit(`sessions/${run.id}`);
+  const commands = page.getByRole('region', { name: 'Running commands' });
+  await sees('100000 <b>end', commands);
+  await sees(/running for \d+s, silent for \d+s/, commands);
+  await run.session.stop();
+  await commands.waitFor({ state: 'detached' });
 });

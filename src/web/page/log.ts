@@ -1,9 +1,5 @@
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
 
-const LIVE_OUTPUT_KEPT = 8000;
-
-export type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;
-
 /** A tool call or a check, from its start to its end. */
 export interface Call {
   type: 'call';
@@ -45,7 +41,8 @@ export class Log {
       case 'check-started':
         return this.#update(event.call, { summary: `${event.check}: ${event.command}` });
       case 'output':
-        return this.#append(event);
+        // The status has the last lines of what is running.
+        return;
       case 'tool-ended': {
         const { summary, text, diff, isError } = event;
         return this.#update(event.call, { summary, text, diff, outcome: isError ? 'failed' : 'passed' });
@@ -70,11 +67,6 @@ export class Log {
     }
     if (['reply', 'retry', 'rewound', 'ended'].includes(event.type)) this.draft = undefined;
     this.entries.push(event);
-  }
-
-  #append({ call, text }: EventOf<'output'>): void {
-    const entry = this.#find(call);
-    if (entry?.outcome === 'open') this.#update(call, { text: (entry.text + text).slice(-LIVE_OUTPUT_KEPT) });
   }
 
   #update(id: string, fields: Partial<Call>): void {

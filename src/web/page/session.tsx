@@ -6,6 +6,7 @@ import { clock } from '../../cli/views/time.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
 import type { Action } from '../protocol.ts';
 import { Checkpoints } from './checkpoints.tsx';
+import { Commands } from './commands.tsx';
 import { Changes } from './diff.tsx';
 import { useSubmission, useFetched, useLog, usePolled } from './hooks.ts';
 import { Badge, Problem, field, sessionLink, submitOnModEnter, submitting } from './parts.tsx';
@@ -47,6 +48,7 @@ export function SessionPage({ id, tab }: { id: string; tab?: string }): VNode {
           ))}
         </nav>
         {tabs[shown]}
+        <Commands status={status} />
         <Composer status={status} />
       </div>
       <Sidebar status={status} points={log.points} />
