@@ -14,6 +14,7 @@ RUN apt-get update \
 COPY --from=build /source/package.json /opt/belay/
 COPY --from=build /source/node_modules /opt/belay/node_modules
 COPY --from=build /source/dist /opt/belay/dist
+COPY --from=build /source/skills /opt/belay/skills
 USER node
 ENV BELAY_HOME=/var/lib/belay
 # A volume with no name, because each worker needs a home of its own.

@@ -89,9 +89,20 @@ services:
       BELAY_STORE_URL: postgres://belay:${POSTGRES_PASSWORD}@postgres:5432/belay
       BELAY_METRICS_ADDRESS: 0.0.0.0:9464
       BELAY_DRAIN_TIME: 20s
+      # These are passed on from your shell, where they are set.
       ANTHROPIC_API_KEY:
+      ANTHROPIC_AUTH_TOKEN:
       ANTHROPIC_BASE_URL:
+      OPENAI_API_KEY:
+      OPENAI_BASE_URL:
+      BELAY_MODEL:
+      BELAY_TASK_QUEUE:
+      BELAY_HOST_TIMEOUT:
+      OTEL_EXPORTER_OTLP_ENDPOINT:
+      OTEL_EXPORTER_OTLP_TRACES_ENDPOINT:
+      OTEL_EXPORTER_OTLP_HEADERS:
     # Bubblewrap needs user namespaces and a /proc of its own, which Docker's default profiles refuse.
+    # An Ubuntu 24.04 host also needs kernel.apparmor_restrict_unprivileged_userns=0.
     security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
     cap_drop: [ALL]
     healthcheck:
