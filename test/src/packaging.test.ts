@@ -1,0 +1,54 @@
+import { execFileSync } from 'node:child_process';
+import { lstatSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { parse } from 'yaml';
+import { packageFile } from '../../activities/system/home.ts';
+import { makeFolder } from '../support/repo.ts';
+
+const read = (path) => readFileSync(packageFile(path), 'utf8');
+const manifest = JSON.parse(read('package.json'));
+
+test('the Node version that Belay names is one that all its dependencies accept', () => {
+  const [, major, minor] = /^>=(\d+)\.(\d+)/.exec(manifest.engines.node).map(Number);
+  const accepts = (range) => {
+    const [, sign, from, fromMinor = 0] = /^\s*(\^|>=)?\s*v?(\d+)(?:\.(\d+))?/.exec(range) ?? [];
+    if (!from) return true;
+    return Number(from) === major ? Number(fromMinor) <= minor : sign === '>=' && Number(from) < major;
+  };
+  const refusing = Object.entries(JSON.parse(read('package-lock.json')).packages).filter(
+    ([, { dev, engines }]) => !dev && engines?.node && !engines.node.split('||').some(accepts),
+  );
+  expect(refusing.map(([name]) => name)).toEqual([]);
+  expect(read('README.md')).toContain(`Node ${major}.${minor} or later`);
+});
+
+test.each([
+  ['an install from git is undone', { _PACOTE_NO_PREPARE_: 'git+file:///belay' }, false],
+  ['`npm link` stays', {}, true],
+])('the global link of %s', (_, more, stays) => {
+  const prefix = makeFolder();
+  const installed = join(prefix, 'lib/node_modules', manifest.name);
+  mkdirSync(dirname(installed), { recursive: true });
+  symlinkSync(packageFile('.'), installed);
+  const env = { npm_config_global_prefix: prefix, npm_package_name: manifest.name, ...more };
+  const script = "import('./scripts/git-install.js').then((module) => module.undoGlobalLink())";
+  execFileSync(process.execPath, ['-e', script], { cwd: packageFile('.'), env });
+  expect(lstatSync(installed).isSymbolicLink()).toBe(stays);
+  expect(manifest.bundleDependencies).not.toHaveLength(0);
+});
+
+test('the image has all of the package that Belay reads as it runs', () => {
+  const needed = manifest.files.filter((name) => !['docs', 'config.schema.json'].includes(name));
+  for (const name of needed) {
+    expect(read('Dockerfile')).toContain(`/source/${name} /opt/belay/${name}\n`);
+    if (name !== 'dist') expect(read('.dockerignore')).toContain(`!${name}\n`);
+  }
+});
+
+test("compose passes every provider's variables to the workers", () => {
+  const source = read('activities/model/credentials.ts') + read('activities/model/endpoints.ts');
+  const variables = [...new Set(source.match(/(?<=')[A-Z]+(_[A-Z]+)+(?=')/g))];
+  expect(variables).toContain('ANTHROPIC_AUTH_TOKEN');
+  const { environment } = parse(read('docker-compose.yml')).services.worker;
+  expect(Object.keys(environment)).toEqual(expect.arrayContaining(variables));
+});
