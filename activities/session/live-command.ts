@@ -43,6 +43,8 @@ export class LiveCommand {
   private readonly record: CommandRecord;
   private readonly timer = setInterval(() => this.writeIfDue(), WRITE_MS);
   private hasNews = true;
+  /** What an earlier worker wrote. It stands until the runner has sent the output again. */
+  private earlier?: CommandRecord;
   private writing?: Promise<void>;
 
   constructor(
@@ -80,16 +82,18 @@ export class LiveCommand {
     const { record } = this;
     const { store } = this.work;
     const table = tableOf(record.session);
-    const earlier =
-      record.seenAt === 0 && (await store.get<CommandRecord>(table, record.call).catch(() => {}));
+    if (record.seenAt === 0)
+      this.earlier = await store.get<CommandRecord>(table, record.call).catch(() => undefined);
+    const { earlier } = this;
     if (earlier) {
       // After a worker's restart the runner sends the output again, which must not pass for new.
       record.startedAt = earlier.startedAt;
       if (record.tail === earlier.tail) record.outputAt = earlier.outputAt;
+      if (record.tail) this.earlier = undefined;
     }
     this.hasNews = false;
     record.seenAt = Date.now();
-    await store.put(table, record.call, record);
+    await store.put(table, record.call, { ...(this.earlier ?? record), seenAt: record.seenAt });
   }
 }
 

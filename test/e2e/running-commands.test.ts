@@ -47,6 +47,7 @@ test('every view shows the end of a flood as text, and its silence, also after t
   const [{ silentSeconds }] = await run.session.commands();
   await belay.killWorker();
   belay.startWorker();
+  await running(run, '100%');
   const { commands } = JSON.parse((await belay.cli(['status', run.id, '--json'])).stdout);
   expect(commands).toMatchObject([{ session: run.id, title: expect.stringMatching(/^bash: seq/) }]);
   expect(commands[0].silentSeconds).toBeGreaterThanOrEqual(silentSeconds);
