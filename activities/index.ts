@@ -59,7 +59,7 @@ export function createActivities(settings: ActivitySettings): Activities {
     notify: (input) => notify(settings, input),
     checkChildren: unkeyed(({ ids }) => checkChildren(store, ids)),
     findChild: unkeyed(({ id }) => findChild(store, id)),
-    halt: unkeyed(({ of, keys }) => once.halt(of, keys)),
+    halt: unkeyed(({ of, keys, giveUp }) => once.halt(of, keys, giveUp)),
 
     prepare: keyed(prepare),
     setup: keyed(setup),

@@ -12,13 +12,16 @@ const FILE_BYTES = 20_000;
 
 /** The time from asking for a session to its first model request, with 400 MB of dependencies on loopback. */
 export async function dependencies(lab, row) {
-  const files = () => numbered(FILES_EACH, (index) => `${index}.js`, `// ${randomBytes(FILE_BYTES / 2).toString('hex')}`);
+  const files = () =>
+    numbered(FILES_EACH, (index) => `${index}.js`, `// ${randomBytes(FILE_BYTES / 2).toString('hex')}`);
   const names = Object.keys(numbered(PACKAGES, (index) => `library-${index}`));
   const registry = await startRegistry(Object.fromEntries(names.map((name) => [name, files()])));
   writeFiles(lab.folder, { '.npmrc': registry.npmrc });
   const repo = lab.repo({
     '.gitignore': 'node_modules\n',
-    'package.json': JSON.stringify({ dependencies: Object.fromEntries(names.map((name) => [name, '1.0.0'])) }),
+    'package.json': JSON.stringify({
+      dependencies: Object.fromEntries(names.map((name) => [name, '1.0.0'])),
+    }),
   });
 
   async function ready() {
@@ -31,7 +34,10 @@ export async function dependencies(lab, row) {
   }
   const [cold, second] = [await ready(), await ready()];
   const ratio = second.seconds / cold.seconds;
-  row('A first workspace, with 400 MB to install', `${cold.seconds.toFixed(1)} s, ${cold.downloads} downloads`);
+  row(
+    'A first workspace, with 400 MB to install',
+    `${cold.seconds.toFixed(1)} s, ${cold.downloads} downloads`,
+  );
   row(
     'A second workspace',
     `${second.seconds.toFixed(1)} s, ${ratio.toFixed(2)} ×, ${second.downloads} downloads`,

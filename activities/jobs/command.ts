@@ -4,6 +4,7 @@ import type { Policy } from '../permissions/policy.ts';
 import type { CommandJob, CommandResult, CommandState } from '../runner/jobs.ts';
 import { LiveCommand } from '../session/live-command.ts';
 import type { Work } from '../session/work.ts';
+import { dropPrunedRefs } from '../workspace/pruned-refs.ts';
 import { commandEnvironment } from './command-environment.ts';
 import { confine, refusedPorts } from './confine.ts';
 import { runnerOf } from './runner.ts';
@@ -37,6 +38,7 @@ export async function runCommand(work: Work, policy: Policy, command: Command): 
   } = command;
   const isOurs = repeatable || !work.claim || (await work.claim(key));
   if (!isOurs) return { status: 'lost', refusedHosts: [], output: '', dropped: 0, next: 0 };
+  await dropPrunedRefs(workspace);
   const isConfined = work.spec.sandbox === 'on' && !unsandboxed;
   const { env, secrets } = await commandEnvironment(work, isConfined, credentials);
   const sandbox = isConfined ? await confine(work, policy, env, { anyHost, credentials }) : undefined;

@@ -2,26 +2,21 @@ import { randomUUID } from 'node:crypto';
 import type { Files } from '../../workflows/protocol/activities.ts';
 import { pathsToCopy } from '../session/spec.ts';
 import type { Work } from '../session/work.ts';
-import { exists } from '../workspace/folders.ts';
-import { bookkeeping } from '../workspace/workspace.ts';
+import { isIntact } from '../workspace/create.ts';
 import { setUpIfStale } from './checks/setup.ts';
 import { runnerOf } from './runner.ts';
 
-/** Rebuilds a workspace that has been deleted, from its last checkpoint. Returns what to tell the model if so. */
+/** Rebuilds a workspace that has been deleted or emptied, from its last checkpoint. Returns what to tell the model if so. */
 export async function rebuildIfMissing(work: Work, files: Files): Promise<string | undefined> {
   const { workspace } = work.spec;
-  const [isReady, hasFiles] = await Promise.all([
-    exists(bookkeeping(workspace, 'ready')),
-    exists(workspace.root),
-  ]);
-  if (isReady && hasFiles) return undefined;
+  if (await isIntact(workspace, files.checkpoint)) return undefined;
 
   // The runner's sandbox still holds the folder that is gone.
   const runner = runnerOf(work.home, workspace);
   await runner.shutdown();
   await runner.operate(randomUUID(), 'ensureWorkspace', workspace, files.checkpoint, pathsToCopy(work.spec));
   await setUpIfStale(work, files);
-  const text = 'The workspace was missing, and has been rebuilt from its last checkpoint.';
+  const text = 'The workspace was missing or empty, and has been rebuilt from its last checkpoint.';
   work.log.note(text, 'warning');
   return `${text} Changes since the end of the last step, ignored files and background jobs are gone.`;
 }

@@ -4,8 +4,7 @@ import { pathsToCopy } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { readSteps } from '../store/sessions.ts';
 import { BelayError } from '../system/errors.ts';
-import { readRef } from '../workspace/refs.ts';
-import { workspaceRef } from '../workspace/workspace.ts';
+import { readMark } from '../workspace/checkpoint-store.ts';
 import { endJobs } from './background.ts';
 import { setUpIfStale } from './checks/setup.ts';
 import { rebuildIfMissing } from './rebuild.ts';
@@ -19,7 +18,7 @@ export function prepare(work: Work, input: InputOf<'prepare'>): OutcomeOf<'prepa
   const { workspace, settings, kind, notes } = work.spec;
   const from = input.from ?? work.spec.from;
   return declining(async () => {
-    if (from && (await readRef(workspace.repo, workspaceRef(workspace, 'start')))) {
+    if (from && (await readMark(workspace, 'start'))) {
       // If the slot's last unit was terminated, its command still runs, and all else would wait behind it.
       if (kind === 'unit') await runnerOf(work.home, workspace).killAll();
       await rebuildIfMissing(work, from);

@@ -4,6 +4,7 @@ import { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, reviveError } from '../system/errors.ts';
+import { giveUpSignal } from '../system/give-up.ts';
 import type { Home } from '../system/home.ts';
 import { isAlive, signalIfAlive } from '../system/process.ts';
 import { connect, exchange } from './connect.ts';
@@ -79,13 +80,11 @@ export class Runner {
     ...args: Parameters<Operations[Name]>
   ): Promise<Awaited<ReturnType<Operations[Name]>>> {
     const job: Job = { kind: 'operation', name, args: args.map((value: unknown) => ({ value })) };
-    const result = await this.ask<OperationResult>(() => ({
-      type: 'run',
-      key,
-      job,
-      secrets: [],
-      stop: false,
-    }));
+    const signal = giveUpSignal();
+    const result = await this.ask<OperationResult>(
+      () => ({ type: 'run', key, job, secrets: [], stop: signal?.aborted ?? false }),
+      signal,
+    );
     return result.value as Awaited<ReturnType<Operations[Name]>>;
   }
 

@@ -1,3 +1,4 @@
+import { GivenUp, untilGivenUp } from '../system/give-up.ts';
 import { applyChanges, removeDrafts } from './changes.ts';
 import { runCommand } from './command.ts';
 import type { CommandState, Job, OperationJob, Outcome } from './jobs.ts';
@@ -10,6 +11,7 @@ export interface ActiveJob {
   started: Promise<void>;
   outcome: Promise<Outcome>;
   refusedHosts: Set<string>;
+  kind: Job['kind'];
   owner?: string;
   stop(): void;
 }
@@ -52,9 +54,8 @@ export class JobTable {
     const outcome = this.runOnce(job, attempt).finally(() => this.active.delete(key));
     // Nobody may be waiting for a background job. Whoever asks later meets the failure again.
     outcome.catch(() => {});
-    // An operation is short, and half of one is of no use to anybody.
-    const stop = job.kind === 'operation' ? () => {} : () => stopper.abort();
-    const taken = { started, outcome, refusedHosts, stop, owner: 'owner' in job ? job.owner : undefined };
+    const owner = 'owner' in job ? job.owner : undefined;
+    const taken = { kind: job.kind, started, outcome, refusedHosts, owner, stop: () => stopper.abort() };
     this.active.set(key, taken);
     return taken;
   }
@@ -73,7 +74,8 @@ export class JobTable {
   /** With `owner`, only the commands of that session. */
   async stopAll(owner?: string): Promise<void> {
     const jobs = [...this.active.values()].filter((job) => owner === undefined || job.owner === owner);
-    for (const job of jobs) job.stop();
+    // An operation is short, and half of one is of no use to anybody. Only its own caller gives it up.
+    for (const job of jobs) if (job.kind !== 'operation') job.stop();
     await Promise.allSettled(jobs.map((job) => job.outcome));
   }
 
@@ -110,7 +112,7 @@ export class JobTable {
         return applyChanges(job);
       case 'operation':
         // It needs no claim, since running it again is harmless.
-        return { status: 'done', value: await operate(job) };
+        return { status: 'done', value: await untilGivenUp(attempt.signal, () => operate(job)) };
     }
   }
 
@@ -132,6 +134,8 @@ function changesFiles(job: Job): boolean {
 }
 
 function stopped(job: Job): Outcome {
+  // An operation's key has no outcome until it has succeeded.
+  if (job.kind === 'operation') throw new GivenUp();
   return job.kind === 'command' ? { status: 'stopped', refusedHosts: [] } : { status: 'stopped' };
 }
 

@@ -4,6 +4,7 @@ import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
 import { DamagedTranscript } from '../store/transcript/chain.ts';
 import { hasCode, messageOf } from '../system/errors.ts';
+import { GivenUp } from '../system/give-up.ts';
 import { maskSecrets } from '../system/secrets.ts';
 
 const HEARTBEAT_MS = 1000;
@@ -25,13 +26,14 @@ export async function withHeartbeat<T>(work: Promise<T>, secrets: () => string[]
     if (error instanceof Moved)
       throw ApplicationFailure.nonRetryable('The workspace is on another host.', MOVED);
     const isDamage = error instanceof DamagedTranscript;
+    const isFinal = isDamage || error instanceof GivenUp || context.info.attempt >= ATTEMPTS;
     const cause = hasCode(error, 'ENOSPC', 'EDQUOT')
       ? `The disk is full (${messageOf(error)}).`
       : messageOf(error);
     throw ApplicationFailure.create({
       message: clip(maskSecrets(cause, secrets()), TEXT_LIMITS.detail / 2),
       type: isDamage ? DAMAGED_TRANSCRIPT : 'Failed',
-      nonRetryable: !context.cancellationSignal.aborted && (isDamage || context.info.attempt >= ATTEMPTS),
+      nonRetryable: !context.cancellationSignal.aborted && isFinal,
     });
   } finally {
     clearInterval(heartbeat);

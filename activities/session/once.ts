@@ -2,12 +2,15 @@ import { LRUCache } from 'lru-cache';
 import type { Keyed } from '../../workflows/protocol/activities.ts';
 import type { SessionRef } from '../../workflows/protocol/session.ts';
 import { ifDamaged } from '../store/store.ts';
+import { untilGivenUp } from '../system/give-up.ts';
 import { EventLog } from './event-log.ts';
 import { withHeartbeat } from './heartbeat.ts';
 import { readSpec, type Spec } from './spec.ts';
 import type { Services, Work } from './work.ts';
 
 const TICK_MS = 500;
+/** The mark for work that a halt has not ended in time. */
+const GIVE_UP = 'give up';
 
 interface Flight {
   outcome: Promise<unknown>;
@@ -67,10 +70,11 @@ export class Once {
   }
 
   /** The mark in the store reaches another worker, and an attempt that has yet to start. */
-  async halt(session: SessionRef, keys: string[]): Promise<void> {
+  async halt(session: SessionRef, keys: string[], giveUp = false): Promise<void> {
+    const mark = giveUp ? GIVE_UP : true;
     const abort = (): void => keys.forEach((key) => this.flights.get(key)?.halt.abort());
     abort();
-    await Promise.all(keys.map((key) => this.services.store.put(haltsOf(session), key, true)));
+    await Promise.all(keys.map((key) => this.services.store.put(haltsOf(session), key, mark)));
     abort();
   }
 
@@ -81,8 +85,11 @@ export class Once {
   ): Promise<Timed<Outcome>> {
     const { key, session } = input;
     const { store } = this.services;
+    const giveUp = new AbortController();
     const checkHalt = async (): Promise<void> => {
-      if (await store.get(haltsOf(session), key)) halt.abort();
+      const mark = await store.get(haltsOf(session), key);
+      if (mark) halt.abort();
+      if (mark === GIVE_UP) giveUp.abort();
     };
     const clock = new AwakeClock();
     const ticker = setInterval(() => {
@@ -93,10 +100,12 @@ export class Once {
     try {
       const [spec] = await Promise.all([this.specs.forceFetch(session.spec), checkHalt()]);
       const work = { ...this.services, session, key, spec, signal: halt.signal, log };
-      const outcome = await perform(work, input);
+      const outcome = await untilGivenUp(giveUp.signal, () => perform(work, input));
       return { ...outcome, awakeMs: clock.read() };
     } finally {
       clearInterval(ticker);
+      // A session that is continued asks for this key again.
+      if (giveUp.signal.aborted) await store.delete(haltsOf(session), key);
       await log.flush();
     }
   }

@@ -21,6 +21,8 @@ export interface Home {
   workspaces: string;
   /** For workspaces that commands see where they are: no dot or space is in its path, since tools trip over those. */
   plainWorkspaces: string;
+  /** A folder of git objects for each session, shared with its children and forks. */
+  checkpoints: string;
   /** For each repository, its registries and the last dependencies that Belay had to download. */
   dependencies: string;
   /** A clone of each repository that is named by its URL. */
@@ -43,6 +45,7 @@ export function belayHome(env: Environment): Home {
     environments: join(root, 'environments'),
     workspaces: join(root, 'workspaces'),
     plainWorkspaces: plainFolderFor(root),
+    checkpoints: join(root, 'checkpoints'),
     dependencies: join(root, 'dependencies'),
     mirrors: join(root, 'mirrors'),
     runners: join(root, 'runners'),

@@ -119,7 +119,8 @@ export const TOOLCHAINS: Toolchain[] = [
     // `uv run` builds the project again in every copy of it, for which it needs the build backend.
     seeds: (places) => [
       {
-        from: places.env.UV_CACHE_DIR || join(places.env.XDG_CACHE_HOME || join(places.userHome, '.cache'), 'uv'),
+        from:
+          places.env.UV_CACHE_DIR || join(places.env.XDG_CACHE_HOME || join(places.userHome, '.cache'), 'uv'),
         to: 'uv',
         rewritten: '\\.lock$|^/[^/]+$|/\\.git',
         whole: '^/archive-v\\d+/.',

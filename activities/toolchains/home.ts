@@ -47,7 +47,11 @@ export function toolPaths(userHome: string, env: Environment): string[] {
     return isOwn ? parent : folder;
   });
   const paths = [...TOOLS_IN_HOME.map((path) => join(userHome, path)), ...named, ...onPath];
-  return [...new Set(paths.filter((path) => isAbsolute(path) && !MIXED.test(relative(userHome, path))))];
+  // `/bin` on the PATH must not open `/`, and the home with it.
+  const holdsHome = (path: string): boolean => !relative(path, userHome).startsWith('..');
+  return [...new Set(paths)].filter(
+    (path) => isAbsolute(path) && !holdsHome(path) && !MIXED.test(relative(userHome, path)),
+  );
 }
 
 /** Whether `path` is one of the home's hidden files, or in one of its hidden folders. */

@@ -29,7 +29,7 @@ export const CREDENTIAL_FILES = [
   '.local/share/uv/credentials',
 ];
 
-const SECRET_WORD = 'auth(?!or)|token|pass(w|phrase|\\b)|pwd|secret|credential|header|key\\b';
+const SECRET_WORD = 'auth(?!or)|token|pass(?:w|phrase|\\b)|pwd|secret|credential|header|key\\b';
 const SETTING = /^\s*(?:#\s*|;\s*)?(?<name>"[^"]*"|[^\s=]+?)\s*(?:=|:\s|\s)\s*(?<value>.*)$/;
 const SECRET_NAME = new RegExp(SECRET_WORD, 'i');
 /** As in a credential helper that is written inline, or a table on one line. */

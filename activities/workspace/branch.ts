@@ -1,5 +1,6 @@
 import { BelayError, UsageError } from '../system/errors.ts';
-import { database, git } from './git.ts';
+import { deliverObjects } from './checkpoint-store.ts';
+import { git, usersDatabase } from './git.ts';
 import { branchName, sessionRef } from './names.ts';
 import { isAncestor, readCheckpoint, writeCommit } from './objects.ts';
 import { keepAlive, readRef, setRef, swapRef } from './refs.ts';
@@ -37,6 +38,7 @@ export async function startBranch(repo: Repo, id: string, base: string): Promise
   const [branch, earlier] = await Promise.all([readRef(repo, refs.branch), readRef(repo, refs.tip)]);
   if (branch) return;
   if (earlier && earlier !== base) await keepAlive(repo, id, earlier);
+  await deliverObjects(repo, id, base);
   await Promise.all([refs.tip, refs.base, refs.published].map((ref) => setRef(repo, ref, base)));
   await swapRef(repo, refs.branch, undefined, base);
 }
@@ -50,7 +52,8 @@ export async function readTip(repo: Repo, id: string): Promise<string> {
 /** Puts a finished task on the tip as one commit, unless the tip holds those files already. */
 export async function commitResult(ws: Workspace, checkpoint: string, message: string): Promise<Published> {
   const { repo, id } = ws;
-  const [tip, { tree, base }] = await Promise.all([readTip(repo, id), readCheckpoint(repo, checkpoint)]);
+  const { tree, base } = await readCheckpoint(repo, checkpoint);
+  const tip = (await readRef(repo, refsOf(id).tip)) ?? base;
   const parents = await resultParents(ws, tip, base);
   const [parent = tip] = parents;
   const unchanged = parents.length === 1 && (await readCheckpoint(repo, parent)).tree === tree;
@@ -78,7 +81,9 @@ async function resultParents({ repo, id }: Workspace, tip: string, base: string)
  */
 export async function moveTip(repo: Repo, id: string, from: string, to: string): Promise<Published> {
   const refs = refsOf(id);
-  if (!(await swapRef(repo, refs.tip, from, to))) {
+  await deliverObjects(repo, id, to);
+  // A repository that has been cloned afresh has no tip.
+  if (!(await swapRef(repo, refs.tip, from, to)) && !(await swapRef(repo, refs.tip, undefined, to))) {
     throw new BelayError(
       `${refs.tip} is no longer at ${from}, so it was left alone. Something else moved it.`,
     );
@@ -95,7 +100,7 @@ async function moveBranch(repo: Repo, id: string, to: string): Promise<string | 
   const [at, published, worktree] = await Promise.all([
     readRef(repo, refs.branch),
     readRef(repo, refs.published),
-    git(database(repo), ['for-each-ref', '--format=%(worktreepath)', refs.branch]),
+    git(usersDatabase(repo), ['for-each-ref', '--format=%(worktreepath)', refs.branch]),
   ]);
   if (at !== to) {
     if (worktree) return `is checked out in ${worktree}`;

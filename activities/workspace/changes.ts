@@ -1,7 +1,6 @@
-import { text } from 'node:stream/consumers';
 import { sha256 } from '../system/hash.ts';
-import { database, exitStatus, git, gitFailure, lookUp, rawFields, shown, startGit } from './git.ts';
-import { readCheckpoint, treeChanges, type Database } from './objects.ts';
+import { database, git, lookUp, rawFields, shown, streamGit, type Database } from './git.ts';
+import { readCheckpoint, treeChanges } from './objects.ts';
 import type { Repo } from './repo.ts';
 
 export interface ChangedFile {
@@ -33,26 +32,13 @@ export async function changedFiles(repo: Database, from: string, to: string): Pr
 }
 
 /** The diff as git writes it, in pieces. Leaving the loop early stops git. */
-export async function* streamDiff(
+export function streamDiff(
   repo: Database,
   from: string,
   to: string,
   { stat, paths = [] }: DiffOptions = {},
 ): AsyncGenerator<Buffer> {
-  const context = database(repo);
-  const args = [...diffArgs(stat ? '--stat' : '--patch', from, to), ...paths];
-  const child = startGit(context, args);
-  child.stdin.end();
-  const ended = Promise.all([exitStatus(child, context.cwd), text(child.stderr)]);
-  // It is awaited only if the reader gets to the end.
-  ended.catch(() => {});
-  try {
-    yield* child.stdout as AsyncIterable<Buffer>;
-    const [status, stderr] = await ended;
-    if (status !== 0) throw gitFailure(context, args, stderr);
-  } finally {
-    child.kill();
-  }
+  return streamGit(database(repo), [...diffArgs(stat ? '--stat' : '--patch', from, to), ...paths]);
 }
 
 /** The diff, cut at the end of a line if it is longer than `limit` bytes. */

@@ -4,6 +4,7 @@ import { createAgentClone } from './clone.ts';
 import { exists, isRealFolder, removeFolder } from './folders.ts';
 import { database, git, lookUp } from './git.ts';
 import { readCheckpoint } from './objects.ts';
+import { widenSparse } from './sparse.ts';
 import { gitlinks, openIndex, submoduleTracker, writeTree, type Tracker } from './tracker.ts';
 
 /**
@@ -13,7 +14,9 @@ import { gitlinks, openIndex, submoduleTracker, writeTree, type Tracker } from '
 export async function checkOut(tracker: Tracker, target: string, resetClone: boolean): Promise<void> {
   await openIndex(tracker);
   const before = await gitlinks(tracker);
-  const from = (await exists(tracker.index)) ? [await writeTree(tracker)] : [];
+  // With two trees, git spares a changed file that the index could not take. In place, that may be the user's.
+  const from = tracker.ws.inPlace && (await exists(tracker.index)) ? [await writeTree(tracker)] : [];
+  if (!tracker.prefix) await widenSparse(tracker.ws, target);
   await git(tracker.context, ['read-tree', '--reset', '-u', ...from, target]);
 
   const after = await gitlinks(tracker);

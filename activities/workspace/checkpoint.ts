@@ -1,16 +1,21 @@
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { ifExists } from '../system/errors.ts';
+import { keepBorrowedObjects, setMark } from './checkpoint-store.ts';
+import { somePaths } from './names.ts';
 import { checkpointMessage, readCheckpoint, writeCommit } from './objects.ts';
-import { keepAlive, readRef, swapRef } from './refs.ts';
-import { stage, type Staging } from './stage.ts';
+import { newStaging, stage, type Staging } from './stage.ts';
 import { openIndex, trackerOf, writeTree } from './tracker.ts';
-import { bookkeeping, workspaceRef, type Workspace } from './workspace.ts';
+import { bookkeeping, type Workspace } from './workspace.ts';
+
+const REASONS_NAMED = 10;
 
 export interface Checkpointed {
   checkpoint: string;
   changed: boolean;
-  /** What the checkpoint lacks, and why. */
+  /** What the model and the user have not been told yet. */
   notes: string[];
+  /** The paths whose present content the checkpoint lacks. */
+  leftOut: string[];
 }
 
 /**
@@ -23,6 +28,7 @@ interface Memo {
   tree: string;
   base: string;
   stamps: Staging['stamps'];
+  leftOut?: string[];
 }
 
 /** Records the files as a checkpoint after `previous`, or returns `previous` if they are the same. */
@@ -30,7 +36,12 @@ export async function takeCheckpoint(ws: Workspace, previous: string, label: str
   const tracker = trackerOf(ws);
   const memo = await readMemo(ws, previous);
   const stamps = { ...memo?.stamps };
-  const staging: Staging = { notes: [], stamps, linked: memo !== undefined, onChange: () => forgetMemo(ws) };
+  const staging: Staging = {
+    ...newStaging(),
+    stamps,
+    linked: memo !== undefined,
+    onChange: () => forgetMemo(ws),
+  };
   await openIndex(tracker, previous);
   const staged = await stage(tracker, staging);
 
@@ -40,12 +51,28 @@ export async function takeCheckpoint(ws: Workspace, previous: string, label: str
   if (tree !== before.tree) {
     const message = checkpointMessage(label, before.base);
     checkpoint = await writeCommit(ws.repo, { tree, parents: [previous], message });
-    const moved = await swapRef(ws.repo, workspaceRef(ws, 'checkpoint'), previous, checkpoint);
-    if (!moved) await markCheckpoint(ws, checkpoint);
+    await keepBorrowedObjects(ws.repo, checkpoint, previous);
+    await setMark(ws, 'checkpoint', checkpoint, previous);
   }
-  const next: Memo = { version: 1, checkpoint, tree, base: before.base, stamps };
+  const leftOut = [...staging.leftOut.keys()];
+  const next: Memo = { version: 1, checkpoint, tree, base: before.base, stamps, leftOut };
   if (staged || JSON.stringify(next) !== JSON.stringify(memo)) await writeMemo(ws, next);
-  return { checkpoint, changed: checkpoint !== previous, notes: [...new Set(staging.notes)] };
+  const notes = [...new Set(staging.notes), ...describeLeftOut(staging.leftOut, new Set(memo?.leftOut))];
+  return { checkpoint, changed: checkpoint !== previous, notes, leftOut };
+}
+
+function describeLeftOut(leftOut: Staging['leftOut'], told: Set<string>): string[] {
+  const byReason = new Map<string, string[]>();
+  for (const [path, reason] of leftOut) {
+    if (!told.has(path))
+      byReason
+        .set(reason, byReason.get(reason) ?? [])
+        .get(reason)
+        ?.push(path);
+  }
+  return [...byReason]
+    .slice(0, REASONS_NAMED)
+    .map(([reason, paths]) => `Left out of checkpoints and the result: ${somePaths(paths)} (${reason}).`);
 }
 
 /** The files as a tree, making no checkpoint. */
@@ -53,20 +80,8 @@ export async function currentTree(ws: Workspace, fallback: string): Promise<stri
   const tracker = trackerOf(ws);
   await forgetMemo(ws);
   await openIndex(tracker, fallback);
-  await stage(tracker, { notes: [], stamps: {} });
+  await stage(tracker, newStaging());
   return writeTree(tracker);
-}
-
-/**
- * Makes `checkpoint` the workspace's latest. The previous one gets a ref, so that git's garbage collection keeps
- * it.
- */
-export async function markCheckpoint(ws: Workspace, checkpoint: string): Promise<void> {
-  const ref = workspaceRef(ws, 'checkpoint');
-  const last = await readRef(ws.repo, ref);
-  if (last === checkpoint) return;
-  if (last) await keepAlive(ws.repo, ws.id, last);
-  await swapRef(ws.repo, ref, last, checkpoint);
 }
 
 async function readMemo(ws: Workspace, checkpoint: string): Promise<Memo | undefined> {

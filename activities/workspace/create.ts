@@ -1,19 +1,20 @@
-import { cp, mkdir, rm, symlink } from 'node:fs/promises';
+import { cp, mkdir, readdir, rm, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { BelayError, ifExists, UsageError } from '../system/errors.ts';
 import { makePrivateFolder, writeDurably } from '../system/files.ts';
 import { checkBranchIsFree, startBranch } from './branch.ts';
 import { checkOut } from './checkout.ts';
-import { markCheckpoint } from './checkpoint.ts';
+import { openCheckpointStore, readMark, setMark } from './checkpoint-store.ts';
 import { exists, isWithin, removeFolder } from './folders.ts';
-import { database, git, lookUp, tryGit } from './git.ts';
+import { database, git, tryGit } from './git.ts';
 import { adoptLocalFiles, checkCopyPaths } from './local-files.ts';
 import { readCheckpoint, writeCommit } from './objects.ts';
-import { readRef, setRef } from './refs.ts';
 import { checkout } from './repo.ts';
-import { stage } from './stage.ts';
+import { prepareSparse } from './sparse.ts';
+import { newStaging, stage } from './stage.ts';
 import { trackerOf, writeTree } from './tracker.ts';
-import { bookkeeping, checkoutLink, workspaceRef, type Workspace } from './workspace.ts';
+import { treeFiles } from './tree-files.ts';
+import { bookkeeping, checkoutLink, type Workspace } from './workspace.ts';
 
 export interface CreateOptions {
   /** Take the user's uncommitted changes along, as a commit on top of their HEAD. */
@@ -39,12 +40,13 @@ export async function createWorkspace(ws: Workspace, options: CreateOptions = {}
     throw new BelayError('A fork needs its own workspace, so it cannot be in place.');
 
   // A retry reuses the starting commit of the first attempt, even if the user's files have changed since.
-  let checkpoint = await readRef(ws.repo, workspaceRef(ws, 'start'));
+  let checkpoint = await readMark(ws, 'start');
   if (!checkpoint) {
     if (branch) await checkBranchIsFree(ws.repo, ws.id);
+    await openCheckpointStore(ws.repo);
     await clear(ws);
     checkpoint = options.from ?? (await startingCommit(ws, ws.inPlace || options.dirty === true));
-    await setRef(ws.repo, workspaceRef(ws, 'start'), checkpoint);
+    await setMark(ws, 'start', checkpoint);
   }
   const { base } = await readCheckpoint(ws.repo, checkpoint);
   if (branch) await startBranch(ws.repo, ws.id, base);
@@ -58,14 +60,16 @@ export async function ensureWorkspace(
   checkpoint: string,
   { copy = [] }: Pick<CreateOptions, 'copy'> = {},
 ): Promise<{ rebuilt: boolean; notes: string[] }> {
-  if ((await exists(bookkeeping(ws, 'ready'))) && (await exists(ws.root)))
-    return { rebuilt: false, notes: [] };
-  if (!(await exists(ws.repo.gitDir)) || !(await lookUp(database(ws.repo), `${checkpoint}^{commit}`))) {
+  if (await isIntact(ws, checkpoint)) return { rebuilt: false, notes: [] };
+  const { gitDir, checkpoints } = ws.repo;
+  for (const folder of [gitDir, checkpoints ?? gitDir]) {
+    if (await exists(folder)) continue;
     throw new BelayError(
-      `Cannot build the workspace: ${ws.repo.gitDir} is gone or lacks the checkpoint ${checkpoint}. ` +
-        'Put the repository back where it was, then resume the session.',
+      `Cannot build the workspace: ${folder} is gone. Put it back, then resume the session.`,
     );
   }
+  // Fails before anything is deleted, if the checkpoint is lost.
+  await readCheckpoint(ws.repo, (await readCheckpoint(ws.repo, checkpoint)).base);
   await clear(ws);
   if (ws.inPlace) {
     await copyUserIndex(ws);
@@ -76,9 +80,23 @@ export async function ensureWorkspace(
     await checkOut(trackerOf(ws), checkpoint, true);
   }
   const notes = await adoptLocalFiles(ws, copy);
-  await markCheckpoint(ws, checkpoint);
+  await setMark(ws, 'checkpoint', checkpoint);
   await writeDurably(bookkeeping(ws, 'ready'), '1\n');
   return { rebuilt: true, notes };
+}
+
+/** With fewer, deleting them all may well be the task. */
+const FEWEST_FILES_MISSED = 3;
+
+/** False if the workspace is half made, deleted, or emptied as `rm -rf *` leaves it. */
+export async function isIntact(ws: Workspace, checkpoint: string): Promise<boolean> {
+  const [isReady, names] = await Promise.all([exists(bookkeeping(ws, 'ready')), ifExists(readdir(ws.root))]);
+  if (!isReady || !names) return false;
+  const isVisible = (name: string): boolean => !name.startsWith('.');
+  if (ws.inPlace || names.some(isVisible)) return true;
+  if (!names.includes('.git')) return false;
+  const had = (await treeFiles(ws.repo, checkpoint)).filter(({ path }) => isVisible(path));
+  return had.length < FEWEST_FILES_MISSED;
 }
 
 /** Removes whatever an interrupted attempt left. */
@@ -87,6 +105,7 @@ async function clear(ws: Workspace): Promise<void> {
   await removeFolder(join(ws.folder, 'files'));
   await makePrivateFolder(dirname(ws.folder));
   await makePrivateFolder(bookkeeping(ws));
+  await prepareSparse(ws);
 }
 
 async function startingCommit(ws: Workspace, dirty: boolean): Promise<string> {
@@ -102,7 +121,7 @@ async function usersTree(ws: Workspace): Promise<string> {
   await checkHomeIsIgnored(ws);
   const tracker = trackerOf({ ...ws, root: ws.repo.root, inPlace: true });
   await copyUserIndex(ws);
-  await stage(tracker, { notes: [], stamps: {} });
+  await stage(tracker, newStaging());
   return writeTree(tracker);
 }
 

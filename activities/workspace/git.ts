@@ -1,21 +1,13 @@
-import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
-import { once } from 'node:events';
-import { buffer, text } from 'node:stream/consumers';
-import { BelayError, hasCode, UsageError } from '../system/errors.ts';
+import { join } from 'node:path';
+import { BelayError } from '../system/errors.ts';
 import type { Environment } from '../system/home.ts';
+import { runGit, type GitContext, type GitExit, type GitInput } from './git-process.ts';
 
-/** Where and how git runs. */
-export interface GitContext {
-  cwd: string;
-  env?: Environment;
-  config?: Record<string, string>;
-}
+export type { GitContext };
 
-export interface GitResult {
+export interface GitResult extends GitExit {
   ok: boolean;
-  status: number | null;
   stdout: Buffer;
-  stderr: string;
 }
 
 export interface Identity {
@@ -25,12 +17,7 @@ export interface Identity {
 
 export const BELAY: Identity = { name: 'Belay', email: 'belay@localhost' };
 
-/**
- * Git's variables that say where the user's settings are, or who they are. The rest are dropped: inside a
- * hook, for one, they point at another repository or index.
- */
-const USER_VARIABLE =
-  /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|SSH.*|(AUTHOR|COMMITTER)_(NAME|EMAIL))$/;
+const LOST_OBJECT = /bad (tree )?object|not a tree object|unable to read (tree|\w{40})|invalid object/;
 
 /** Hooks and monitors are often relative paths, which would resolve to files that the agent can write. */
 const PLUMBING = {
@@ -47,78 +34,71 @@ const PLUMBING = {
   'core.untrackedCache': 'false',
   'i18n.commitEncoding': 'UTF-8',
   'i18n.logOutputEncoding': 'UTF-8',
+  'index.sparse': 'false',
   'submodule.recurse': 'false',
 };
 
-/** Works on a repository's objects and refs, away from any files and the attributes among them. */
-export function database({ gitDir }: { gitDir: string }): GitContext {
-  return { cwd: gitDir, env: { GIT_DIR: gitDir, GIT_WORK_TREE: gitDir }, config: PLUMBING };
+/** A repository or submodule of the user's, known by its git folder. */
+export interface Database {
+  gitDir: string;
+  /**
+   * The folder that takes what the session writes, so that only delivered work costs the repository anything.
+   * Absent for a mirror, and for sessions of version 1.
+   */
+  checkpoints?: string;
+}
+
+/** Works on objects and the user's refs, away from any files and the attributes among them. */
+export function database({ gitDir, checkpoints }: Database): GitContext {
+  const own = checkpoints && {
+    GIT_OBJECT_DIRECTORY: join(checkpoints, 'objects'),
+    // Quoted, since a colon would split the path.
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, 'objects')),
+  };
+  return { cwd: gitDir, env: { GIT_DIR: gitDir, GIT_WORK_TREE: gitDir, ...own }, config: PLUMBING };
+}
+
+/** The same without the session's checkpoints. What is written here stays in the user's repository. */
+export function usersDatabase({ gitDir }: Database): GitContext {
+  return database({ gitDir });
 }
 
 export function withEnv(context: GitContext, env: Environment): GitContext {
   return { ...context, env: { ...context.env, ...env } };
 }
 
-export function startGit(context: GitContext, args: string[]): ChildProcessWithoutNullStreams {
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !name.startsWith('GIT_') || USER_VARIABLE.test(name),
-  );
-  const settings = Object.entries(context.config ?? {});
-  const env: Environment = {
-    ...Object.fromEntries(inherited),
-    GIT_TERMINAL_PROMPT: '0',
-    GIT_CONFIG_COUNT: String(settings.length),
-    LANGUAGE: 'en',
-    ...context.env,
-  };
-  for (const [index, [key, value]] of settings.entries()) {
-    env[`GIT_CONFIG_KEY_${index}`] = key;
-    env[`GIT_CONFIG_VALUE_${index}`] = value;
-  }
-  const child = spawn('git', args, { cwd: context.cwd, env });
-  // Git may exit before it has read its input. Its exit status says why.
-  child.stdin.on('error', () => {});
-  return child;
-}
-
-export async function exitStatus(child: ChildProcessWithoutNullStreams, cwd: string): Promise<number | null> {
-  try {
-    const [status] = (await once(child, 'close')) as [number | null];
-    return status;
-  } catch (error) {
-    if (!hasCode(error, 'ENOENT')) throw error;
-    throw new UsageError(`Cannot run git in ${cwd}. Check that the folder exists and that git is on PATH.`);
-  }
-}
-
 /** Runs git, whatever its exit status. */
-export async function tryGit(
-  context: GitContext,
-  args: string[],
-  input?: string | Buffer,
-): Promise<GitResult> {
-  const child = startGit(context, args);
-  child.stdin.end(input);
-  const [status, stdout, stderr] = await Promise.all([
-    exitStatus(child, context.cwd),
-    buffer(child.stdout),
-    text(child.stderr),
-  ]);
-  return { ok: status === 0, status, stdout, stderr: stderr.trim() };
+export async function tryGit(context: GitContext, args: string[], input?: GitInput): Promise<GitResult> {
+  let exit: GitExit = { status: null, stderr: '' };
+  const pieces = [];
+  for await (const piece of runGit(context, args, input, (seen) => (exit = seen))) pieces.push(piece);
+  return { ...exit, ok: exit.status === 0, stdout: Buffer.concat(pieces) };
+}
+
+/** Git's output in pieces, for what may not fit in memory. Throws if git fails. Leaving the loop early ends git. */
+export function streamGit(context: GitContext, args: string[], input?: GitInput): AsyncGenerator<Buffer> {
+  return runGit(context, args, input, ({ status, stderr }) => {
+    if (status !== 0) throw gitFailure(context, args, stderr);
+  });
 }
 
 export function gitFailure(context: GitContext, args: string[], stderr: string): BelayError {
-  return new BelayError(`git ${args[0]} failed in ${context.cwd}: ${stderr.trim()}`);
+  const failure = `git ${args[0]} failed in ${context.cwd}: ${stderr.trim()}`;
+  if (!LOST_OBJECT.test(stderr)) return new BelayError(failure);
+  return new BelayError(
+    'The repository lacks a commit that this session builds on. If you have cloned it afresh, ' +
+      `put the old clone back or fetch its commits, then try again. (${failure})`,
+  );
 }
 
-async function output(context: GitContext, args: string[], input?: string | Buffer): Promise<Buffer> {
+async function output(context: GitContext, args: string[], input?: GitInput): Promise<Buffer> {
   const { ok, stdout, stderr } = await tryGit(context, args, input);
   if (!ok) throw gitFailure(context, args, stderr);
   return stdout;
 }
 
 /** Git's output without its last newline. Throws if git fails. */
-export async function git(context: GitContext, args: string[], input?: string | Buffer): Promise<string> {
+export async function git(context: GitContext, args: string[], input?: GitInput): Promise<string> {
   return (await output(context, args, input)).toString().replace(/\n$/, '');
 }
 
@@ -126,8 +106,8 @@ export async function git(context: GitContext, args: string[], input?: string | 
  * The fields of `-z` output, one character for each byte, because a file's name need not be UTF-8 and has
  * to reach git again unchanged. Such a "raw" path goes back through `rawInput`, and to people through `shown`.
  */
-export async function rawFields(context: GitContext, args: string[]): Promise<string[]> {
-  return splitRaw(await output(context, args));
+export async function rawFields(context: GitContext, args: string[], input?: GitInput): Promise<string[]> {
+  return splitRaw(await output(context, args, input));
 }
 
 export function splitRaw(bytes: Buffer): string[] {

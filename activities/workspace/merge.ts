@@ -1,9 +1,19 @@
 import { join } from 'node:path';
 import { BelayError, UsageError } from '../system/errors.ts';
 import { exists } from './folders.ts';
-import { database, git, lookUp, rawFields, shown, tryGit, type GitContext } from './git.ts';
+import { LONG_LIMIT_MS } from './git-process.ts';
+import {
+  git,
+  lookUp,
+  rawFields,
+  shown,
+  tryGit,
+  usersDatabase,
+  type Database,
+  type GitContext,
+} from './git.ts';
 import { branchName, sessionRef, somePaths } from './names.ts';
-import { isAncestor, mergeCommits, readCheckpoint, type Database } from './objects.ts';
+import { isAncestor, mergeCommits, readCheckpoint } from './objects.ts';
 import { locateRepo } from './repo.ts';
 
 export type Merged =
@@ -17,7 +27,7 @@ const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-mer
 /** Takes a session's result into the current branch, with the user's own config, hooks and signing. */
 export async function mergeResult(dir: string, id: string, { squash = false } = {}): Promise<Merged> {
   const repo = await locateRepo(dir);
-  const user = { cwd: repo.root };
+  const user = { cwd: repo.root, limitMs: LONG_LIMIT_MS };
   const source = await resultOf(repo, id);
   await checkNothingUnderWay(user);
   const head = await lookUp(user, 'HEAD');
@@ -52,7 +62,7 @@ export async function mergeResult(dir: string, id: string, { squash = false } = 
 async function resultOf(repo: Database & { root: string }, id: string): Promise<string> {
   const [name, tipRef] = [branchName(id), sessionRef(id, 'tip')];
   const refs = [`refs/heads/${name}`, tipRef, sessionRef(id, 'published')];
-  const [branch, tip, published] = await Promise.all(refs.map((ref) => lookUp(database(repo), ref)));
+  const [branch, tip, published] = await Promise.all(refs.map((ref) => lookUp(usersDatabase(repo), ref)));
   if (!tip) throw new UsageError(`${repo.root} has no work from ${id}. Run this where the session started.`);
   if (branch && (tip === published || (await isAncestor(repo, tip, branch)))) return name;
   if (!branch || branch === published || (await isAncestor(repo, branch, tip))) return tipRef;

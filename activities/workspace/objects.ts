@@ -1,10 +1,16 @@
-import { BELAY, database, git, gitFailure, rawFields, shown, splitRaw, tryGit, withEnv } from './git.ts';
 import type { GitContext, Identity } from './git.ts';
-
-/** A repository or submodule of the user's, known by its git folder. */
-export interface Database {
-  gitDir: string;
-}
+import {
+  BELAY,
+  database,
+  git,
+  gitFailure,
+  rawFields,
+  shown,
+  splitRaw,
+  tryGit,
+  withEnv,
+  type Database,
+} from './git.ts';
 
 export interface NewCommit {
   tree: string;

@@ -1,11 +1,10 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { database, gitFailure, lookUp, tryGit } from './git.ts';
+import { gitFailure, lookUp, tryGit, usersDatabase, type Database } from './git.ts';
 import { sessionRef } from './names.ts';
-import type { Database } from './objects.ts';
 
 export function readRef(repo: Database, ref: string): Promise<string | undefined> {
-  return lookUp(database(repo), ref);
+  return lookUp(usersDatabase(repo), ref);
 }
 
 /** Moves `ref` to `to` if it is at `from` (undefined: absent). Returns whether it is at `to` now. */
@@ -16,15 +15,15 @@ export async function swapRef(
   to: string,
 ): Promise<boolean> {
   const args = ['update-ref', '--no-deref', '-m', 'belay', ref, to, from ?? ''];
-  let result = await tryGit(database(repo), args);
+  let result = await tryGit(usersDatabase(repo), args);
   if (result.stderr.includes(".lock': File exists")) {
     // Git has already waited longer than a live process holds this lock, so a killed one left it behind.
     await rm(join(repo.gitDir, `${ref}.lock`), { force: true });
-    result = await tryGit(database(repo), args);
+    result = await tryGit(usersDatabase(repo), args);
   }
   if (result.ok) return true;
   const actual = await readRef(repo, ref);
-  if (actual === from) throw gitFailure(database(repo), args, result.stderr);
+  if (actual === from) throw gitFailure(usersDatabase(repo), args, result.stderr);
   return actual === to;
 }
 

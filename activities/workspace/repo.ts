@@ -3,11 +3,21 @@ import { join, resolve } from 'node:path';
 import { plural } from '../../workflows/protocol/text.ts';
 import { ifExists, UsageError } from '../system/errors.ts';
 import { exists } from './folders.ts';
-import { BELAY, git, lookUp, rawFields, shown, tryGit, type GitContext, type Identity } from './git.ts';
+import {
+  BELAY,
+  git,
+  lookUp,
+  rawFields,
+  shown,
+  tryGit,
+  type Database,
+  type GitContext,
+  type Identity,
+} from './git.ts';
 import { somePaths } from './names.ts';
 
 /** The user's repository as it was when the session started. */
-export interface Repo {
+export interface Repo extends Database {
   root: string;
   /** The git folder that all of the repository's worktrees share. */
   gitDir: string;
@@ -23,6 +33,8 @@ export interface Repo {
   /** The content filters that the user's config defines. */
   filters: string[];
   submodules: Submodule[];
+  /** The patterns of a sparse checkout. */
+  sparse?: string;
   /** What the user should know before the session starts. */
   notes: string[];
 }
@@ -69,10 +81,9 @@ export async function inspectRepo(dir: string, options: StartOptions = {}): Prom
       `${root} has unresolved conflicts. Resolve them or abort the merge, then try again.`,
     );
   }
-  if (options.inPlace && config.get('core.sparsecheckout') === 'true') {
-    throw new UsageError(
-      '--in-place cannot work in a sparse checkout. Leave it out to work on all the files.',
-    );
+  const sparse = config.get('core.sparsecheckout') === 'true' ? await sparsePatterns(here) : undefined;
+  if (options.inPlace && sparse !== undefined) {
+    throw new UsageError('--in-place cannot work in a sparse checkout. Leave it out.');
   }
 
   const filters = filtersIn(config);
@@ -83,7 +94,7 @@ export async function inspectRepo(dir: string, options: StartOptions = {}): Prom
       .filter((submodule) => !submodule.gitDir)
       .map(({ path }) => `The submodule ${path} is empty. To include it: git submodule update --init`),
   ];
-  if ([...config.keys()].some((key) => key.endsWith('.promisor'))) {
+  if (isPartialClone(config)) {
     notes.push(
       'This is a partial clone, so the agent cannot read old file versions that were never fetched.',
     );
@@ -93,7 +104,12 @@ export async function inspectRepo(dir: string, options: StartOptions = {}): Prom
     email: process.env.GIT_AUTHOR_EMAIL || config.get('user.email') || BELAY.email,
   };
   const { head, branch } = status;
-  return { root, gitDir, subfolder, head, branch, identity, filters, submodules, notes };
+  return { root, gitDir, subfolder, head, branch, identity, filters, submodules, sparse, notes };
+}
+
+async function sparsePatterns(here: GitContext): Promise<string | undefined> {
+  const file = await git(here, ['rev-parse', '--path-format=absolute', '--git-path', 'info/sparse-checkout']);
+  return ifExists(readFile(file, 'utf8'));
 }
 
 export async function locateRepo(dir: string): Promise<Pick<Repo, 'root' | 'gitDir' | 'subfolder'>> {
@@ -119,7 +135,7 @@ export async function locateRepo(dir: string): Promise<Pick<Repo, 'root' | 'gitD
 /** Reads the user's checkout without so much as refreshing their index. */
 export function checkout(root: string): GitContext {
   const config = { 'core.fsmonitor': 'false', 'core.hooksPath': '/dev/null' };
-  return { cwd: root, env: { GIT_OPTIONAL_LOCKS: '0' }, config };
+  return { cwd: root, env: { GIT_OPTIONAL_LOCKS: '0' }, config, pipes: new Set() };
 }
 
 interface Status {
@@ -152,11 +168,15 @@ function uncommittedNotes({ head, changes }: Status): string[] {
   ];
 }
 
-async function readConfig(here: GitContext): Promise<Map<string, string>> {
+export async function readConfig(here: GitContext): Promise<Map<string, string>> {
   const entries = (await rawFields(here, ['config', '--list', '-z'])).map((entry) =>
     shown(entry).split('\n'),
   );
   return new Map(entries.map(([key = '', value = 'true']) => [key, value]));
+}
+
+export function isPartialClone(config: Map<string, string>): boolean {
+  return [...config.keys()].some((key) => key.endsWith('.promisor'));
 }
 
 function filtersIn(config: Map<string, string>): string[] {

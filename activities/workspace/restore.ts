@@ -1,21 +1,21 @@
 import { BelayError } from '../system/errors.ts';
 import { checkOut } from './checkout.ts';
-import { currentTree, markCheckpoint } from './checkpoint.ts';
+import { readMark, setMark } from './checkpoint-store.ts';
+import { currentTree } from './checkpoint.ts';
 import { shown } from './git.ts';
 import { somePaths } from './names.ts';
 import { readCheckpoint, treeChanges } from './objects.ts';
-import { readRef } from './refs.ts';
 import { amendTree, trackerOf } from './tracker.ts';
-import { workspaceRef, type Workspace } from './workspace.ts';
+import type { Workspace } from './workspace.ts';
 
 /**
  * Makes the files those of a checkpoint, or of any commit. Ignored files stay. The agent's HEAD moves to the
  * checkpoint's base, so that its `git diff` shows the work.
  */
 export async function restore(ws: Workspace, checkpoint: string): Promise<void> {
-  const last = (await readRef(ws.repo, workspaceRef(ws, 'checkpoint'))) ?? checkpoint;
+  const last = (await readMark(ws, 'checkpoint')) ?? checkpoint;
   await (ws.inPlace ? restoreInPlace : restoreClone)(ws, last, checkpoint);
-  await markCheckpoint(ws, checkpoint);
+  await setMark(ws, 'checkpoint', checkpoint);
 }
 
 async function restoreClone(ws: Workspace, last: string, checkpoint: string): Promise<void> {

@@ -1,7 +1,6 @@
-import { accessSync, constants, lstatSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { hasCode } from '../system/errors.ts';
+import { keepBorrowedObjects } from './checkpoint-store.ts';
 import { isRealFolder } from './folders.ts';
 import {
   database,
@@ -15,9 +14,10 @@ import {
   tryGit,
   withEnv,
 } from './git.ts';
-import { somePaths } from './names.ts';
 import { checkpointMessage, readCheckpoint, writeCommit } from './objects.ts';
 import { keepAlive } from './refs.ts';
+import { classifyFile, sortFiles, storeFiles, withoutUntouched } from './store-files.ts';
+import type { Tracker } from './tracker.ts';
 import {
   agentIndexStamp,
   gitlinks,
@@ -27,19 +27,22 @@ import {
   submoduleTracker,
   writeTree,
 } from './tracker.ts';
-import type { Tracker } from './tracker.ts';
-
-const LARGEST_NEW_FILE_MB = 256;
 
 /** One pass over a workspace, shared by its submodules. */
 export interface Staging {
   notes: string[];
+  /** Why each of these paths could not be stored. */
+  leftOut: Map<string, string>;
   /** The stamp of each of the agent's indexes when it was last read, by prefix. */
   stamps: Record<string, string>;
   /** Called before a private index takes a change. */
   onChange?: () => Promise<void>;
   /** Whether each submodule's private index is known to match its link. */
   linked?: boolean;
+}
+
+export function newStaging(): Staging {
+  return { notes: [], leftOut: new Map(), stamps: {} };
 }
 
 interface Changes {
@@ -62,13 +65,20 @@ export async function stage(tracker: Tracker, staging: Staging): Promise<boolean
     const fresh = added.filter((path) => !isLocal(tracker.prefix + shown(path)));
     const nested = fresh.filter((path) => path.endsWith('/') && !entered.has(path));
     const files = [...fresh.filter((path) => !path.endsWith('/')), ...forced];
-    const { store, drop } = classifyChanges(tracker, { written, deleted, added: files }, staging);
-    if (store.length + drop.length + nested.length === 0) return changed;
+    const isNew = new Set(added);
+    const leaveOut = (path: string, reason: string): void =>
+      void staging.leftOut.set(tracker.prefix + shown(path), reason);
+    for (const path of tracker.context.pipes ?? []) leaveOut(path, 'a named pipe');
+    const edited = await withoutUntouched(tracker, written);
+    const { store, drop } = await sortFiles(tracker, [...new Set([...edited, ...files])], leaveOut);
+    const gone = [...deleted, ...drop.filter((path) => !isNew.has(path))];
+    if (store.length + gone.length + nested.length === 0) return changed;
 
     changed = true;
     await staging.onChange?.();
-    await updateIndex(tracker, ['--force-remove'], drop);
-    await updateIndex(tracker, ['--add', '--remove', '--replace'], store);
+    if (gone.length > 0)
+      await git(tracker.context, ['update-index', '--force-remove', '-z', '--stdin'], rawInput(gone));
+    await storeFiles(tracker, store, leaveOut);
     if (nested.length === 0) return true;
     await enterNestedRepos(tracker, nested);
     for (const path of nested) entered.add(path);
@@ -88,47 +98,6 @@ async function findChanges({ context }: Tracker): Promise<Changes> {
     else if (state !== ' ') changes.written.push(path);
   }
   return changes;
-}
-
-/** Separates what git can store from what it would choke on, and notes what is left out. */
-function classifyChanges(
-  tracker: Tracker,
-  changes: Changes,
-  { notes }: Staging,
-): { store: string[]; drop: string[] } {
-  const store = [];
-  const drop = [...changes.deleted];
-  const leftOut = [];
-  const isNew = new Set(changes.added);
-  for (const path of [...changes.written, ...isNew]) {
-    const kind = classifyFile(onDisk(tracker.root, path));
-    if (kind === 'none') drop.push(path);
-    else if (kind === 'unreadable' || (kind === 'huge' && isNew.has(path))) leftOut.push(path);
-    else store.push(path);
-  }
-  if (leftOut.length > 0) {
-    const paths = somePaths(leftOut.map((path) => tracker.prefix + shown(path)));
-    notes.push(`Not in the checkpoint, being unreadable or over ${LARGEST_NEW_FILE_MB} MB: ${paths}.`);
-  }
-  return { store, drop };
-}
-
-function classifyFile(path: Buffer): 'fine' | 'none' | 'huge' | 'unreadable' {
-  try {
-    const stats = lstatSync(path);
-    if (stats.isSymbolicLink()) return 'fine';
-    if (!stats.isFile()) return 'none';
-    accessSync(path, constants.R_OK);
-    return stats.size > LARGEST_NEW_FILE_MB * 2 ** 20 ? 'huge' : 'fine';
-  } catch (error) {
-    if (hasCode(error, 'EACCES')) return 'unreadable';
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return 'none';
-    throw error;
-  }
-}
-
-async function updateIndex({ context }: Tracker, flags: string[], paths: string[]): Promise<void> {
-  if (paths.length > 0) await git(context, ['update-index', ...flags, '-z', '--stdin'], rawInput(paths));
 }
 
 /**
@@ -154,7 +123,7 @@ async function forceAdded(tracker: Tracker, { stamps, notes }: Staging): Promise
   for (const path of splitRaw(stdout)) {
     const folder = join(shown(path), '..');
     const inside = !path.split('/').includes('..') && (await isRealFolder(tracker.root, folder));
-    if (inside && classifyFile(onDisk(tracker.root, path)) !== 'none') paths.push(path);
+    if (inside && classifyFile(onDisk(tracker.root, path)) !== 'gone') paths.push(path);
   }
   return paths;
 }
@@ -170,7 +139,7 @@ async function stageSubmodules(parent: Tracker, staging: Staging): Promise<boole
       await staging.onChange?.();
       await git(parent.context, ['update-index', '--force-remove', '--', path]);
       changed = true;
-    } else if (gitDir && (await lookUp(database({ gitDir }), `${link}^{commit}`))) {
+    } else if (gitDir && (await lookUp(database({ ...parent.ws.repo, gitDir }), `${link}^{commit}`))) {
       const inner = submoduleTracker(parent, submodule, gitDir);
       await openIndex(inner, link);
       if (!(await stage(inner, staging)) && staging.linked) continue;
@@ -183,7 +152,7 @@ async function stageSubmodules(parent: Tracker, staging: Staging): Promise<boole
   return changed;
 }
 
-/** Points the parent at a commit, in the user's copy of the submodule, that holds the submodule's files. */
+/** Points the parent at a commit that holds the submodule's files. */
 async function relink(
   parent: Tracker,
   inner: Tracker,
@@ -207,7 +176,8 @@ async function relink(
     // With a fixed date the same files give the same commit, so the parent sees no change where there is none.
     const message = checkpointMessage(`Changes from ${parent.ws.id}`, base);
     commit = await writeCommit(inner, { tree, parents: [base], message, date: pinned.date });
-    await keepAlive(inner, parent.ws.id, commit);
+    if (inner.checkpoints) await keepBorrowedObjects(inner, commit, base);
+    else await keepAlive(inner, parent.ws.id, commit);
     staging.notes.push(
       `The edits in the submodule ${parent.prefix}${path} are a commit that only your copy of it has. ` +
         'Push that commit before you share the branch.',

@@ -1,6 +1,7 @@
 import { UsageError } from '../system/errors.ts';
-import { database, gitFailure, lookUp, shown, splitRaw, tryGit } from './git.ts';
+import { database, gitFailure, lookUp, shown, splitRaw, tryGit, usersDatabase } from './git.ts';
 import { checkpointMessage, isAncestor, mergeCommits, readCheckpoint, writeCommit } from './objects.ts';
+import { keepAlive } from './refs.ts';
 import type { Repo } from './repo.ts';
 import { restore } from './restore.ts';
 import type { Workspace } from './workspace.ts';
@@ -21,6 +22,7 @@ export async function syncWorkspace(ws: Workspace, checkpoint: string, ref?: str
   if (await isAncestor(repo, base, checkpoint)) {
     return { checkpoint, base: (await readCheckpoint(repo, checkpoint)).base, conflicts: [] };
   }
+  await keepAlive(repo, ws.id, base);
   const merged = await mergeInto(repo, checkpoint, base, `Merge ${ref ?? repo.branch}`);
   await restore(ws, merged.checkpoint);
   return merged;
@@ -45,7 +47,7 @@ export async function mergeInto(
 export async function resolveBase(repo: Repo, ref: string | undefined): Promise<string> {
   const name = ref ?? (repo.branch && `refs/heads/${repo.branch}`);
   if (!name) throw new UsageError('The session started on a detached HEAD. Name the branch to sync with.');
-  const commit = await lookUp(database(repo), `${name}^{commit}`);
+  const commit = await lookUp(usersDatabase(repo), `${name}^{commit}`);
   if (!commit) throw new UsageError(`${repo.root} has no ${name}. Name a branch or a commit that it has.`);
   return commit;
 }

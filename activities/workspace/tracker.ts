@@ -2,19 +2,20 @@ import { lstat, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifExists } from '../system/errors.ts';
 import { sha256 } from '../system/hash.ts';
+import type { Environment } from '../system/home.ts';
 import { exists } from './folders.ts';
-import { database, git, rawFields, rawInput, shown, withEnv, type GitContext } from './git.ts';
+import { database, git, rawFields, rawInput, shown, withEnv, type Database, type GitContext } from './git.ts';
 import type { TreeChange } from './objects.ts';
 import type { Submodule } from './repo.ts';
+import { sparseGitDir } from './sparse.ts';
 import { bookkeeping, type Workspace } from './workspace.ts';
 
 /**
  * Belay's view of a folder of files from outside: the user's git folder and a private index. The `.git`
  * among the files belongs to the agent, and its config and hooks are never read.
  */
-export interface Tracker {
+export interface Tracker extends Database {
   ws: Workspace;
-  gitDir: string;
   root: string;
   index: string;
   /** The path from the workspace's root, ending in a slash inside a submodule. */
@@ -50,8 +51,26 @@ function tracker(
     for (const command of ['clean', 'smudge', 'process']) config[`filter.${name}.${command}`] = '';
     config[`filter.${name}.required`] = 'false';
   }
-  const env = { GIT_DIR: gitDir, GIT_WORK_TREE: root, GIT_INDEX_FILE: index };
-  return { ws, gitDir, root, index, prefix, submodules, context: { cwd: root, env, config } };
+  const { checkpoints, sparse } = ws.repo;
+  const env: Environment = {
+    ...database({ gitDir, checkpoints }).env,
+    GIT_WORK_TREE: root,
+    GIT_INDEX_FILE: index,
+  };
+  if (sparse !== undefined && !prefix) {
+    env.GIT_DIR = sparseGitDir(ws);
+    Object.assign(config, { 'core.sparseCheckout': 'true', 'core.sparseCheckoutCone': 'false' });
+  }
+  return {
+    ws,
+    gitDir,
+    checkpoints,
+    root,
+    index,
+    prefix,
+    submodules,
+    context: { cwd: root, env, config, pipes: new Set() },
+  };
 }
 
 /** Readies the private index, filling a missing one from `commit`. */
@@ -61,8 +80,9 @@ export async function openIndex({ index, context }: Tracker, commit?: string): P
   if (commit && !(await exists(index))) await git(context, ['read-tree', commit]);
 }
 
-export function writeTree({ context }: Tracker): Promise<string> {
-  return git(context, ['write-tree']);
+export function writeTree({ context }: Pick<Tracker, 'context'>): Promise<string> {
+  // A partial clone lacks the files that it has never checked out.
+  return git(context, ['write-tree', '--missing-ok']);
 }
 
 /** The commit that the index holds for each submodule, by path. */
@@ -88,7 +108,7 @@ export async function amendTree(tracker: Tracker, tree: string, changes: TreeCha
   const context = await scratchIndex(tracker, tree);
   const lines = changes.map(({ mode, object, rawPath }) => `${mode} ${object}\t${rawPath}`);
   await git(context, ['update-index', '-z', '--index-info'], rawInput(lines));
-  return git(context, ['write-tree']);
+  return writeTree({ context });
 }
 
 /** Changes whenever the agent's own index does. Empty if that is not a plain file. */

@@ -1,5 +1,5 @@
 import type { TreeFile } from '../toolchains/projects.ts';
-import { database, rawFields, shown, tryGit } from './git.ts';
+import { database, rawFields, shown, tryGit, withEnv } from './git.ts';
 import type { Repo } from './repo.ts';
 
 /** The regular files of a commit. */
@@ -13,5 +13,6 @@ export async function treeFiles(repo: Repo, commit: string): Promise<TreeFile[]>
 
 /** Empty for a file that a partial clone lacks. */
 export async function readTreeFile(repo: Repo, { blob }: TreeFile): Promise<string> {
-  return new TextDecoder().decode((await tryGit(database(repo), ['cat-file', 'blob', blob])).stdout);
+  const offline = withEnv(database(repo), { GIT_NO_LAZY_FETCH: '1' });
+  return new TextDecoder().decode((await tryGit(offline, ['cat-file', 'blob', blob])).stdout);
 }

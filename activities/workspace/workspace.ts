@@ -3,7 +3,7 @@ import { join, relative, resolve } from 'node:path';
 import { ifExists } from '../system/errors.ts';
 import type { Home } from '../system/home.ts';
 import { isWithin, removeFolder } from './folders.ts';
-import { escapeId, sessionRef } from './names.ts';
+import { escapeId } from './names.ts';
 import type { Repo, Submodule } from './repo.ts';
 
 export interface Workspace {
@@ -63,10 +63,6 @@ export function stayMarker(ws: Workspace): string {
   return `${ws.folder}.stay`;
 }
 
-export function workspaceRef(ws: Workspace, name: 'start' | 'checkpoint'): string {
-  return sessionRef(ws.id, `workspaces/${escapeId(ws.name)}/${name}`);
-}
-
 /** What a sandbox must be able to read, outside the workspace's root, for git to work there. */
 export async function gitReadPaths(ws: Workspace): Promise<string[]> {
   const paths = new Set<string>();
@@ -82,6 +78,7 @@ export async function gitReadPaths(ws: Workspace): Promise<string[]> {
     for (const submodule of submodules) await addRepo(submodule);
   };
   await addRepo(ws.repo);
+  if (ws.repo.checkpoints && !ws.inPlace) paths.add(join(ws.repo.checkpoints, 'objects'));
   return [...paths];
 }
 

@@ -1,5 +1,6 @@
 // Frees sessions that ended long ago. A family goes whole or not at all.
 import { hostname } from 'node:os';
+import { sharedFolder } from '../../activities/jobs/dependencies/known.ts';
 import { localWorkspace } from '../../activities/jobs/hosts/localize.ts';
 import { runnerOf } from '../../activities/jobs/runner.ts';
 import { VECTORS, vectorsName } from '../../activities/knowledge/search/vectors.ts';
@@ -10,8 +11,8 @@ import { deleteRecord, listRecords } from '../../activities/store/sessions.ts';
 import { ifDamaged, pages, type Cursor, type Store } from '../../activities/store/store.ts';
 import { sweep } from '../../activities/store/sweep.ts';
 import { UsageError } from '../../activities/system/errors.ts';
-import { exists } from '../../activities/workspace/folders.ts';
-import { database, git } from '../../activities/workspace/git.ts';
+import { exists, removeFolder } from '../../activities/workspace/folders.ts';
+import { git, usersDatabase } from '../../activities/workspace/git.ts';
 import { sessionRef } from '../../activities/workspace/names.ts';
 import { removeWorkspace, type Workspace } from '../../activities/workspace/workspace.ts';
 import { duration, durationMs } from '../../workflows/protocol/options.ts';
@@ -93,7 +94,14 @@ function remainsOf(records: Known[]): Remains[] {
 
 /** What a kept session shares with a freed one is passed over, and comes up again when that session is freed. */
 async function freeDisk({ store, home }: Context, kept: Spec[]): Promise<void> {
-  const inUse = new Set(kept.flatMap(({ workspace, environment }) => [workspace.id, environment]));
+  const inUse = new Set(
+    kept.flatMap(({ workspace, environment }) => [
+      workspace.id,
+      environment,
+      workspace.repo.checkpoints,
+      sharedFolder(home, workspace.repo),
+    ]),
+  );
   const reader = `${hostname()}:${home.root}`;
   const from = await store.get<Cursor>(CURSORS, reader).catch(ifDamaged);
   for await (const { items, cursor } of pages<Remains>(store, ...FREED, from)) {
@@ -102,6 +110,8 @@ async function freeDisk({ store, home }: Context, kept: Spec[]): Promise<void> {
       await runnerOf(home, workspace).remove();
       await removeWorkspace(workspace);
       if (!inUse.has(workspace.id) && !workspace.repo.origin) await dropCheckpoints(workspace);
+      for (const folder of [workspace.repo.checkpoints, sharedFolder(home, workspace.repo)])
+        if (folder && !inUse.has(folder)) await removeFolder(folder);
       if (!inUse.has(remains.environment)) await deleteEnvironment(home, remains.environment);
     }
     await store.put(CURSORS, reader, cursor);
@@ -112,8 +122,8 @@ async function freeDisk({ store, home }: Context, kept: Spec[]): Promise<void> {
 async function dropCheckpoints({ repo, id }: Workspace): Promise<void> {
   const patterns = [sessionRef(id, 'workspaces'), sessionRef(id, 'kept')];
   if (!(await exists(repo.gitDir))) return;
-  const orders = await git(database(repo), ['for-each-ref', '--format=delete %(refname)', ...patterns]);
-  if (orders) await git(database(repo), ['update-ref', '--stdin'], `${orders}\n`);
+  const orders = await git(usersDatabase(repo), ['for-each-ref', '--format=delete %(refname)', ...patterns]);
+  if (orders) await git(usersDatabase(repo), ['update-ref', '--stdin'], `${orders}\n`);
 }
 
 /** An endpoint that is misspelled has never given any. */

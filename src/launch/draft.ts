@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { resolveModel } from '../../activities/model/catalog.ts';
 import type { Model } from '../../activities/model/types.ts';
 import type { Settings } from '../../activities/session/settings/index.ts';
@@ -8,6 +9,7 @@ import { splitEnvironment } from '../../activities/system/environment.ts';
 import { UsageError } from '../../activities/system/errors.ts';
 import type { Environment, Home } from '../../activities/system/home.ts';
 import { usableServers } from '../../activities/tools/mcp/definitions.ts';
+import { escapeId } from '../../activities/workspace/names.ts';
 import { inspectRepo, locateRepo, type Repo } from '../../activities/workspace/repo.ts';
 import { isGitUrl } from '../../activities/workspace/url.ts';
 import { workspaceFor, type Workspace } from '../../activities/workspace/workspace.ts';
@@ -54,6 +56,11 @@ export async function draftSpec(order: Order, { env, home, store }: Host): Promi
   const main = model(settings.model);
   const confinement = !settings.sandbox.enabled ? 'off' : sandbox.ok ? 'on' : 'unavailable';
   const withheld = withheldSecrets(env, settings.passEnv);
+  // The hosts of a cluster have homes of their own, and only the repository in common.
+  const checkpoints = join(
+    store.shared ? join(repo.gitDir, 'belay') : home.checkpoints,
+    `${escapeId(id)}.${randomBytes(3).toString('hex')}`,
+  );
   const needsStepLimit = !main.prices && settings.budget.steps === undefined;
 
   return {
@@ -66,7 +73,7 @@ export async function draftSpec(order: Order, { env, home, store }: Host): Promi
     // The filters are those of this machine's git, which the host of a mirror need not have.
     workspace: newWorkspace(
       home,
-      origin ? { ...repo, origin, filters: [] } : repo,
+      origin ? { ...repo, origin, filters: [] } : { ...repo, checkpoints },
       id,
       settings.inPlace && !origin,
       confinement,

@@ -25,7 +25,9 @@ test("commands run at the checkout's path, on the workspace's files, and file to
     [
       call('write', { path: join(repo, 'a.txt'), content: 'two\n' }),
       bash(`pwd; echo "CI=$CI"; cat ${repo}/a.txt; git log --format=%s; git status --short`),
-      bash(`cat ${repo}/.env; grep -Rs remote-token ${repo} $(dirname $(dirname $(cat .git/objects/info/alternates)))`),
+      bash(
+        `cat ${repo}/.env; grep -Rs remote-token ${repo} $(dirname $(dirname $(cat .git/objects/info/alternates)))`,
+      ),
       call('read', { path: join(repo, '.env') }),
     ],
     { repo },
@@ -52,7 +54,9 @@ describe.each(['on', 'off'])('with the sandbox %s', (sandbox) => {
     symlinkSync(join(repo, 'lib'), join(top, 'modules/lib'));
     const { texts } = await results(
       [
-        bash(`sed -i s/old/new/ lib/index.js; node -p 'require("lib").word + " " + require("../shared").word'`),
+        bash(
+          `sed -i s/old/new/ lib/index.js; node -p 'require("lib").word + " " + require("../shared").word'`,
+        ),
         bash('pwd'),
       ],
       { repo, sandbox },
@@ -68,18 +72,22 @@ test("the home's hidden files are closed, but for tools, settings without their 
   writeFiles(HOME, {
     ...Object.fromEntries(closed.map((path) => [path, 'home-secret'])),
     '.yarnrc.yml': 'npmAuthToken: home-secret\nenableColors: false\n',
-    '.m2/settings.xml': '<settings><servers><server><password>home-secret</password></server></servers></settings>',
+    '.m2/settings.xml':
+      '<settings><servers><server><password>home-secret</password></server></servers></settings>',
     '.gradle/gradle.properties': 'nexusUser=home-secret\n',
     '.mytool/rc': 'opened\n',
     '.nvm/alias': 'tool\n',
   });
-  const { texts } = await results([
-    // Reversed, so that masking cannot be what hides it.
-    bash(`grep -Rhs "home-sec" ~/.[a-z]* ${HOME}/.[a-z]* | rev`),
-    bash(`cat ~/.mytool/rc ${HOME}/.nvm/alias; grep . ~/.yarnrc.yml; touch ~/.nvm/x 2>&-`),
-    call('read', { path: '~/.bashrc' }),
-    call('read', { path: '~/.mytool/rc' }),
-  ], { mode: 'auto' });
+  const { texts } = await results(
+    [
+      // Reversed, so that masking cannot be what hides it.
+      bash(`grep -Rhs "home-sec" ~/.[a-z]* ${HOME}/.[a-z]* | rev`),
+      bash(`cat ~/.mytool/rc ${HOME}/.nvm/alias; grep . ~/.yarnrc.yml; touch ~/.nvm/x 2>&-`),
+      call('read', { path: '~/.bashrc' }),
+      call('read', { path: '~/.mytool/rc' }),
+    ],
+    { mode: 'auto' },
+  );
   expect(texts[0]).not.toContain('terces');
   expect(texts[1]).toMatch(/^opened\ntool\nenableColors: false\n/);
   expect(texts[2]).toContain('sandbox.allowRead');

@@ -145,8 +145,11 @@ export interface Activities extends CampaignActivities {
   place(input: { of: SessionRef }): Promise<Placement>;
   publish(report: Report): Promise<{ searchable: boolean }>;
   notify(input: { notice: Notice; channel: Channel }): Promise<void>;
-  /** Makes the work under these keys end early, or never begin. Their activities then return. */
-  halt(input: { of: SessionRef; keys: string[] }): Promise<void>;
+  /**
+   * Makes the work under these keys end early, or never begin. Their activities then return. With `giveUp` it ends
+   * even their git operations, and they fail.
+   */
+  halt(input: { of: SessionRef; keys: string[]; giveUp?: boolean }): Promise<void>;
   /** Those of the children that have ended, and how. */
   checkChildren(input: { ids: string[] }): Promise<ChildEnding[]>;
   /** What has become of a child while its parent had no workflow. */

@@ -13,7 +13,7 @@ export type Input<N extends Name> = Parameters<Activities[N]>[0];
 export type Output<N extends Name> = Awaited<ReturnType<Activities[N]>>;
 type KeyedName = { [N in Name]: Input<N> extends Keyed ? N : never }[Name];
 
-/** The work that a person's stop or interrupt ends early. Anything else is brief, and has to finish. */
+/** The work that a person's stop or interrupt ends early. Anything else is brief, and is left to finish. */
 const HALTABLE: ReadonlySet<Name> = new Set([
   'setup',
   'verify',
@@ -27,6 +27,9 @@ const HALTABLE: ReadonlySet<Name> = new Set([
 
 /** These may run the user's setup command, for which a stop does not wait. A rewind is itself an interrupt. */
 const STOPPABLE: ReadonlySet<Name> = new Set(['prepare', 'rewind', 'sync', 'relist']);
+
+/** How long a stop waits for work that should be brief, such as the last checkpoint. */
+const STOP_PATIENCE = '10s';
 
 /** The second argument lets a worker tell the activities of earlier versions, which it does not run, from its own. */
 export function activity<N extends Name>(
@@ -90,7 +93,8 @@ export function performAs<N extends KeyedName>(
 ): Promise<Output<N>> {
   const work = atWorkspace(control, name, summary, { ...input, session: control.ref, key });
   if (STOPPABLE.has(name)) return haltable(control, [key], work, () => control.stopping !== undefined);
-  return HALTABLE.has(name) ? haltable(control, [key], work) : work;
+  if (HALTABLE.has(name)) return haltable(control, [key], work);
+  return name === 'release' ? work : haltable(control, [key], work, () => false);
 }
 
 /**
@@ -106,8 +110,12 @@ export async function haltable<T>(
   let settled = false;
   const settle = (): boolean => (settled = true);
   work.then(settle, settle);
-  await condition(() => settled || isWanted());
-  if (!settled) await attempt(activity('halt', 'interrupt', { of: control.ref, keys }));
+  const isStopping = (): boolean => control.stopping !== undefined;
+  await condition(() => settled || isWanted() || isStopping());
+  if (!settled && isWanted()) await attempt(activity('halt', 'interrupt', { of: control.ref, keys }));
+  await condition(() => settled || isStopping());
+  if (!settled && !(await condition(() => settled, STOP_PATIENCE, { summary: 'let the work finish' })))
+    await attempt(activity('halt', 'give up', { of: control.ref, keys, giveUp: true }));
   return work;
 }
 

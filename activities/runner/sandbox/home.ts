@@ -1,5 +1,14 @@
 // Commands get a read-only home of links, so that each tool finds its settings in the usual place, less the credentials.
-import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { isInside } from '../../permissions/paths.ts';
 import { isHiddenInHome } from '../../toolchains/home.ts';
@@ -53,7 +62,8 @@ export function prepareHome(files: FileRules, proxyPort: number): { hidden: stri
 
 /** Maven takes a proxy's password from its settings alone. The sandbox library puts it in these variables. */
 function withProxy(settings = '<settings/>', port: number): string {
-  const login = '<username>${env.CLOUDSDK_PROXY_USERNAME}</username><password>${env.CLOUDSDK_PROXY_PASSWORD}</password>';
+  const login =
+    '<username>${env.CLOUDSDK_PROXY_USERNAME}</username><password>${env.CLOUDSDK_PROXY_PASSWORD}</password>';
   const proxies = ['https', 'http'].map(
     (protocol) =>
       `<proxy><id>${protocol}</id><protocol>${protocol}</protocol><host>localhost</host><port>${port}</port>${login}<nonProxyHosts>localhost|127.0.0.1</nonProxyHosts></proxy>`,

@@ -12,7 +12,9 @@ const MAX_FILES = 200_000;
  */
 export function plantSeed({ from, to, rewritten, whole }: Seed, cache: string): void {
   if (existsSync(join(cache, to))) return;
-  const [isRewritten, isWhole] = [rewritten, whole].map((pattern) => (pattern ? new RegExp(pattern) : undefined));
+  const [isRewritten, isWhole] = [rewritten, whole].map((pattern) =>
+    pattern ? new RegExp(pattern) : undefined,
+  );
   let files = 0;
 
   function plant(path: string): void {

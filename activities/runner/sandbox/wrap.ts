@@ -81,7 +81,10 @@ function shortTemp(temp: string): { temp: string; link: string[] } {
 
 function filesystemConfig(files: FileRules): FilesystemConfig {
   const own = [process.execPath, packageFile('dist'), packageFile('package.json')];
-  const home = prepareHome(files, process.platform === 'linux' ? INNER_PROXY_PORT : (SandboxManager.getProxyPort() ?? 0));
+  const home = prepareHome(
+    files,
+    process.platform === 'linux' ? INNER_PROXY_PORT : (SandboxManager.getProxyPort() ?? 0),
+  );
   // The library opens some folders that belong to another program.
   const unasked = getDefaultWritePaths().filter((path) => !path.startsWith('/dev/') && existsSync(path));
   const config = {

@@ -9,7 +9,11 @@ import { makeRunner } from './fixture.ts';
 async function setUp() {
   const w = makeRunner();
   const checkout = makeRepo({ 'a.txt': 'one\n' });
-  return { ...w, checkout, ws: workspaceFor(w.home, { repo: await inspectRepo(checkout), id: 'work', name: 'work', inPlace: false }) };
+  return {
+    ...w,
+    checkout,
+    ws: workspaceFor(w.home, { repo: await inspectRepo(checkout), id: 'work', name: 'work', inPlace: false }),
+  };
 }
 
 test('a restore that arrives again, steps later, changes nothing', async () => {

@@ -18,11 +18,19 @@ test('a lock file decides the package manager, and the packages of a workspace b
 });
 
 test.each([
-  ['.npmrc', 'registry=https://r.example/\r\n//r.example/:_authToken=SECRET\r\n', 'registry=https://r.example/'],
+  [
+    '.npmrc',
+    'registry=https://r.example/\r\n//r.example/:_authToken=SECRET\r\n',
+    'registry=https://r.example/',
+  ],
   ['.npmrc', '@auth:registry=https://r.example/\n; _auth = SECRET', '@auth:registry'],
   ['.npmrc', '//r.example/:_password="SECRET"\ninit-author-name=Me', 'init-author-name'],
   ['.yarnrc.yml', 'npmScopes:\n  a:\n    npmAuthIdent: "me:SECRET"\n', 'npmScopes'],
-  ['.config/pip/pip.conf', '[global]\nindex-url = https://me:SECRET@r.example/simple', 'https://r.example/simple'],
+  [
+    '.config/pip/pip.conf',
+    '[global]\nindex-url = https://me:SECRET@r.example/simple',
+    'https://r.example/simple',
+  ],
   ['.cargo/config.toml', '[registries]\nown = { index = "x", token = "SECRET" }', '[registries]'],
   ['.m2/settings.xml', '<mirror>m</mirror><proxy><password>SECRET</password></proxy>', '<mirror>m</mirror>'],
   ['.gradle/gradle.properties', 'org.gradle.caching=true\nsonatypeUser=SECRET', 'org.gradle.caching=true'],
@@ -37,7 +45,10 @@ test.each([
 test.each([
   ['package-lock.json', '"resolved": "https://r.example/a.tgz",\n"url": "https://sponsor.example"'],
   ['yarn.lock', '  resolved "https://r.example/a.tgz"\n  resolved "https://forge.example/a/tar.gz/1"'],
-  ['.npmrc', '@a:registry=https://r.example/\r\n# registry=https://old.example\r\nhttps-proxy=http://p.example'],
+  [
+    '.npmrc',
+    '@a:registry=https://r.example/\r\n# registry=https://old.example\r\nhttps-proxy=http://p.example',
+  ],
   ['uv.lock', 'source = { registry = "https://r.example/simple" }'],
   ['requirements-dev.txt', '--extra-index-url https://r.example/simple\n# https://docs.example'],
   ['pom.xml', '<url>https://site.example</url><repository>\n<url>https://r.example</url></repository>'],

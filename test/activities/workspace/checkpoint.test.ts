@@ -22,11 +22,11 @@ import {
   takeCheckpoint,
 } from '../../../activities/workspace/index.ts';
 import { commitFiles, git, makeFolder, makeRepo, writeFiles } from '../../support/repo.ts';
-import { filesIn, read, start } from './support.ts';
+import { filesIn, gitWithCheckpoints, read, start } from './support.ts';
 
 test('a checkpoint is new only when the files are, also after a job was killed', async () => {
   const s = await start(makeRepo({ a: '1\n', b: 'b\n' }));
-  expect(await s.save({ a: '1\n' })).toEqual({ checkpoint: s.base, changed: false, notes: [] });
+  expect(await s.save({ a: '1\n' })).toEqual({ checkpoint: s.base, changed: false, notes: [], leftOut: [] });
   const { checkpoint } = await s.save({ a: '2\n', b: null, 'é c\n.txt': 'c\n' });
   expect(await s.save()).toMatchObject({ checkpoint, changed: false });
 
@@ -62,7 +62,7 @@ test('nested repositories and force-added files are in the checkpoint', async ()
   expect(filesIn(s.dir, s.checkpoint)).toEqual(['.gitignore', 'kept.log', 'pkg/a', 'pkg/deep/b']);
   expect((await s.save()).changed).toBe(false);
   await s.save({ 'kept.log': '2' });
-  expect(git(s.dir, 'show', `${s.checkpoint}:kept.log`)).toBe('2');
+  expect(gitWithCheckpoints(s.dir, 'show', `${s.checkpoint}:kept.log`)).toBe('2');
 });
 
 test('odd files never fail a checkpoint, and a restore undoes them all', async () => {
@@ -75,7 +75,10 @@ test('odd files never fail a checkpoint, and a restore undoes them all', async (
   chmodSync(join(s.root, 'run'), 0o755);
   truncateSync(join(s.root, 'huge'), 2 ** 29);
   if (process.platform === 'linux') writeFileSync(Buffer.from(`${s.root}/caf\xe9`, 'latin1'), '1');
-  expect((await s.save()).notes).toEqual([expect.stringMatching(/256 MB: huge/)]);
+  expect((await s.save()).notes).toEqual([
+    expect.stringContaining('pipe (not a regular file)'),
+    expect.stringContaining('huge (over 256 MB)'),
+  ]);
   expect(filesIn(s.dir, s.checkpoint).slice(-3)).toEqual(['dir', 'file/inner', 'run']);
   await restore(s.ws, s.base);
   expect(git(s.root, 'status', '--porcelain')).toBe('?? huge');
@@ -121,7 +124,9 @@ test('edits inside a submodule are checkpointed, restored and named', async () =
   expect((await s.save()).changed).toBe(false);
   const { checkpoint, notes } = await s.save({ 'vendor/sub/lib': '2' });
   expect(notes).toEqual([expect.stringContaining('submodule vendor/sub')]);
-  const link = git(dir, 'rev-parse', `${checkpoint}:vendor/sub`);
+  await commitResult(s.ws, checkpoint, 'Task');
+  git(join(dir, 'vendor/sub'), 'gc', '--quiet', '--prune=now');
+  const link = git(dir, 'rev-parse', 'belay/s:vendor/sub');
   expect(git(join(dir, 'vendor/sub'), 'show', `${link}:lib`)).toBe('2');
   expect(git(dir, 'status', '--porcelain')).toBe('');
   expect((await s.save({ 'vendor/sub/lib': '1' })).notes).toEqual([]);

@@ -12,7 +12,7 @@ import {
   workspaceEnvironment,
 } from '../../../activities/workspace/index.ts';
 import { commitFiles, git, makeFolder, makeRepo, writeFiles } from '../../support/repo.ts';
-import { filesIn, read, start } from './support.ts';
+import { filesIn, gitWithCheckpoints, read, start } from './support.ts';
 
 test('what cannot work is refused with its fix', async () => {
   await expect(inspectRepo(makeFolder())).rejects.toThrow('git init');
@@ -77,7 +77,7 @@ test('LFS files are whole in the workspace and pointers in checkpoints', async (
   expect(read(s.root, 'a.bin')).toBe('old');
   expect(git(s.root, 'status', '--porcelain')).toBe('');
   await s.save({ 'a.bin': 'newer' });
-  expect(git(dir, 'show', `${s.checkpoint}:a.bin`)).toContain('oid sha256:');
+  expect(gitWithCheckpoints(dir, 'show', `${s.checkpoint}:a.bin`)).toContain('oid sha256:');
   await removeWorkspace(s.ws);
   await ensureWorkspace(s.ws, s.checkpoint);
   expect(read(s.root, 'a.bin')).toBe('newer');
@@ -91,7 +91,10 @@ test('node_modules and named files are copied in, and never reach a checkpoint',
   const s = await start(dir, { copy: ['.env.*', 'missing'] });
   const present = Object.keys({ ...copied, ...left }).filter((path) => existsSync(join(s.root, path)));
   expect(present).toEqual(Object.keys(copied));
-  expect(s.notes).toEqual([expect.stringContaining('missing'), expect.stringContaining('workspace: web/.env.')]);
+  expect(s.notes).toEqual([
+    expect.stringContaining('missing'),
+    expect.stringContaining('workspace: web/.env.'),
+  ]);
   await s.save({ '.gitignore': null });
   expect(filesIn(dir, s.checkpoint)).toEqual(['pkg/a', 'web/a']);
   await restore(s.ws, s.base);
