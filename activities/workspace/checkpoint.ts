@@ -1,5 +1,6 @@
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { ifExists } from '../system/errors.ts';
+import { shown } from './git.ts';
 import { keepBorrowedObjects, setMark } from './checkpoint-store.ts';
 import { somePaths } from './names.ts';
 import { checkpointMessage, readCheckpoint, writeCommit } from './objects.ts';
@@ -54,6 +55,7 @@ export async function takeCheckpoint(ws: Workspace, previous: string, label: str
     await keepBorrowedObjects(ws.repo, checkpoint, previous);
     await setMark(ws, 'checkpoint', checkpoint, previous);
   }
+  for (const path of tracker.context.pipes ?? []) staging.leftOut.set(shown(path), 'a named pipe');
   const leftOut = [...staging.leftOut.keys()];
   const next: Memo = { version: 1, checkpoint, tree, base: before.base, stamps, leftOut };
   if (staged || JSON.stringify(next) !== JSON.stringify(memo)) await writeMemo(ws, next);

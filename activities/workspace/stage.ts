@@ -68,7 +68,6 @@ export async function stage(tracker: Tracker, staging: Staging): Promise<boolean
     const isNew = new Set(added);
     const leaveOut = (path: string, reason: string): void =>
       void staging.leftOut.set(tracker.prefix + shown(path), reason);
-    for (const path of tracker.context.pipes ?? []) leaveOut(path, 'a named pipe');
     const edited = await withoutUntouched(tracker, written);
     const { store, drop } = await sortFiles(tracker, [...new Set([...edited, ...files])], leaveOut);
     const gone = [...deleted, ...drop.filter((path) => !isNew.has(path))];

@@ -122,6 +122,7 @@ test('PATH and editable installs lead to the workspace, or the cause is named', 
   const site = '.venv/lib/python3.12/site-packages';
   writeFiles(dir, {
     '.venv/pyvenv.cfg': '',
+    '.venv/bin/python': '',
     [`${site}/_app.pth`]: `import os\r\n${dir}/src\r\n`,
     [`${site}/__editable___x_finder.py`]: `MAPPING: dict[str, str] = {'x': '${dir}/lib/x', 'y': '${dir}/odd'}`,
   });
