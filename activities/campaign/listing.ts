@@ -3,7 +3,7 @@ import picomatch from 'picomatch';
 import type { ListedUnit } from '../../workflows/protocol/campaign.ts';
 import { MAX_UNITS } from '../store/units.ts';
 import { UsageError } from '../system/errors.ts';
-import { database, rawFields, shown } from '../workspace/git.ts';
+import { usersDatabase, rawFields, shown } from '../workspace/git.ts';
 import { type Repo, checkout } from '../workspace/repo.ts';
 
 const LONGEST_NAME = 1000;
@@ -14,7 +14,7 @@ const LONGEST_NAME = 1000;
  */
 export async function matchFiles(repo: Repo, globs: string[], commit: string | undefined): Promise<string[]> {
   const paths = commit
-    ? await rawFields(database(repo), ['ls-tree', '-r', '-z', '--name-only', commit])
+    ? await rawFields(usersDatabase(repo), ['ls-tree', '-r', '-z', '--name-only', commit])
     : await checkoutFiles(repo);
   const [wanted, unwanted] = [false, true].map((negated) =>
     globs.filter((glob) => glob.startsWith('!') === negated).map((glob) => glob.replace(/^!?(\.\/)?/, '')),

@@ -59,7 +59,7 @@ test('a session on a URL stays on one host, pushes only its branch, and can be s
   const run = await belay.start(script, { repo: remote.url, verify: 'test -f b.txt' });
   const status = await run.reaches('done');
   expect(status.repo).toBe(remote.url);
-  expect(status.workspace.startsWith((await hostOf(run)).home)).toBe(true);
+  expect(status.workspace.startsWith((await hostOf(run)).env.HOME)).toBe(true);
   expect(refs()).toEqual([`refs/heads/belay/${run.id}`, 'refs/heads/main']);
   expect(git(remote.dir, 'show', `belay/${run.id}:b.txt`)).toBe('two');
   expect((await belay.cli(['diff', run.id])).stdout).toContain('+two');
@@ -169,7 +169,7 @@ test('when a host is gone for good another carries on, and its command is lost r
   await gone.vanish();
 
   const status = await run.reaches('done');
-  expect(status.workspace.startsWith(hosts.find((host) => host !== gone).home)).toBe(true);
+  expect(status.workspace.startsWith(hosts.find((host) => host !== gone).env.HOME)).toBe(true);
   expect(readFileSync(runs, 'utf8')).toBe('ran\n');
   expect(run.results().slice(1)).toMatchObject([
     { isError: true, text: expect.stringMatching(/rebuilt.*was lost.*not been run again/s) },

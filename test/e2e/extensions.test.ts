@@ -282,7 +282,7 @@ test('hooks block, ask, format, report and send the work back', async () => {
     ok('b.txt'),
   ]);
   const afterRead = (await run.session.checkpoints()).find(({ step }) => step === 1);
-  expect(git(run.repo, 'show', `${afterRead.checkpoint}:seen.txt`)).toBe('seen');
+  expect(git(run.workspace, 'show', `${afterRead.checkpoint}:seen.txt`)).toBe('seen');
   expect(run.requests()[3].lastUserText).toContain('Add a changelog.');
   expect(['a.txt', 'b.txt', 'stamp.txt'].map(run.landed)).toEqual(['two\nformatted', 'new\nformatted', '1']);
   expect(await notes(run)).toContain('exited with status 1, which blocks nothing');

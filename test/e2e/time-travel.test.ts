@@ -38,7 +38,7 @@ test('a rewind ends the command in hand, and keeps what it had done as a step', 
   await run.reaches('done');
   expect([await run.file('begun'), run.requests()[2].turns]).toEqual([undefined, 1]);
   const { checkpoint } = (await run.session.checkpoints())[2];
-  expect(git(run.repo, 'ls-tree', '--name-only', checkpoint)).toContain('begun');
+  expect(git(run.workspace, 'ls-tree', '--name-only', checkpoint)).toContain('begun');
 });
 
 test('a fork goes its own way from a step, and leaves its source alone', async () => {

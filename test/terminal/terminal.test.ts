@@ -65,7 +65,7 @@ test('bare `belay` holds a whole conversation, which `attach` takes up again', a
   expect(readFileSync(join(repo, 'a.txt'), 'utf8')).toBe('直った\n');
 
   await allow(terminal, '? bash: touch');
-  await terminal.shows('│ CI=true NODE_ENV=\n');
+  await terminal.shows('│ CI=1 NODE_ENV=\n');
   terminal.resize(44, 20);
   await terminal.shows(`\n╭${'─'.repeat(42)}╮\n│ > Type to steer`);
   expect(terminal.screen().match(/╭/g)).toHaveLength(1);

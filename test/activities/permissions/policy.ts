@@ -18,6 +18,7 @@ export function policy({ allow = [], ask = [], deny = [], ...rest } = {}) {
     allowHosts: [],
     unreadable: ['~/.ssh'],
     readable: [],
+    openInHome: [],
     ...rest,
   };
 }
