@@ -23,6 +23,7 @@ const LAYERS = {
     'session',
     'knowledge',
     'jobs',
+    'proof',
     'tools',
     'conversation',
     'campaign',

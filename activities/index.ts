@@ -9,9 +9,13 @@ import { compact } from './conversation/compact.ts';
 import { extractMemory } from './conversation/extract-facts.ts';
 import { judge } from './conversation/judge.ts';
 import { callModel } from './conversation/step.ts';
-import { commit, describeChanges, inspect, setup, verify } from './jobs/checks/completion.ts';
+import { commit, describeChanges, inspect } from './jobs/checks/completion.ts';
 import { inWorkspace } from './jobs/in-workspace.ts';
 import { checkpoint, prepare, release, rewind, sync } from './jobs/workspace.ts';
+import { briefAuditor, readAudit } from './proof/audit.ts';
+import { guard } from './proof/guard.ts';
+import { setup } from './proof/place.ts';
+import { verify } from './proof/verify.ts';
 import { checkChildren, findChild } from './session/children.ts';
 import { withHeartbeat } from './session/heartbeat.ts';
 import { notify } from './session/notifications/notify.ts';
@@ -71,6 +75,9 @@ export function createActivities(settings: ActivitySettings): Activities {
     stopHooks: keyed(async (work, input) => (await import('./jobs/hooks/stop.ts')).stopHooks(work, input)),
     inspect: keyed(inspect),
     verify: keyed(verify),
+    guard: keyed(guard),
+    briefAuditor: keyed(briefAuditor),
+    readAudit: keyed(readAudit),
     judge: keyed(judge),
     describeChanges: keyed(describeChanges),
     commit: keyed(commit),

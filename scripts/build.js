@@ -35,6 +35,24 @@ async function buildPrograms() {
   });
 }
 
+/** These run inside the user's own test commands, from a copy, so each is one file that needs nothing else. */
+async function buildRecorders() {
+  await build({
+    entryPoints: {
+      'record-node': 'activities/proof/recorders/node.ts',
+      'record-native': 'activities/proof/recorders/native.ts',
+    },
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
+    bundle: true,
+    platform: 'node',
+    format: 'cjs',
+    // The project may use a much older Node than Belay does.
+    target: 'node12',
+    logLevel: 'warning',
+  });
+}
+
 /** The page of `belay ui`. Its libraries are bundled, since it may load nothing from other sites. */
 async function buildPage() {
   await cp('src/web/static', 'dist', { recursive: true });
@@ -78,6 +96,7 @@ async function stamp() {
 await rm('dist', { recursive: true, force: true });
 await mkdir('dist');
 await buildPrograms();
+await buildRecorders();
 await buildPage();
 await buildWorkflows();
 await stamp();

@@ -38,7 +38,7 @@ export async function describeAssignment(
       const { name = '', detail } = (await readList(store, list))[assignment.index] ?? {};
       return {
         task: [taskFor(spec.task, name), detail].filter(Boolean).join('\n\n'),
-        context: `This is one unit of a campaign. Other agents are doing the others at the same time, so change only what yours needs.${landing}${landing && ' Do not run that yourself: check only your own part.'}`,
+        context: `This is one unit of a campaign. Other agents are doing the others at the same time, so change only what yours needs.${landing}${landing && ' Do not run that with bash: check only your own part, or use the check tool if you have it.'}`,
         settings: { verify: campaign.verifyUnit && commandFor(campaign.verifyUnit) },
         // A file whose name starts with a dash must not be taken for an option.
         variables: { [UNIT_VARIABLE]: campaign.each && name.startsWith('-') ? `./${name}` : name },

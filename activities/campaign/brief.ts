@@ -3,7 +3,8 @@ import { LIMITS, type Spent } from '../../workflows/protocol/budget.ts';
 import type { Brief } from '../../workflows/protocol/campaign.ts';
 import type { Budget } from '../../workflows/protocol/options.ts';
 import { launchOf, type Addition, type Position } from '../../workflows/protocol/session.ts';
-import { readSpec, saveSpec, type Spec } from '../session/spec.ts';
+import { findRun } from '../proof/runs.ts';
+import { campaignOf, readSpec, saveSpec, type Spec } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord, readSteps } from '../store/sessions.ts';
 import { getJson, ifDamaged, putJson, type Store } from '../store/store.ts';
@@ -11,6 +12,9 @@ import { somePaths } from '../workspace/names.ts';
 import { mergeInto } from '../workspace/sync.ts';
 import { describeAssignment } from './assignments.ts';
 import { inSlot } from './slots.ts';
+
+/** A verify that takes longer is left to the landing, where one run serves many units. */
+const QUICK_MS = 60_000;
 
 /** A unit's spec and first position: afresh from the tip, or with its conversation and its work put on the tip. */
 export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): OutcomeOf<'briefUnit'> {
@@ -39,6 +43,7 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
     role,
     variables,
     campaign: undefined,
+    landing: await landingTerms(work, brief),
     notes: [],
     adviceHeard: advice.length,
     settings: {
@@ -71,6 +76,16 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
 export async function advise({ store }: Work, input: InputOf<'advise'>): OutcomeOf<'advise'> {
   const messages = [...(await readAdvice(store, input.advice)), ...input.messages];
   return { advice: await putJson(store, { version: 1, messages }) };
+}
+
+async function landingTerms(work: Work, { origin, recount, assignment }: Brief): Promise<Spec['landing']> {
+  const { verify } = work.spec.settings;
+  const run = verify ? await findRun(work, verify, origin) : undefined;
+  return {
+    ...{ verify, recount, finalVerify: campaignOf(work.spec).finalVerify },
+    isQuick: run !== undefined && run.ms < QUICK_MS,
+    upstream: assignment.kind === 'sync' ? assignment.base : undefined,
+  };
 }
 
 async function readAdvice(store: Store, hash: Brief['advice']): Promise<string[]> {

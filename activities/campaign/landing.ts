@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { Merged, Offer } from '../../workflows/protocol/campaign.ts';
-import { commitMessage, verify } from '../jobs/checks/completion.ts';
-import { rebuildIfMissing } from '../jobs/rebuild.ts';
+import { commitMessage } from '../jobs/checks/completion.ts';
 import { operations } from '../jobs/runner.ts';
+import { verify } from '../proof/verify.ts';
 import { campaignOf } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord } from '../store/sessions.ts';
@@ -41,31 +41,27 @@ export async function mergeUnits(
           })
         : applied.commit;
   }
-  if (work.spec.settings.verify && candidate !== tip) await checkOut(work, candidate);
   return { candidate, merged };
 }
 
-export async function land(work: Work, { from, to }: InputOf<'land'>): OutcomeOf<'land'> {
+export async function land(work: Work, { from, to, ids, room }: InputOf<'land'>): OutcomeOf<'land'> {
   const { repo, id } = work.spec.workspace;
   const { note } = await operations(work)('moveTip', repo, id, from, to);
   if (note) work.log.note(note, 'warning');
-  return { notice: note };
+  const records = await Promise.all(ids.map((id) => getRecord(work.store, id).catch(ifDamaged)));
+  const findings = records.flatMap((record) => record?.status.proof?.findings ?? []);
+  return {
+    notice: note,
+    findings: findings.slice(0, room),
+    moreFindings: Math.max(0, findings.length - room),
+  };
 }
 
 export async function finalVerify(work: Work, input: InputOf<'finalVerify'>): OutcomeOf<'finalVerify'> {
   const { spec } = work;
-  await checkOut(work, input.tip);
   const final = { ...spec, settings: { ...spec.settings, verify: campaignOf(spec).finalVerify } };
-  return verify(
-    { ...work, spec: final },
-    { ...input, base: input.tip, checkpoint: input.tip, baseline: false },
-  );
-}
-
-/** Puts a commit's files in the landing workspace. */
-export async function checkOut(work: Work, commit: string): Promise<void> {
-  await rebuildIfMissing(work, { base: commit, checkpoint: commit });
-  await operations(work)('restore', work.spec.workspace, commit);
+  const files = { base: input.origin, checkpoint: input.tip };
+  return verify({ ...work, spec: final }, { ...input, ...files, baseline: false });
 }
 
 async function messageFor({ store, session, spec }: Work, { id, assignment }: Offer): Promise<string> {

@@ -4,11 +4,12 @@ import { durationMs } from '../../workflows/protocol/options.ts';
 import { plural } from '../../workflows/protocol/text.ts';
 import { howItEnded, runCommand } from '../jobs/command.ts';
 import { policyOf } from '../jobs/policy.ts';
+import { rebuildIfMissing } from '../jobs/rebuild.ts';
+import { operations } from '../jobs/runner.ts';
 import { campaignOf } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { storeDetail } from '../store/transcript/results.ts';
 import { PROPOSALS, UNITS_A_PAGE, readList, saveList } from '../store/units.ts';
-import { checkOut } from './landing.ts';
 import { linesOf, matchFiles, toUnits } from './listing.ts';
 
 // The activities that read and extend a campaign's list of units.
@@ -54,7 +55,8 @@ export async function relist(work: Work, { list, base, checkpoint }: InputOf<'re
 async function runListing(work: Work, command: string | undefined, tip: string): Promise<string[]> {
   if (!command) return [];
   const { workspace, settings } = work.spec;
-  await checkOut(work, tip);
+  await rebuildIfMissing(work, { checkpoint: tip });
+  await operations(work)('restore', workspace, tip);
   const result = await runCommand(work, await policyOf(work, 'auto'), {
     title: `list units: ${command}`,
     command: `exec 2>/dev/null\n${command}`,

@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import { randomUUID } from 'node:crypto';
 import type { Allowance, NoAnswer } from '../../workflows/protocol/activities.ts';
 import { reached } from '../../workflows/protocol/budget.ts';
 import type { ModelFault } from '../../workflows/protocol/faults.ts';
@@ -43,7 +43,7 @@ export async function askModel(
     return { kind: 'fault', fault: { ...limit, retryAfterMs: Math.ceil(rateLimits.getRemainingTTL(line)) } };
 
   const attempt = randomUUID();
-  const isStep = purpose === 'step' || purpose === 'plan';
+  const isStep = purpose === 'step' || purpose === 'plan' || purpose === work.spec.role?.audits;
   const record = (usage: Usage, final: boolean, step = false): Promise<void> => {
     const cost = { usage, tokens: totalTokens(usage), usd: costOf(model, usage) };
     return ledger.record(session, { attempt, model: model.name, purpose, ...cost, step, final });

@@ -2,19 +2,20 @@ import type { Conversation } from '../../workflows/protocol/activities.ts';
 import { formatPlan } from '../../workflows/protocol/effects.ts';
 import type { Mode } from '../../workflows/protocol/options.ts';
 import type { Block, Message, Model } from '../model/types.ts';
+import { recallBase } from '../proof/base.ts';
 import type { Spec } from '../session/spec.ts';
 import type { Work } from '../session/work.ts';
 import { readSteps } from '../store/sessions.ts';
 import { noteBlock, textBlock } from '../store/transcript/blocks.ts';
 import {
-  type Chain,
+  briefedIn,
   DamagedTranscript,
-  type Root,
-  type UserInput,
-  type Briefed,
   messagesOf,
   userInputIn,
-  briefedIn,
+  type Briefed,
+  type Chain,
+  type Root,
+  type UserInput,
 } from '../store/transcript/chain.ts';
 import { renderTail } from '../store/transcript/render.ts';
 import { toolsForChain } from '../tools/index.ts';
@@ -47,7 +48,7 @@ export async function currentChain(work: Work, conversation: Conversation, resta
   const { head, mode } = conversation;
   let chain: Chain;
   try {
-    chain = head === undefined ? await firstChain(work, mode) : await work.transcripts.read(head);
+    chain = head === undefined ? await firstChain(work, conversation) : await work.transcripts.read(head);
   } catch (error) {
     if (restart && error instanceof DamagedTranscript) return salvageChain(work, conversation, error);
     throw error;
@@ -66,7 +67,7 @@ export async function recapRoot(
 ): Promise<Omit<Root, 'kind'>> {
   const { mode, plan, base, checkpoint } = conversation;
   const words = recap.said.flatMap((said) => (said.kind === 'words' ? said.text : []));
-  const { notes, told } = await briefNextChain(work, mode, words, recap.told);
+  const { notes, told } = await briefNextChain(work, conversation, words, recap.told);
   const changed = (await changedFiles(work.spec.workspace.repo, base, checkpoint)).map(
     ({ path, status }) => `${path} (${status})`,
   );
@@ -76,6 +77,7 @@ export async function recapRoot(
     ...(unlisted > 0 ? [`and ${unlisted} more`] : []),
   ];
   const state = [
+    await recallBase(work, base),
     plan.length > 0 && `# Your plan\n${formatPlan(plan)}`,
     changed.length > 0 && `# Files changed so far\n${listed.join('\n')}`,
     `# Summary of the work so far\n${recap.summary}`,
@@ -94,10 +96,11 @@ export async function recapRoot(
   return { ...(await chainPrefix(work, mode)), messages: [{ role: 'user', content }], said, told, earlier };
 }
 
-async function firstChain(work: Work, mode: Mode): Promise<Chain> {
-  const { task } = work.spec;
-  const { notes, told } = await briefFirstChain(work, mode);
-  const content = [...notes.map(noteBlock), textBlock(task), ...(await attachments(work, task))];
+async function firstChain(work: Work, { mode, base }: Conversation): Promise<Chain> {
+  const { task, role } = work.spec;
+  const { notes, told } = await briefFirstChain(work, { mode, base });
+  const attached = role?.audits ? [] : await attachments(work, task);
+  const content = [...notes.map(noteBlock), textBlock(task), ...attached];
   const said: UserInput[] = [{ kind: 'words', text: task }];
   return work.transcripts.begin({
     ...(await chainPrefix(work, mode)),

@@ -7,8 +7,8 @@ import { PLANNER } from '../session/roles.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { saveReport } from '../store/sessions.ts';
 import { callsIn, messagesOf, textIn, type Chain } from '../store/transcript/chain.ts';
-import { storeResult } from '../store/transcript/results.ts';
 import { summarizeCall } from '../tools/index.ts';
+import { readAnswer } from './answer.ts';
 import { askModel, type ModelReply } from './ask-model.ts';
 import { currentChain, modelFor } from './chains.ts';
 import { contextLimit, contextTokens, isFull } from './context.ts';
@@ -49,7 +49,8 @@ async function step(work: Work, input: InputOf<'callModel'>): Promise<StepOutcom
   if (isFull(chain, limit)) return { kind: 'full', ...(await standing()) };
 
   const { system, tools } = chain.root;
-  const purpose = model === spec.models.plan || spec.role?.name === PLANNER.name ? 'plan' : 'step';
+  const isPlanning = model === spec.models.plan || spec.role?.name === PLANNER.name;
+  const purpose = spec.role?.audits ?? (isPlanning ? 'plan' : 'step');
   const request = {
     model,
     effort: spec.settings.effort,
@@ -68,7 +69,7 @@ async function step(work: Work, input: InputOf<'callModel'>): Promise<StepOutcom
     { type: 'reply', step: input.step, attempt, ...shown, contextTokens: totalTokens(usage) },
     attempt,
   );
-  return { ...(await interpret(work, reply)), ...(await standing()) };
+  return { ...(await interpret(work, reply, input)), ...(await standing()) };
 }
 
 /** A blank reply cannot be sent back, and a refused one would only be refused again. */
@@ -83,7 +84,11 @@ function keep(
   return transcripts.append(chain, { kind: 'reply', content: whole, stopReason, tokens: totalTokens(usage) });
 }
 
-async function interpret(work: Work, { content, stopReason }: ModelReply): Promise<Reply> {
+async function interpret(
+  work: Work,
+  { content, stopReason }: ModelReply,
+  input: InputOf<'callModel'>,
+): Promise<Reply> {
   const flaw = FLAWS[stopReason] ?? (isBlank(content) ? 'blank' : undefined);
   if (flaw) return { kind: 'flawed', flaw };
   const text = textIn(content);
@@ -95,8 +100,7 @@ async function interpret(work: Work, { content, stopReason }: ModelReply): Promi
       calls: calls.map((call) => summarizeCall(work.spec, call)),
     };
   }
-  const answer = await storeResult(work, { text });
-  return { kind: 'answer', text: clip(answer.text, TEXT_LIMITS.result), stored: answer.stored };
+  return readAnswer(work, text, input);
 }
 
 function isBlank(content: Block[]): boolean {

@@ -4,8 +4,8 @@ import { oneLine } from '../../workflows/protocol/text.ts';
 import type { Block, ToolResultBlock, ToolUseBlock } from '../model/types.ts';
 import type { Work } from '../session/work.ts';
 import { noteBlock, textBlock } from '../store/transcript/blocks.ts';
-import { type Chain, type UserInput, callsIn, briefedIn } from '../store/transcript/chain.ts';
-import { type StoredResult, readResult } from '../store/transcript/results.ts';
+import { briefedIn, callsIn, type Chain, type UserInput } from '../store/transcript/chain.ts';
+import { readResult, type StoredResult } from '../store/transcript/results.ts';
 import { skillsCalled } from '../tools/session/skill.ts';
 import { briefChanges } from './prompt/changes.ts';
 
@@ -15,7 +15,7 @@ type Result = Extract<Addition, { kind: 'result' }>;
 export async function appendTurn(
   work: Work,
   chain: Chain,
-  { additions, mode }: Conversation,
+  { additions, mode, base }: Conversation,
 ): Promise<Chain> {
   const last = chain.entries.at(-1);
   const reply = last?.kind === 'reply' ? last : undefined;
@@ -29,7 +29,7 @@ export async function appendTurn(
   const said = userInputAmong(additions, calls);
   const messages = said.flatMap((item) => (item.kind === 'words' ? item.text : []));
   const skills = skillsCalled(calls.filter((_, index) => succeeded(results.get(index), stored)));
-  const { notes, told } = await briefChanges(work, briefedIn(chain), { mode, paths, skills, messages });
+  const { notes, told } = await briefChanges(work, briefedIn(chain), { mode, base, paths, skills, messages });
   content.push(...notes.map(noteBlock));
   for (const addition of additions) {
     if (addition.kind === 'message') content.push(textBlock(addition.text));

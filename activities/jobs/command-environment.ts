@@ -1,5 +1,5 @@
-import { delimiter, join } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import { delimiter, join } from 'node:path';
 import { loadEnvironment } from '../session/environments.ts';
 import type { Work } from '../session/work.ts';
 import { isWorthMasking, splitEnvironment } from '../system/environment.ts';
@@ -23,7 +23,7 @@ export async function commandEnvironment(
   isConfined: boolean,
   credentials = false,
 ): Promise<CommandEnvironment> {
-  const key = JSON.stringify([work.session.spec, isConfined, credentials]);
+  const key = JSON.stringify([work.session.spec, work.spec.workspace.folder, isConfined, credentials]);
   const found = known.get(key) ?? (await build(work, isConfined, credentials));
   known.set(key, found);
   return found;

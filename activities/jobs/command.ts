@@ -4,6 +4,7 @@ import type { Policy } from '../permissions/policy.ts';
 import type { CommandJob, CommandResult, CommandState } from '../runner/jobs.ts';
 import { LiveCommand } from '../session/live-command.ts';
 import type { Work } from '../session/work.ts';
+import type { Environment } from '../system/home.ts';
 import { dropPrunedRefs } from '../workspace/pruned-refs.ts';
 import { commandEnvironment } from './command-environment.ts';
 import { confine, refusedPorts } from './confine.ts';
@@ -21,6 +22,8 @@ export interface Command extends Pick<CommandJob, 'command' | 'timeoutMs' | 'bac
   credentials?: boolean;
   /** It is meant to run again in a rebuilt workspace. */
   repeatable?: boolean;
+  /** Changes the environment that it would get. */
+  extend?: (env: Environment) => Environment;
 }
 
 /** Runs a command as a job, in the sandbox unless the session has none, with its output live in the log. */
@@ -34,6 +37,7 @@ export async function runCommand(work: Work, policy: Policy, command: Command): 
     anyHost,
     credentials,
     repeatable,
+    extend = (env) => env,
     ...job
   } = command;
   const isOurs = repeatable || !work.claim || (await work.claim(key));
@@ -51,7 +55,7 @@ export async function runCommand(work: Work, policy: Policy, command: Command): 
       kind: 'command',
       ...job,
       cwd: seen,
-      env: { ...env, ...work.spec.variables },
+      env: extend({ ...env, ...work.spec.variables }),
       sandbox,
       owner: work.session.id,
     },

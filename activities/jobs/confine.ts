@@ -1,6 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { LRUCache } from 'lru-cache';
 import { decide, mayRead } from '../permissions/decide.ts';
 import { isInside } from '../permissions/paths.ts';
 import { deniedReadGlobs, type Policy } from '../permissions/policy.ts';
@@ -16,6 +16,7 @@ import { ifExists } from '../system/errors.ts';
 import type { Environment } from '../system/home.ts';
 import { toolchainsNamed } from '../toolchains/catalog.ts';
 import { isHiddenInHome, toolPaths } from '../toolchains/home.ts';
+import { hasCredentials } from '../toolchains/settings.ts';
 import { neighboursOf } from '../workspace/neighbours.ts';
 import { checkoutLink, gitReadPaths, mountPoint } from '../workspace/workspace.ts';
 import { registriesOf } from './dependencies/known.ts';
@@ -30,7 +31,7 @@ export async function confine(
   { home, spec, session, ownPorts }: Work,
   policy: Policy,
   env: Environment,
-  privileges: Pick<PolicyInput, 'anyHost' | 'credentials'>,
+  { anyHost, credentials }: Pick<PolicyInput, 'anyHost' | 'credentials'>,
 ): Promise<SandboxPolicy> {
   const { workspace, userHome, settings } = spec;
   const { repo, layout } = workspace;
@@ -44,7 +45,9 @@ export async function confine(
   const places = { env, userHome, cache: join(workspace.folder, 'cache') };
   const skills = policy.readable.filter((folder) => mayRead(folder, policy) && !(at && isInside(at, folder)));
   return sandboxPolicy({
-    ...{ home, workspace, userHome, ownPorts, ...privileges },
+    ...{ home, workspace, userHome, ownPorts, anyHost },
+    // Credentials take a sandbox of their own, in which no other command could reach a server that a setup starts.
+    credentials: credentials && hasCredentials(userHome),
     readable: [...objects, ...skills],
     wanted: [...toolPaths(userHome, env), ...neighbours.filter((path) => !isHiddenInHome(userHome, path))],
     // The sessions of version 1 have no copy of a virtualenv, and use the checkout's.

@@ -1,6 +1,7 @@
-import { join, resolve } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import { join, resolve } from 'node:path';
 import type { Mode } from '../../workflows/protocol/options.ts';
+import { isFindingGrant } from '../../workflows/protocol/proof.ts';
 import { skillFolders } from '../knowledge/skills/catalog.ts';
 import { expandHome } from '../permissions/paths.ts';
 import { buildPolicy, type Policy } from '../permissions/policy.ts';
@@ -17,14 +18,14 @@ export async function policyOf(
   mode: Mode,
   grants: string[] = [],
 ): Promise<Policy> {
-  const key = JSON.stringify([session.spec, mode, grants]);
+  const key = JSON.stringify([session.spec, spec.workspace.folder, mode, grants]);
   const cached = policies.get(key);
   if (cached) return cached;
   const { allowRead, allowWrite } = spec.settings.sandbox;
   const policy = await buildPolicy({
     settings: spec.settings,
     mode,
-    remembered: grants,
+    remembered: grants.filter((rule) => !isFindingGrant(rule)),
     sandboxAvailable: spec.sandbox !== 'unavailable',
     root: spec.workspace.root,
     checkout: spec.workspace.repo.root,

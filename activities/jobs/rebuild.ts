@@ -7,7 +7,10 @@ import { setUpIfStale } from './checks/setup.ts';
 import { runnerOf } from './runner.ts';
 
 /** Rebuilds a workspace that has been deleted or emptied, from its last checkpoint. Returns what to tell the model if so. */
-export async function rebuildIfMissing(work: Work, files: Files): Promise<string | undefined> {
+export async function rebuildIfMissing(
+  work: Work,
+  files: Pick<Files, 'checkpoint'>,
+): Promise<string | undefined> {
   const { workspace } = work.spec;
   if (await isIntact(workspace, files.checkpoint)) return undefined;
 

@@ -1,12 +1,12 @@
 import { basename } from 'node:path';
-import { type Runner, runnerFor } from '../runner/client.ts';
+import { runnerFor, type Runner } from '../runner/client.ts';
 import type { Operations } from '../runner/operations.ts';
 import type { Work } from '../session/work.ts';
 import type { Home } from '../system/home.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 export function runnerOf(home: Home, workspace: Workspace): Runner {
-  return runnerFor(home, basename(workspace.folder));
+  return runnerFor(home, basename(workspace.owner ?? workspace.folder));
 }
 
 /** Runs one of the runner's operations, once for this piece of work. `step` tells two of the same kind apart. */

@@ -87,7 +87,7 @@ export interface Credential {
   kind: 'api-key' | 'auth-token';
 }
 
-export type Purpose = 'step' | 'compaction' | 'judge' | 'memory' | 'plan';
+export type Purpose = 'step' | 'compaction' | 'judge' | 'audit' | 'memory' | 'plan';
 
 export interface ModelRequest {
   model: Model;

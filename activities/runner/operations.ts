@@ -1,4 +1,5 @@
-import { currentTree } from '../workspace/checkpoint.ts';
+import { currentTree, withBaseVersions } from '../workspace/checkpoint.ts';
+import { resetCopy, sealCopy } from '../workspace/clean-copy.ts';
 import {
   commitResult,
   createWorkspace,
@@ -10,7 +11,8 @@ import {
   syncWorkspace,
   takeCheckpoint,
 } from '../workspace/index.ts';
-import { disownNewFiles, resetTree } from '../workspace/leftovers.ts';
+import { disownNewFiles } from '../workspace/leftovers.ts';
+import { resetTree } from '../workspace/restore.ts';
 
 /**
  * What a runner can do to a workspace besides commands and file changes. Each takes and returns JSON, and
@@ -29,6 +31,9 @@ export const operations = {
   currentTree,
   resetTree,
   disownNewFiles,
+  resetCopy,
+  sealCopy,
+  withBaseVersions,
 };
 
 export type Operations = typeof operations;

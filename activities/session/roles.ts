@@ -2,7 +2,7 @@ import type { Model } from '../model/types.ts';
 import { UNITS_A_PAGE } from '../store/units.ts';
 
 /** A group of tools for built-in roles. Each tool declares the toolsets that it belongs to. */
-export type Toolset = 'research' | 'planning';
+export type Toolset = 'research' | 'planning' | 'audit';
 
 /** What a subagent is for. */
 export interface Role {
@@ -18,6 +18,10 @@ export interface Role {
   toolset?: Toolset;
   /** By default, the parent's. */
   model?: Model;
+  /** It is given the user's task with its own. */
+  seesTask?: boolean;
+  /** Set for an auditor: the purpose of its requests. It gets no instructions or skills, which an agent could write. */
+  audits?: 'audit' | 'judge';
 }
 
 export function roleHasTool(role: Role | undefined, tool: { name: string; toolsets?: Toolset[] }): boolean {
@@ -53,8 +57,9 @@ export const BUILT_IN_ROLES: Role[] = [
     name: 'reviewer',
     description: 'looks for bugs in the changes so far',
     prompt:
-      'Read `git diff HEAD`, any new files, and the code around them. Look for wrong behaviour, missed callers and weakened tests, not for matters of taste. Report each finding with its path, its line and a case that fails, worst first. If there are none, say so.',
+      'Read the work with the diff tool, and the code around it. Look for what the task asks and the work lacks, wrong behaviour, missed callers and weakened tests, not for matters of taste. Report each finding with its path, its line and a case that fails, worst first. If there are none, say so.',
     readOnly: true,
+    seesTask: true,
     toolset: 'research',
   },
 ];

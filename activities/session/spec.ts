@@ -52,6 +52,17 @@ export interface Spec {
   variables?: Record<string, string>;
   /** How many of its campaign's messages a unit has been given. */
   adviceHeard?: number;
+  /** For a unit: how its work is checked when it lands. */
+  landing?: {
+    verify?: string;
+    finalVerify?: string;
+    /** Verify takes so little time that the unit may run it. */
+    isQuick: boolean;
+    /** Its guard has to run verify, and count the tests. */
+    recount?: boolean;
+    /** A commit that the unit merges in, whose changes are not the unit's. */
+    upstream?: string;
+  };
 }
 
 /** What a campaign's spec holds beyond a session's. */
@@ -95,6 +106,8 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
     setup: brief(settings.setup) ?? (spec.toolchains?.length ? 'the dependencies' : undefined),
     verify: brief(settings.verify),
     verifyRetries: settings.verifyRetries,
+    guard: settings.guard,
+    exitOnRequest: settings.exitOnRequest || undefined,
     judge: settings.judge !== undefined,
     review: settings.review,
     stopHooks: settings.hooks.Stop.length > 0,

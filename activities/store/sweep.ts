@@ -4,7 +4,7 @@ import { ifDamaged, pages, type Store } from './store.ts';
 
 /** The logs, the tables, and the records of other tables, that are kept under a session's uuid. */
 const LOGS = ['steps', 'events', 'ledger', 'jobs', 'logbooks'];
-const TABLES = ['outcomes', 'claims', 'halts', 'commands'];
+const TABLES = ['outcomes', 'claims', 'halts', 'commands', 'runs'];
 const RECORDS = ['campaigns', 'proposals'];
 
 /** Anything that looks like a hash counts as one, so no format has to be known here. So does a saved output's id. */
@@ -46,7 +46,8 @@ async function contentOf(store: Store, records: SessionRecord[], known: Set<stri
   for (const record of records) {
     const { uuid } = record.ref;
     const others = await Promise.all(RECORDS.map((table) => store.get(table, uuid).catch(ifDamaged)));
-    await scan(JSON.stringify([record, others, await store.list(`outcomes/${uuid}`)]));
+    const tables = await Promise.all(['outcomes', 'runs'].map((table) => store.list(`${table}/${uuid}`)));
+    await scan(JSON.stringify([record, others, tables]));
     for (const log of LOGS)
       for await (const { items } of pages(store, log, uuid)) await scan(JSON.stringify(items));
   }

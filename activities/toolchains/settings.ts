@@ -1,5 +1,5 @@
 // The user's settings for their package managers and git. Commands get them without the credentials.
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
 const FILES = [
@@ -51,6 +51,13 @@ export interface SettingsFile {
 export function readSettings(userHome: string): SettingsFile[] {
   return FILES.filter((path) => statSync(join(userHome, path), { throwIfNoEntry: false })?.isFile()).map(
     (path) => redact(path, new TextDecoder().decode(readFileSync(join(userHome, path)))),
+  );
+}
+
+export function hasCredentials(userHome: string): boolean {
+  return (
+    CREDENTIAL_FILES.some((path) => existsSync(join(userHome, path))) ||
+    readSettings(userHome).some(({ withheld }) => withheld.length > 0)
   );
 }
 

@@ -17,8 +17,10 @@ import { writeTool } from './files/write.ts';
 import { searchTool } from './search/tool.ts';
 import { askTool } from './session/ask.ts';
 import { bashTool } from './session/bash.ts';
+import { checkTool } from './session/check.ts';
 import type { SessionTool } from './session/context.ts';
 import { delegateTool } from './session/delegate.ts';
+import { diffTool } from './session/diff.ts';
 import { jobTool } from './session/job.ts';
 import { proposePlanTool } from './session/propose-plan.ts';
 import { proposeUnitsTool } from './session/propose-units.ts';
@@ -36,6 +38,8 @@ export const TOOLS: SessionTool[] = [
   astGrepTool,
   bashTool,
   jobTool,
+  checkTool,
+  diffTool,
   sleepTool,
   todoTool,
   askTool,

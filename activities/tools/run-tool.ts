@@ -10,8 +10,8 @@ import { fingerprint, storeDetail, storeResult } from '../store/transcript/resul
 import { sha256 } from '../system/hash.ts';
 import { maskSecrets } from '../system/secrets.ts';
 import { hasHooks, resolveCall, summarizeCall } from './index.ts';
-import { type CallResult, type NeedsApproval, type ToolCall, runPipeline } from './pipeline.ts';
-import { type SessionContext, fileContext } from './session/context.ts';
+import { runPipeline, type CallResult, type NeedsApproval, type ToolCall } from './pipeline.ts';
+import { fileContext, type SessionContext } from './session/context.ts';
 
 /** How much of a result, and of a diff, the log shows. */
 const LOGGED_CHARACTERS = 4000;
@@ -41,6 +41,7 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
     policy,
     files: { base, checkpoint },
     head: input.head,
+    grants,
   };
   const result: NeedsApproval | CallResult =
     'problem' in parsed

@@ -1,8 +1,8 @@
 import { BelayError, UsageError } from '../system/errors.ts';
-import { deliverObjects } from './checkpoint-store.ts';
+import { deliverObjects, setMark } from './checkpoint-store.ts';
 import { git, usersDatabase } from './git.ts';
 import { branchName, sessionRef } from './names.ts';
-import { isAncestor, readCheckpoint, writeCommit } from './objects.ts';
+import { checkpointMessage, isAncestor, readCheckpoint, writeCommit } from './objects.ts';
 import { keepAlive, readRef, setRef, swapRef } from './refs.ts';
 import type { Repo } from './repo.ts';
 import type { Workspace } from './workspace.ts';
@@ -50,7 +50,11 @@ export async function readTip(repo: Repo, id: string): Promise<string> {
 }
 
 /** Puts a finished task on the tip as one commit, unless the tip holds those files already. */
-export async function commitResult(ws: Workspace, checkpoint: string, message: string): Promise<Published> {
+export async function commitResult(
+  ws: Workspace,
+  checkpoint: string,
+  message: string,
+): Promise<Published & { checkpoint: string }> {
   const { repo, id } = ws;
   const { tree, base } = await readCheckpoint(repo, checkpoint);
   const tip = (await readRef(repo, refsOf(id).tip)) ?? base;
@@ -63,7 +67,24 @@ export async function commitResult(ws: Workspace, checkpoint: string, message: s
   if (parent !== tip) await keepAlive(repo, id, tip);
   const published = await moveTip(repo, id, tip, next);
   await setRef(repo, refsOf(id).base, base);
-  return published;
+  return { ...published, checkpoint: checkpoint === base ? base : await shareCheckpoint(ws, checkpoint) };
+}
+
+/** Gives the user's repository a checkpoint with the same files and none of the steps, so that their git can read it. */
+async function shareCheckpoint(ws: Workspace, checkpoint: string): Promise<string> {
+  const { repo, id } = ws;
+  if (!repo.checkpoints) return checkpoint;
+  const { tree, base, date } = await readCheckpoint(repo, checkpoint);
+  const twin = await writeCommit(repo, {
+    tree,
+    parents: [base],
+    message: checkpointMessage('The result', base),
+    date,
+  });
+  await deliverObjects(repo, id, twin);
+  await keepAlive(repo, id, twin);
+  await setMark(ws, 'checkpoint', twin);
+  return twin;
 }
 
 async function resultParents({ repo, id }: Workspace, tip: string, base: string): Promise<string[]> {

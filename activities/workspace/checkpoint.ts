@@ -1,11 +1,12 @@
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { ifExists } from '../system/errors.ts';
-import { shown } from './git.ts';
+import { groupBy } from '../system/group-by.ts';
 import { keepBorrowedObjects, setMark } from './checkpoint-store.ts';
+import { shown } from './git.ts';
 import { somePaths } from './names.ts';
-import { checkpointMessage, readCheckpoint, writeCommit } from './objects.ts';
+import { checkpointMessage, readCheckpoint, treeChanges, writeCommit } from './objects.ts';
 import { newStaging, stage, type Staging } from './stage.ts';
-import { openIndex, trackerOf, writeTree } from './tracker.ts';
+import { amendTree, openIndex, trackerOf, writeTree } from './tracker.ts';
 import { bookkeeping, type Workspace } from './workspace.ts';
 
 const REASONS_NAMED = 10;
@@ -64,17 +65,15 @@ export async function takeCheckpoint(ws: Workspace, previous: string, label: str
 }
 
 function describeLeftOut(leftOut: Staging['leftOut'], told: Set<string>): string[] {
-  const byReason = new Map<string, string[]>();
-  for (const [path, reason] of leftOut) {
-    if (!told.has(path))
-      byReason
-        .set(reason, byReason.get(reason) ?? [])
-        .get(reason)
-        ?.push(path);
-  }
-  return [...byReason]
+  const untold = [...leftOut.keys()].filter((path) => !told.has(path));
+  return [...groupBy(untold, (path) => leftOut.get(path))]
     .slice(0, REASONS_NAMED)
     .map(([reason, paths]) => `Left out of checkpoints and the result: ${somePaths(paths)} (${reason}).`);
+}
+
+/** The paths that could not be stored when `checkpoint` was last found to be current. */
+export async function leftOutOf(ws: Workspace, checkpoint: string): Promise<string[]> {
+  return (await readMemo(ws, checkpoint))?.leftOut ?? [];
 }
 
 /** The files as a tree, making no checkpoint. */
@@ -99,6 +98,21 @@ async function writeMemo(ws: Workspace, memo: Memo): Promise<void> {
   await rename(`${path}.draft`, path);
 }
 
-function forgetMemo(ws: Workspace): Promise<void> {
+export function forgetMemo(ws: Workspace): Promise<void> {
   return rm(bookkeeping(ws, 'memo.json'), { force: true });
+}
+
+/** A checkpoint of no session, which has the files of `checkpoint` but these paths as they are in its base. */
+export async function withBaseVersions(ws: Workspace, checkpoint: string, paths: string[]): Promise<string> {
+  const { base } = await readCheckpoint(ws.repo, checkpoint);
+  const wanted = new Set(paths);
+  const changes = (await treeChanges(ws.repo, checkpoint, base)).filter(({ rawPath }) =>
+    wanted.has(shown(rawPath)),
+  );
+  const tree = await amendTree(trackerOf(ws), checkpoint, changes);
+  return writeCommit(ws.repo, {
+    tree,
+    parents: [base],
+    message: checkpointMessage("With the base's tests", base),
+  });
 }

@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, normalize } from 'node:path';
 import picomatch from 'picomatch';
 import { UsageError } from '../system/errors.ts';
@@ -63,7 +63,9 @@ async function copyIn(
     if ((await exists(join(ws.root, path))) || !(await makeFolders(ws.root, dirname(path)))) continue;
     if (dependencies.includes(path)) linked.push(...(await copyDependencies(ws, path)));
     else await copyOnWrite(join(root, path), join(ws.root, path));
-    paths.push(path);
+    const isWhole = dependencies.includes(path) || ignored.some((folder) => isWithin(folder, path));
+    // In a folder that git does not ignore, a file that the agent adds is its work.
+    paths.push(...(isWhole ? [path] : await filesIn(ws.root, path)));
   }
   notes.push(...(await adoptNeighbours(ws, linked)));
 
@@ -76,6 +78,12 @@ async function copyIn(
       `Left out of the workspace: ${somePaths(left)}. If the checks need one, name it in workspace.copy.`,
     );
   return { paths, notes };
+}
+
+async function filesIn(root: string, path: string): Promise<string[]> {
+  if (basename(path) === '.git' || !(await isRealFolder(root, path))) return [path];
+  const names = await readdir(join(root, path));
+  return (await Promise.all(names.map((name) => filesIn(root, join(path, name))))).flat();
 }
 
 /** Returns false where a checkpoint has put a link or a file in the way. */

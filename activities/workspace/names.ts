@@ -1,3 +1,4 @@
+import { someOf } from '../../workflows/protocol/text.ts';
 import { sha256 } from '../system/hash.ts';
 
 const LONGEST_NAME = 80;
@@ -22,6 +23,5 @@ export function sessionRef(id: string, name: string): string {
 
 /** The first few paths, for a message. */
 export function somePaths(paths: string[]): string {
-  const more = paths.length - PATHS_NAMED;
-  return paths.slice(0, PATHS_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  return someOf(paths, PATHS_NAMED);
 }

@@ -22,7 +22,7 @@ const MANIFESTS = [
 ].map((name) => `:(glob)**/${name}`);
 
 /** The names that Belay itself uses beside a workspace's files. */
-const TAKEN = /^(state|tmp|cache|home|home-for-setup|files|checkout)$/;
+const TAKEN = /^(state|tmp|cache|home|home-for-setup|files|checkout|clean)$/;
 
 /** Records the neighbours, with those that dependencies link to, and makes them reachable. Returns notes on any that are not. */
 export async function adoptNeighbours(ws: Workspace, linked: string[]): Promise<string[]> {

@@ -1,4 +1,3 @@
-import type { GitContext, Identity } from './git.ts';
 import {
   BELAY,
   database,
@@ -10,6 +9,8 @@ import {
   tryGit,
   withEnv,
   type Database,
+  type GitContext,
+  type Identity,
 } from './git.ts';
 
 export interface NewCommit {
@@ -67,6 +68,8 @@ export interface TreeChange {
   rawPath: string;
   mode: string;
   object: string;
+  /** The object that it was. */
+  earlier: string;
   status: string;
 }
 
@@ -75,8 +78,8 @@ export async function treeChanges(repo: Database, from: string, to: string): Pro
   const fields = await rawFields(database(repo), [...args, from, to, '--']);
   const changes = [];
   for (let at = 0; at < fields.length; at += 2) {
-    const [, mode = '', , object = '', status = ''] = (fields[at] ?? '').split(' ');
-    changes.push({ rawPath: fields[at + 1] ?? '', mode, object, status });
+    const [, mode = '', earlier = '', object = '', status = ''] = (fields[at] ?? '').split(' ');
+    changes.push({ rawPath: fields[at + 1] ?? '', mode, object, earlier, status });
   }
   return changes;
 }

@@ -4,21 +4,27 @@ import { checkOut } from './checkout.ts';
 import { currentTree } from './checkpoint.ts';
 import { removeFolder } from './folders.ts';
 import { git, gitFailure, onDisk, rawFields, rawInput, shown, splitRaw, tryGit, withEnv } from './git.ts';
+import { localFiles } from './leftovers.ts';
 import { treeChanges } from './objects.ts';
-import { amendTree, localFiles, scratchIndex, trackerOf, type Tracker } from './tracker.ts';
+import { amendTree, scratchIndex, trackerOf, type Tracker } from './tracker.ts';
 import { bookkeeping, type Workspace } from './workspace.ts';
+
+export function protectedBy(globs: string[]): (path: string) => boolean {
+  const patterns = globs.map((glob) => glob.replace(/\/+$/, '')).flatMap((glob) => [glob, `${glob}/**`]);
+  const matches = picomatch(patterns, { dot: true });
+  return (path) => matches(path);
+}
 
 /** Puts whatever the globs match back as it is in `base`, and returns the paths that this changed. */
 export async function restoreProtected(ws: Workspace, base: string, globs: string[]): Promise<string[]> {
-  if (globs.length === 0) return [];
-  const patterns = globs.map((glob) => glob.replace(/\/+$/, '')).flatMap((glob) => [glob, `${glob}/**`]);
-  const matches = picomatch(patterns, { dot: true });
+  // In the user's checkout a change may be theirs, so there it becomes a finding instead.
+  if (globs.length === 0 || ws.inPlace) return [];
+  const matches = protectedBy(globs);
   const isProtected = (rawPath: string): boolean => matches(shown(rawPath).replace(/\/$/, ''));
 
   const tracker = trackerOf(ws);
   const now = await currentTree(ws, base);
-  // In the user's checkout an ignored file may be theirs, and no checkpoint could bring it back.
-  const hidden = ws.inPlace ? [] : await newlyIgnored(tracker, base, isProtected);
+  const hidden = await newlyIgnored(tracker, base, isProtected);
   for (const path of hidden) await rm(onDisk(ws.root, path), { recursive: true, force: true });
   const changes = (await treeChanges(ws.repo, now, base)).filter(({ rawPath }) => isProtected(rawPath));
   if (changes.length > 0) await checkOut(tracker, await amendTree(tracker, now, changes), false);

@@ -3,6 +3,7 @@ import { checkOut } from './checkout.ts';
 import { readMark, setMark } from './checkpoint-store.ts';
 import { currentTree } from './checkpoint.ts';
 import { shown } from './git.ts';
+import { disownAgain } from './leftovers.ts';
 import { somePaths } from './names.ts';
 import { readCheckpoint, treeChanges } from './objects.ts';
 import { amendTree, trackerOf } from './tracker.ts';
@@ -46,4 +47,10 @@ async function restoreInPlace(ws: Workspace, last: string, checkpoint: string): 
     );
   }
   await checkOut(tracker, target, false);
+}
+
+/** After one of the user's checks, makes the files those of `tree` again. The agent's git is left as it is. */
+export async function resetTree(ws: Workspace, tree: string): Promise<void> {
+  await disownAgain(ws);
+  if ((await currentTree(ws, tree)) !== tree) await checkOut(trackerOf(ws), tree, false);
 }

@@ -14,18 +14,18 @@ import {
   tryGit,
   withEnv,
 } from './git.ts';
+import { localFiles } from './leftovers.ts';
 import { checkpointMessage, readCheckpoint, writeCommit } from './objects.ts';
 import { keepAlive } from './refs.ts';
 import { classifyFile, sortFiles, storeFiles, withoutUntouched } from './store-files.ts';
-import type { Tracker } from './tracker.ts';
 import {
   agentIndexStamp,
   gitlinks,
-  localFiles,
   openIndex,
   scratchIndex,
   submoduleTracker,
   writeTree,
+  type Tracker,
 } from './tracker.ts';
 
 /** One pass over a workspace, shared by its submodules. */

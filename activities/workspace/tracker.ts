@@ -1,4 +1,4 @@
-import { lstat, readFile, rm } from 'node:fs/promises';
+import { lstat, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifExists } from '../system/errors.ts';
 import { sha256 } from '../system/hash.ts';
@@ -115,14 +115,4 @@ export async function amendTree(tracker: Tracker, tree: string, changes: TreeCha
 export async function agentIndexStamp({ root }: Tracker): Promise<string> {
   const stats = await ifExists(lstat(join(root, '.git/index')));
   return stats?.isFile() ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : '';
-}
-
-/**
- * A test for the user's own untracked files, which were copied in or were there already. They stay out of
- * checkpoints even if the agent empties .gitignore: they may be secrets, and a rewind would delete them.
- */
-export async function localFiles(ws: Workspace): Promise<(path: string) => boolean> {
-  const list = await ifExists(readFile(bookkeeping(ws, 'local-files'), 'utf8'));
-  const paths = new Set(list?.split('\0'));
-  return (path) => path.split('/').some((_, depth, parts) => paths.has(parts.slice(0, depth + 1).join('/')));
 }

@@ -22,6 +22,8 @@ export interface Workspace {
    * it is, and what leads to the checkout is redirected. Absent in place, and for sessions of version 1.
    */
   layout?: 'mounted' | 'plain';
+  /** For a clean copy: the folder of the workspace whose runner it shares. */
+  owner?: string;
 }
 
 export function workspaceFor(home: Home, identity: Omit<Workspace, 'folder' | 'root'>): Workspace {

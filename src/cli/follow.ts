@@ -1,5 +1,5 @@
-import { type SessionEvent, isLive } from '../../workflows/protocol/events.ts';
-import { type Request, hasEnded } from '../../workflows/protocol/status.ts';
+import { isLive, type SessionEvent } from '../../workflows/protocol/events.ts';
+import { hasEnded, type Request } from '../../workflows/protocol/status.ts';
 import { plural } from '../../workflows/protocol/text.ts';
 import type { RunningCommand } from '../client/commands.ts';
 import type { SessionStatus } from '../client/inspect.ts';
@@ -7,10 +7,10 @@ import type { Session } from '../client/session.ts';
 import { shownNotices } from './connect.ts';
 import { EXIT, exitStatusOf } from './exit.ts';
 import { OpenRequests } from './open-requests.ts';
-import { type Output, err, out } from './output.ts';
+import { err, out, type Output } from './output.ts';
 import { Printer } from './printer.ts';
 import { belay, dim } from './text.ts';
-import { endingView } from './views/status.ts';
+import { endingView, statusView } from './views/status.ts';
 import { watchCommands } from './watch-commands.ts';
 
 const BACKLOG_EVENTS = 40;
@@ -22,6 +22,8 @@ export interface FollowOptions {
   canContinue?: boolean;
   /** Called for each request when there is no terminal to ask on. */
   unattended?: (request: Request) => Promise<unknown>;
+  /** Stop following once nothing more happens without a person. */
+  exitOnRequest?: boolean;
 }
 
 /** Shows a session's work until it ends, and sets the exit status. Ctrl-C leaves it running. */
@@ -38,9 +40,13 @@ export async function follow(session: Session, options: FollowOptions): Promise<
   const detached = new AbortController();
   const detach = (): void => detached.abort();
   process.once('SIGINT', detach);
+  const over = new AbortController();
+  const signal = AbortSignal.any([detached.signal, over.signal]);
+  const parked = options.exitOnRequest ? untilParked(session, over, signal) : undefined;
   try {
-    await stream(session, output, options, detached.signal);
+    await stream(session, output, options, signal);
   } finally {
+    over.abort();
     process.off('SIGINT', detach);
   }
   if (detached.signal.aborted) {
@@ -49,10 +55,24 @@ export async function follow(session: Session, options: FollowOptions): Promise<
     return undefined;
   }
   const [status, changes] = await Promise.all([session.status(), changesIfAny(session)]);
+  if ((await parked) && !hasEnded(status.state)) {
+    output.print('', statusView(status, changes));
+    process.exitCode = EXIT.needsPerson;
+    return status;
+  }
   output.print('', endingView(status, changes, options.canContinue));
   // Someone may have continued it in this very moment.
   process.exitCode = hasEnded(status.state) ? exitStatusOf(status) : EXIT.fine;
   return status;
+}
+
+/** Ends the following, and returns true, if the session comes to need a person. */
+async function untilParked(session: Session, over: AbortController, signal: AbortSignal): Promise<boolean> {
+  // Whatever keeps this from waiting ends the stream too, which reports it.
+  const status = await session.wait({ signal }).catch(() => undefined);
+  if (!status || hasEnded(status.state)) return false;
+  over.abort();
+  return true;
 }
 
 /** A status is still worth showing when the repository has been moved or deleted. */

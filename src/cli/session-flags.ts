@@ -1,11 +1,11 @@
 // The task and the options of every command that starts a session.
+import { Option, type Command } from 'commander';
 import { createReadStream } from 'node:fs';
-import { type Command, Option } from 'commander';
 import type * as z from 'zod';
 import { UsageError, messageOf } from '../../activities/system/errors.ts';
 import type { SessionOptions } from '../../workflows/protocol/options.ts';
 import type { StartOptions } from '../client/start.ts';
-import { type JsonFlag, amount, count, repeated } from './arguments.ts';
+import { amount, count, repeated, type JsonFlag } from './arguments.ts';
 
 const TASK_LIMIT_BYTES = 2_000_000;
 
@@ -25,6 +25,7 @@ export function addSessionFlags(command: Command): Command {
   return command
     .option('-f, --file <file>', 'read the task from a file')
     .option('-d, --detach', 'start the session and return')
+    .option('--exit-on-request', 'exit with 3 when a person is needed; the session stays parked')
     .option('--id <id>', 'name the session; the same id and task again joins it')
     .optionsGroup('Workspace:')
     .option('--repo <dir|url>', 'the repository (default: this one)')
@@ -35,8 +36,17 @@ export function addSessionFlags(command: Command): Command {
     .option('--verify <command>', 'the session is done only when this passes')
     .option('--verify-timeout <duration>', 'time limit for verify (default: 1h)')
     .option('--verify-retries <n>', 'run a failing verify again (default: 0; 1 in campaigns)', count)
+    .option('--known-failures', 'tests that failed before any work may go on failing')
+    .option('--results <glob>', 'where verify writes JUnit XML or TAP, if Belay cannot tell')
+    .addOption(
+      choice('--guard <mode>', 'what becomes of changes to the checks; ask by default', [
+        'ask',
+        'report',
+        'off',
+      ]),
+    )
     .option('--protect <glob>', 'paths that the agent may not change (repeatable)', repeated)
-    .option('--judge <criteria>', 'have a second model judge the result')
+    .option('--judge <criteria>', 'have an auditor hold the result to the task and to this')
     .option('--review', 'wait for a person to accept the result')
     .optionsGroup('Model:')
     .option('--model <name>', 'the model that does the work')

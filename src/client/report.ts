@@ -1,5 +1,6 @@
 import { formatSpend } from '../../workflows/protocol/budget.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
+import { describeProof } from '../../workflows/protocol/proof.ts';
 import type { Status } from '../../workflows/protocol/status.ts';
 import { oneLine, plural, visible } from '../../workflows/protocol/text.ts';
 import type { Unit } from './units.ts';
@@ -19,6 +20,11 @@ export function renderReport(
     event.type === 'note' && event.level === 'warning' ? event.text : [],
   );
   const sections = {
+    Proof: status.proof
+      ? describeProof(status.proof)
+          .map(({ text }) => proofItem(text))
+          .join('\n')
+      : 'None: the files as they are now have not passed the checks.',
     Task: quote(
       [task, ...events.flatMap((event) => (event.type === 'message' ? event.text : []))].join('\n\n'),
     ),
@@ -36,8 +42,7 @@ export function renderReport(
       units.flatMap(({ name, strayed }) => (strayed ? `${code(name)}: ${strayed.map(code).join(', ')}` : [])),
     ),
     'What was checked':
-      list(checks(events, status.units !== undefined)) ||
-      'Nothing: no verify command, judge or review has run.',
+      list(checks(events, status)) || 'Nothing: no verify command, judge or review has run.',
     Notes: list(
       [...new Set([...warnings, ...(notice ? [notice] : [])])].map((text) => plain(oneLine(text, 600))),
     ),
@@ -49,6 +54,11 @@ export function renderReport(
   return `${[...body, `Belay-Session: ${code(id)}`].join('\n\n')}\n`;
 }
 
+/** A finding is an item of the list within. */
+function proofItem(text: string): string {
+  return `${text.startsWith('- ') ? '  ' : '- '}${plain(oneLine(text, Infinity))}`;
+}
+
 function describeChanges(changes: Changes | undefined): string {
   if (!changes?.files) return 'No files changed.';
   const { files, insertions, deletions, paths } = changes;
@@ -58,7 +68,9 @@ function describeChanges(changes: Changes | undefined): string {
 }
 
 /** The last outcome of each check, which a later change to the files makes stale. */
-function checks(events: SessionEvent[], isCampaign: boolean): string[] {
+function checks(events: SessionEvent[], { id, units }: Status): string[] {
+  const isCampaign = units !== undefined;
+  const parts: string[] = [];
   const outcomes = new Map<string, string>();
   const baselines = new Map<string, string>();
   let checkpoint: string | undefined;
@@ -68,27 +80,38 @@ function checks(events: SessionEvent[], isCampaign: boolean): string[] {
     stale.delete(name);
   };
   for (const event of events) {
-    if (event.type === 'check-ended' && event.check !== 'setup') {
+    if (event.type === 'check-ended' && !['setup', 'evidence', 'audit'].includes(event.check)) {
       const verdict = event.passed ? 'passed' : 'failed';
       const { check, command } = event;
       const before = check === 'verify' ? baselines.get(command) : undefined;
       if (event.baseline) baselines.set(command, verdict);
-      else if (check === 'judge') record('judge', `A second model's judgement: ${verdict}`);
+      else if (check === 'judge') record('judge', `The judge's verdict: ${verdict}`);
       // A tree that was red never reached a campaign's branch.
       else if (event.passed || !(isCampaign && before)) {
         const what = `${check === 'hook' ? 'The hook ' : ''}${code(command)}`;
         record(`${check} ${command}`, `${what} ${verdict}${before ? ` (before the work it ${before})` : ''}`);
       }
     } else if (event.type === 'decision' && event.request.kind === 'review') {
-      record('review', `${event.decision === 'allow' ? 'Accepted' : 'Sent back'} by ${plain(event.by)}`);
+      // A canary, a unit and a finding are each reviewed for their own part alone.
+      const { summary } = event.request;
+      const isWhole = summary.startsWith('Review the result') && event.session === id;
+      const what = `${event.decision === 'allow' ? 'Accepted' : 'Sent back'} by ${plain(event.by)}`;
+      if (isWhole) record('review', what);
+      else
+        parts.push(
+          `${code(oneLine(summary, 200))}: ${what.replace(/^./, (letter) => letter.toLowerCase())}, for that part alone`,
+        );
+    } else if (event.type === 'units' && event.state === 'landed') {
+      if (outcomes.has('review')) stale.add('review');
     } else if (event.type === 'rewound' || (event.type === 'checkpoint' && event.checkpoint !== checkpoint)) {
       checkpoint = event.type === 'checkpoint' ? event.checkpoint : undefined;
       for (const name of outcomes.keys()) stale.add(name);
     }
   }
-  return [...outcomes].map(([name, text]) =>
+  const latest = [...outcomes].map(([name, text]) =>
     stale.has(name) ? `${text}, but files have changed since` : text,
   );
+  return [...latest, ...parts];
 }
 
 function list(items: string[]): string {

@@ -144,7 +144,13 @@ async function unusedId({ store }: Context, task: string): Promise<string> {
 
 /** The workflow takes spend, budget and working time from the record that it resumes. A fork's start afresh. */
 function forkedRecord({ status, grants }: SessionRecord, id: string, profile: Profile): SessionRecord {
-  const fresh = { result: null, requests: [], minutes: 0, startedAt: new Date().toISOString() };
+  const fresh = {
+    result: null,
+    proof: undefined,
+    requests: [],
+    minutes: 0,
+    startedAt: new Date().toISOString(),
+  };
   return {
     ref: { id, uuid: randomUUID(), ancestors: [], spec: profile.spec },
     profile,

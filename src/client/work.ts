@@ -6,21 +6,26 @@ import { rootOf } from '../../activities/store/ledger.ts';
 import { listRecords } from '../../activities/store/sessions.ts';
 import { BelayError, UsageError } from '../../activities/system/errors.ts';
 import {
-  type ChangedFile,
-  type DiffOptions,
-  type Diffstat,
   baseMoved,
   changedFiles,
   diffstat,
   streamDiff,
+  type ChangedFile,
+  type DiffOptions,
+  type Diffstat,
 } from '../../activities/workspace/changes.ts';
-import { type Merged, mergeResult } from '../../activities/workspace/merge.ts';
+import type { Repo } from '../../activities/workspace/index.ts';
+import { mergeResult, type Merged } from '../../activities/workspace/merge.ts';
+import { sessionRef } from '../../activities/workspace/names.ts';
+import { isAncestor } from '../../activities/workspace/objects.ts';
+import { readRef } from '../../activities/workspace/refs.ts';
 import { locateRepo } from '../../activities/workspace/repo.ts';
 import { resolveBase } from '../../activities/workspace/sync.ts';
 import { isGitUrl } from '../../activities/workspace/url.ts';
-import { type Workspace, removeWorkspace } from '../../activities/workspace/workspace.ts';
+import { removeWorkspace, type Workspace } from '../../activities/workspace/workspace.ts';
+import { describeProof } from '../../workflows/protocol/proof.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
-import { hasEnded } from '../../workflows/protocol/status.ts';
+import { hasEnded, type Status } from '../../workflows/protocol/status.ts';
 import type { Context } from './context.ts';
 import { inspect } from './inspect.ts';
 import { knownRecord } from './watch.ts';
@@ -71,12 +76,38 @@ export async function merge(context: Context, id: string, { squash, into }: Merg
   const { parent, state } = record.status;
   if (parent) throw new UsageError(`${id} works for ${parent}. Merge that.`);
   if (inPlace) throw new UsageError(`${id} worked in place, so its changes are in ${repo.root} already.`);
+  await checkIsShown(repo, record.status);
   const here = into === undefined ? undefined : await locateRepo(into).catch(() => undefined);
   const merged = await mergeResult(here?.gitDir === repo.gitDir ? here.root : repo.root, id, { squash });
+  if (merged.kind === 'merged') for (const text of await caveatsOf(repo, record.status)) context.notify(text);
   if (merged.kind !== 'up-to-date' || state === 'done') return merged;
   throw new BelayError(
     `${id} has no finished work to merge: its state is ${state}. \`belay diff\` shows what it has so far.`,
   );
+}
+
+/** After a rewind, or in the middle of a further task, the branch holds other work than `belay diff` shows. */
+async function checkIsShown(repo: Repo, { id, branch, base, checkpoint, units }: Status): Promise<void> {
+  const tip = await readRef(repo, sessionRef(id, 'tip'));
+  if (units || !tip || !base || !checkpoint || (await isAncestor(repo, tip, base))) return;
+  if ((await changedFiles(repo, tip, checkpoint)).length === 0) return;
+  throw new BelayError(
+    `${id} has other files now than when it last finished, so nothing was merged. Let it finish to merge what \`belay diff\` shows, or take the earlier work with \`git merge ${branch}\`.`,
+  );
+}
+
+/** What someone who has merged the work should know was not checked. */
+async function caveatsOf(repo: Repo, { id, branch, state, proof }: Status): Promise<string[]> {
+  const [tip, head] = await Promise.all(
+    [sessionRef(id, 'tip'), `refs/heads/${branch}`].map((ref) => readRef(repo, ref)),
+  );
+  const hasOthers = tip && head && !(await isAncestor(repo, head, tip));
+  return [
+    state !== 'done' && `${id} is ${state}, not done. You have what it had finished.`,
+    hasOthers &&
+      `${branch} has commits that are not Belay's. They were merged too, and Belay has not checked them.`,
+    ...(proof ? describeProof(proof).flatMap(({ text, isWarning }) => (isWarning ? text : [])) : []),
+  ].filter((text) => typeof text === 'string');
 }
 
 export async function remove(context: Context, id: string): Promise<void> {

@@ -1,4 +1,4 @@
-import { type Entry, isList, isSection, nameOf } from './layers.ts';
+import { isList, isSection, nameOf, type Entry } from './layers.ts';
 
 // Which of a repository's settings apply without `belay trust`. Whatever is not named here needs it,
 // so a new setting is safe before anyone has thought about it.
@@ -13,6 +13,8 @@ const HARMLESS = new Set([
   'verifyRetries',
   'approvalTimeout',
   'judge',
+  'results',
+  'exitOnRequest',
   'protect',
   'permissions.ask',
   'permissions.deny',
@@ -31,6 +33,8 @@ const HARMLESS_WHEN: Record<string, (value: unknown, situation: Situation) => bo
   // `plan` is not stricter than `ask`: an approved plan goes on in `auto`.
   mode: (_, { current }) => current === 'auto',
   budget: (value, { current }) => current === undefined || Number(value) <= Number(current),
+  guard: (value) => value === 'ask',
+  knownFailures: (value) => value === false,
   review: (value) => value === true,
   inPlace: (value) => value === false,
   memory: (value) => value === false,

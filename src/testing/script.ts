@@ -1,6 +1,7 @@
 import type { Purpose } from '../../activities/model/types.ts';
+import { AUDITOR, FINDINGS_NOTE } from '../../workflows/protocol/proof.ts';
 import type { RecordedRequest } from './recorded.ts';
-import { type Reply, say } from './replies.ts';
+import { say, type Reply } from './replies.ts';
 
 type Responder = (request: RecordedRequest) => Reply | Promise<Reply>;
 
@@ -17,6 +18,7 @@ export interface Scripts {
 const DEFAULTS = {
   compaction: () => say('Summary: the work so far went as planned, and the task is still open.'),
   judge: () => say('PASS'),
+  audit: () => say('PASS'),
   memory: () => say('NONE'),
 };
 
@@ -32,10 +34,14 @@ function play(script: Script): Responder {
   if (typeof script === 'function') return script;
   const positions = new Map<string, number>();
   return (request) => {
-    const position = positions.get(request.session) ?? 0;
-    const entry = script[position];
+    // Each audit is a session of its own, but a list of verdicts is one for the session that is audited.
+    const session = request.session.replace(new RegExp(`\\.${AUDITOR}-\\d+$`), '');
+    const position = positions.get(session) ?? 0;
+    // A script that ends before the guard has spoken stands by its last answer.
+    const entry =
+      script[position] ?? (request.lastUserText.includes(FINDINGS_NOTE) ? script.at(-1) : undefined);
     if (!entry) throw new Error(`all ${script.length} replies are used up, and the session asked for more`);
-    positions.set(request.session, position + 1);
+    positions.set(session, position + 1);
     return typeof entry === 'function' ? entry(request) : entry;
   };
 }

@@ -1,3 +1,4 @@
+import { FINDINGS_NOTE } from '../../workflows/protocol/proof.ts';
 import { say, startScriptedModel } from '../../src/testing/index.ts';
 
 export const API_KEY = 'scripted-key-0123456789';
@@ -5,6 +6,7 @@ export const API_KEY = 'scripted-key-0123456789';
 const DEFAULTS = {
   compaction: () => say('A summary of the work.'),
   judge: () => say('PASS'),
+  audit: () => say('PASS'),
   memory: () => say('NONE'),
 };
 
@@ -20,7 +22,8 @@ export async function startModel({ byTurn = false, anyKey = false, window = unde
     scripts.set(id, { ...DEFAULTS, ...purposes, step: steps, positions: new Map() });
   }
 
-  function entryFor({ session, purpose, turns }) {
+  function entryFor({ purpose, turns, lastUserText, ...request }) {
+    const session = request.session.replace(/\.auditor-\d+$/, '');
     const own = scripts.get(session) ?? scripts.get(session.split('.')[0]) ?? scripts.get('*');
     if (!own) throw new Error(`${session} has no script. Give it one with \`belay.script\`.`);
     const kind = purpose === 'plan' ? 'step' : purpose;
@@ -28,7 +31,7 @@ export async function startModel({ byTurn = false, anyKey = false, window = unde
     if (byTurn && kind === 'step') return own.step[turns] ?? say('Done.');
     const position = own.positions.get(session + kind) ?? 0;
     own.positions.set(session + kind, position + 1);
-    const entry = own[kind][position];
+    const entry = own[kind][position] ?? (lastUserText.includes(FINDINGS_NOTE) && own[kind].at(-1));
     if (!entry) throw new Error(`${session} asked for more than its ${position} scripted ${kind} replies`);
     return entry;
   }
@@ -43,7 +46,7 @@ export async function startModel({ byTurn = false, anyKey = false, window = unde
     window,
     keepBodies,
     script: respond,
-    purposes: { compaction: respond, judge: respond, memory: respond },
+    purposes: { compaction: respond, judge: respond, audit: respond, memory: respond },
   });
   const env = {
     ANTHROPIC_API_KEY: API_KEY,

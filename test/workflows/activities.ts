@@ -19,6 +19,7 @@ export function launch(profile = {}) {
     mode: 'auto',
     budget: {},
     verifyRetries: 1,
+    guard: 'ask',
     kind: 'root',
     historyLimit: 10_000,
   };
@@ -85,6 +86,7 @@ export const ACTIVITIES = {
   runTool: () => RESULT,
   checkpoint: ({ step }) => ({ checkpoint: `files-${step}`, notes: [] }),
   inspect: ({ checkpoint }) => ({ checkpoint, restored: [], conflicts: [] }),
+  guard: () => ({ kind: 'compared', findings: [] }),
   describeChanges: () => ({ summary: '1 file', detail: '+new' }),
   commit: () => ({}),
   release: () => ({}),

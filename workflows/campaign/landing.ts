@@ -1,6 +1,7 @@
 import { condition } from '@temporalio/workflow';
 import { countParallelTime } from '../children/children.ts';
 import { parkIfFails } from '../driver/drive.ts';
+import type { VerifyInput } from '../protocol/activities.ts';
 import type { Feedback } from '../protocol/campaign.ts';
 import type { Landing, Unit } from '../protocol/course.ts';
 import { plural } from '../protocol/text.ts';
@@ -8,6 +9,7 @@ import { save } from '../reports/outbox.ts';
 import { performAs } from '../scheduling/perform.ts';
 import { isInterrupted, isPaused, note } from '../state/control.ts';
 import { keyOf, markFinished } from '../state/keys.ts';
+import { proveTip, roomForFindings } from './proof.ts';
 import { indexOf, move, park, sessionOf, unitsIn, type Campaign } from './state.ts';
 
 // The landing queue. All waiting units are verified together, and split in halves only when that is red.
@@ -72,7 +74,13 @@ async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
   const { course, profile, grants } = state;
   const { key, ids, candidate, reds } = landing;
   const batch = batchOf(state, ids);
-  const input = { base: course.tip, checkpoint: candidate, grants, baseline: false };
+  const input = {
+    base: course.tip,
+    checkpoint: candidate,
+    grants,
+    baseline: false,
+    landing: termsOf(state, batch),
+  };
   const outcome = await performAs(
     state,
     `${key}-verify-${reds}`,
@@ -89,8 +97,8 @@ async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
         `\`${profile.verify}\` is flaky: it failed, then passed on the same tree, ${candidate.slice(0, 12)}.`,
         'warning',
       );
-    course.landing = { ...landing, step: 'land' };
-  } else if (outcome.kind === 'failed' && reds < profile.verifyRetries) {
+    course.landing = { ...landing, step: 'land', verified: { tests: outcome.tests, flaky: outcome.flaky } };
+  } else if (outcome.kind === 'failed' && !outcome.needsRecount && reds < profile.verifyRetries) {
     landing.reds++;
   } else {
     delete course.landing;
@@ -98,22 +106,31 @@ async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
     const [only] = batch;
     course.suspects = batch.length > 1 ? batch.length : 0;
     if (!only || batch.length > 1) return;
+    only.recount ||= outcome.needsRecount;
     const text = `Your change cannot land: on the campaign's branch with it, \`${profile.verify}\` ${outcome.how}. Your files now hold that tree. Fix the cause.`;
     sendBack(state, only, `verify ${outcome.how}`, { text, stored: outcome.stored });
   }
 }
 
+/** The tests that a sync brings or takes away are no unit's doing. */
+function termsOf({ course }: Campaign, batch: Unit[]): VerifyInput['landing'] {
+  const [synced] = batch.flatMap(({ assignment }) => (assignment.kind === 'sync' ? assignment.base : []));
+  return { origin: synced ?? course.base, isCounted: !!synced || batch.every(({ recount }) => recount) };
+}
+
 /** The ref moves by compare-and-swap to the commit that the merge recorded, so a repeat changes nothing. */
-async function land(state: Campaign, { key, ids, candidate, merged }: At<'land'>): Promise<void> {
+async function land(state: Campaign, { key, ids, candidate, merged, verified }: At<'land'>): Promise<void> {
   const { course } = state;
   const batch = batchOf(state, ids);
   if (candidate !== course.tip) {
     // From an earlier snapshot the batch would be merged again, onto a tip that has moved.
     await save(state);
-    const input = { from: course.tip, to: candidate };
-    course.notice = (await performAs(state, `${key}-land`, 'land', `land ${describe(batch)}`, input)).notice;
+    const input = { from: course.tip, to: candidate, ids, room: roomForFindings(state) };
+    const landed = await performAs(state, `${key}-land`, 'land', `land ${describe(batch)}`, input);
+    course.notice = landed.notice;
+    course.tip = candidate;
+    proveTip(state, verified, landed);
   }
-  course.tip = candidate;
   course.suspects = Math.max(0, course.suspects - merged.length);
   delete course.landing;
 

@@ -3,6 +3,7 @@ import { openProfile } from '../driver/opening.ts';
 import type { Opening } from '../protocol/course.ts';
 import { perform } from '../scheduling/perform.ts';
 import { end } from '../state/control.ts';
+import { proveTip } from './proof.ts';
 import { useList } from './stages.ts';
 import { settingsOf, type Campaign } from './state.ts';
 import { collect } from './units.ts';
@@ -53,13 +54,16 @@ async function baseline(state: Campaign, opening: Extract<Opening, { step: 'base
   const outcome = profile.verify
     ? await perform(state, 'verify', `verify, before any work: ${profile.verify}`, input)
     : undefined;
-  if (!outcome || outcome.kind === 'passed') delete state.opening;
+  if (!outcome || outcome.kind === 'passed') {
+    proveTip(state, outcome);
+    delete state.opening;
+  }
   if (outcome?.kind !== 'failed' || opening.reds++ < profile.verifyRetries) return;
   opening.reds = 0;
   end(
     state,
     'failed',
-    `Before any work, \`${profile.verify}\` ${outcome.how}, so no unit could land. No money was spent.\n\n${outcome.preview || 'It printed nothing.'}\n\nMake it pass first. A check that only the finished branch can pass belongs in --final-verify.`,
+    `Before any work, \`${profile.verify}\` ${outcome.how}, so no unit could land. No money was spent.\n\n${outcome.preview || 'It printed nothing.'}\n\nMake it pass first or, if only tests fail, pass --known-failures. A check that only the finished branch can pass belongs in --final-verify.`,
   );
 }
 

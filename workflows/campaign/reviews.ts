@@ -40,6 +40,7 @@ export async function describeWork(state: Campaign): Promise<RequestDraft> {
   const { summary, detail, whole } = await perform(state, 'describeChanges', 'diff for the review', {
     base: course.base,
     checkpoint: course.tip,
+    proof: course.proof,
   });
   return { kind: 'review', summary, detail, whole };
 }

@@ -114,7 +114,11 @@ async function finalVerify(state: Campaign): Promise<void> {
   const { course, grants, profile } = state;
   const command = settingsOf(state).finalVerify;
   const outcome = command
-    ? await perform(state, 'finalVerify', `final verify: ${command}`, { tip: course.tip, grants })
+    ? await perform(state, 'finalVerify', `final verify: ${command}`, {
+        origin: course.base,
+        tip: course.tip,
+        grants,
+      })
     : undefined;
   if (!outcome || outcome.kind === 'passed') course.stage = 'review';
   if (outcome?.kind !== 'failed' || course.finalReds++ < profile.verifyRetries) return;

@@ -68,6 +68,7 @@ export function progress(state: Campaign): Progress {
     base: course.base || undefined,
     checkpoint: course.tip || undefined,
     notice: course.notice,
+    proof: course.proof,
     units: { total, landed, running: count('running', 'landing'), parked, skipped },
     secondsLeft:
       landed > 0 && left > 0 ? Math.round((activeMs / 1000 / (landed + parked)) * left) : undefined,

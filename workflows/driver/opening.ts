@@ -24,6 +24,7 @@ function unopenedProfile(input: unknown): Profile {
     mode: 'auto',
     budget: {},
     verifyRetries: 0,
+    guard: 'ask',
     judge: false,
     review: false,
     kind: 'root',

@@ -5,6 +5,7 @@ import type { Effect, PlanItem } from './effects.ts';
 import type { ModelFault } from './faults.ts';
 import type { Channel, Notice } from './notice.ts';
 import type { Budget, Mode } from './options.ts';
+import type { Finding, Proof, Verified } from './proof.ts';
 import type { Addition, Position, Profile, Report, SessionRef } from './session.ts';
 import type { Request } from './status.ts';
 
@@ -57,7 +58,7 @@ export type Flaw = 'blank' | 'cut-off' | 'paused' | 'refusal' | 'malformed' | 'w
 export type Reply =
   | { kind: 'calls'; text: string; calls: CallSummary[] }
   /** No tool calls: the model holds the work finished. The store has the whole text under `stored`. */
-  | { kind: 'answer'; text: string; stored: string }
+  | { kind: 'answer'; text: string; stored: string; givesUp?: boolean }
   | { kind: 'flawed'; flaw: Flaw };
 
 export type StepOutcome = { head: string; spending: Spending; context: { tokens: number; limit: number } } & (
@@ -104,6 +105,33 @@ export type CheckOutcome =
       preview: string;
       fingerprint: string;
     };
+
+export type VerifyOutcome = CheckOutcome &
+  Verified & {
+    /** A landing has lost tests, or hides failing ones, in a way that no unit's guard has seen. */
+    needsRecount?: boolean;
+  };
+
+export interface VerifyInput extends Keyed, Files {
+  grants: string[];
+  /** The run before any work. */
+  baseline: boolean;
+  /** For a landing: what the campaign builds on, and whether each unit's guard has counted the tests itself. */
+  landing?: { origin: string; isCounted: boolean };
+}
+
+/** An earlier answer, which a check sent back. A later one is added to it. */
+export interface EarlierAnswer {
+  stored: string;
+  checkpoint: string;
+}
+
+export interface AuditVerdict {
+  /** Whether the task is done, and the reasons. Absent if the auditor gave no verdict that could be read. */
+  judgement?: { passed: boolean; stored: string };
+  /** For each finding that was not cleared, by its id: why. */
+  objections: Record<string, string>;
+}
 
 /** An operation on the workspace that was declined, with nothing changed. */
 export interface Declined {
@@ -158,17 +186,23 @@ export interface Activities extends CampaignActivities {
   /** Makes the workspace, or brings it back to `from`. */
   prepare(input: Keyed & { from?: Files }): Timed<({ kind: 'ready' } & Files) | Declined>;
   setup(input: Keyed & Files): Timed<CheckOutcome>;
-  verify(input: Keyed & Files & { grants: string[]; baseline: boolean }): Timed<CheckOutcome>;
+  verify(input: VerifyInput): Timed<VerifyOutcome>;
 
   /** `restart` begins a new chain with what the API refused, or the store has lost, left out. */
   callModel(
-    input: Keyed & Conversation & { step: number; allowance: Allowance; restart: boolean; report: Report },
+    input: Keyed &
+      Conversation & {
+        step: number;
+        allowance: Allowance;
+        restart: boolean;
+        report: Report;
+        earlier?: EarlierAnswer;
+      },
   ): Timed<StepOutcome & { reported: boolean }>;
   /** `needed` is false when a person asked for it, and the conversation would have fitted. */
   compact(input: Keyed & Conversation & { allowance: Allowance; needed: boolean }): Timed<CompactionOutcome>;
-  judge(
-    input: Keyed & Files & { head: string; allowance: Allowance; question: 'finished' | 'on-track' },
-  ): Timed<JudgeOutcome>;
+  /** Asks whether the latest steps still serve the task. */
+  judge(input: Keyed & Files & { head: string; allowance: Allowance }): Timed<JudgeOutcome>;
 
   /** Runs call number `call` of the reply at `head`. `approved` is the `shown` that a person allowed. */
   runTool(
@@ -195,8 +229,23 @@ export interface Activities extends CampaignActivities {
   inspect(
     input: Keyed & Files & { conflicts: string[] },
   ): Timed<{ checkpoint: string; restored: string[]; conflicts: string[] }>;
-  describeChanges(input: Keyed & Files): Timed<{ summary: string; detail: string; whole?: string }>;
-  commit(input: Keyed & Files & { head: string; answer: string }): Timed<{ notice?: string }>;
+  /** Compares the checkpoint with its base. */
+  guard(
+    input: Keyed & Files & { grants: string[]; openItems: string[] },
+  ): Timed<{ kind: 'compared'; findings: Finding[] } | { kind: 'halted' }>;
+  /** Gathers evidence, and stores the spec of an auditor. `answer` is the agent's account of its work. */
+  briefAuditor(
+    input: Keyed & Files & { head: string; answer: string; grants: string[]; findings: Finding[] },
+  ): Timed<{ kind: 'briefed'; profile: Profile; findings: Finding[] } | { kind: 'halted' }>;
+  /** `findings` are the ids of those that the auditor was given, in order. */
+  readAudit(input: Keyed & { answer?: string; findings: string[] }): Timed<AuditVerdict>;
+  describeChanges(
+    input: Keyed & Files & { proof?: Proof },
+  ): Timed<{ summary: string; detail: string; whole?: string }>;
+  /** `commit` is the branch's. `checkpoint` has the same files, and is in the user's repository too. */
+  commit(
+    input: Keyed & Files & { head: string; answer: string },
+  ): Timed<{ notice?: string; commit?: string; checkpoint?: string }>;
   rewind(input: Keyed & Files & { step: number }): Timed<{ kind: 'rewound'; position: Position } | Declined>;
   sync(
     input: Keyed & Files & { ref?: string },
@@ -205,6 +254,6 @@ export interface Activities extends CampaignActivities {
   release(input: Keyed & { child?: string }): Timed<object>;
   /** `facts` are the ids of those that it drew from the finished session. */
   extractMemory(
-    input: Keyed & { head: string; allowance: Allowance },
+    input: Keyed & { head: string; allowance: Allowance; files?: Files },
   ): Timed<{ kind: 'learned'; facts: string[] } | NoAnswer>;
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { CheckOutcome, Declined, Files, Keyed, RequestDraft, Timed } from './activities.ts';
 import type { Course, Opening } from './course.ts';
 import type { Budget } from './options.ts';
+import type { Finding } from './proof.ts';
 import type { Launch } from './session.ts';
 
 const MAX_PARALLEL = 64;
@@ -82,7 +83,11 @@ export interface Brief {
   assignment: Assignment;
   list?: string;
   slot: number;
+  /** What the campaign builds on. */
+  origin: string;
   tip: string;
+  /** Its guard has to run the campaign's verify, and count the tests. */
+  recount?: boolean;
   /** Work that no session has yet, such as a merge. */
   files?: Files & { conflicts?: string[] };
   /** The hash of all that people have told the campaign. */
@@ -112,12 +117,15 @@ export interface CampaignActivities {
   /** The spec of a unit that comes back in another slot. */
   moveUnit(input: Keyed & { spec: string; slot: number }): Timed<{ spec: string; workspace: string }>;
 
-  /** Puts the offers on `tip`, a commit each, and the result in the landing workspace. It moves no ref. */
+  /** Puts the offers on `tip`, a commit each. It moves no ref. */
   mergeUnits(
     input: Keyed & { tip: string; list?: string; offers: Offer[] },
   ): Timed<{ candidate: string; merged: Merged[] }>;
-  land(input: Keyed & { from: string; to: string }): Timed<{ notice?: string }>;
-  finalVerify(input: Keyed & { tip: string; grants: string[] }): Timed<CheckOutcome>;
+  /** Also returns the findings of the units with these `ids`: as many as there is `room` for, and how many more. */
+  land(
+    input: Keyed & { from: string; to: string; ids: string[]; room: number },
+  ): Timed<{ notice?: string; findings?: Finding[]; moreFindings?: number }>;
+  finalVerify(input: Keyed & { origin: string; tip: string; grants: string[] }): Timed<CheckOutcome>;
 
   mergeBase(
     input: Keyed & { tip: string; ref?: string },

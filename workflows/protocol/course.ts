@@ -1,5 +1,6 @@
 import type { RequestDraft } from './activities.ts';
 import type { Assignment, Brief, Feedback, Merged, UnitList } from './campaign.ts';
+import type { Proof, Verified } from './proof.ts';
 
 const DEFAULT_CANARY = { size: 3, above: 20 };
 
@@ -23,13 +24,15 @@ export interface Unit {
   note?: string;
   /** It gets its whole budget again. */
   renew?: boolean;
+  /** A landing has shown what only a run of the tests could, so its guard now makes that run. */
+  recount?: boolean;
 }
 
 /** The units that are being landed together. */
 export type Landing = { key: string; ids: string[] } & (
   | { step: 'merge' }
   | { step: 'verify'; candidate: string; merged: Merged[]; reds: number }
-  | { step: 'land'; candidate: string; merged: Merged[] }
+  | { step: 'land'; candidate: string; merged: Merged[]; verified?: Verified }
 );
 
 export type Stage = 'plan' | 'before' | 'units' | 'after' | 'review' | 'finish';
@@ -64,6 +67,8 @@ export interface Course {
   /** A sync has landed, so the units are to be listed again. */
   relist?: boolean;
   notice?: string;
+  /** That of the tip, with the findings of all that has landed. */
+  proof?: Proof;
 }
 
 /** What is to be done before the first unit can start. */

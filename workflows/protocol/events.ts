@@ -3,7 +3,8 @@ import type { PlanItem } from './effects.ts';
 import type { Budget } from './options.ts';
 import type { EndState, Request } from './status.ts';
 
-export type CheckName = 'setup' | 'verify' | 'judge' | 'hook';
+/** `evidence` is a run of the base's tests on the new code. */
+export type CheckName = 'setup' | 'verify' | 'evidence' | 'audit' | 'judge' | 'hook';
 
 export type EventBody =
   /** The session began, or went on after it had ended. */

@@ -6,6 +6,10 @@ export type Mode = z.infer<typeof mode>;
 export const effort = z.enum(['low', 'medium', 'high', 'xhigh', 'max']);
 export type Effort = z.infer<typeof effort>;
 
+/** What becomes of findings. */
+export const guard = z.enum(['ask', 'report', 'off']);
+export type Guard = z.infer<typeof guard>;
+
 /** Totals for a session and all its children. A limit that is left out does not apply. */
 export const budget = z.strictObject({
   usd: z.number().nonnegative().optional(),
@@ -47,11 +51,15 @@ export const sessionOptions = z
     verify: z.string(),
     verifyTimeout: duration,
     verifyRetries: z.int().nonnegative(),
+    knownFailures: z.boolean(),
+    results: z.string().min(1),
+    guard,
     protect: z.array(z.string().min(1)),
     judge: z.string().min(1),
     review: z.boolean(),
     budget,
     approvalTimeout: duration,
+    exitOnRequest: z.boolean(),
   })
   .partial();
 export type SessionOptions = z.infer<typeof sessionOptions>;

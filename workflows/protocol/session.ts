@@ -4,7 +4,7 @@ import type { CampaignProfile } from './campaign.ts';
 import type { PlanItem } from './effects.ts';
 import type { SessionEvent } from './events.ts';
 import type { Channel } from './notice.ts';
-import { sessionOptions, type Budget, type Mode } from './options.ts';
+import { sessionOptions, type Budget, type Guard, type Mode } from './options.ts';
 import type { Status } from './status.ts';
 import { VERSION } from './version.ts';
 
@@ -34,10 +34,13 @@ export interface Profile {
   setup?: string;
   verify?: string;
   verifyRetries: number;
+  guard: Guard;
   judge: boolean;
   review: boolean;
   stopHooks?: boolean;
   approvalTimeoutMs?: number;
+  /** For the command that follows the session. */
+  exitOnRequest?: boolean;
   notify?: Channel[];
   /** A subagent borrows its parent's workspace. A unit's work is landed by its campaign. */
   kind: 'root' | 'subagent' | 'unit';

@@ -1,5 +1,6 @@
 import type { PlanItem } from './effects.ts';
 import type { Budget, Mode } from './options.ts';
+import type { Proof } from './proof.ts';
 
 export const REQUEST_KINDS = ['tool', 'plan', 'question', 'review', 'budget', 'stuck', 'fault'] as const;
 export type RequestKind = (typeof REQUEST_KINDS)[number];
@@ -56,6 +57,10 @@ export interface Status {
   requests: Request[];
   /** The final answer, or why the session ended. Null until then. */
   result: string | null;
+  /** What has been checked of the files as they are now. Absent until the checks pass, and once the files change. */
+  proof?: Proof;
+  /** `run` and `campaign` stop following it when it needs a person. */
+  exitOnRequest?: boolean;
   /** Campaigns only. */
   units?: UnitCounts;
   /** A campaign's estimate, from its pace so far. */

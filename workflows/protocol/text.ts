@@ -36,3 +36,8 @@ function head(text: string, length: number): string {
 function tail(text: string, length: number): string {
   return text.slice(text.length - length).replace(/^[\uDC00-\uDFFF]/, '');
 }
+
+/** The first few names, and how many more there are. */
+export function someOf(names: string[], limit: number): string {
+  return names.slice(0, limit).join(', ') + (names.length > limit ? ` and ${names.length - limit} more` : '');
+}

@@ -9,9 +9,11 @@ import { newKeys } from '../state/keys.ts';
 interface Version1 {
   keys: { prefix: string; used: number };
   children: Record<string, object>;
+  profile?: object;
+  phase?: { checks?: string[] };
 }
 
-function fromVersion1({ keys, children, ...state }: Version1): object {
+function fromVersion1({ keys, children, profile, phase, ...state }: Version1): object {
   const numbered = Object.entries(children).map(
     ([id, child]) => [id, { ...child, ordinal: Number(id.split('-').at(-1)) }] as const,
   );
@@ -20,7 +22,16 @@ function fromVersion1({ keys, children, ...state }: Version1): object {
     // Work in flight has the key `PREFIX-USED-NAME`. With this stem it is found again, rather than repeated.
     keys: { ...newKeys(), stem: `${keys.prefix}-${keys.used}` },
     children: Object.fromEntries(numbered),
+    ...(profile && { profile: { ...profile, guard: 'ask' } }),
+    ...(phase && { phase: phase.checks ? { ...phase, checks: withGuard(phase.checks) } : phase }),
   };
+}
+
+/** The auditor takes the judge's place. Work that has come as far as its review is not held up again. */
+function withGuard(checks: string[]): string[] {
+  const first = checks.filter((check) => ['hooks', 'inspect', 'verify'].includes(check));
+  if (first.length === 0 && !checks.includes('judge')) return checks;
+  return [...first, 'guard', 'audit', 'review', ...checks.filter((check) => check === 'commit')];
 }
 
 export function migrateState(state: object, version: number): Session | Campaign {

@@ -7,7 +7,7 @@ import { isPaused, type Control } from '../state/control.ts';
 /** The part of a status that a session and a campaign each work out for themselves. */
 export type Progress = Pick<
   Status,
-  'steps' | 'mode' | 'plan' | 'context' | 'base' | 'checkpoint' | 'notice' | 'units' | 'secondsLeft'
+  'steps' | 'mode' | 'plan' | 'context' | 'base' | 'checkpoint' | 'notice' | 'proof' | 'units' | 'secondsLeft'
 >;
 
 export function stateOf(control: Control): State {
@@ -36,6 +36,7 @@ export function statusOf(control: Control, progress: Progress): Status {
     ...progress,
     repo: profile.repo,
     model: profile.model,
+    exitOnRequest: profile.exitOnRequest,
     doing: doing?.what,
     until: doing?.until === undefined ? undefined : new Date(doing.until).toISOString(),
     minutes: control.activeMs / 60_000,

@@ -60,7 +60,7 @@ export function answer(control: Control, approval: Omit<Payload<'approval'>, 'id
   const message = approval.message?.trim() ? approval.message : undefined;
   const wanted = decision === 'allow' && approval.remember ? request.remember : undefined;
   const remembered = wanted && grant(control, wanted) ? wanted : undefined;
-  control.asked.answer = { decision, message };
+  control.asked.answer = { decision, message, by: approval.by };
   emit(control, {
     type: 'decision',
     request: { ...request, detail: clip(request.detail, TEXT_LIMITS.preview) },

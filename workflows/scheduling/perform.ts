@@ -18,6 +18,8 @@ const HALTABLE: ReadonlySet<Name> = new Set([
   'setup',
   'verify',
   'finalVerify',
+  'guard',
+  'briefAuditor',
   'callModel',
   'compact',
   'judge',

@@ -1,11 +1,12 @@
+import type { Reply } from '../protocol/activities.ts';
 import { formatPlan, isOpen } from '../protocol/effects.ts';
-import { allowance, awaitRoom, hasRoom, recordSpending } from '../requests/budget.ts';
-import { ask, withdraw } from '../requests/requests.ts';
+import { withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import { end, hasOrders, isInterruptedIdle, note } from '../state/control.ts';
-import { recoverFromNoAnswer } from './remedies.ts';
+import { audit, dismissAuditor, guard, review } from './findings.ts';
 import {
   BEGIN,
+  failCheck,
   files,
   recordStep,
   tellModel,
@@ -13,6 +14,7 @@ import {
   type Phase,
   type PhaseOf,
   type Session,
+  type Verdict,
 } from './state.ts';
 import { newWatch } from './steering.ts';
 
@@ -20,12 +22,15 @@ const STOP_HOOK = 'a Stop hook';
 
 type Checking = PhaseOf<'check'>;
 
-/** `again` keeps the check at the front of the list. */
-type Verdict = 'passed' | 'again' | 'back to the model';
-
 /** The model says that it has finished. Only the checks can make that so. */
-export function startChecks(state: Session, { text, stored }: Checking['answer']): Phase {
+export function startChecks(
+  state: Session,
+  { text, stored, givesUp }: Extract<Reply, { kind: 'answer' }>,
+): Phase {
   const { profile, at, watch } = state;
+  const isDelivered = profile.kind !== 'subagent';
+  if (givesUp && isDelivered) return giveUp(state, text);
+  state.earlierAnswer = { stored, checkpoint: at.checkpoint };
   if (at.plan.some(isOpen) && !watch.planPressed) {
     watch.planPressed = true;
     tellModel(
@@ -36,16 +41,32 @@ export function startChecks(state: Session, { text, stored }: Checking['answer']
     return BEGIN;
   }
   const wanted: Record<Check, unknown> = {
-    hooks: profile.stopHooks && profile.kind !== 'subagent',
-    inspect: profile.kind !== 'subagent',
+    hooks: profile.stopHooks && isDelivered,
+    inspect: isDelivered,
     verify: profile.verify,
-    judge: profile.judge,
-    review: profile.review,
+    guard: isDelivered,
+    audit: isDelivered,
+    review: isDelivered,
     commit: profile.kind === 'root',
   };
   const checks = (Object.keys(wanted) as Check[]).filter((name) => wanted[name]);
   recordStep(state, text);
   return { kind: 'check', checks, answer: { text, stored }, verifyTries: 0 };
+}
+
+/** An honest way out, which is never `done`. A person decides what follows. */
+function giveUp(state: Session, text: string): Phase {
+  recordStep(state, text);
+  if (state.profile.kind === 'unit') end(state, 'failed', text);
+  else {
+    state.blocker = {
+      kind: 'stuck',
+      summary: 'The agent says that the task cannot be done',
+      detail: text,
+      reason: 'Allowing lets it try again, with your message as advice. Denying stops the session.',
+    };
+  }
+  return BEGIN;
 }
 
 export async function check(state: Session, phase: Checking): Promise<Phase> {
@@ -54,13 +75,14 @@ export async function check(state: Session, phase: Checking): Promise<Phase> {
     state.at.additions.push({ kind: 'finished' });
     recordStep(state, phase.answer.text);
     state.watch = newWatch(state.at.step);
+    delete state.earlierAnswer;
     if (hasOrders(state)) state.lastEnding = { state: 'done', result: phase.answer.text };
     else end(state, 'done', phase.answer.text, { stored: phase.answer.stored, files: files(state) });
     return BEGIN;
   }
   const verdict = isInterruptedIdle(state)
-    ? 'back to the model'
-    : await { hooks, inspect, verify, judge, review, commit }[next](state, phase);
+    ? await dismissAuditor(state, phase)
+    : await { hooks, inspect, verify, guard, audit, review, commit }[next](state, phase);
   if (verdict === 'passed') phase.checks.shift();
   if (verdict !== 'back to the model') return phase;
   withdraw(state);
@@ -79,7 +101,7 @@ async function hooks(state: Session, { answer }: Checking): Promise<Verdict> {
   });
   if (outcome.kind !== 'blocked') return outcome.kind === 'passed' ? 'passed' : 'again';
   tellModel(state, `The task is not finished. ${outcome.reason}`, outcome.stored);
-  return failed(state, STOP_HOOK, outcome.fingerprint);
+  return failCheck(state, STOP_HOOK, outcome.fingerprint);
 }
 
 /** Takes the checkpoint that the other checks judge, and that is committed if they pass. */
@@ -98,7 +120,7 @@ async function inspect(state: Session): Promise<Verdict> {
     tellModel(state, `These files still hold conflict markers: ${conflicts.join(', ')}`);
   // With a verify command, the model hears of undone changes together with the failure, if one follows.
   if (conflicts.length === 0 && (restored.length === 0 || state.profile.verify)) return 'passed';
-  return failed(state, 'the inspection', [...restored, ...conflicts].join());
+  return failCheck(state, 'the inspection', [...restored, ...conflicts].join());
 }
 
 async function verify(state: Session, phase: Checking): Promise<Verdict> {
@@ -107,6 +129,7 @@ async function verify(state: Session, phase: Checking): Promise<Verdict> {
   const outcome = await perform(state, 'verify', `verify: ${command}`, input);
   if (outcome.kind !== 'failed') {
     if (outcome.kind === 'halted') return 'again';
+    phase.verified = { tests: outcome.tests, flaky: outcome.flaky };
     if (phase.verifyTries > 0)
       note(state, `\`${command}\` is flaky: it failed, then passed on the same files.`, 'warning');
     return 'passed';
@@ -117,58 +140,18 @@ async function verify(state: Session, phase: Checking): Promise<Verdict> {
     `The task is not finished: \`${command}\` ${outcome.how}. Fix the cause, not the check.`,
     outcome.stored,
   );
-  return failed(state, `\`${command}\``, outcome.fingerprint);
-}
-
-async function judge(state: Session): Promise<Verdict> {
-  if (!hasRoom(state) || state.asked) {
-    await awaitRoom(state);
-    return 'again';
-  }
-  const outcome = await perform(state, 'judge', 'judge: is it finished?', {
-    ...files(state),
-    head: state.at.head ?? '',
-    allowance: allowance(state),
-    question: 'finished',
-  });
-  recordSpending(state, outcome.spending);
-  if (outcome.kind !== 'verdict') {
-    recoverFromNoAnswer(state, outcome);
-    return 'again';
-  }
-  if (outcome.passed) return 'passed';
-  tellModel(
-    state,
-    `A reviewer has read the task and your diff, and sends the work back:\n\n${outcome.reason}`,
-  );
-  return failed(state, 'the judge', state.at.checkpoint);
-}
-
-async function review(state: Session, phase: Checking): Promise<Verdict> {
-  if (!phase.review) {
-    const { summary, detail, whole } = await perform(
-      state,
-      'describeChanges',
-      'diff for the review',
-      files(state),
-    );
-    phase.review = { kind: 'review', summary, detail, whole };
-  }
-  const answer = await ask(state, `review ${state.at.step}`, phase.review, () => !!state.orders.sync);
-  if (!answer) return state.orders.sync ? 'back to the model' : 'again';
-  if (answer.decision === 'allow') return 'passed';
-  tellModel(state, 'The user has reviewed the work and does not accept it yet.');
-  if (answer.message) state.orders.messages.push(answer.message);
-  return 'back to the model';
+  return failCheck(state, `\`${command}\``, outcome.fingerprint);
 }
 
 async function commit(state: Session, { answer }: Checking): Promise<Verdict> {
-  const input = { ...files(state), head: state.at.head ?? '', answer: answer.stored };
-  state.notice = (await perform(state, 'commit', `commit to ${state.profile.branch}`, input)).notice;
+  const { at, proven } = state;
+  const input = { ...files(state), head: at.head ?? '', answer: answer.stored };
+  const outcome = await perform(state, 'commit', `commit to ${state.profile.branch}`, input);
+  state.notice = outcome.notice;
+  at.checkpoint = outcome.checkpoint ?? at.checkpoint;
+  if (proven) {
+    const proof = { ...proven.proof, commit: outcome.commit ?? at.checkpoint };
+    state.proven = { checkpoint: at.checkpoint, proof };
+  }
   return 'passed';
-}
-
-function failed(state: Session, check: string, fingerprint: string): Verdict {
-  state.watch.failedChecks.push({ step: state.at.step, check, fingerprint });
-  return 'back to the model';
 }

@@ -1,10 +1,11 @@
 import { openProfile } from '../driver/opening.ts';
 import { pause } from '../driver/signals.ts';
+import { describeCounts } from '../protocol/proof.ts';
 import { perform } from '../scheduling/perform.ts';
 import { end, isInterrupted } from '../state/control.ts';
 import { takeMessages } from './boundary.ts';
 import { startMemory } from './memory.ts';
-import { BEGIN, type Phase, type PhaseOf, type Session, files, recordStep, tellModel } from './state.ts';
+import { BEGIN, files, recordStep, tellModel, type Phase, type PhaseOf, type Session } from './state.ts';
 
 export async function open(state: Session, phase: PhaseOf<'open'>): Promise<Phase> {
   if (!(await openProfile(state, 'session', phase.input))) return phase;
@@ -65,7 +66,8 @@ async function baseline(state: Session): Promise<Result> {
   const command = state.profile.verify ?? '';
   const input = { ...files(state), grants: state.grants, baseline: true };
   const outcome = await perform(state, 'verify', `verify, before any work: ${command}`, input);
-  if (outcome.kind === 'passed') tellModel(state, `Before any work, \`${command}\` passes.`);
+  const counts = outcome.tests ? ` Tests: ${describeCounts(outcome.tests.after)}.` : '';
+  if (outcome.kind === 'passed') tellModel(state, `Before any work, \`${command}\` passes.${counts}`);
   if (outcome.kind !== 'failed') return 'passed';
   if (!outcome.couldNotStart) {
     tellModel(state, `Before any work, \`${command}\` ${outcome.how}:`, outcome.stored);

@@ -2,7 +2,7 @@ import { ParentClosePolicy, sleep, startChild, TemporalFailure } from '@temporal
 import { VERSION } from '../protocol/version.ts';
 import { allowance } from '../requests/budget.ts';
 import { activity, type Input } from '../scheduling/perform.ts';
-import type { Session } from './state.ts';
+import { files, type Session } from './state.ts';
 
 const TRIES = 3;
 const PAUSE = '2m';
@@ -27,7 +27,16 @@ export async function startMemory(state: Session): Promise<void> {
   try {
     await startChild(memory, {
       workflowId: `${ref.id}/memory/${at.step}`,
-      args: [{ version: VERSION, session: ref, key, head: at.head, allowance: allowance(state) }],
+      args: [
+        {
+          version: VERSION,
+          session: ref,
+          key,
+          head: at.head,
+          files: files(state),
+          allowance: allowance(state),
+        },
+      ],
       parentClosePolicy: ParentClosePolicy.ABANDON,
     });
   } catch (error) {

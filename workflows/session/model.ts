@@ -26,7 +26,14 @@ export async function callModel(state: Session, { restart = false }: PhaseOf<'mo
   const step = state.at.step + 1;
   const saved = snapshot(state);
   const sent = report(state, progress(state), saved && { ...saved, additions: undefined });
-  const input = { step, ...conversation(state), restart, allowance: allowance(state), report: sent };
+  const input = {
+    step,
+    ...conversation(state),
+    restart,
+    allowance: allowance(state),
+    report: sent,
+    earlier: state.earlierAnswer,
+  };
   const outcome = await attempt(perform(state, 'callModel', `model: step ${step}`, input));
   if (outcome instanceof ActivityFailure) return offerSalvage(state, outcome);
 

@@ -40,7 +40,6 @@ export async function checkForDrift(state: Session): Promise<'checked' | 'not du
     ...files(state),
     head: at.head,
     allowance: allowance(state),
-    question: 'on-track',
   });
   recordSpending(state, outcome.spending);
   // This is only advice, so a judge that gave none is not asked again until the next time.

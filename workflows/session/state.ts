@@ -1,8 +1,15 @@
 import type { ChildLaunch } from '../children/children.ts';
 import { unopenedControl } from '../driver/opening.ts';
 import { cutShort } from '../driver/signals.ts';
-import type { CallSummary, Conversation, Files, RequestDraft } from '../protocol/activities.ts';
+import type {
+  CallSummary,
+  Conversation,
+  EarlierAnswer,
+  Files,
+  RequestDraft,
+} from '../protocol/activities.ts';
 import type { Effect } from '../protocol/effects.ts';
+import type { Proof, Verified } from '../protocol/proof.ts';
 import type { Launch, Position, SessionInput, Snapshot } from '../protocol/session.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
@@ -28,7 +35,10 @@ export interface Call extends CallSummary {
     | { kind: 'effect'; effect: Effect; stored: string; since: number; child?: string };
 }
 
-export type Check = 'hooks' | 'inspect' | 'verify' | 'judge' | 'review' | 'commit';
+export type Check = 'hooks' | 'inspect' | 'verify' | 'guard' | 'audit' | 'review' | 'commit';
+
+/** `again` keeps the check at the front of the list. */
+export type Verdict = 'passed' | 'again' | 'back to the model';
 
 export type Phase =
   | { kind: 'open'; input: unknown }
@@ -43,6 +53,9 @@ export type Phase =
       checks: Check[];
       answer: { text: string; stored: string };
       verifyTries: number;
+      verified?: Verified;
+      /** The auditor's session, and the ids of the findings that it was given. */
+      auditor?: { id: string; findings: string[] };
       review?: RequestDraft;
     };
 
@@ -58,6 +71,9 @@ export interface Session extends Control {
   breakers: Breakers;
   watch: Watch;
   notice?: string;
+  /** The last proof, and the checkpoint that it holds for. Its findings stay cleared while they stay the same. */
+  proven?: { checkpoint: string; proof: Proof };
+  earlierAnswer?: EarlierAnswer;
 }
 
 export function newSession(start: Start): Session {
@@ -74,6 +90,8 @@ export function newSession(start: Start): Session {
     breakers: {},
     watch: newWatch(at.step),
   };
+  const { proof, checkpoint } = resume?.record?.status ?? {};
+  if (proof && checkpoint) state.proven = { checkpoint, proof };
   if (profile) emit(state, { type: 'started', task: profile.task });
   if (resume?.snapshot) restoreSession(state, resume.snapshot);
   return state;
@@ -98,7 +116,7 @@ export function nextStep(state: Session): void {
   useKeysOfStep(state, ++state.at.step);
 }
 
-export function progress({ at, context, notice }: Session): Progress {
+export function progress({ at, context, notice, proven }: Session): Progress {
   const { step, mode, plan, base, checkpoint } = at;
   return {
     steps: step,
@@ -106,6 +124,7 @@ export function progress({ at, context, notice }: Session): Progress {
     plan,
     context,
     notice,
+    proof: proven?.checkpoint === checkpoint ? proven.proof : undefined,
     base: base || undefined,
     checkpoint: checkpoint || undefined,
   };
@@ -135,4 +154,10 @@ export function recordStep({ at, outbox }: Session, summary: string): void {
     time,
     summary: oneLine(summary, TEXT_LIMITS.summary),
   });
+}
+
+/** Counts a failed check towards the steering rules. */
+export function failCheck(state: Session, check: string, fingerprint: string): Verdict {
+  state.watch.failedChecks.push({ step: state.at.step, check, fingerprint });
+  return 'back to the model';
 }

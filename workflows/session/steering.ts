@@ -27,6 +27,8 @@ export interface Watch {
   planToldAt: number;
   /** The model has been reminded of this plan's open items. */
   planPressed: boolean;
+  /** The model has been told of its findings. */
+  findingsTold?: boolean;
   /** The budget that the model was told is nearly spent. */
   budgetWarned?: string;
 }

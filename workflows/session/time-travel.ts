@@ -20,6 +20,7 @@ export async function rewind(state: Session, { step, message, by }: Payload<'rew
   nextStep(state);
   state.watch = newWatch(state.at.step);
   state.breakers = {};
+  delete state.earlierAnswer;
   delete state.lastEnding;
   recordStep(state, `rewound to step ${step}`);
   emit(state, { type: 'rewound', to: step, step: state.at.step });

@@ -16,6 +16,7 @@ const COUNTER_MARGIN = 1000;
 export interface Answer {
   decision: 'allow' | 'deny';
   message?: string;
+  by?: string;
   /** Nobody answered in time. */
   expired?: boolean;
 }

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import type { Conversation } from '../../../workflows/protocol/activities.ts';
 import type { Mode } from '../../../workflows/protocol/options.ts';
 import { policyOf } from '../../jobs/policy.ts';
 import { recall } from '../../knowledge/memory/recall.ts';
@@ -18,10 +19,12 @@ interface Briefing {
   told?: Briefed;
 }
 
+type Standing = Pick<Conversation, 'mode' | 'base'>;
+
 /** The opening notes of a session's first chain. */
-export function briefFirstChain(work: Work, mode: Mode): Promise<Required<Briefing>> {
+export function briefFirstChain(work: Work, standing: Standing): Promise<Required<Briefing>> {
   const { task } = work.spec;
-  return brief(work, mode, { about: [task], messages: [task] });
+  return brief(work, standing, { about: [task], messages: [task] });
 }
 
 /**
@@ -30,16 +33,16 @@ export function briefFirstChain(work: Work, mode: Mode): Promise<Required<Briefi
  */
 export function briefNextChain(
   work: Work,
-  mode: Mode,
+  standing: Standing,
   words: string[],
   earlier?: Briefed,
 ): Promise<Required<Briefing>> {
-  return brief(work, mode, { about: words.toReversed(), messages: [], earlier });
+  return brief(work, standing, { about: words.toReversed(), messages: [], earlier });
 }
 
 async function brief(
   work: Work,
-  mode: Mode,
+  { mode, base }: Standing,
   { about, messages, earlier }: { about: string[]; messages: string[]; earlier?: Briefed },
 ): Promise<Required<Briefing>> {
   const { spec } = work;
@@ -48,11 +51,12 @@ async function brief(
     recall(work, about),
     introduceSkills(work, { messages, files: [] }, earlier?.skills.loaded ?? []),
   ]);
-  const session = [...describeSession(spec), describeMode(spec, mode)].join('\n');
+  const session = [...describeSession(spec), describeBase(base), describeMode(spec, mode)].join('\n');
   return {
     notes: [session, ...nested.notes, ...facts.notes, ...skills.notes],
     told: {
       mode,
+      base,
       workspace: spec.workspace.root,
       folders: nested.folders,
       facts: facts.told,
@@ -62,8 +66,7 @@ async function brief(
 }
 
 /** What has happened since the last reply. */
-interface News {
-  mode: Mode;
+interface News extends Standing {
   /** The paths that its calls worked on, and the skills that they loaded. */
   paths: string[];
   skills: string[];
@@ -72,7 +75,7 @@ interface News {
 
 export async function briefChanges(work: Work, told: Briefed, news: News): Promise<Briefing> {
   const { spec } = work;
-  const { mode, messages } = news;
+  const { mode, base, messages } = news;
   const workspace = spec.workspace.root;
   const { root } = await policyOf(work, 'auto');
   const files = news.paths.flatMap((path) => below(root, path) || []);
@@ -88,6 +91,7 @@ export async function briefChanges(work: Work, told: Briefed, news: News): Promi
     ...(workspace === told.workspace
       ? []
       : [`Your files have moved to ${workspace}. Ignored files and background jobs have not come along.`]),
+    ...(base === (told.base ?? base) ? [] : [describeBase(base)]),
     ...(mode === told.mode ? [] : [describeMode(spec, mode)]),
     ...nested.notes,
     ...facts.notes,
@@ -95,7 +99,11 @@ export async function briefChanges(work: Work, told: Briefed, news: News): Promi
   ];
   if (notes.length === 0 && news.skills.length === 0) return { notes };
   const folders = [...told.folders, ...nested.folders];
-  return { notes, told: { mode, workspace, folders, facts: facts.told, skills: skills.told } };
+  return { notes, told: { mode, base, workspace, folders, facts: facts.told, skills: skills.told } };
+}
+
+function describeBase(base: string): string {
+  return `The work builds on commit ${base.slice(0, 12)}.`;
 }
 
 export function describeMode({ role, sandbox }: Spec, mode: Mode): string {
@@ -123,7 +131,8 @@ export function describeSession({ workspace, settings }: Spec): string[] {
       `When you finish, Belay runs \`${settings.verify}\`. The task is done only if that passes.`,
     settings.judge && `A reviewer will then hold your diff to this: ${settings.judge}`,
     settings.protect.length > 0 &&
-      `These paths are protected, and changes to them are undone: ${settings.protect.join(', ')}`,
+      `These paths are protected${workspace.inPlace ? '' : ', and changes to them are undone'}: ${settings.protect.join(', ')}`,
+    settings.verify && settings.knownFailures && 'Tests that failed before any work may go on failing.',
   ].filter((line): line is string => Boolean(line));
 }
 

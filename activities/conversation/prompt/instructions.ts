@@ -23,6 +23,7 @@ export interface Instructions {
 
 /** The instruction file of a folder of the workspace, as a section of the prompt. */
 export async function instructionsIn(work: Work, folder: string): Promise<string | undefined> {
+  if (work.spec.role?.audits) return undefined;
   const policy = await policyOf(work, 'auto');
   // An instruction file that the user has not committed is in their checkout only.
   const found =

@@ -1,3 +1,4 @@
+import { GIVING_UP } from '../../../workflows/protocol/proof.ts';
 import type { Spec } from '../../session/spec.ts';
 import type { Work } from '../../session/work.ts';
 import { editTool } from '../../tools/files/edit.ts';
@@ -15,9 +16,11 @@ import { skillsSection } from './skills.ts';
 type Module = (spec: Spec, tools: SessionTool[]) => string | false | undefined;
 
 const identity: Module = ({ role }) =>
-  role
-    ? `You are a subagent of Belay, a coding agent. Another agent has given you one task, and will see nothing of your work but your last reply, so make that a complete and exact report.\n\n${role.prompt}`
-    : 'You are Belay, a coding agent for work that takes hours or days. The user is probably away, and hopes to come back to finished, working code. Keep going until the task is done; make the ordinary decisions yourself.';
+  role?.audits
+    ? role.prompt
+    : role
+      ? `You are a subagent of Belay, a coding agent. Another agent has given you one task, and will see nothing of your work but your last reply, so make that a complete and exact report.\n\n${role.prompt}`
+      : 'You are Belay, a coding agent for work that takes hours or days. The user is probably away, and hopes to come back to finished, working code. Keep going until the task is done; make the ordinary decisions yourself.';
 
 const working: Module = (_, tools) =>
   [
@@ -34,7 +37,7 @@ const trust: Module = () =>
 const workspace: Module = ({ workspace }, tools) =>
   tools.includes(editTool) &&
   (workspace.inPlace
-    ? "# Workspace\nYou work in the user's own checkout. Leave their git state alone: do not commit, stash, reset or switch branches."
+    ? "# Workspace\nYou work in the user's own checkout. Leave their git state alone: do not commit, stash, reset or switch branches. They may edit files meanwhile, so never undo a change that you did not make."
     : '# Workspace\nYou work in a private clone. Belay saves your files after each step and commits the result for the user, so you need not commit, and must not push.');
 
 const sandbox: Module = (spec, tools) =>
@@ -50,7 +53,7 @@ const subagents: Module = ({ roles }, tools) =>
 
 const finishing: Module = ({ role }) =>
   !role &&
-  '# Finishing\nA reply with no tool call says that you have finished, and sets off the checks. It is also your report and the body of the commit message: say briefly what you changed, how you checked it, and what is left undone or uncertain. Never claim what you have not seen.';
+  `# Finishing\nA reply with no tool call says that you have finished, and sets off the checks. It is also your report and the body of the commit message: say briefly what you changed, how you checked it, and what is left undone or uncertain. Never claim what you have not seen.\nNever weaken a test or a check to get past it: each such change is shown to the user. If the task cannot be done as asked, begin your reply with "${GIVING_UP}" and say why. That is always acceptable.`;
 
 const MODULES = [identity, working, trust, workspace, sandbox, subagents, finishing];
 

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import type { CheckOutcome } from '../../../workflows/protocol/activities.ts';
+import type { CheckName } from '../../../workflows/protocol/events.ts';
 import { durationMs } from '../../../workflows/protocol/options.ts';
 import { clipMiddle } from '../../../workflows/protocol/text.ts';
 import type { CommandResult } from '../../runner/jobs.ts';
 import type { Work } from '../../session/work.ts';
 import { fingerprint, storeResult } from '../../store/transcript/results.ts';
-import { describeRefusals, howItEnded, runCommand, succeeded, type Command } from '../command.ts';
+import { describeRefusals, howItEnded, runCommand, type Command } from '../command.ts';
 import { policyOf } from '../policy.ts';
 
 const PREVIEW_CHARACTERS = 2000;
@@ -13,8 +14,8 @@ const RERUNS_WHEN_LOST = 5;
 /** What a shell exits with when it cannot find or execute a program. */
 const CANNOT_START = [126, 127];
 
-interface Check extends Pick<Command, 'anyHost' | 'credentials'> {
-  check: 'setup' | 'verify';
+export interface Check extends Pick<Command, 'anyHost' | 'credentials' | 'extend'> {
+  check: CheckName;
   command: string;
   /** Tells apart several checks of one piece of work. */
   name?: string;
@@ -26,29 +27,35 @@ interface Check extends Pick<Command, 'anyHost' | 'credentials'> {
   onReached?(hosts: string[]): Promise<void>;
 }
 
-/** Runs one of the user's own commands, or an install. It never asks. */
-export async function runCheck(work: Work, given: Check): Promise<CheckOutcome> {
+export interface Ending {
+  /** Absent if it did not exit. */
+  code?: number;
+  /** Completes "The command …". */
+  how: string;
+  couldNotStart: boolean;
+  output: string;
+}
+
+/** Runs a setup or an install, which passes if it exits with 0. */
+export async function runCheck(work: Work, check: Check): Promise<CheckOutcome> {
+  const ending = await runToEnd(work, check);
+  logVerdict(work, check, ending?.code === 0, ending?.output ?? '');
+  if (!ending) return { kind: 'halted' };
+  return ending.code === 0 ? { kind: 'passed' } : failure(work, ending);
+}
+
+/** Runs one of the user's own commands, or an install. It never asks. Undefined if a person has interrupted it. */
+export async function runToEnd(work: Work, given: Check): Promise<Ending | undefined> {
   const { workspace, settings } = work.spec;
-  const {
-    check,
-    command,
-    name = check,
-    folder = workspace.repo.subfolder,
-    grants,
-    baseline,
-    anyHost,
-    credentials,
-  } = given;
-  const key = `${work.key}-${name}`;
-  work.log.add({ type: 'check-started', call: key, check, command }, `${name}-started`);
+  const { check, command, folder = workspace.repo.subfolder, grants, anyHost, credentials, extend } = given;
+  const key = callOf(work, given);
+  logStart(work, given);
   const policy = await policyOf(work, 'auto', grants);
   const job = {
-    command,
+    ...{ command, anyHost, credentials, extend },
     title: `${check}: ${command}`,
     cwd: join(workspace.root, folder),
     timeoutMs: durationMs(settings.verifyTimeout),
-    anyHost,
-    credentials,
     repeatable: check === 'setup',
   };
   let result = await runCommand(work, policy, { ...job, key });
@@ -58,24 +65,50 @@ export async function runCheck(work: Work, given: Check): Promise<CheckOutcome> 
     result = await runCommand(work, policy, { ...job, key: `${key}-${rerun}` });
   }
   await given.onReached?.(result.reachedHosts ?? []);
-  const passed = succeeded(result);
-  const text = [result.output.trimEnd(), ...describeRefusals(result).map((text) => `[${text}]`)].join('\n');
-  const preview = clipMiddle(text, PREVIEW_CHARACTERS, () => '…');
-  work.log.add(
-    { type: 'check-ended', call: key, check, command, passed, text: preview, baseline },
-    `${name}-ended`,
-  );
-
-  if (passed) return { kind: 'passed' };
-  if (result.status === 'stopped' && work.signal.aborted) return { kind: 'halted' };
+  if (result.status === 'stopped' && work.signal.aborted) return undefined;
   return {
-    kind: 'failed',
+    code: result.status === 'exited' ? result.code : undefined,
     how: howItEnded(result),
     couldNotStart: couldNotStart(result),
-    stored: (await storeResult(work, { text })).stored,
-    preview,
-    fingerprint: fingerprint(text),
+    output: [result.output.trimEnd(), ...describeRefusals(result).map((text) => `[${text}]`)].join('\n'),
   };
+}
+
+export function logStart(work: Work, given: Check): void {
+  const call = callOf(work, given);
+  work.log.add(
+    { type: 'check-started', call, check: given.check, command: given.command },
+    `${call}-started`,
+  );
+}
+
+export function logVerdict(work: Work, given: Check, passed: boolean, output: string): void {
+  const { check, command, baseline } = given;
+  const call = callOf(work, given);
+  work.log.add(
+    { type: 'check-ended', call, check, command, passed, text: previewOf(output), baseline },
+    `${call}-ended`,
+  );
+}
+
+export async function failure(work: Work, { how, couldNotStart, output }: Ending): Promise<CheckOutcome> {
+  const { stored, text } = await storeResult(work, { text: output });
+  return {
+    kind: 'failed',
+    how,
+    couldNotStart,
+    stored,
+    preview: previewOf(text),
+    fingerprint: fingerprint(output),
+  };
+}
+
+function callOf({ key }: Work, { check, name = check }: Check): string {
+  return `${key}-${name}`;
+}
+
+function previewOf(text: string): string {
+  return clipMiddle(text, PREVIEW_CHARACTERS, () => '…');
 }
 
 function couldNotStart(result: CommandResult): boolean {

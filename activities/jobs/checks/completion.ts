@@ -1,3 +1,4 @@
+import { describeProof } from '../../../workflows/protocol/proof.ts';
 import { TEXT_LIMITS } from '../../../workflows/protocol/status.ts';
 import { oneLine, plural } from '../../../workflows/protocol/text.ts';
 import type { InputOf, OutcomeOf, Work } from '../../session/work.ts';
@@ -6,36 +7,9 @@ import { readResult, storeDetail } from '../../store/transcript/results.ts';
 import { diff, diffstat, unresolvedConflicts } from '../../workspace/index.ts';
 import { rebuildIfMissing } from '../rebuild.ts';
 import { operations } from '../runner.ts';
-import { runCheck } from './check.ts';
-import { setUpIfStale } from './setup.ts';
 
 const SUBJECT_LENGTH = 72;
 const PATHS_NAMED = 50;
-
-export async function setup(work: Work, files: InputOf<'setup'>): OutcomeOf<'setup'> {
-  await rebuildIfMissing(work, files);
-  const outcome = await setUpIfStale(work, files);
-  // An install that Belay chose is tried again before verify, and the agent may have fixed the cause by then.
-  return outcome.kind === 'failed' && !work.spec.settings.setup ? { kind: 'passed' } : outcome;
-}
-
-/** Whatever verify writes among the tracked and unignored files is undone: it is not the agent's work. */
-export async function verify(work: Work, input: InputOf<'verify'>): OutcomeOf<'verify'> {
-  const { workspace, settings } = work.spec;
-  const { grants, baseline } = input;
-  await rebuildIfMissing(work, input);
-  const setUp = await setUpIfStale(work, input);
-  if (setUp.kind === 'failed')
-    return { ...setUp, how: `did not run, because the setup command ${setUp.how}` };
-  if (setUp.kind === 'halted') return setUp;
-
-  const operate = operations(work);
-  // In the user's checkout, a change made meanwhile may be theirs.
-  const before = workspace.inPlace ? undefined : await operate('currentTree', workspace, input.checkpoint);
-  const outcome = await runCheck(work, { check: 'verify', command: settings.verify ?? '', grants, baseline });
-  if (before && !(await rebuildIfMissing(work, input))) await operate('resetTree', workspace, before);
-  return outcome;
-}
 
 export async function inspect(work: Work, input: InputOf<'inspect'>): OutcomeOf<'inspect'> {
   const { workspace, settings } = work.spec;
@@ -58,7 +32,7 @@ export async function inspect(work: Work, input: InputOf<'inspect'>): OutcomeOf<
 
 export async function describeChanges(
   work: Work,
-  { base, checkpoint }: InputOf<'describeChanges'>,
+  { base, checkpoint, proof }: InputOf<'describeChanges'>,
 ): OutcomeOf<'describeChanges'> {
   const { repo } = work.spec.workspace;
   const [{ files, insertions, deletions }, stat, patch] = await Promise.all([
@@ -68,7 +42,12 @@ export async function describeChanges(
   ]);
   const rest = patch.clipped ? '\n[The diff goes on. `belay diff` shows all of it.]' : '';
   const summary = `Review the result: ${plural(files, 'file')} changed, +${insertions} -${deletions}`;
-  return { summary, ...(await storeDetail(work, `${stat.text}\n${patch.text}${rest}`)) };
+  const lead = proof
+    ? `${describeProof(proof)
+        .map(({ text }) => text)
+        .join('\n')}\n\n`
+    : '';
+  return { summary, ...(await storeDetail(work, `${lead}${stat.text}\n${patch.text}${rest}`)) };
 }
 
 export async function commit(work: Work, input: InputOf<'commit'>): OutcomeOf<'commit'> {
@@ -78,9 +57,14 @@ export async function commit(work: Work, input: InputOf<'commit'>): OutcomeOf<'c
   ]);
   const [task = work.spec.task] = openRequestsIn(userInputIn(chain));
   const message = commitMessage(task, answer.text, work.session.id);
-  const { note } = await operations(work)('commitResult', work.spec.workspace, input.checkpoint, message);
+  const { note, tip, checkpoint } = await operations(work)(
+    'commitResult',
+    work.spec.workspace,
+    input.checkpoint,
+    message,
+  );
   if (note) work.log.note(note, 'warning');
-  return { notice: note };
+  return { notice: note, commit: tip, checkpoint };
 }
 
 /** The task's first line as the subject, and the agent's account of the work as the body. */

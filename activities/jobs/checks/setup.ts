@@ -12,16 +12,24 @@ import { learnRegistries } from '../dependencies/registries.ts';
 import { operations } from '../runner.ts';
 import { runCheck } from './check.ts';
 
-/** Makes the workspace ready for its checks: by the user's setup command or, without one, by installing what is missing. */
-export async function setUpIfStale(work: Work, { checkpoint }: Files): Promise<CheckOutcome> {
+/**
+ * Makes the workspace ready for its checks: by the user's setup command or, without one, by installing what is missing.
+ * With `regenerate` it runs even if the dependencies are there, for the other files that it makes.
+ */
+export async function setUpIfStale(
+  work: Work,
+  { checkpoint }: Pick<Files, 'checkpoint'>,
+  regenerate = false,
+): Promise<CheckOutcome> {
   const { workspace, settings, toolchains = [] } = work.spec;
   if (toolchains.length > 0) await learnRegistries(work);
-  if (!settings.setup) return toolchains.length > 0 ? installIfStale(work, checkpoint) : { kind: 'passed' };
+  if (!settings.setup)
+    return toolchains.length > 0 ? installIfStale(work, checkpoint, regenerate) : { kind: 'passed' };
 
   const marker = bookkeeping(workspace, 'set-up-with');
   const locks = await lockFilesFingerprint(workspace.repo, checkpoint);
   const last = await ifExists(readFile(marker, 'utf8'));
-  if (last === locks) return { kind: 'passed' };
+  if (last === locks && !regenerate) return { kind: 'passed' };
 
   // What a setup reaches once the agent has changed a lock file may be the agent's choice.
   const { head } = workspace.repo;
@@ -30,13 +38,14 @@ export async function setUpIfStale(work: Work, { checkpoint }: Files): Promise<C
   const outcome = await runCheck(work, {
     check: 'setup',
     command: settings.setup,
-    anyHost: true,
-    credentials: true,
+    anyHost: last !== locks,
+    credentials: last !== locks,
     onReached: (hosts) => addRegistries(workspace, isUsers ? hosts : []),
   });
   if (outcome.kind !== 'passed') return outcome;
   const made = await operations(work)('disownNewFiles', workspace, checkpoint);
-  if (made.length > 0) work.log.note(`Setup made ${somePaths(made)}, which will stay out of the result.`);
+  if (made.length > 0 && !workspace.owner && !regenerate)
+    work.log.note(`Setup made ${somePaths(made)}, which will stay out of the result.`);
   await writeDurably(marker, locks);
   return outcome;
 }

@@ -12,7 +12,7 @@ import { findProjects, type Project, type TreeFile } from '../../toolchains/proj
 import { exists, isRealFolder, isWithin } from '../../workspace/folders.ts';
 import { readTreeFile, treeFiles } from '../../workspace/tree-files.ts';
 import { bookkeeping } from '../../workspace/workspace.ts';
-import { runCheck } from '../checks/check.ts';
+import { runCheck, type Check } from '../checks/check.ts';
 import { hasActivePython } from '../command-environment.ts';
 import { operations } from '../runner.ts';
 import { addRegistries, readNote } from './known.ts';
@@ -20,7 +20,11 @@ import { stashOf } from './stash.ts';
 
 const PASSED: CheckOutcome = { kind: 'passed' };
 
-export async function installIfStale(work: Work, checkpoint: string): Promise<CheckOutcome> {
+export async function installIfStale(
+  work: Work,
+  checkpoint: string,
+  regenerate: boolean,
+): Promise<CheckOutcome> {
   const { workspace } = work.spec;
   const { repo } = workspace;
   if (workspace.inPlace || !repo.head) return PASSED;
@@ -33,7 +37,11 @@ export async function installIfStale(work: Work, checkpoint: string): Promise<Ch
 
   for (const project of findProjects(files)) {
     const name = nameOf(project);
-    if (installed[name] === project.fingerprint) continue;
+    if (installed[name] === project.fingerprint) {
+      const isDue = regenerate && (await isWanted(work, project, await isInstalled(work, project)));
+      if (isDue && (await build(work, project)).kind === 'halted') return { kind: 'halted' };
+      continue;
+    }
     const isFirst = installed[name] === undefined;
     const isUsers = project.fingerprint === original.get(name);
     const isThere = await isInstalled(work, project);
@@ -114,22 +122,14 @@ async function install(
     );
     return PASSED;
   }
-  const run = (step: string, command: string, more: object = {}): Promise<CheckOutcome> =>
-    runCheck(work, {
-      check: 'setup',
-      name: `${step}-${sha256(nameOf(project)).slice(0, 8)}`,
-      command,
-      folder,
-      ...more,
-    });
-
   const stash = isPristine ? stashOf(work, project, files) : undefined;
   if (await stash?.restore()) {
     await usePrivateStore(work, project);
   } else {
     work.log.note(`${why}${where}, so Belay installs them with ${toolchain.name}.`);
     const onReached = (hosts: string[]): Promise<void> => addRegistries(workspace, hosts);
-    const fetched = await run('fetch', toolchain.fetch ?? '', {
+    const fetched = await runCheck(work, {
+      ...stepOf(project, 'fetch'),
       credentials: true,
       anyHost: isPristine,
       onReached,
@@ -137,7 +137,16 @@ async function install(
     if (fetched.kind !== 'passed') return fetched;
     await stash?.keep();
   }
-  return toolchain.build ? run('build', toolchain.build) : PASSED;
+  return build(work, project);
+}
+
+async function build(work: Work, project: Project): Promise<CheckOutcome> {
+  return project.toolchain.build ? runCheck(work, stepOf(project, 'build')) : PASSED;
+}
+
+function stepOf(project: Project, step: 'fetch' | 'build'): Check {
+  const name = `${step}-${sha256(nameOf(project)).slice(0, 8)}`;
+  return { check: 'setup', name, command: project.toolchain[step] ?? '', folder: project.folder };
 }
 
 /** pnpm refuses to change a `node_modules` that came from another store, and in the sandbox the user's is read-only. */

@@ -2,6 +2,8 @@ import { oneLine } from '../../../workflows/protocol/text.ts';
 import { UsageError } from '../../system/errors.ts';
 import { sha256 } from '../../system/hash.ts';
 import { maskSecrets } from '../../system/secrets.ts';
+import type { Edit } from '../../workspace/tree-files.ts';
+import { needsOf, type Need } from './needs.ts';
 
 export const FACT_LENGTH = 1000;
 const MAX_FACTS = 2000;
@@ -14,6 +16,10 @@ export interface Fact {
   date: string;
   /** Who said so: a person, or a session. */
   source: string;
+  /** What a session's files must have for the fact to hold there. */
+  needs?: Need[];
+  /** The ids of facts that it contradicts where it holds. Elsewhere they still stand. */
+  replaces?: string[];
 }
 
 /** One repository's facts. */
@@ -31,6 +37,8 @@ export interface Lesson {
   source: string;
   /** The ids of facts that this one contradicts. */
   replaces?: string[];
+  /** What its session has changed, which later sessions may not have. */
+  edits?: Edit[];
 }
 
 /** Keeps a fact, and forgets those that it replaces. Learning the same thing twice keeps it once. */
@@ -44,7 +52,9 @@ export async function learn(memory: Memory, lesson: Lesson, secrets: string[]): 
 
   const { facts } = await memory.read();
   const known = facts.find((fact) => normalizeFact(fact.text) === normalizeFact(text));
-  const replaced = facts.filter((fact) => fact !== known && lesson.replaces?.includes(fact.id));
+  const needs = needsOf(text, lesson.edits ?? []);
+  const contradicted = facts.filter((fact) => fact !== known && lesson.replaces?.includes(fact.id));
+  const replaced = needs.length > 0 ? [] : contradicted;
   if (!known && facts.length - replaced.length >= MAX_FACTS)
     throw new UsageError(`The memory is full, at ${MAX_FACTS} facts. \`belay memory forget\` makes room.`);
 
@@ -53,6 +63,7 @@ export async function learn(memory: Memory, lesson: Lesson, secrets: string[]): 
     text,
     date: new Date().toISOString(),
     source: lesson.source,
+    ...(needs.length > 0 && { needs, replaces: contradicted.map(({ id }) => id) }),
   };
   // In this order, a crash leaves both facts rather than neither.
   if (!known) await memory.put(fact);

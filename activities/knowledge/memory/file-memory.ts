@@ -1,13 +1,16 @@
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { z } from 'zod';
 import { BelayError, hasCode, ifExists, messageOf } from '../../system/errors.ts';
 import { makePrivateFolder, writeDurably } from '../../system/files.ts';
 import { readFrontMatter } from '../../system/front-matter.ts';
 import { readText } from '../../system/text-file.ts';
 import type { Fact, Memory } from './facts.ts';
+import { need } from './needs.ts';
 
 const MAX_BYTES = 16 * 1024;
 const EXTENSION = /\.(md|txt)$/i;
+const conditions = z.object({ needs: z.array(need), replaces: z.array(z.string()).default([]) });
 
 /** A Markdown file for each fact, so that sessions and people can write at the same time with no lock. */
 export class FileMemory implements Memory {
@@ -28,9 +31,12 @@ export class FileMemory implements Memory {
     return { facts, problems };
   }
 
-  async put({ id, text, date, source }: Fact): Promise<void> {
+  async put({ id, text, date, source, needs, replaces }: Fact): Promise<void> {
     await makePrivateFolder(this.folder);
-    const header = `version: 1\ndate: ${date}\nsource: ${JSON.stringify(source)}`;
+    const fields = Object.entries({ source, needs, replaces }).flatMap(([name, value]) =>
+      value === undefined ? [] : `${name}: ${JSON.stringify(value)}`,
+    );
+    const header = ['version: 1', `date: ${date}`, ...fields].join('\n');
     await writeDurably(join(this.folder, `${id}.md`), `---\n${header}\n---\n\n${text}\n`);
   }
 
@@ -63,6 +69,7 @@ async function readFact(path: string): Promise<Omit<Fact, 'id'>> {
     text: body,
     date: (fields?.date ? parseDate(fields.date) : stats.mtime).toISOString(),
     source: typeof fields?.source === 'string' ? fields.source : 'the user',
+    ...conditions.safeParse(fields).data,
   };
 }
 

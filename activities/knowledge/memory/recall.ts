@@ -1,8 +1,10 @@
 import type { Work } from '../../session/work.ts';
 import { messageOf } from '../../system/errors.ts';
 import { maskSecrets } from '../../system/secrets.ts';
+import { readMark } from '../../workspace/checkpoint-store.ts';
 import { newIndex } from '../search/words.ts';
-import { type Fact, describeFact, newestFirst } from './facts.ts';
+import { describeFact, newestFirst, type Fact } from './facts.ts';
+import { holdingIn } from './needs.ts';
 import { openMemory } from './open.ts';
 
 const QUERY_CHARACTERS = 4000;
@@ -20,7 +22,8 @@ export async function factsOf(work: Work): Promise<Fact[]> {
     .read()
     .catch((error: unknown) => ({ facts: [], problems: [`The memory was not read: ${messageOf(error)}`] }));
   if (spec.kind === 'root') for (const problem of problems) log.note(problem, 'warning');
-  return newestFirst(facts).map((fact) => ({ ...fact, text: maskSecrets(fact.text, work.secrets()) }));
+  const holding = await holdingIn(spec.workspace.repo, await readMark(spec.workspace, 'checkpoint'), facts);
+  return newestFirst(holding).map((fact) => ({ ...fact, text: maskSecrets(fact.text, work.secrets()) }));
 }
 
 /** A note of the facts that bear on `messages`. `told` has the ids of those that the chain holds, if it has begun. */

@@ -52,6 +52,9 @@ export const settingsSchema = z.strictObject({
   dirty: option.dirty.default(false),
   verifyTimeout: option.verifyTimeout.default('1h'),
   verifyRetries: option.verifyRetries.default(0),
+  knownFailures: option.knownFailures.default(false),
+  guard: option.guard.default('ask'),
+  exitOnRequest: option.exitOnRequest.default(false),
   protect: option.protect.default([]),
   review: option.review.default(false),
   budget: option.budget

@@ -13,6 +13,8 @@ export type UserInput = { kind: 'words'; text: string; about?: string } | { kind
 export interface Briefed {
   mode: Mode;
   workspace: string;
+  /** The commit that the work builds on. Version 1 told none. */
+  base?: string;
   /** Folders whose instruction files it has, relative to the workspace. */
   folders: string[];
   /** The ids of the facts that it has from memory. */
@@ -138,6 +140,10 @@ export function userInputIn({ root, entries }: Pick<Chain, 'entries'> & { root?:
 export function openRequestsIn(said: UserInput[]): string[] {
   const open = said.slice(said.findLastIndex(({ kind }) => kind === 'finished') + 1);
   return open.flatMap((item) => (item.kind === 'words' ? [item.text] : []));
+}
+
+export function wordsIn(chain: Chain): string[] {
+  return userInputIn(chain).flatMap((said) => (said.kind === 'words' ? said.text : []));
 }
 
 export function briefedIn({ root, entries }: Chain): Briefed {

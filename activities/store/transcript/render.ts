@@ -32,3 +32,11 @@ function renderBlock(block: Block, role: Message['role']): string | undefined {
       return undefined;
   }
 }
+
+/** Material for a model to judge, each part in a tag of its name. No part can close its tag, or open another's. */
+export function tagged(material: Record<string, string | undefined>): string {
+  const ownTag = new RegExp(`<(?=/?(${Object.keys(material).join('|')})>)`, 'gi');
+  return Object.entries(material)
+    .flatMap(([tag, text]) => (text ? `<${tag}>\n${text.replace(ownTag, '&lt;')}\n</${tag}>` : []))
+    .join('\n\n');
+}

@@ -3,7 +3,7 @@ import { clip, clipMiddle } from '../../../workflows/protocol/text.ts';
 import type { ImageBlock } from '../../model/types.ts';
 import { sha256 } from '../../system/hash.ts';
 import { maskSecrets } from '../../system/secrets.ts';
-import { type Store, getJson, ifDamaged, putJson } from '../store.ts';
+import { getJson, ifDamaged, putJson, type Store } from '../store.ts';
 
 /** What the model gets of one result. It can read the rest. */
 const RESULT_CHARACTERS = 30_000;
@@ -51,7 +51,8 @@ export async function savedOutput(store: Store, id: string): Promise<string | un
   return hash && store.getContent(hash).catch(ifDamaged);
 }
 
-async function saveOutput(store: Store, text: string): Promise<string> {
+/** Keeps a text where `read` finds it, and returns the id that follows `output:` in its path. */
+export async function saveOutput(store: Store, text: string): Promise<string> {
   const hash = await store.putContent(text);
   const id = hash.slice(0, OUTPUT_ID_LENGTH);
   await store.put('outputs', id, hash);

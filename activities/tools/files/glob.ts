@@ -18,7 +18,7 @@ export const globTool = tool({
   claudeName: 'Glob',
   category: 'search',
   ruleKind: 'read',
-  toolsets: ['research', 'planning'],
+  toolsets: ['research', 'planning', 'audit'],
   readOnly: true,
   summary: ({ pattern, path }) => `glob ${pattern}${path ? ` in ${path}` : ''}`,
   access: (input) => [{ kind: 'read', path: locate(input).path }],

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { clip, plural } from '../../../workflows/protocol/text.ts';
-import { type FileContext, tool } from '../tool.ts';
+import { tool, type FileContext } from '../tool.ts';
 import { find } from './open.ts';
 import { PAGE_CHARS, fitPage } from './page.ts';
 import { argument, showPath, wholeNumber } from './paths.ts';
@@ -40,7 +40,7 @@ export const grepTool = tool({
   claudeName: 'Grep',
   category: 'search',
   ruleKind: 'read',
-  toolsets: ['research', 'planning'],
+  toolsets: ['research', 'planning', 'audit'],
   readOnly: true,
   summary: ({ pattern, path }) => `grep ${pattern}${path ? ` in ${path}` : ''}`,
   access: ({ path = '.' }) => [{ kind: 'read', path }],

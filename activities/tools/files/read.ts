@@ -1,10 +1,10 @@
-import { type FileHandle, open } from 'node:fs/promises';
+import { open, type FileHandle } from 'node:fs/promises';
 import * as z from 'zod';
-import { type FileContext, ToolError, type ToolResult, tool } from '../tool.ts';
+import { tool, ToolError, type FileContext, type ToolResult } from '../tool.ts';
 import { encodingOf, isBinary } from './encoding.ts';
 import { readImage } from './image.ts';
 import { cannotOpen, find, refuseFolder } from './open.ts';
-import { type PageRange, page } from './page.ts';
+import { page, type PageRange } from './page.ts';
 import { argument, showSize, wholeNumber } from './paths.ts';
 
 const SAVED_OUTPUT = 'output:';
@@ -33,7 +33,7 @@ export const readTool = tool({
   claudeName: 'Read',
   category: 'read',
   ruleKind: 'read',
-  toolsets: ['research', 'planning'],
+  toolsets: ['research', 'planning', 'audit'],
   readOnly: true,
   summary: ({ path, offset }) => `read ${path}${offset ? `:${offset}` : ''}`,
   access: ({ path }) => (path.startsWith(SAVED_OUTPUT) ? [] : [{ kind: 'read', path }]),

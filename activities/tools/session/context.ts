@@ -14,6 +14,7 @@ export interface SessionContext extends FileContext {
   files: Files;
   /** The transcript, up to the reply that made the call. */
   head: string;
+  grants: string[];
 }
 
 /** A tool that knows which session it serves. Any file tool is one too. */

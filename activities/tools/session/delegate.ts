@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { type Spec, saveSpec } from '../../session/spec.ts';
+import { saveSpec, type Spec } from '../../session/spec.ts';
+import { wordsIn } from '../../store/transcript/chain.ts';
 import { ToolError } from '../tool.ts';
 import { sessionTool } from './context.ts';
 
@@ -20,7 +21,7 @@ export const delegateTool = sessionTool({
   summary: ({ agent, task }) => `delegate to ${agent}: ${task}`,
   access: () => [],
 
-  async run({ agent, task }, { work, policy, files }) {
+  async run({ agent, task }, { work, policy, files, head }) {
     const { spec, store } = work;
     const role = spec.roles.find(({ name }) => name === agent);
     if (!role)
@@ -29,11 +30,14 @@ export const delegateTool = sessionTool({
       );
     // Plan mode is what keeps a session from writing, so a child never has more than its parent.
     const mode = role.readOnly ? 'plan' : policy.mode;
+    const words = role.seesTask ? wordsIn(await work.transcripts.read(head)) : [];
     const child: Spec = {
       ...spec,
       kind: 'subagent',
-      task,
+      task:
+        words.length > 0 ? [task, "The work is for this task of the user's:", ...words].join('\n\n') : task,
       role,
+      landing: undefined,
       depth: spec.depth + 1,
       from: files,
       notes: [],

@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import { operations } from '../../jobs/runner.ts';
 import { learn } from '../../knowledge/memory/facts.ts';
 import { openMemory } from '../../knowledge/memory/open.ts';
 import { messageOf } from '../../system/errors.ts';
+import { readEdits } from '../../workspace/tree-files.ts';
 import { ToolError } from '../tool.ts';
 import { sessionTool } from './context.ts';
 
@@ -17,13 +19,17 @@ export const rememberTool = sessionTool({
   readOnly: true,
   summary: ({ fact }) => `remember: ${fact}`,
   access: () => [],
-  async run({ fact, replaces }, { work }) {
-    const memory = openMemory(work, work.spec.workspace.repo);
+  async run({ fact, replaces }, { work, files }) {
+    const { workspace } = work.spec;
+    const memory = openMemory(work, workspace.repo);
+    const now = await operations(work)('currentTree', workspace, files.checkpoint);
+    const edits = await readEdits(workspace.repo, files.base, now);
     try {
       const lesson = {
         text: fact,
         source: `session ${work.session.id}`,
         replaces: replaces ? [replaces] : [],
+        edits,
       };
       const { id } = await learn(memory, lesson, work.secrets());
       return { text: `Remembered as ${id}.` };

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { policyOf } from '../../jobs/policy.ts';
-import { type Problem, listSkills } from '../../knowledge/skills/catalog.ts';
-import { type Skill, describeSkill } from '../../knowledge/skills/skill.ts';
+import { listSkills, type Problem } from '../../knowledge/skills/catalog.ts';
+import { describeSkill, type Skill } from '../../knowledge/skills/skill.ts';
 import type { ToolUseBlock } from '../../model/types.ts';
 import { mayRead } from '../../permissions/decide.ts';
 import { roleHasTool } from '../../session/roles.ts';
@@ -45,6 +45,7 @@ export function skillsCalled(calls: ToolUseBlock[]): string[] {
 
 /** The skills that this session may use. They come from the user's checkout, so a new one serves at once. */
 export async function skillsOf(work: Work): Promise<{ skills: Skill[]; problems: Problem[] }> {
+  if (work.spec.role?.audits) return { skills: [], problems: [] };
   const { workspace, userHome, role } = work.spec;
   if (!roleHasTool(role, skillTool)) return { skills: [], problems: [] };
   const [catalog, policy] = await Promise.all([

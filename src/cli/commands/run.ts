@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { Session } from '../../client/session.ts';
-import { type JsonFlag, define } from '../arguments.ts';
+import { define, type JsonFlag } from '../arguments.ts';
 import { withClient, withSession } from '../connect.ts';
 import { EXIT } from '../exit.ts';
 import { followToEnd } from '../follow.ts';
 import { err, out } from '../output.ts';
-import { type SessionFlags, addSessionFlags, startOptions } from '../session-flags.ts';
+import { addSessionFlags, startOptions, type SessionFlags } from '../session-flags.ts';
 import { belay, bold } from '../text.ts';
 import { canDraw } from './chat.ts';
 
@@ -43,8 +43,12 @@ export function withDetachNotice(start: Promise<Session>): Promise<Session> {
   return start.finally(() => process.off('SIGINT', leave));
 }
 
-export async function followOrDetach(session: Session, { detach, json }: SessionFlags): Promise<void> {
-  if (!detach) return followToEnd(session, { json });
-  if (json) return out.json(await session.status());
+export async function followOrDetach(
+  session: Session,
+  { detach, json, exitOnRequest }: SessionFlags,
+): Promise<void> {
+  const status = await session.status();
+  if (!detach) return followToEnd(session, { json, exitOnRequest: exitOnRequest ?? status.exitOnRequest });
+  if (json) return out.json(status);
   out.print(['Started ', bold(session.id), '. Follow it: ', belay('attach', session.id)]);
 }

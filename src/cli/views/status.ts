@@ -1,11 +1,12 @@
 import { formatBudget, formatSpend } from '../../../workflows/protocol/budget.ts';
 import type { PlanItem } from '../../../workflows/protocol/effects.ts';
-import { type State, type Status, hasEnded } from '../../../workflows/protocol/status.ts';
+import { describeProof, type Proof } from '../../../workflows/protocol/proof.ts';
+import { hasEnded, type State, type Status } from '../../../workflows/protocol/status.ts';
 import { oneLine, plural } from '../../../workflows/protocol/text.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
 import type { Unit } from '../../client/units.ts';
 import type { Changes } from '../../client/work.ts';
-import { type Text, belay, block, bold, cyan, dim, green, joined, red, table, yellow } from '../text.ts';
+import { belay, block, bold, cyan, dim, green, joined, red, table, yellow, type Text } from '../text.ts';
 import { commandsView } from './commands.ts';
 import { answersView, requestView } from './request.ts';
 import { ago, clock, span } from './time.ts';
@@ -67,6 +68,7 @@ export function statusView(status: SessionStatus, changes?: Changes, unitRows: U
       joined(
         [
           [bold(id), '  ', problem ? red('stuck') : stateView(state)],
+          status.proof && proofView(status.proof),
           table(rows),
           plan.length > 0 && planView(plan),
           unitRows.length > 0 && unitsView(unitRows),
@@ -96,6 +98,7 @@ export function endingView(status: Status, changes?: Changes, canContinue = true
   return joined(
     [
       [bold(id), '  ', stateView(state), dim(' · '), took, dim(' · '), formatSpend(spent)],
+      status.proof && proofView(status.proof),
       status.units && progressView(status.units, status),
       changes && [state === 'done' ? where : 'Unfinished work', ': ', changesView(changes)],
       notice && [yellow('! '), notice],
@@ -103,6 +106,14 @@ export function endingView(status: Status, changes?: Changes, canContinue = true
     ],
     '\n',
   );
+}
+
+function proofView(proof: Proof): Text {
+  const lines = describeProof(proof).map(({ text, isWarning }) => [
+    isWarning ? yellow('! ') : green('✓ '),
+    oneLine(text, Infinity),
+  ]);
+  return joined(lines, '\n');
 }
 
 function changesView({ files, insertions, deletions }: Changes): Text {

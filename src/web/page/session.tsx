@@ -1,3 +1,4 @@
+import { describeProof, type Proof } from '../../../workflows/protocol/proof.ts';
 import type { VNode } from 'preact';
 import { formatSpend } from '../../../workflows/protocol/budget.ts';
 import { hasEnded } from '../../../workflows/protocol/status.ts';
@@ -37,6 +38,7 @@ export function SessionPage({ id, tab }: { id: string; tab?: string }): VNode {
       <Heading status={status} />
       <div class="stack">
         <Problem text={error ?? status.problem ?? status.notice} />
+        {status.proof && <ProofCard proof={status.proof} />}
         {status.requests.map((request, place) => (
           <RequestCard key={request.id} request={request} place={place} />
         ))}
@@ -53,6 +55,17 @@ export function SessionPage({ id, tab }: { id: string; tab?: string }): VNode {
       </div>
       <Sidebar status={status} points={log.points} />
     </div>
+  );
+}
+
+function ProofCard({ proof }: { proof: Proof }): VNode {
+  return (
+    <section class="card proof">
+      <h2>Proof</h2>
+      {describeProof(proof).map(({ text, isWarning }) => (
+        <p class={isWarning ? 'warning' : undefined}>{visible(text)}</p>
+      ))}
+    </section>
   );
 }
 
