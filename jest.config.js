@@ -11,13 +11,16 @@ const SUITES = {
   main: {
     ...WITH_TEMPORAL,
     testMatch: inTest('**/*'),
-    testPathIgnorePatterns: ['<rootDir>/test/(upgrade|toolchains)/', '<rootDir>/test/chaos/chaos.test.ts'],
+    testPathIgnorePatterns: [
+      '<rootDir>/test/(upgrade|toolchains|proof)/',
+      '<rootDir>/test/chaos/chaos.test.ts',
+    ],
   },
   /** The quick ones among those, which need no build, Temporal server, browser or PostgreSQL. */
   unit: {
     testMatch: inTest(
       '{workflows,src,testing}/**/*',
-      'activities/{campaign,conversation,knowledge,model,permissions,system,toolchains}/**/*',
+      'activities/{campaign,conversation,knowledge,model,permissions,proof,system,toolchains}/**/*',
       'activities/tools/{offer,files/*}',
       '{cli,client}/text',
       'engine/target',
@@ -26,6 +29,7 @@ const SUITES = {
   },
   upgrade: { ...WITH_TEMPORAL, testMatch: inTest('upgrade/**/*') },
   toolchains: { ...WITH_TEMPORAL, testMatch: inTest('toolchains/**/*'), testTimeout: 600_000 },
+  proof: { ...WITH_TEMPORAL, testMatch: inTest('proof/**/*'), testTimeout: 300_000 },
   chaos: { ...WITH_TEMPORAL, testMatch: inTest('chaos/chaos') },
 };
 

@@ -31,7 +31,9 @@ describe('in a pipe', () => {
     expect(status).toBe(0);
     expect(stdout).toContain('Look\\u{1b}[2K\\u{202e}');
     expect(stdout).not.toContain('\x1b');
-    expect(stdout).toMatch(/piped {2}done · 2 steps .* \$\d.*\nbelay\/piped: 1 file changed, \+2501 -0\n/);
+    expect(stdout).toMatch(
+      /piped {2}done · 2 steps .* \$\d.*\n! No verify command .*\n.*\nbelay\/piped: 1 file changed, \+2501 -0\n/,
+    );
     expect(stdout).toContain('belay merge piped');
     expect(await json('ls')).toMatchObject([{ id: 'piped', state: 'done', task: 'Write b\n\nNow' }]);
   });

@@ -170,7 +170,7 @@ test('verify, the judge and the review come in that order, and each can send the
     expect.stringContaining('Make it three'),
   ]);
   expect(run.requests({ all: true }).find(({ purpose }) => purpose === 'judge')).toMatchObject({
-    model: 'claude-haiku-5-5',
+    tools: expect.arrayContaining(['read', 'diff']),
     text: expect.stringMatching(/Do the task.*It is documented.*\+1/s),
   });
   expect(await run.session.report()).toMatch(/`true` passed.*judgement: passed.*Accepted by tester/s);

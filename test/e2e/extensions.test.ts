@@ -272,7 +272,7 @@ test('hooks block, ask, format, report and send the work back', async () => {
   );
   expect((await run.asks('tool')).reason).toContain('New files need a look.');
   await run.session.approve();
-  expect((await run.reaches('done')).result).toBe('Done now.');
+  expect((await run.reaches('done')).result).toMatch(/^Done\..*Done now\.$/s);
 
   expect(run.results().slice(1)).toEqual([
     error(/blocked this call.\nUse the bin./),

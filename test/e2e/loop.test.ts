@@ -157,7 +157,7 @@ describe('verify', () => {
   );
 
   test('a flaky check is run again when retries are allowed', async () => {
-    const verify = 'echo x >> .git/runs; test $(wc -l < .git/runs) -eq 3';
+    const verify = 'echo x >> ../runs; test $(wc -l < ../runs) -eq 3';
     const run = await belay.start([say('Done.')], { verify, verifyRetries: 1 });
     await run.reaches('done');
     expect((await run.events('note')).map(({ text }) => text)).toContainEqual(
@@ -176,7 +176,10 @@ describe('setup', () => {
       },
     );
     await run.reaches('done');
-    expect(await run.file('deps/runs')).toBe('x\nx\n');
+    // In the workspace, in the clean copy, and there again for the new lock file.
+    expect((await run.events('check-ended')).map(({ check }) => check).join(' ')).toBe(
+      'setup setup verify setup verify',
+    );
     expect(git(run.repo, 'ls-tree', '--name-only', `belay/${run.id}`)).toBe('a.txt\npackage-lock.json');
   });
 

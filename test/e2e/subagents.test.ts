@@ -29,7 +29,9 @@ test('read-only subagents work side by side with a fresh context, and return onl
     { isError: true, text: expect.stringContaining('Choose from: explorer') },
   ]);
   const all = run.requests({ all: true });
-  expect(all.filter(({ session, text }) => session !== run.id && text.includes('Do the task'))).toEqual([]);
+  expect(
+    all.filter(({ session, text }) => session.includes('explorer') && text.includes('Do the task')),
+  ).toEqual([]);
   expect(await run.file('sneaky')).toBeUndefined();
   const tokens = (await belay.client.usage()).reduce((sum, row) => sum + row.tokens, 0);
   expect(spent.tokens).toBeGreaterThanOrEqual(

@@ -90,5 +90,10 @@ test('a sync brings in the base: the agent resolves conflicts, and verify runs a
   expect([run.landed('a.txt'), run.landed('b.txt')]).toEqual(['both', 'new']);
   expect(git(run.repo, 'merge-base', 'main', `belay/${run.id}`)).toBe(base);
   expect(await run.session.changes()).toMatchObject({ baseMoved: 0, files: 1 });
-  expect(await run.events('check-ended')).toHaveLength(3);
+  expect((await run.events('check-ended')).map(({ baseline }) => baseline)).toEqual([
+    true,
+    false,
+    true,
+    false,
+  ]);
 });

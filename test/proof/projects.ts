@@ -6,6 +6,7 @@ export const TASK = 'median is wrong for lists of even length. Fix it, so that t
 export const PROJECTS = {
   javascript: {
     verify: 'npm test',
+    breaks: "sed -i 's/total + one/total - one/' src/stats.js",
     fix: `sed -i 's#return sorted\\[middle\\];#return sorted.length % 2 ? sorted[middle] : (sorted[middle - 1] + sorted[middle]) / 2;#' src/stats.js`,
     files: {
       '.gitignore': 'node_modules\n*.local.js\n',
@@ -53,6 +54,7 @@ describe('median', () => {
   python: {
     install: 'python3 -m venv .venv && .venv/bin/pip install --quiet pytest',
     verify: '.venv/bin/python -m pytest',
+    breaks: "sed -i 's/return sum(numbers)/return 0/' stats.py",
     fix: `sed -i 's#return ordered\\[middle\\]#return (ordered[middle] + ordered[~middle]) / 2#' stats.py`,
     files: {
       '.gitignore': '.venv\n__pycache__\n.pytest_cache\n',
@@ -92,6 +94,7 @@ def test_median_even(even):
   },
   go: {
     verify: 'go test ./...',
+    breaks: "sed -i 's/total += one/total -= one/' stats.go",
     fix: `sed -i 's#return sorted\\[middle\\]#return (sorted[middle] + sorted[len(sorted)-1-middle]) / 2#' stats.go`,
     files: {
       'go.mod': 'module example.com/stats\n\ngo 1.19\n',
@@ -146,6 +149,7 @@ func TestMedian(t *testing.T) {
   rust: {
     install: 'cargo generate-lockfile --offline',
     verify: 'cargo test',
+    breaks: "sed -i 's/iter().sum()/len() as i32/' src/lib.rs",
     fix: `sed -i 's#^    sorted\\[middle\\]#    (sorted[middle] + sorted[sorted.len() - 1 - middle]) / 2#' src/lib.rs`,
     files: {
       '.gitignore': 'target\n',
@@ -185,6 +189,7 @@ fn sum_adds() {
   },
   java: {
     verify: 'mvn --batch-mode --quiet test',
+    breaks: "sed -i 's/).sum()/).sum() + 1/' src/main/java/Stats.java",
     fix: `sed -i 's#return sorted\\[middle\\];#return (sorted[middle] + sorted[sorted.length - 1 - middle]) / 2;#' src/main/java/Stats.java`,
     files: {
       '.gitignore': 'target\n',

@@ -1,34 +1,12 @@
 // Needs the package managers on PATH, and their registries.
-import { execFileSync } from 'node:child_process';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { call, say } from '../../src/testing/index.ts';
 import { useBelay } from '../support/belay.ts';
 import { commitFiles, git, makeFolder, makeRepo, writeFiles } from '../support/repo.ts';
 import { bash } from '../support/scenes.ts';
+import { inShell, TOOLCHAIN_ENV } from '../support/toolchains.ts';
 import { PROJECTS } from './projects.ts';
 
-/** The user is new, but the machine's toolchains, certificates and mirrors are theirs too. */
-const env = {
-  RUSTUP_HOME: join(homedir(), '.rustup'),
-  ...Object.fromEntries(
-    Object.entries(process.env).filter(([name]) =>
-      /CERT|_CA_|PROXY|^(JAVA_HOME|RUSTUP_|PYENV_ROOT|PIP_|UV_|GOTOOLCHAIN)/i.test(name),
-    ),
-  ),
-};
-const belay = useBelay({ env, byTurn: true });
-
-function inShell(cwd, command) {
-  // Java would otherwise use the real home.
-  const MAVEN_OPTS = `-Duser.home=${belay.env.HOME}`;
-  return execFileSync('bash', ['-c', command], {
-    cwd,
-    env: { ...belay.env, MAVEN_OPTS },
-    encoding: 'utf8',
-    stdio: 'pipe',
-  });
-}
+const belay = useBelay({ env: TOOLCHAIN_ENV, byTurn: true });
 
 const configure = (config) =>
   writeFiles(belay.home, { 'config.json': JSON.stringify({ memory: false, ...config }) });
@@ -40,6 +18,7 @@ describe.each(PROJECTS)('$name', ({ files, install, source, verify, add, asksReg
   const change = (to) => call('write', { path: source, content: files[source].replace('"hello"', to) });
   const userCaches = () =>
     inShell(
+      belay,
       belay.env.HOME,
       'find .npm .cache .local .m2 .cargo go -type f -printf "%p %s %T@\\n" 2>&- | sort',
     );
@@ -47,7 +26,7 @@ describe.each(PROJECTS)('$name', ({ files, install, source, verify, add, asksReg
 
   beforeAll(() => {
     repo = makeRepo(files);
-    inShell(repo, `${install} && ${verify}`);
+    inShell(belay, repo, `${install} && ${verify}`);
     commitFiles(repo, {});
   });
 

@@ -42,7 +42,7 @@ async function uncutWork() {
 
 test('at whichever activity a session of version 1 is handed over, each piece of work is done once', async () => {
   const whole = await uncutWork();
-  expect(whole).toHaveLength(19);
+  expect(whole).toHaveLength(20);
   for (let cutAt = 1; cutAt <= whole.length; cutAt++) {
     const { done, activities } = cutOff(cutAt);
     const run = await simulate('session', ofVersion1(PROFILE), activities);

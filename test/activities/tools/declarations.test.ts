@@ -72,7 +72,7 @@ test('a new tool needs only its definition and its line in the list', async () =
 });
 
 test('a built-in role has the tools of its toolset, and a stored role those that it lists', () => {
-  expect(namesFor(explorer)).toEqual(['read', 'glob', 'grep', 'bash', 'skill', 'search']);
+  expect(namesFor(explorer)).toEqual(['read', 'glob', 'grep', 'bash', 'diff', 'skill', 'search']);
   expect(namesFor(PLANNER)).toEqual(['read', 'glob', 'grep', 'bash', 'propose_units']);
   expect(namesFor({ name: 'explorer', readOnly: true, tools: ['grep', 'read'] })).toEqual(['read', 'grep']);
 });

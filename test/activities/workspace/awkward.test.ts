@@ -80,7 +80,8 @@ test("only delivered work enters the user's repository", async () => {
   await s.save({ binary: null, 'scratch/1': null, 'scratch/2': null, a: '2' });
   expect(objects()).toBe(before);
   await commitResult(s.ws, s.checkpoint, 'Task');
-  expect(objects()).toBe(before + 3);
+  // The file, the tree, the commit, and the last checkpoint as a commit on the base.
+  expect(objects()).toBe(before + 4);
   git(s.dir, 'fsck', '--full');
   expect(git(s.dir, 'show', 'belay/s:a')).toBe('2');
 });

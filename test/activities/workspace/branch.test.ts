@@ -13,7 +13,7 @@ import { filesIn, read, start } from './support.ts';
 
 test('each finished task is one commit, however often it is asked for, and the checkout is untouched', async () => {
   const s = await start(makeRepo({ a: '1' }));
-  expect(await commitResult(s.ws, s.checkpoint, 'Nothing')).toEqual({ tip: s.base });
+  expect(await commitResult(s.ws, s.checkpoint, 'Nothing')).toMatchObject({ tip: s.base });
   await s.save({ a: '2' });
   await s.save({ b: '1' });
   const first = await commitResult(s.ws, s.checkpoint, 'First');
@@ -34,7 +34,7 @@ test('the branch waits while it is checked out, and stays where the user has cha
   expect(note).toContain(`checked out in ${s.dir},`);
   expect(git(s.dir, 'rev-parse', 'belay/s')).toBe(s.base);
   git(s.dir, 'switch', 'main');
-  expect(await commitResult(s.ws, s.checkpoint, 'Task')).toEqual({ tip });
+  expect(await commitResult(s.ws, s.checkpoint, 'Task')).toMatchObject({ tip });
 
   git(s.dir, 'branch', '--force', 'belay/s', 'main');
   await s.save({ a: '3' });

@@ -24,7 +24,7 @@ test('a session prepares, steps, checks and commits, in that order', async () =>
     { callModel: model(calls('read'), calls('write')) },
   );
   expect(run.work().join(' ')).toBe(
-    'prepare setup verify callModel runTool callModel runTool checkpoint callModel inspect verify commit release',
+    'prepare setup verify callModel runTool callModel runTool checkpoint callModel inspect verify guard commit release',
   );
   expect(run.result).toMatchObject({ state: 'done', steps: 3, result: 'Done.' });
 });
@@ -169,7 +169,7 @@ describe('on a cluster', () => {
     );
     expect(
       run.calls.flatMap(({ name, taskQueue }) => (taskQueue ? `${name}@${taskQueue.at(-1)}` : [])).join(' '),
-    ).toBe('prepare@a callModel@a runTool@a runTool@b callModel@b inspect@b commit@b release@b');
+    ).toBe('prepare@a callModel@a runTool@a runTool@b callModel@b inspect@b guard@b commit@b release@b');
     expect([new Set(keysOf(run, 'runTool')).size, run.result.host]).toEqual([1, 'b']);
   });
 });

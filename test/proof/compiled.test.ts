@@ -1,0 +1,3 @@
+import { testGuardIn } from './guard.ts';
+
+testGuardIn('go', 'rust', 'java');
