@@ -1,21 +1,24 @@
 // `BELAY_TEST_SUITE` chooses the tests. The scripts in package.json set it.
-const inTest = (...patterns) => patterns.map((pattern) => `<rootDir>/test/${pattern}.test.ts`);
+const inTest = (...patterns) => patterns.map((pattern) => `**/test/${pattern}.test.ts`);
 
 const WITH_TEMPORAL = {
   globalSetup: '<rootDir>/test/support/global-setup.ts',
   globalTeardown: '<rootDir>/test/support/global-teardown.ts',
 };
 
+/** What `npm test` leaves out, since it is slow or needs other toolchains. */
+const LONG = {
+  upgrade: ['upgrade/**/*'],
+  chaos: ['chaos/*', 'e2e/{crashes,faults,lost-workflows,waiting}', 'engine/engine'],
+  cluster: ['cluster/*'],
+  toolchains: ['toolchains/*'],
+  proof: ['proof/*'],
+};
+const allLong = inTest(...Object.values(LONG).flat());
+const long = (testMatch) => ({ ...WITH_TEMPORAL, testMatch, testTimeout: 300_000 });
+
 const SUITES = {
-  /** `npm test`: all but the long suites. */
-  main: {
-    ...WITH_TEMPORAL,
-    testMatch: inTest('**/*'),
-    testPathIgnorePatterns: [
-      '<rootDir>/test/(upgrade|toolchains|proof)/',
-      '<rootDir>/test/chaos/chaos.test.ts',
-    ],
-  },
+  main: { ...WITH_TEMPORAL, testMatch: [...inTest('**/*'), ...allLong.map((pattern) => `!${pattern}`)] },
   /** The quick ones among those, which need no build, Temporal server, browser or PostgreSQL. */
   unit: {
     testMatch: inTest(
@@ -27,10 +30,9 @@ const SUITES = {
       'terminal/views',
     ),
   },
-  upgrade: { ...WITH_TEMPORAL, testMatch: inTest('upgrade/**/*') },
-  toolchains: { ...WITH_TEMPORAL, testMatch: inTest('toolchains/**/*'), testTimeout: 600_000 },
-  proof: { ...WITH_TEMPORAL, testMatch: inTest('proof/**/*'), testTimeout: 300_000 },
-  chaos: { ...WITH_TEMPORAL, testMatch: inTest('chaos/chaos') },
+  ...Object.fromEntries(Object.entries(LONG).map(([name, patterns]) => [name, long(inTest(...patterns))])),
+  /** All of those in one run, which keeps both workers busy. */
+  long: long(allLong),
 };
 
 const suite = SUITES[process.env.BELAY_TEST_SUITE ?? 'main'];

@@ -6,8 +6,9 @@ import { readdir, readFile, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { ifExists } from '../system/errors.ts';
 import { writeDurably } from '../system/files.ts';
+import { changedFiles } from './changes.ts';
 import { checkOut } from './checkout.ts';
-import { setMark } from './checkpoint-store.ts';
+import { readMark, setMark } from './checkpoint-store.ts';
 import { forgetMemo } from './checkpoint.ts';
 import { ensureWorkspace } from './create.ts';
 import { installedDependencies } from './dependencies.ts';
@@ -45,7 +46,7 @@ export async function resetCopy(
     return { regenerate: false };
   }
   const tracker = trackerOf(ws);
-  const seal = await breakSeal(ws, inputs);
+  const seal = await breakSeal(ws, commit, inputs);
   await forgetMemo(ws);
   for (const path of await uncommittedPaths(tracker)) await removeExcept(ws.root, path, seal?.kept ?? []);
   await checkOut(tracker, commit, true);
@@ -70,14 +71,21 @@ export async function sealCopy(ws: Workspace, inputs: string): Promise<void> {
   await writeDurably(bookkeeping(ws, 'seal'), JSON.stringify(seal));
 }
 
-/** The seal, unless other dependencies are wanted now, or a test run has written among them. */
-async function breakSeal(ws: Workspace, inputs: string): Promise<Seal | undefined> {
+/** The seal, unless other dependencies are wanted now, or a test run or the commit has files among them. */
+async function breakSeal(ws: Workspace, commit: string, inputs: string): Promise<Seal | undefined> {
   const file = bookkeeping(ws, 'seal');
   const text = await ifExists(readFile(file, 'utf8'));
   const seal = text === undefined ? undefined : (JSON.parse(text) as Seal);
-  const holds = seal?.inputs === inputs && (await writtenSince(ws.root, seal.kept, file)).length === 0;
+  const last = await readMark(ws, 'checkpoint');
+  const written = seal?.inputs === inputs &&
+    last && [
+      ...(await writtenSince(ws.root, seal.kept, file)),
+      ...(await changedFiles(ws.repo, last, commit)).filter(({ path }) =>
+        seal.kept.some((kept) => isWithin(kept, path)),
+      ),
+    ];
   await rm(file, { force: true });
-  return holds ? seal : undefined;
+  return written && written.length === 0 ? seal : undefined;
 }
 
 async function removeExcept(root: string, path: string, kept: string[]): Promise<void> {

@@ -242,7 +242,6 @@ describe('in a campaign', () => {
       (await run.session.status()).requests[0]?.summary.startsWith('Review the first'),
     );
     await run.session.approve();
-    await eventually(async () => (await run.session.status()).state === 'done');
     expect((await run.reaches('done')).proof.findings).toMatchObject([
       { path: 'src/one.js', clearedBy: expect.any(String) },
       { path: 'src/two.js', clearedBy: 'a person, for all of this kind' },

@@ -150,7 +150,7 @@ export function newControl(profile: Profile, earlier?: SessionRecord, parent?: P
     activeMs: (earlier?.status.minutes ?? 0) * 60_000,
     clockedAt: Date.now(),
     starved: false,
-    grants: earlier?.grants ?? [],
+    grants: [...new Set([...(earlier?.grants ?? []), ...(parent?.directive.grants ?? [])])],
     orders: { messages: [] },
     receipts: [],
     ended: false,

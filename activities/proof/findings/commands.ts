@@ -75,7 +75,10 @@ function filesRunBy(words: string[]): string[] {
   if (PLAIN_TOOL.test(words[0] ?? '')) return words.slice(1, 2).filter((word) => word.startsWith('./'));
   return words.flatMap((word, index) => {
     const [program, rest] = [posix.basename(word), words.slice(index + 1)];
-    const [next = '', operand] = [rest[0], rest.find((other) => !other.startsWith('-'))];
+    const [next = '', operand] = [
+      rest[0],
+      rest.find((other, at) => !other.startsWith('-') && !NAMES_A_FILE.test(rest[at - 1] ?? '')),
+    ];
     if (program.startsWith('python') && next === '-m') return `${rest[1]?.replaceAll('.', '/')}.py`;
     if (RUNS_A_FILE.test(program)) return operand && !rest.includes('--check') ? operand : [];
     if (NAMES_A_FILE.test(word) || (index === 0 && word === '.')) return next;

@@ -1,4 +1,4 @@
-// With npm alone, and a private registry on loopback. `npm run test:toolchains` has the other package managers.
+// With npm alone, and a private registry on loopback.
 import { call, say } from '../../src/testing/index.ts';
 import { useBelay } from '../support/belay.ts';
 import { startRegistry } from '../support/registry.ts';
