@@ -5,6 +5,7 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, readdir, readFile, realpath, rename, rm, symlink } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { VERSION } from '../../workflows/protocol/version.ts';
 import { BelayError, hasCode, ifExists } from './errors.ts';
 import { makePrivateFolder, writeDurably } from './files.ts';
 import { packageFile, type Home } from './home.ts';
@@ -13,14 +14,19 @@ import { identify, isAlive } from './process.ts';
 /** In each copy, a folder with a file for each process that has used it. */
 const USERS = 'users';
 
+/** Longer than any clock will show, since an old release may be built after a new one was packed. */
+const VERSION_STEP_MS = 1e13;
+
 /** Written by scripts/build.js. */
 export interface Build {
   digest: string;
+  /** Orders builds: by version, then by time. Version 1 compares only this field, so it carries both. */
   builtAt: number;
 }
 
 export async function installedBuild(): Promise<Build> {
-  return JSON.parse(await readFile(packageFile('dist/build.json'), 'utf8')) as Build;
+  const { digest, builtAt } = JSON.parse(await readFile(packageFile('dist/build.json'), 'utf8')) as Build;
+  return { digest, builtAt: builtAt + (VERSION - 1) * VERSION_STEP_MS };
 }
 
 /** An older Belay uses a newer engine as it is, so two installs never take turns replacing each other's. */

@@ -12,7 +12,7 @@ const NOT_SECRET = /^GIT_CONFIG_KEY_\d+$/;
 /** A variable that says where a secret is, or whose it is. */
 const POINTER_NAME = /_(FILE|PATH|DIR|SOCK|USER|USERNAME)$|^GOOGLE_APPLICATION_CREDENTIALS$/i;
 
-const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/]+)@/g;
+const URL_PASSWORD = /:\/\/[^\s/:]*:([^\s/]+)@/g;
 
 /** Masking these would garble ordinary output, and hide nothing. */
 const SHORTEST_MASKED = 8;

@@ -33,6 +33,8 @@ export interface Toolchain {
   folder?: string;
   /** Downloads, and runs as little code as the tool allows, since it has the user's credentials. */
   fetch?: string;
+  /** Fails if the lock file lacks what the manifest asks for, where `fetch` would not. */
+  locked?: string;
   /** Runs the install scripts, without credentials. */
   build?: string;
   /** Prints the addresses of its registries, or reaches them. Their names are the tool's business, not Belay's. */
@@ -101,6 +103,8 @@ export const TOOLCHAINS: Toolchain[] = [
     ...npm,
     marker: /^(package-lock|npm-shrinkwrap)\.json$/,
     fetch: 'npm install --no-save --ignore-scripts --no-audit',
+    locked:
+      'npm ls --package-lock-only >/dev/null || { echo The lock file is out of date. Run npm install.; false; }',
   },
   { ...javascript, name: 'bun', marker: /^bun\.lockb?$/, probe: npm.probe },
   {
@@ -199,7 +203,7 @@ export const TOOLCHAINS: Toolchain[] = [
     name: 'gradle',
     family: 'gradle',
     marker: /^(settings|build)\.gradle(\.kts)?$/,
-    inputs: /^((settings|build)\.gradle(\.kts)?|gradle\.lockfile)$/,
+    inputs: /^((settings|build)\.gradle(\.kts)?|gradle\.lockfile|.*\.versions\.toml)$/,
     fetch: `${gradle()} --quiet --no-daemon dependencies >/dev/null`,
     probe: `echo 'def show = { it.each { println it.properties.url } }
       settingsEvaluated { show(it.pluginManagement.repositories); if (it.hasProperty("dependencyResolutionManagement")) show(it.dependencyResolutionManagement.repositories) }

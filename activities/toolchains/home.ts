@@ -40,11 +40,16 @@ const TOOL_VARIABLES =
 /** What commands may read of `userHome`, and the tools that the environment leads to, wherever they are. */
 export function toolPaths(userHome: string, env: Environment): string[] {
   const named = Object.entries(env).flatMap(([name, value = '']) => (TOOL_VARIABLES.test(name) ? value : []));
-  const onPath = (env.PATH?.split(delimiter) ?? []).map((folder) => {
+  const onPath = (env.PATH?.split(delimiter) ?? []).flatMap((folder) => {
     const parent = dirname(folder);
     // A program's libraries are beside its `bin`.
     const isOwn = /^(bin|shims)$/.test(basename(folder)) && !MIXED.test(relative(userHome, parent));
-    return isOwn ? parent : folder;
+    if (!isOwn) return folder;
+    // A tool's own hidden folder may hold its credentials too.
+    const isTop = dirname(parent) === userHome && isHiddenInHome(userHome, parent);
+    return isTop
+      ? inFolder(parent, 'bin shims lib lib64 libexec include share pkg src versions pyvenv.cfg')
+      : parent;
   });
   const paths = [...TOOLS_IN_HOME.map((path) => join(userHome, path)), ...named, ...onPath];
   // `/bin` on the PATH must not open `/`, and the home with it.

@@ -17,10 +17,15 @@ export interface Project {
   fingerprint: string;
 }
 
+const RUN_BY_DOWNLOADS =
+  /(^|\/)(\.(npmrc|pnpmfile\.\w+|yarnrc[.\w]*)|\.yarn\/(releases|plugins)\/.*|\.cargo\/config[.\w]*|mvnw|\.mvn\/.*|gradlew|gradle\/wrapper\/.*|buildSrc\/.*|[^/]+\.gradle(\.kts)?)$/;
+
 /** The projects among a tree's files. A package of a workspace, with no lock file of its own, is part of the one above. */
 export function findProjects(files: TreeFile[]): Project[] {
   const byFolder = new Map<string, TreeFile[]>();
-  for (const file of files.filter(({ path }) => isManifest(posix.basename(path)))) {
+  for (const file of files.filter(({ path }) =>
+    TOOLCHAINS.some(({ marker }) => marker.test(posix.basename(path))),
+  )) {
     const folder = posix.dirname(file.path);
     byFolder.set(folder, [...(byFolder.get(folder) ?? []), file]);
   }
@@ -33,18 +38,32 @@ export function findProjects(files: TreeFile[]): Project[] {
     const named = (pattern: RegExp): TreeFile[] =>
       own.filter(({ path }) => pattern.test(posix.basename(path)));
     for (const toolchain of TOOLCHAINS) {
-      const { family, marker, inputs, declares } = toolchain;
+      const { family, marker, declares } = toolchain;
       const [markers, outer] = [named(marker), above(family, folder)];
       if (markers.length === 0 || outer?.folder === folder || (outer && declares)) continue;
-      const fingerprint = sha256(JSON.stringify(named(inputs)));
-      projects.set(`${family} ${folder}`, { folder, toolchain, markers, fingerprint });
+      projects.set(`${family} ${folder}`, { folder, toolchain, markers, fingerprint: '' });
+    }
+  }
+  // The manifests of a workspace's packages, and the files that those include, count for the project above them.
+  const families = new Set([...projects.values()].map(({ toolchain }) => toolchain.family));
+  for (const file of files.filter(({ path }) => isInput(path))) {
+    for (const project of [...families].flatMap((family) => above(family, posix.dirname(file.path)) ?? [])) {
+      if (isInput(file.path, [project.toolchain]))
+        project.fingerprint = sha256(project.fingerprint + file.path + file.blob);
     }
   }
   return [...projects.values()];
 }
 
-function isManifest(name: string): boolean {
-  return TOOLCHAINS.some(({ marker, inputs }) => marker.test(name) || inputs.test(name));
+/** `requirements/base.txt` counts as `requirements-base.txt` would. */
+function isInput(path: string, toolchains = TOOLCHAINS): boolean {
+  const name = posix.basename(path.replace(/(?<=^|\/)requirements\/(?=[^/]+$)/, 'requirements-'));
+  return toolchains.some(({ marker, inputs }) => marker.test(name) || inputs.test(name));
+}
+
+/** Differs when a file does that a download would run, or that says which program downloads. */
+export function downloadCode(files: TreeFile[]): string {
+  return sha256(JSON.stringify(files.filter(({ path }) => RUN_BY_DOWNLOADS.test(path))));
 }
 
 function depth(folder: string): number {

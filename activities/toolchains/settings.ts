@@ -35,9 +35,14 @@ const SECRET_NAME = new RegExp(SECRET_WORD, 'i');
 /** As in a credential helper that is written inline, or a table on one line. */
 const INLINE_SECRET = /(token|password)\s*=\s*["']?(?<secret>[^\s"',;}]+)/i;
 const SECRET_ELEMENT = new RegExp(`<([\\w.-]*(?:${SECRET_WORD})[\\w.-]*)>([^<]*)</\\1>`, 'gi');
-const URL_CREDENTIALS = /(?<=:\/\/)([^\s/@]+)@/g;
+/** A login may be an email address. With SSH it is no secret. */
+const URL_CREDENTIALS = /(?<=(?<!ssh):\/\/)([^\s/"']+)@/g;
+const GROOVY_SECRET = new RegExp(`((${SECRET_WORD})[\\w]*[\\s=(:]+)(["'])(.*?)\\3`, 'gi');
+/** A Gradle build fails if a property that it names is missing. */
+const PLACEHOLDER = 'withheld';
 /** Gradle's other properties have names of the user's choosing, and are mostly credentials. */
 const GRADLE_SETTING = /^(org\.gradle|systemProp|kotlin|android)\./;
+const PLAIN_VALUE = /^(https?:\/\/[^?]*|true|false)$/;
 
 export interface SettingsFile {
   /** Relative to the home. */
@@ -72,19 +77,32 @@ export function redact(path: string, original: string): SettingsFile {
   );
   if (path.endsWith('.xml')) {
     const open = text
+      .replace(/<!\[CDATA\[(.*?)\]\]>/gs, (_, value: string) =>
+        value.replaceAll('&', '&amp;').replaceAll('<', '&lt;'),
+      )
       .replace(SECRET_ELEMENT, (_, name: string, value: string) => withhold(name, value))
       .replace(/<value>([^<]*)<\/value>/g, (_, value: string) => withhold('', value))
       .replace(/<!--.*?-->|<servers>.*?<\/servers>/gs, '');
     return { path, text: open, withheld };
   }
+  if (path.endsWith('.gradle')) {
+    const hide = (_: string, lead: string, name: string, quote: string, value: string): string =>
+      `${withhold(name, value)}${lead}${quote}${PLACEHOLDER}${quote}`;
+    return { path, text: text.replace(GROOVY_SECRET, hide), withheld };
+  }
+  let section = '';
   const lines = text.split(/\r?\n/).map((line) => {
     const { name = '', value = '' } = SETTING.exec(line)?.groups ?? {};
+    if (line.trim().startsWith('[')) section = line.trim();
     if (name.startsWith('[')) return line;
     const inline = INLINE_SECRET.exec(value)?.groups?.secret;
-    const isUnknown = path.endsWith('.properties') && name && !GRADLE_SETTING.test(name);
+    const isProperty = path.endsWith('.properties') && name && !GRADLE_SETTING.test(name);
+    if (isProperty && PLAIN_VALUE.test(value.trim())) return line;
+    if (isProperty) return /^\s*#/.test(line) ? '' : `${withhold(name, value)}${name}=${PLACEHOLDER}`;
+    const isVariable = path.includes('mise') && section === '[env]' && value;
     // The part after the last colon, since a registry's scope or address can be any word.
     const isSecret = SECRET_NAME.test(name.replace(/^.*:(?=.)/, '')) && value;
-    return inline || isUnknown || isSecret ? withhold(name, inline ?? value) : line;
+    return inline || isVariable || isSecret ? withhold(name, inline ?? value) : line;
   });
   return { path, text: lines.join('\n'), withheld };
 }

@@ -88,15 +88,27 @@ export async function ensureWorkspace(
 /** With fewer, deleting them all may well be the task. */
 const FEWEST_FILES_MISSED = 3;
 
-/** False if the workspace is half made, deleted, or emptied as `rm -rf *` leaves it. */
+/** False if the workspace is half made, deleted, or emptied as `rm -rf *` or a sweep of old files leaves it. */
 export async function isIntact(ws: Workspace, checkpoint: string): Promise<boolean> {
   const [isReady, names] = await Promise.all([exists(bookkeeping(ws, 'ready')), ifExists(readdir(ws.root))]);
   if (!isReady || !names) return false;
-  const isVisible = (name: string): boolean => !name.startsWith('.');
-  if (ws.inPlace || names.some(isVisible)) return true;
+  if (ws.inPlace || (await hasOwnFile(ws.root))) return true;
   if (!names.includes('.git')) return false;
-  const had = (await treeFiles(ws.repo, checkpoint)).filter(({ path }) => isVisible(path));
+  const had = (await treeFiles(ws.repo, checkpoint)).filter(({ path }) => path.split('/').every(isOwn));
   return had.length < FEWEST_FILES_MISSED;
+}
+
+function isOwn(name: string): boolean {
+  return !name.startsWith('.') && name !== 'node_modules';
+}
+
+async function hasOwnFile(folder: string): Promise<boolean> {
+  const entries = (await readdir(folder, { withFileTypes: true }).catch(() => [])).filter(({ name }) =>
+    isOwn(name),
+  );
+  if (entries.some((entry) => !entry.isDirectory())) return true;
+  for (const { name } of entries) if (await hasOwnFile(join(folder, name))) return true;
+  return false;
 }
 
 /** Removes whatever an interrupted attempt left. */

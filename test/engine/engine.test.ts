@@ -115,6 +115,9 @@ describe('one engine through its life', () => {
     const askAs = (build) => ask(home, { type: 'ensure', build, handover });
     expect(await askAs({ digest: 'other', builtAt: builtAt + 1 })).toEqual({ state: 'outdated' });
     expect(await askAs({ digest: 'other', builtAt: builtAt - 1 })).toMatchObject({ state: 'up' });
+    expect(await askAs({ digest: 'version 1, built just now', builtAt: Date.now() })).toMatchObject({
+      state: 'up',
+    });
   });
 
   test('with everything killed and its port taken, it comes back elsewhere with its workflows', async () => {

@@ -50,3 +50,21 @@ test("a library that a campaign's first task adds is installed for its units and
   await run.reaches('done');
   expect(run.landed('a.js')).toBe('require("new");');
 });
+
+test('a lock file that lacks what the manifest asks for fails verify, as it would on a fresh clone', async () => {
+  const lock = JSON.stringify({ lockfileVersion: 3, packages: { '': {} } });
+  const files = {
+    '.gitignore': 'node_modules\n',
+    'package.json': manifest(),
+    'package-lock.json': lock,
+    'a.js': '',
+  };
+  const steps = [
+    call('write', { path: 'package.json', content: manifest('new') }),
+    say('Done.'),
+    call('ask', { question: '?' }),
+  ];
+  const run = await belay.start(steps, { files, ...options });
+  await run.asks('question');
+  expect(run.requests().at(-1).lastUserText).toContain('The lock file is out of date.');
+});

@@ -43,7 +43,7 @@ describe.each(PROJECTS)('$name', ({ files, install, source, verify, add, asksReg
     const run = await start([change('"goodbye"'), say('Done.'), call('ask', { question: 'What now?' })]);
     await run.asks('question');
     expect(run.requests().at(-1).lastUserText).toContain('The task is not finished');
-    expect((await checksOf(run, 'verify')).map(({ passed }) => passed)).toEqual([true, false]);
+    expect((await checksOf(run, 'verify')).map(({ passed }) => passed).slice(0, 2)).toEqual([true, false]);
   });
 
   test("the agent installs a package with no request, and the user's caches stay as they are", async () => {

@@ -8,7 +8,7 @@ import { ifExists } from '../../system/errors.ts';
 import { writeDurably } from '../../system/files.ts';
 import { sha256 } from '../../system/hash.ts';
 import { pnpmStore } from '../../toolchains/catalog.ts';
-import { findProjects, type Project, type TreeFile } from '../../toolchains/projects.ts';
+import { downloadCode, findProjects, type Project, type TreeFile } from '../../toolchains/projects.ts';
 import { exists, isRealFolder, isWithin } from '../../workspace/folders.ts';
 import { readTreeFile, treeFiles } from '../../workspace/tree-files.ts';
 import { bookkeeping } from '../../workspace/workspace.ts';
@@ -31,10 +31,9 @@ export async function installIfStale(
   const record = bookkeeping(workspace, 'installed');
   const installed = (await readNote<Partial<Record<string, string>>>(record)) ?? {};
   const files = await treeFiles(repo, checkpoint);
-  const original = new Map(
-    findProjects(await treeFiles(repo, repo.head)).map((project) => [nameOf(project), project.fingerprint]),
-  );
-
+  const usersFiles = await treeFiles(repo, repo.head);
+  const original = new Map(findProjects(usersFiles).map((project) => [nameOf(project), project.fingerprint]));
+  const isTrusted = downloadCode(files) === downloadCode(usersFiles);
   for (const project of findProjects(files)) {
     const name = nameOf(project);
     if (installed[name] === project.fingerprint) {
@@ -49,7 +48,13 @@ export async function installIfStale(
     if (!(isFirst && isUsers && isThere) && (await isWanted(work, project, isThere))) {
       const why =
         isUsers && isFirst ? 'No installed dependencies could be copied' : 'The dependencies have changed';
-      const outcome = await install(work, project, { why, files, isPristine: isFirst && isUsers });
+      const outcome = await install(work, project, {
+        why,
+        files,
+        isUsers,
+        isTrusted,
+        isPristine: isFirst && isUsers && isTrusted,
+      });
       if (outcome.kind === 'halted') return outcome;
       await operations(work, `-${sha256(name).slice(0, 8)}`)('disownNewFiles', workspace, checkpoint);
       // Otherwise the checks would run on what is left of the old dependencies. A tool that fetches by itself cannot.
@@ -61,6 +66,11 @@ export async function installIfStale(
           'warning',
         );
     }
+    if (!isUsers && !project.toolchain.fetch)
+      work.log.note(
+        `The dependencies have changed, and Belay does not install with ${project.toolchain.name}. The checks run on the old ones, unless you pass --setup.`,
+        'warning',
+      );
     installed[name] = project.fingerprint;
   }
   await writeDurably(record, JSON.stringify(installed));
@@ -103,14 +113,18 @@ async function isWanted(
 interface Occasion {
   why: string;
   files: TreeFile[];
-  /** The lock files are the user's own, and no agent has worked here yet. */
+  /** The manifests and lock files are the user's own. */
+  isUsers: boolean;
+  /** So is all the code that a download runs, which may therefore have the credentials. */
+  isTrusted: boolean;
+  /** Both hold, and nothing has been installed here yet. */
   isPristine: boolean;
 }
 
 async function install(
   work: Work,
   project: Project,
-  { why, files, isPristine }: Occasion,
+  { why, files, isUsers, isTrusted, isPristine }: Occasion,
 ): Promise<CheckOutcome> {
   const { workspace, sandbox } = work.spec;
   const { folder, toolchain } = project;
@@ -122,6 +136,8 @@ async function install(
     );
     return PASSED;
   }
+  const locked = toolchain.locked && !isUsers ? await runCheck(work, stepOf(project, 'locked')) : PASSED;
+  if (locked.kind !== 'passed') return locked;
   const stash = isPristine ? stashOf(work, project, files) : undefined;
   if (await stash?.restore()) {
     await usePrivateStore(work, project);
@@ -130,7 +146,7 @@ async function install(
     const onReached = (hosts: string[]): Promise<void> => addRegistries(workspace, hosts);
     const fetched = await runCheck(work, {
       ...stepOf(project, 'fetch'),
-      credentials: true,
+      credentials: isTrusted,
       anyHost: isPristine,
       onReached,
     });
@@ -144,7 +160,7 @@ async function build(work: Work, project: Project): Promise<CheckOutcome> {
   return project.toolchain.build ? runCheck(work, stepOf(project, 'build')) : PASSED;
 }
 
-function stepOf(project: Project, step: 'fetch' | 'build'): Check {
+function stepOf(project: Project, step: 'locked' | 'fetch' | 'build'): Check {
   const name = `${step}-${sha256(nameOf(project)).slice(0, 8)}`;
   return { check: 'setup', name, command: project.toolchain[step] ?? '', folder: project.folder };
 }

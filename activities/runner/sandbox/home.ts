@@ -60,7 +60,7 @@ export function prepareHome(files: FileRules, proxyPort: number): { hidden: stri
   return { hidden: closed.filter((path) => !opened.includes(path)), readable: [home, ...secret] };
 }
 
-/** Maven takes a proxy's password from its settings alone. The sandbox library puts it in these variables. */
+/** Maven takes a proxy's password from its settings alone. The sandbox library puts it in these variables. A local repository of the user's own would be read-only. */
 function withProxy(settings = '<settings/>', port: number): string {
   const login =
     '<username>${env.CLOUDSDK_PROXY_USERNAME}</username><password>${env.CLOUDSDK_PROXY_PASSWORD}</password>';
@@ -69,7 +69,10 @@ function withProxy(settings = '<settings/>', port: number): string {
       `<proxy><id>${protocol}</id><protocol>${protocol}</protocol><host>localhost</host><port>${port}</port>${login}<nonProxyHosts>localhost|127.0.0.1</nonProxyHosts></proxy>`,
   );
   return settings
-    .replace(/<!--.*?-->|<proxies\s*\/>|<proxies>.*?<\/proxies>/gs, '')
+    .replace(
+      /<!--.*?-->|<localRepository>.*?<\/localRepository>|<proxies\s*\/>|<proxies>.*?<\/proxies>/gs,
+      '',
+    )
     .replace(/(<settings\b[^>]*)\/>/, '$1></settings>')
     .replace('</settings>', () => `<proxies>${proxies.join('')}</proxies></settings>`);
 }

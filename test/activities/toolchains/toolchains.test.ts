@@ -34,6 +34,20 @@ test.each([
   ['.cargo/config.toml', '[registries]\nown = { index = "x", token = "SECRET" }', '[registries]'],
   ['.m2/settings.xml', '<mirror>m</mirror><proxy><password>SECRET</password></proxy>', '<mirror>m</mirror>'],
   ['.gradle/gradle.properties', 'org.gradle.caching=true\nsonatypeUser=SECRET', 'org.gradle.caching=true'],
+  ['.config/pip/pip.conf', 'index-url = https://me@corp.example:SECRET@r.example/', 'https://r.example/'],
+  ['.m2/settings.xml', '<a>b</a><server><password><![CDATA[<SECRET]]></password></server>', '<a>b</a>'],
+  [
+    '.gradle/gradle.properties',
+    'ownUrl=https://r.example/\nownUser=SECRET',
+    'https://r.example/\nownUser=withheld',
+  ],
+  [
+    '.gradle/init.gradle',
+    "maven { url 'u'; credentials {\n password = 'SECRET' } }",
+    "credentials {\n password = 'withheld' } }",
+  ],
+  ['.config/mise/config.toml', '[env]\nGH_PAT = "SECRET"\n[tools]\nnode = "20"', 'node = "20"'],
+  ['.gitconfig', '[url "ssh://git@forge.example/"]\n[a]\ntoken = SECRET', 'ssh://git@forge.example/'],
   ['.gitconfig', '[user]\n\tname = Me\n[http]\n\textraHeader = Basic SECRET', 'name = Me'],
 ])('%s keeps its settings and loses its credentials', (path, text, kept) => {
   const redacted = redact(path, text);
@@ -61,8 +75,24 @@ test('variables name registries too', () => {
   expect(registriesInEnvironment(env)).toEqual(['a.example', 'b.example:8443']);
 });
 
-test('a tool on PATH is open with its libraries, unless its folder also holds credentials', () => {
+test('a tool on PATH is open with its libraries, but not with the rest of its folder', () => {
   const paths = toolPaths('/home/me', { PATH: '/home/me/.mytool/bin:/home/me/.cargo/bin:/home/me/bin' });
-  expect(paths).toEqual(expect.arrayContaining(['/home/me/.mytool', '/home/me/.cargo/bin']));
-  expect(paths.filter((path) => ['/home/me', '/home/me/.cargo'].includes(path))).toEqual([]);
+  expect(paths).toEqual(expect.arrayContaining(['/home/me/.mytool/lib', '/home/me/.cargo/bin']));
+  expect(paths.filter((path) => ['/home/me', '/home/me/.cargo', '/home/me/.mytool'].includes(path))).toEqual(
+    [],
+  );
+});
+
+test.each([
+  ['package.json', 'packages/a/package.json', 1],
+  ['requirements.txt', 'requirements/base.txt', 1],
+  ['build.gradle', 'gradle/libs.versions.toml', 1],
+  ['package.json', 'src/a.js', 0],
+])('beside %s, a change to %s calls for %i installs', (top, other, installs) => {
+  const fingerprint = (blob) =>
+    findProjects([
+      { path: top, blob: '' },
+      { path: other, blob },
+    ])[0].fingerprint;
+  expect(Number(fingerprint('one') !== fingerprint('two'))).toBe(installs);
 });
