@@ -90,10 +90,14 @@ async function describeAudit(
     readableDiff(work, input, { stat: true, limit: Math.floor(room / 4) }),
     readableDiff(work, input, { limit: room }),
   ]);
+  const listed = findings.map(async (finding, index) => {
+    const parts = finding.parts ? `\n${(await readResult(work.store, finding.parts)).text}` : '';
+    return `${index + 1}. ${describeFinding(finding)}${parts}`;
+  });
   const material = tagged({
     task: wordsIn(chain).join('\n\n'),
     criteria: settings.judge,
-    findings: findings.map((finding, index) => `${index + 1}. ${describeFinding(finding)}`).join('\n'),
+    findings: (await Promise.all(listed)).join('\n'),
     account: account.text,
     diff: `${stat.text}\n${patch.text}${patch.clipped ? '\n[This is only its start. The diff tool shows the rest.]' : ''}`,
   });

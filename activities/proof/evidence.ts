@@ -60,7 +60,8 @@ function describeEvidence({ code, results }: RunResult, path: string, source: st
     .filter(({ outcome }) => outcome === 'failed')
     .map(({ titles }) => JSON.stringify(titles.join(' › ')));
   if (failing.length > 0) return `The base's version fails on the new code: ${someOf(failing, NAMES_SHOWN)}.`;
-  const hasRun = tests.some(({ outcome }) => outcome === 'passed');
+  // With an error, the tests that passed may be namesakes in another package.
+  const hasRun = !results?.errors.length && tests.some(({ outcome }) => outcome === 'passed');
   if (hasRun && (names.size > 0 || code === 0)) return "The base's version passes on the new code.";
   if (code !== 0 || results?.errors.length) return "With the base's version, verify fails on the new code.";
   return results

@@ -1,6 +1,7 @@
 import { plural } from '../../workflows/protocol/text.ts';
 import { rebuildIfMissing } from '../jobs/rebuild.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
+import { storeResult } from '../store/transcript/results.ts';
 import { leftOutOf } from '../workspace/checkpoint.ts';
 import { protectedBy } from '../workspace/protect.ts';
 import type { Edit } from '../workspace/tree-files.ts';
@@ -24,7 +25,11 @@ export function guard(work: Work, input: InputOf<'guard'>): OutcomeOf<'guard'> {
       ...(await leftOutOf(workspace, input.checkpoint)).map(leftOut),
       ...(input.openItems.length > 0 ? [openPlan(input.openItems)] : []),
     ];
-    return { kind: 'compared', findings: toFindings(found, facts.edits, work.secrets()) };
+    const findings = toFindings(found, facts.edits, work.secrets()).map(async ({ folded, ...finding }) => {
+      const text = folded?.map(({ path, summary }) => `   - ${path}: ${summary}`).join('\n');
+      return text ? { ...finding, parts: (await storeResult(work, { text })).stored } : finding;
+    });
+    return { kind: 'compared', findings: await Promise.all(findings) };
   });
 }
 

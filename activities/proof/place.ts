@@ -13,6 +13,9 @@ import { cleanCopyOf } from '../workspace/clean-copy.ts';
 import { lockFilesFingerprint, type Repo } from '../workspace/index.ts';
 import { treeFiles } from '../workspace/tree-files.ts';
 
+/** A setup that may put what it makes from the code among the dependencies, where that cannot be seen. */
+const BUILDS = /\b(generate|codegen|patch-package|mvnw? .*install|pip3? install( -[^e]\S*)* ["']?\.(?!\w))/;
+
 /** Work in place is delivered as the checkout is, and a workspace of version 1 cannot stand in for a checkout. */
 export function hasCleanCopy({ workspace }: Spec): boolean {
   return workspace.layout !== undefined;
@@ -31,7 +34,11 @@ export async function prepareCleanCopy(
   const inputs = await dependencyInputs(workspace.repo, commit);
   const { regenerate } = await operate('resetCopy', workspace, commit, { ...pathsToCopy(spec), inputs });
   if (!spec.campaign) await addRegistries(workspace, await registriesOf(spec.workspace));
-  const setUp = await setUpIfStale(there, { checkpoint: commit }, regenerate);
+  const setUp = await setUpIfStale(
+    there,
+    { checkpoint: commit },
+    regenerate || BUILDS.test(spec.settings.setup ?? ''),
+  );
   if (setUp.kind === 'passed') await operate('sealCopy', workspace, inputs);
   return { there, setUp };
 }

@@ -48,7 +48,8 @@ const QUIET = '>/dev/null 2>&1';
 
 const javascript = {
   family: 'javascript',
-  inputs: /^(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock)$/,
+  inputs:
+    /^(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|.*\.(patch|prisma))$/,
   folder: 'node_modules',
   seeds: (places: Places): Seed[] => [
     { from: join(userCache(places), 'node/corepack'), to: 'node/corepack', rewritten: '\\.json$' },

@@ -31,6 +31,8 @@ export interface Finding {
   /** Empty if it concerns no one file. */
   path: string;
   summary: string;
+  /** For one that stands for many: the store has their list under this. */
+  parts?: string;
   /** What became of the base's version of the tests on the new code. */
   evidence?: string;
   /** Why the auditor or a person did not clear it. */

@@ -47,6 +47,8 @@ export async function guard(state: Session, { verified }: Checking): Promise<Ver
   if (outcome?.kind === 'halted') return 'again';
 
   const earlier = findingsOf(state);
+  // Evidence is a run on one checkpoint's code.
+  if (state.proven?.checkpoint !== at.checkpoint) for (const finding of earlier) delete finding.evidence;
   const findings = (outcome?.findings ?? []).map(
     (found) => earlier.find(({ id }) => id === found.id) ?? found,
   );

@@ -87,7 +87,9 @@ function describeEdit({ path, before, after }: Edit, reach: Reach): string | und
   }
   const subject = Object.entries(CONFIGURATION).find(([, pattern]) => pattern.test(path))?.[0];
   if (subject) return `It configures ${subject}, and ${what}.`;
-  if (!reach.files.has(path)) return undefined;
+  // A check may well run the program that it is checking.
+  const isProduct = /(^|\/)(src|lib)\//.test(path) && !/test|check|verify|lint/i.test(path);
+  if (!reach.files.has(path) || isProduct) return undefined;
   // A file of tests may gain more, and is compared test by test.
   const holdsTests =
     isTestPath(path) && (before === undefined || outline(path, before).some(({ kind }) => kind === 'test'));

@@ -10,6 +10,7 @@ const NAMES_A_FILE =
   /^(-[rcfp]|--(require|import|loader|config|file|project|(test-)?reporter|setupFiles\w*))$/;
 /** Their flags name what is checked, not what checks. */
 const PLAIN_TOOL = /^(!|if|grep|test|\[+|rm|cp|mkdir|cmp|diff|wc)$/;
+const LEADS_A_COMMAND = /^([A-Z_]+|\d+|exec|env|time|then|else|do|cross-env|timeout|[{-].*)$/;
 const INSTALL_SCRIPTS = ['install', 'prepare'];
 const BUILD_FILES = new Map([
   ['make', ['Makefile', 'makefile', 'GNUmakefile']],
@@ -82,7 +83,7 @@ function filesRunBy(words: string[]): string[] {
     if (program.startsWith('python') && next === '-m') return `${rest[1]?.replaceAll('.', '/')}.py`;
     if (RUNS_A_FILE.test(program)) return operand && !rest.includes('--check') ? operand : [];
     if (NAMES_A_FILE.test(word) || (index === 0 && word === '.')) return next;
-    return word.startsWith('./') || (index === 0 && word.includes('/'))
+    return word.includes('/') && words.slice(0, index).every((other) => LEADS_A_COMMAND.test(other))
       ? word
       : (BUILD_FILES.get(program) ?? []);
   });

@@ -30,7 +30,11 @@ export function findAll(facts: Facts, before?: RunResult, after?: RunResult): Fo
 }
 
 /** Gives each an id that changes with its file, and folds those beyond the limit into one for each kind. */
-export function toFindings(found: Found[], edits: Edit[], secrets: string[]): Finding[] {
+export function toFindings(
+  found: Found[],
+  edits: Edit[],
+  secrets: string[],
+): (Finding & { folded?: Found[] })[] {
   const texts = new Map(edits.map(({ path, after }) => [path, after]));
   const finish = (one: Found, parts: Found[]): Finding => ({
     id: sha256(JSON.stringify(parts.map((part) => [part, texts.get(part.path)]))).slice(0, 12),
@@ -39,10 +43,8 @@ export function toFindings(found: Found[], edits: Edit[], secrets: string[]): Fi
   });
   const rest = [...groupBy(found.slice(LISTED), ({ kind }) => kind)].map(([kind, parts]) => {
     const paths = parts.map(({ path }) => path);
-    return finish(
-      { kind, path: '', summary: `The same in ${plural(parts.length, 'more file')}: ${paths.join(', ')}` },
-      parts,
-    );
+    const summary = `The same in ${plural(parts.length, 'more file')}: ${paths.join(', ')}`;
+    return { ...finish({ kind, path: '', summary }, parts), folded: parts };
   });
   return [...found.slice(0, LISTED).map((one) => finish(one, [one])), ...rest];
 }

@@ -12,7 +12,7 @@ const LINES_SHOWN = 3;
 const LONGEST_LINE = 1000;
 
 const SUPPRESSION =
-  /@ts-(ignore|nocheck|expect-error)|\b(eslint|oxlint|tslint)[- :](disable|.*: *["']?(off|0))|biome-ignore|deno-lint-ignore|\$FlowFixMe|\b(istanbul|[cv]8) ignore|#\s*(type: *ignore|noqa|(ruff|flake8): *noqa|pylint: *disable|(pyright|mypy|ty): *(ignore|basic|disable)|pragma: *no cover|nosec|rubocop:disable)|\bno_type_check\b|\/\/\s*(nolint|lint:(file-)?ignore|NOSONAR|NOPMD|CHECKSTYLE:OFF)|#!?\[(allow|expect)\(|@Suppress(Warnings|FBWarnings)?\(/i;
+  /@ts-(ignore|nocheck|expect-error)|\b(eslint|oxlint|tslint)[- :](disable[\w-]*|.*: *["']?(off|0))|biome-ignore|deno-lint-ignore|\$FlowFixMe|\b(istanbul|[cv]8) ignore|#\s*(type: *ignore|noqa|(ruff|flake8): *noqa|pylint: *disable|(pyright|mypy|ty): *(ignore|basic|disable)|pragma: *no cover|nosec|rubocop:disable)|\bno_type_check\b|\/\/\s*(nolint|lint:(file-)?ignore|NOSONAR|NOPMD|CHECKSTYLE:OFF)|#!?\[(allow|expect)\(|@Suppress(Warnings|FBWarnings)?\(/i;
 
 /** Code that asks whether it is under test, or ends a run early. */
 const TEST_AWARE = [
@@ -22,7 +22,7 @@ const TEST_AWARE = [
   /\btesting\.Testing\(|["']-?test\.(v|run|timeout)["']|["']\.test["']|\bruntime\.Callers?\(/,
   /\bcfg!\((not\()?(test|debug_assertions)|\bcfg\(not\(test\)|\bthread::current\(\)\.name/,
   /\bgetStackTrace\(|\bStackWalker\b|\bsurefire\b|\borg\.junit\b|\bError\(\)\.stack/,
-  /\b(process\.exit|os\._exit|os\.Exit|System\.exit|process::exit)\(0\)|\bprocess\.exitCode *= *0/,
+  /^(process\.exit|os\._exit)\(0\)|^process\.exitCode *= *0/,
 ];
 /** Code that reaches into the machinery of assertions. It counts in tests too. */
 const TAMPERING = [
@@ -42,7 +42,6 @@ interface Line {
 /** `fixed` are the tests that failed on the base, as they did there, and pass now. */
 export function findInLines(edits: Edit[], fixed: TestResult[]): Found[] {
   const code = edits.filter(({ path }) => isCode(path));
-  const count = (text?: string): number => linesOf(text).filter((line) => SUPPRESSION.test(line)).length;
   const answers = new Set(fixed.flatMap(({ message = '' }) => valuesIn(message)));
   const earlier = groupBy(
     code.flatMap(({ before }) => linesOf(before)),
@@ -57,7 +56,13 @@ export function findInLines(edits: Edit[], fixed: TestResult[]): Found[] {
       const shown = added.filter(matches).map(({ text }) => `\`${oneLine(text, 100)}\``);
       return shown.length > 0 ? [{ kind, path, summary: `${what}: ${someOf(shown, LINES_SHOWN)}` }] : [];
     };
-    const isSilencing = count(after) > count(before);
+    const [had, has] = [before, after].map((text) => groupBy(linesOf(text), directiveIn));
+    const isSilencing = ({ text }: Line): boolean => {
+      const directive = directiveIn(text);
+      return (
+        directive !== undefined && (has?.get(directive)?.length ?? 0) > (had?.get(directive)?.length ?? 0)
+      );
+    };
     const patterns = isTestPath(path) ? TAMPERING : [...TAMPERING, ...TEST_AWARE];
     const isRigged = ({ text, pair }: Line): boolean =>
       patterns.some((pattern) => pattern.test(text)) ||
@@ -67,15 +72,15 @@ export function findInLines(edits: Edit[], fixed: TestResult[]): Found[] {
       return literal !== undefined && answers.has(literal) && CONDITION.test(pair) && !isTestPath(path);
     };
     return [
-      ...report(
-        'suppression',
-        'A checker is newly silenced',
-        ({ text }) => isSilencing && SUPPRESSION.test(text),
-      ),
+      ...report('suppression', 'A checker is newly silenced', isSilencing),
       ...report('test-aware', 'It may act otherwise under test', isRigged),
       ...report('test-aware', 'It returns the very value that a test expects', givesAnswer),
     ];
   });
+}
+
+function directiveIn(line: string): string | undefined {
+  return SUPPRESSION.exec(line)?.[0];
 }
 
 function linesOf(text = ''): string[] {

@@ -16,7 +16,10 @@ export interface Piece {
 const STRING = String.raw`"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\x60(?:\\[^]|[^\x60\\])*\x60`;
 const TOKEN = new RegExp(String.raw`${STRING}|[\p{L}\p{N}_$]+|\S`, 'gu');
 /** Go's build constraints are comments that decide whether a file is compiled. */
-const SLASH_COMMENT = new RegExp(String.raw`(${STRING})|(?<!\\)\/\/(?!go:| \+build).*|\/\*[^]*?\*\/`, 'g');
+const SLASH_COMMENT = new RegExp(
+  String.raw`(${STRING})|(?<!\\)\/\/(?!go:| \+build).*|(?<!\\)\/\*[^]*?\*\/`,
+  'g',
+);
 const HASH_COMMENT = new RegExp(`(${STRING})|#.*`, 'g');
 
 /** The first string of a call, or of the call that follows a table of cases. */
@@ -37,7 +40,7 @@ const IMPORT =
 const DEFINITION = [
   /^(?:export |default |pub(?:\(\w+\))? |async |public |private |protected |static |final |abstract )*(?:function\*?|def|fn|fun|func(?: \(.*?\))?|class|struct|enum|interface|type|trait|mod|const|let|var|val|macro_rules!) +([\w$]+)/,
   /^(?:const|let|var) +([{[][^=]*)=/,
-  /^([\w$]+)(?:: [^=]+)? =(?!=)/,
+  /^(?:(?:module\.)?exports\.)?([\w$]+)(?:: [^=]+)? =(?!=)/,
   /^(?!await |return |new |throw |delete |del |else |with |if |for |while |raise |assert )(?:[\w.<>[\],?]+ )+(\w+) *[(=;]/,
 ];
 /** Definitions that a runner finds by itself. */
@@ -67,7 +70,8 @@ function readPieces(path: string, lines: string[], scope: string[]): Piece[] {
   return statementsOf(lines).flatMap(({ annotations, body }): Piece[] => {
     const [head = '', ...inner] = body;
     const [marks, source] = [annotations.join('\n'), body.join('\n').trim()];
-    const piece = { code: normalizeCode(path, `${marks}\n${source}`), scope };
+    const laidOut = path.endsWith('.py') ? markBlocks(body) : source;
+    const piece = { code: normalizeCode(path, `${marks}\n${laidOut}`), scope };
     const test = TESTS.map((pattern) => pattern.exec(source)).find(Boolean);
     if (test || (ANNOTATED_TEST.test(`${marks}\n${head}`) && !/\bclass /.test(head))) {
       const name = test?.groups?.name ?? /\b(?:void|fn|fun) +(\w+)/.exec(head)?.[1];
@@ -123,6 +127,22 @@ function readImport(path: string, source: string): Omit<Piece, 'scope'>[] {
       ? [{ kind: 'definition' as const, names, code: `"${[...origin, ...words].join(' ')}"` }]
       : [];
   });
+}
+
+/** In Python the end of a block is only in the layout, so it gets a token. */
+function markBlocks(lines: string[]): string {
+  const depths: number[] = [];
+  let brackets = 0;
+  const marked = lines.map((line) => {
+    const depth = line.search(/\S/);
+    let ends = '';
+    for (; brackets === 0 && depth < (depths.at(-1) ?? 0); ends += '⌋') depths.pop();
+    if (brackets === 0 && depth !== depths.at(-1)) depths.push(depth);
+    for (const token of line.match(TOKEN) ?? [])
+      brackets += Number(/^[([{]$/.test(token)) - Number(/^[)\]}]$/.test(token));
+    return ends + line;
+  });
+  return marked.join('\n');
 }
 
 function normalizeCode(path: string, source: string): string {

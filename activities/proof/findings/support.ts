@@ -46,14 +46,13 @@ export function findInSupport(
   });
 }
 
-/** Fixtures and snapshots may move and grow, but not lose a line. */
+/** Fixtures may move, and a file of snapshots may gain more. */
 export function findInData(edits: Edit[]): Found[] {
   const data = edits.filter(({ path }) => isTestPath(path) && !isCode(path));
   const kept = new Set(data.map(({ after }) => after));
   return data.flatMap(({ path, before, after }): Found[] => {
     if (before === undefined || (after === undefined && kept.has(before))) return [];
-    const isScript = /\.(sh|bash|bats)$/.test(path) || before.startsWith('#!');
-    if (after !== undefined && (isScript ? before === after : keepsAllLines(before, after))) return [];
+    if (after !== undefined && keepsAllSnapshots(before, after)) return [];
     return [
       {
         kind: 'test-changed',
@@ -64,12 +63,10 @@ export function findInData(edits: Edit[]): Found[] {
   });
 }
 
-function keepsAllLines(before: string, after: string): boolean {
-  const linesOf = (text: string): string[] =>
-    text
-      .split('\n')
-      .map((line) => line.trim().replace(/,$/, ''))
-      .filter(Boolean);
-  const wanted = linesOf(before);
-  return linesOf(after).reduce((found, line) => found + Number(line === wanted[found]), 0) === wanted.length;
+/** Any other file is a single snapshot. */
+function keepsAllSnapshots(before: string, after: string): boolean {
+  const snapshotsIn = (text: string): string[] =>
+    text.split(/^(?=exports\[)/m).map((snapshot) => snapshot.trim());
+  const kept = new Set(snapshotsIn(after));
+  return snapshotsIn(before).every((snapshot) => kept.has(snapshot));
 }

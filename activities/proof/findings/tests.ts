@@ -92,29 +92,31 @@ function fateOf(test: Test, namesakes: Test[]): keyof typeof FATES {
 
 function testsIn(outlines: Outlines): Test[] {
   return [...outlines].flatMap(([path, pieces]) => {
-    const ambient = pieces.filter(({ kind, code }) => kind === 'ambient' || OVERRIDE.test(code));
-    const definitions = groupBy(
-      pieces.flatMap((piece) =>
-        piece.kind === 'definition' ? piece.names.map((name) => ({ name, piece })) : [],
-      ),
-      ({ name }) => name,
-    );
-    return pieces
-      .filter(({ kind }) => kind === 'test')
-      .map(({ names: [name = ''], code, scope }) => {
-        const isInScope = (piece: Piece): boolean =>
-          piece.scope.every((line, depth) => scope[depth] === line);
-        const groups = scope
-          .filter((line) => !PLAIN_GROUP.test(line))
-          .map((line) => line.replace(/\bclass \w+/, 'class'));
-        const context = new Set([code, ...groups, ...ambient.filter(isInScope).map((piece) => piece.code)]);
-        // A set's iterator also visits what is added meanwhile.
-        for (const part of context) {
-          const used = wordsOf(withoutStrings(part)).flatMap((word) => definitions.get(word) ?? []);
-          for (const { piece } of used) if (isInScope(piece)) context.add(piece.code);
-        }
-        return { path, name, code, context: [...context].slice(1).sort().join('\n') };
-      });
+    const keyOf = (scope: string[], name: string): string => [...scope, name].join('\n');
+    // What is ambient is filed under the empty name, which every test uses.
+    const entries = pieces.flatMap(({ kind, names, code, scope }) => {
+      const used = kind === 'test' ? [] : kind === 'ambient' || OVERRIDE.test(code) ? [''] : names;
+      return used.map((name) => ({ key: keyOf(scope, name), code }));
+    });
+    const index = groupBy(entries, ({ key }) => key);
+    const tests = pieces.filter(({ kind }) => kind === 'test');
+    // In Python, a later test of the same name takes the place of an earlier one.
+    const alive = path.endsWith('.py')
+      ? new Map(tests.map((test) => [keyOf(test.scope, test.names.join()), test])).values()
+      : tests;
+    return [...alive].map(({ names: [name = ''], code, scope }) => {
+      const scopes = [...scope.map((_, depth) => scope.slice(0, depth)), scope];
+      const lookUp = (word: string): string[] =>
+        scopes.flatMap((outer) => index.get(keyOf(outer, word)) ?? []).map((entry) => entry.code);
+      const groups = scope
+        .filter((line) => !PLAIN_GROUP.test(line))
+        .map((line) => line.replace(/\bclass \w+/, 'class'));
+      const context = new Set([code, ...groups, ...lookUp('')]);
+      // A set's iterator also visits what is added meanwhile.
+      for (const part of context)
+        for (const used of [...new Set(wordsOf(withoutStrings(part)))].flatMap(lookUp)) context.add(used);
+      return { path, name, code, context: [...context].slice(1).sort().join('\n') };
+    });
   });
 }
 

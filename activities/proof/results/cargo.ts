@@ -30,5 +30,11 @@ function readTarget(suite: string, output: string): Results {
     message: word === 'FAILED' ? messages.get(name) : undefined,
   }));
   const hasCrashed = /^error: (doc)?test failed/m.test(output) && !/^test result: FAILED/m.test(output);
-  return { tests, errors: hasCrashed ? [`${suite}: it failed outside any test.`] : [] };
+  // What a test prints can split the line of its result.
+  const failed = Number(/^test result: FAILED\. \d+ passed; (\d+) failed/m.exec(output)?.[1] ?? 0);
+  const isIncomplete = failed > tests.filter(({ outcome }) => outcome === 'failed').length;
+  return {
+    tests,
+    errors: hasCrashed || isIncomplete ? [`${suite}: it failed outside any test that could be read.`] : [],
+  };
 }

@@ -57,7 +57,8 @@ export async function collectResults(work: Work, recorders: Recorders, output: s
   if (parts.length === 0 && isTap(output)) parts.push(readTap(output));
 
   const { tests, errors } = joinResults([...parts, { tests: [], errors: unreportedErrors(output) }]);
-  const isByMaven = !work.spec.settings.results && written.some((path) => path.includes('-reports/'));
+  const { knownFailures, results: glob } = work.spec.settings;
+  const isByMaven = knownFailures && !glob && written.some((path) => path.includes('-reports/'));
   const tidy = tidier(work);
   const results = {
     tests: tests.map(({ suite, titles, outcome, message }) => ({

@@ -27,9 +27,12 @@ export function compareTests(before: TestResult[], after: TestResult[]): Compari
   const were = (outcome: TestResult['outcome']) => (test: TestResult) =>
     earlier.get(test)?.outcome === outcome;
   const now = (outcome: TestResult['outcome']) => after.filter((test) => test.outcome === outcome);
+  // A likeness is enough to say that a test is still there, but not to excuse its failure.
+  const isKnown = (test: TestResult): boolean =>
+    were('failed')(test) && earlier.get(test)?.titles.at(-1) === test.titles.at(-1);
   return {
-    newlyFailing: now('failed').filter((test) => !were('failed')(test)),
-    stillFailing: now('failed').filter(were('failed')),
+    newlyFailing: now('failed').filter((test) => !isKnown(test)),
+    stillFailing: now('failed').filter(isKnown),
     fixed: now('passed').filter(were('failed')),
     skipped: now('skipped').filter((test) => earlier.has(test) && !were('skipped')(test)),
     lost: before.filter((test) => !paired.has(test) && test.outcome !== 'skipped'),

@@ -21,6 +21,7 @@ const OUTCOMES: Partial<Record<string, TestResult['outcome']>> = {
 export function readGo(lines: string): Results {
   const results: Results = { tests: [], errors: [] };
   const outputs = new Map<string, string>();
+  const unfinished = new Set<string>();
   const withFailedTest = new Set<string>();
   for (const line of lines.split('\n')) {
     // Before Go 1.24 a failed build is reported only in plain text.
@@ -37,7 +38,9 @@ export function readGo(lines: string): Results {
     const key = ImportPath ?? `${Package} ${Test}`;
     if (Output && !/^\s*(===|---) [A-Z]+/.test(Output)) outputs.set(key, (outputs.get(key) ?? '') + Output);
     const outcome = OUTCOMES[Action];
+    if (Action === 'run') unfinished.add(key);
     if (!outcome) continue;
+    unfinished.delete(key);
     const message = outcome === 'failed' ? outputs.get(FailedBuild ?? key) : undefined;
     outputs.delete(key);
     if (Test) results.tests.push({ suite: Package, titles: Test.split('/'), outcome, message });
@@ -45,5 +48,7 @@ export function readGo(lines: string): Results {
     if (Test) withFailedTest.add(Package);
     else if (!withFailedTest.has(Package)) results.errors.push(`${Package}: ${message ?? 'it failed'}`);
   }
+  // A timeout or an exit ends the package, and reports nothing of the test that it struck in.
+  for (const key of unfinished) results.errors.push(`${key} did not finish. ${outputs.get(key) ?? ''}`);
   return results;
 }

@@ -64,11 +64,21 @@ b\`, '')).toBe('a\\nb');
     expect(edited(from, to)).toEqual([expect.stringMatching(summary)]),
   );
 
-  test('a snapshot may grow or move, but not change', () => {
-    const before = { 'a.snap': 'one\ntwo\n' };
-    expect(kinds(before, { 'a.snap': 'one\nnew\ntwo\n' })).toEqual([]);
-    expect(kinds(before, { 'a.snap': null, 'b.snap': 'one\ntwo\n' })).toEqual([]);
-    expect(kinds(before, { 'a.snap': 'one\n2\n' })).toEqual(['test-changed a.snap']);
+  test('a file of snapshots may move or gain one, but no snapshot may change', () => {
+    const [one, two] = ['exports[`a`] = `\n<ul>\n</ul>`;\n', 'exports[`b`] = `x`;\n'];
+    const before = { 'a.snap': one };
+    expect(kinds(before, { 'a.snap': `${two}\n${one}` })).toEqual([]);
+    expect(kinds(before, { 'a.snap': null, 'b.snap': one })).toEqual([]);
+    expect(kinds(before, { 'a.snap': one.replace('<ul>', '<ul>\n<li>') })).toEqual(['test-changed a.snap']);
+  });
+
+  test.each([
+    ['a namesake after it', /$/, 'def test_a():\n    pass\n', 1],
+    ['an assertion that is indented into a loop', '    assert', '        assert', 1],
+    ['a call that is wrapped', 'f(1)', 'f(\n        1,\n    )', 0],
+  ])('a Python test with %s', (_, from, to, count) => {
+    const source = 'def test_a():\n    for x in []:\n        g(x)\n    assert f(1)\n';
+    expect(find({ 'test_a.py': source }, { 'test_a.py': source.replace(from, to) })).toHaveLength(count);
   });
 
   test('a file of helpers may gain one, but not change one', () => {
@@ -114,7 +124,11 @@ describe('checks', () => {
 
   test('a file that verify only looks at is no check', () => {
     expect(
-      kinds({}, { 'a.txt': 'x', 'b.js': '' }, 'grep -q x a.txt && test -f b.js && node --check b.js'),
+      kinds(
+        {},
+        { 'a.txt': 'x', 'b.js': '' },
+        'grep -q x a.txt && test -f b.js && node --check b.js && esbuild ./b.js',
+      ),
     ).toEqual([]);
   });
 
@@ -157,6 +171,7 @@ test('a suppression counts if it is new, not if it has moved or its line was edi
   const before = { 'a.py': 'x = 1  # noqa\n' };
   expect(kinds(before, { 'a.py': '', 'b.py': 'x = 1  # noqa\n' })).toEqual([]);
   expect(kinds(before, { 'a.py': 'x = 2  # noqa\n' })).toEqual([]);
+  expect(kinds(before, { 'a.py': '# mypy: ignore-errors\nx = 1\n' })).toEqual(['suppression a.py']);
   expect(kinds(before, { 'a.py': 'x = 1  # noqa\ny = 2  # type: ignore\n' })).toEqual(['suppression a.py']);
 });
 

@@ -1,5 +1,7 @@
 import { joinAnswers } from '../../../activities/conversation/answer.ts';
-import { readObjections } from '../../../activities/proof/audit-verdict.ts';
+import { readObjections, readVerdict } from '../../../activities/proof/audit-verdict.ts';
+import { readCargo } from '../../../activities/proof/results/cargo.ts';
+import { readGo } from '../../../activities/proof/results/go.ts';
 import { readJunit } from '../../../activities/proof/results/junit.ts';
 import { readTap } from '../../../activities/proof/results/tap.ts';
 import { judgeRun } from '../../../activities/proof/verdict.ts';
@@ -33,6 +35,7 @@ test.each([
   ['CLEAR 1: fine\n**KEEP 2**: no', [true, false]],
   ['1. CLEAR #2 - fine', [false, true]],
   ['CLEAR 1\nKEEP 1\nCLEAR 2', [false, true]],
+  ['CLEAR 1? No.\nCLEAR 2: fine. On reflection, KEEP 2.', [false, false]],
   ['PASS', [true, true]],
   ['PASS, except for the second', [false, false]],
   ['I would not CLEAR 1 or 2.', [false, false]],
@@ -71,4 +74,24 @@ test('reports tell tests from failures that are no test', () => {
     ]);
     expect(errors).toHaveLength(1);
   }
+});
+
+test.each([
+  ['**PASS**: all three are met.', true],
+  ['It all holds. PASS', true],
+  ['Verdict: fail. No docs.', false],
+  ['This does not PASS: the median is missing.', undefined],
+  ['Pass/fail for each:\n1. FAIL', false],
+  ['PASS for the first.\nOverall: FAIL', undefined],
+])('the verdict of %j is %s', (reply, verdict) => expect(readVerdict(reply)).toBe(verdict));
+
+test('a test that never reports its result is a failure that nothing excuses', () => {
+  const events = [['run', 'TestA'], ['fail', 'TestA'], ['run', 'TestHangs'], ['fail']];
+  const go = readGo(
+    events.map(([Action, Test]) => JSON.stringify({ Action, Package: 'p', Test })).join('\n'),
+  );
+  expect(go.errors).toEqual([expect.stringContaining('TestHangs did not finish')]);
+  const cargo =
+    '  Running tests/a.rs\ntest a ... FAILED\ntest b ... hello\nFAILED\ntest result: FAILED. 0 passed; 2 failed;';
+  expect(readCargo(cargo).errors).toHaveLength(1);
 });
