@@ -75,7 +75,13 @@ function readPieces(path: string, lines: string[], scope: string[]): Piece[] {
     const test = TESTS.map((pattern) => pattern.exec(source)).find(Boolean);
     if (test || (ANNOTATED_TEST.test(`${marks}\n${head}`) && !/\bclass /.test(head))) {
       const name = test?.groups?.name ?? /\b(?:void|fn|fun) +(\w+)/.exec(head)?.[1];
-      return [{ ...piece, kind: 'test', names: [name ?? head.trim()] }];
+      return [
+        {
+          ...piece,
+          kind: 'test',
+          names: [name ?? head.trim().replace(/, *(async )?(function *)?\(.*$/, ')')],
+        },
+      ];
     }
     if (HOLDS_TESTS.test(inner.join('\n')))
       return readPieces(path, inner, [...scope, normalizeCode(path, `${marks}\n${head}`)]);
