@@ -152,7 +152,7 @@ export const TOOLCHAINS: Toolchain[] = [
     inputs: /^go\.(mod|sum)$/,
     fetch: 'go mod download',
     probe: 'go env GOPROXY; echo "https://$(go env GOSUMDB)"',
-    seeds(places) {
+    seeds(places: Places): Seed[] {
       const { env, userHome } = places;
       const modules =
         env.GOMODCACHE || join(env.GOPATH?.split(delimiter)[0] || join(userHome, 'go'), 'pkg/mod');

@@ -5,7 +5,7 @@ import { FileStore } from '../../activities/store/file-store.ts';
 import { getRecord } from '../../activities/store/sessions.ts';
 import { call, reply, say } from '../../src/testing/index.ts';
 import { API_KEY, eventually, gate, useBelay } from '../support/belay.ts';
-import { makeRepo, writeFiles } from '../support/repo.ts';
+import { git, makeRepo, writeFiles } from '../support/repo.ts';
 import { serve } from '../support/serve.ts';
 
 const belay = useBelay({
@@ -159,4 +159,24 @@ test('what a session learns reaches the next one, and the result does not wait f
   expect(text).not.toMatch(/with npm|Staging/);
   expect(system).toBe(first.requests()[0].system);
   expect(second.results()[0].text).toMatch(/^== memory \w+, from [\d-]+\nInstall with pnpm\.$/);
+});
+
+test("a fact about a session's own changes reaches later sessions only once they are merged", async () => {
+  const repo = makeRepo({ 'a.txt': 'one\n' });
+  const facts = ['Helpers live in lib/spec.js.', 'The user likes short commits.'];
+  const steps = [
+    call('write', { path: 'lib/spec.js', content: '' }),
+    ...facts.map((fact) => call('remember', { fact })),
+    say('Done.'),
+  ];
+  const { branch } = await (await belay.start(steps, { repo })).reaches('done');
+  const factsTold = async () => {
+    const run = await belay.start([say('Done.')], { repo });
+    await run.reaches('done');
+    return facts.filter((fact) => run.requests()[0].text.includes(fact));
+  };
+  expect(await factsTold()).toEqual(facts.slice(1));
+  git(repo, 'merge', '--squash', branch);
+  git(repo, 'commit', '--message', 'Add helpers');
+  expect(await factsTold()).toEqual(facts);
 });

@@ -170,6 +170,12 @@ test('in place, a protected test that the user edits or adds meanwhile stays, an
   ).toEqual(Object.keys(usersEdits).sort());
 });
 
+test('a workspace whose files are swept away, with its folders left, is rebuilt', async () => {
+  const run = await start([bash("find . -type f -not -path './.git/*' -delete"), bash(fix), say('Done.')]);
+  const { branch } = await run.reaches('done');
+  expect(git(run.repo, 'diff', '--name-only', 'main', branch)).toBe('src/stats.js');
+});
+
 test('after a rewind, merge refuses work that diff no longer shows', async () => {
   const run = await belay.start([bash('touch one'), bash('touch two'), say('Done.')]);
   await run.reaches('done');

@@ -27,7 +27,7 @@ const MESSAGE_CHARACTERS = 1500;
 const JAVA_REPORTS = '**/{surefire-reports,failsafe-reports,test-results/*}/TEST-*.xml';
 
 const FOREIGN_FRAME =
-  /^[ \t]+at .*(node:|node_modules\/|<anonymous>\)|org\.junit|org\.apache\.maven|java\.base\/).*\n?/gm;
+  /^[ \t]+at .*(node:|node_modules\/|<anonymous>\)|org\.(junit|gradle|apache\.maven)|jdk\.proxy|java\.base\/).*\n?/gm;
 
 const READERS: Record<Format, (text: string) => Results> = {
   lines: readLines,
