@@ -16,7 +16,9 @@ export async function toolchainsOf(repo: Repo): Promise<string[]> {
 /** What commands need of the checkout, whether or not git tracks it: the active Python environment, and skills. */
 export async function carriedPaths(repo: Repo, env: Environment, userHome: string): Promise<string[]> {
   const { skills } = await listSkills(repo.root, userHome);
-  const active = [env.VIRTUAL_ENV, env.CONDA_PREFIX].map((path) => path && ifExists(realpath(path)));
+  const active = [env.VIRTUAL_ENV, env.CONDA_PREFIX].flatMap((path) =>
+    path ? ifExists(realpath(path)) : [],
+  );
   const paths = [...(await Promise.all(active)), ...skills.map(({ file }) => dirname(file))];
   return paths.flatMap((path) => (path && isWithin(repo.root, path) ? relative(repo.root, path) || [] : []));
 }

@@ -1,12 +1,12 @@
 import type { Client } from '@temporalio/client';
 import { Runtime } from '@temporalio/worker';
-import { Keyring } from '../../activities/model/credentials.ts';
+import type { Keyring } from '../../activities/model/credentials.ts';
 import { listRecords } from '../../activities/store/sessions.ts';
 import type { Store } from '../../activities/store/store.ts';
 import { KEY_ARRIVED_SIGNAL, WAITING_FOR_KEY } from '../../workflows/protocol/faults.ts';
 import { hasEnded } from '../../workflows/protocol/status.ts';
 import { VERSION } from '../../workflows/protocol/version.ts';
-import { HandOvers } from './hand-over.ts';
+import type { HandOvers } from './hand-over.ts';
 
 /**
  * Signals the sessions that wait for what this worker has: its version, or a key. If that fails they only wait longer,
@@ -18,8 +18,9 @@ export async function wakeSessions(
   handOvers: HandOvers,
   keyring: Keyring,
 ): Promise<void> {
-  const warn = (error: unknown): void => Runtime.instance().logger.warn('A session was not woken', { error });
-  const records = await listRecords(store).catch((error: unknown) => (warn(error), []));
+  const warn = (error: unknown): void =>
+    void Runtime.instance().logger.warn('A session was not woken', { error });
+  const records = (await listRecords(store).catch(warn)) ?? [];
   for (const { version = 1, ref, status } of records.filter(({ status }) => !hasEnded(status.state))) {
     if (version < VERSION) await handOvers.ask({ workflowId: ref.id }).catch(warn);
     else if (status.doing === WAITING_FOR_KEY && keyring.all().length > 0)

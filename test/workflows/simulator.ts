@@ -90,7 +90,10 @@ async function settle() {
     await new Promise(setImmediate);
     if (world.bug) throw world.bug;
     const due = [...run.waiters].filter(({ holds }) => holds());
-    for (const waiter of due) (run.waiters.delete(waiter), waiter.resolve(true));
+    for (const waiter of due) {
+      run.waiters.delete(waiter);
+      waiter.resolve(true);
+    }
     moved = due.length > 0;
   }
 }
