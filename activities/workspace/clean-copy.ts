@@ -20,6 +20,9 @@ import { trackerOf } from './tracker.ts';
 import { isCache, uncommittedPaths, writtenSince } from './uncommitted.ts';
 import { bookkeeping, type Workspace } from './workspace.ts';
 
+/** What a setup leaves that no test needs, and that is no reason to run it again. */
+const NEEDLESS = /(^|\/)(__pycache__|\.husky\/_|\.DS_Store)$/;
+
 /** How the copy was when its setup had last passed. */
 interface Seal {
   /** Stands for the manifests and lock files. */
@@ -65,7 +68,9 @@ export async function sealCopy(ws: Workspace, inputs: string): Promise<void> {
     ...new Set([...(await localPaths(ws)), ...(await installedDependencies(ws.root, uncommitted))]),
   ];
   const isKept = (path: string): boolean => kept.some((other) => isWithin(path, other));
-  const made = uncommitted.filter((path) => !isKept(path) && !isCache(path) && !isCargoBuild(ws.root, path));
+  const made = uncommitted.filter(
+    (path) => !isKept(path) && !NEEDLESS.test(path) && !isCargoBuild(ws.root, path),
+  );
   const edited = await rawFields(tracker.context, ['ls-files', '-z', '--modified']);
   const seal: Seal = { inputs, kept, generates: made.length + edited.length > 0 };
   await writeDurably(bookkeeping(ws, 'seal'), JSON.stringify(seal));
@@ -76,16 +81,14 @@ async function breakSeal(ws: Workspace, commit: string, inputs: string): Promise
   const file = bookkeeping(ws, 'seal');
   const text = await ifExists(readFile(file, 'utf8'));
   const seal = text === undefined ? undefined : (JSON.parse(text) as Seal);
-  const last = await readMark(ws, 'checkpoint');
-  const written = seal?.inputs === inputs &&
-    last && [
-      ...(await writtenSince(ws.root, seal.kept, file)),
-      ...(await changedFiles(ws.repo, last, commit)).filter(({ path }) =>
-        seal.kept.some((kept) => isWithin(kept, path)),
-      ),
-    ];
+  const isUntouched = async ({ kept }: Seal): Promise<boolean> => {
+    const changed = await changedFiles(ws.repo, (await readMark(ws, 'checkpoint')) ?? commit, commit);
+    if (changed.some(({ path }) => kept.some((folder) => isWithin(folder, path)))) return false;
+    return (await writtenSince(ws.root, kept, file)).length === 0;
+  };
+  const holds = seal?.inputs === inputs && (await isUntouched(seal));
   await rm(file, { force: true });
-  return written && written.length === 0 ? seal : undefined;
+  return holds ? seal : undefined;
 }
 
 async function removeExcept(root: string, path: string, kept: string[]): Promise<void> {

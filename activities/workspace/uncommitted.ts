@@ -21,7 +21,7 @@ const CACHES = [
 ];
 
 export function isCache(path: string): boolean {
-  return CACHES.includes(basename(path)) || path.endsWith('.husky/_');
+  return CACHES.includes(basename(path));
 }
 
 /** All paths that the private index lacks, ignored or not. A folder with nothing tracked in it is one path. */

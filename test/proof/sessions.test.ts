@@ -130,8 +130,8 @@ test("what the agent writes among a setup's files is delivered, and the rest is 
   const steps = [bash('echo table > db/schema.sql; echo edited >> db/seed'), say('Done.')];
   const run = await start(steps, {
     files: { a: '' },
-    setup: 'mkdir -p db; touch db/seed db/data',
-    verify: 'test -e db/schema.sql',
+    setup: 'mkdir -p db .cache; touch db/seed db/data .cache/model',
+    verify: 'test -e db/schema.sql -a -e .cache/model',
   });
   const { branch } = await run.reaches('done');
   expect(git(run.repo, 'diff', '--name-only', 'main', branch)).toBe('db/schema.sql\ndb/seed');

@@ -15,7 +15,7 @@ export function isTap(text: string): boolean {
 }
 
 export function readTap(text: string): Results {
-  return readEvents(Parser.parse(text.replaceAll('\r\n', '\n')) as TapEvent[], []);
+  return readEvents(Parser.parse(text.replace(/\r\n?/g, '\n')) as TapEvent[], []);
 }
 
 function readEvents(events: TapEvent[], groups: string[]): Results {
