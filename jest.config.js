@@ -10,6 +10,7 @@ const WITH_TEMPORAL = {
 const LONG = {
   upgrade: ['upgrade/**/*'],
   chaos: ['chaos/*', 'e2e/{crashes,faults,lost-workflows,waiting}', 'engine/engine'],
+  campaigns: ['e2e/campaign'],
   cluster: ['cluster/*'],
   toolchains: ['toolchains/*'],
   proof: ['proof/*'],

@@ -173,7 +173,7 @@ test('verify, the judge and the review come in that order, and each can send the
     tools: expect.arrayContaining(['read', 'diff']),
     text: expect.stringMatching(/Do the task.*It is documented.*\+1/s),
   });
-  expect(await run.session.report()).toMatch(/`true` passed.*judgement: passed.*Accepted by tester/s);
+  expect(await run.session.report()).toMatch(/`true` passed.*verdict: passed.*Accepted by tester/s);
 });
 
 test('with --judge, work that has left the task gets a nudge', async () => {
