@@ -90,17 +90,41 @@ services:
       BELAY_METRICS_ADDRESS: 0.0.0.0:9464
       BELAY_DRAIN_TIME: 20s
       # These are passed on from your shell, where they are set.
+      BELAY_MODEL:
       ANTHROPIC_API_KEY:
       ANTHROPIC_AUTH_TOKEN:
       ANTHROPIC_BASE_URL:
+      ANTHROPIC_WORKSPACE_ID:
+      ANTHROPIC_CUSTOM_HEADERS:
       OPENAI_API_KEY:
       OPENAI_BASE_URL:
-      BELAY_MODEL:
+      ANTHROPIC_BEDROCK_BASE_URL:
+      AWS_REGION:
+      AWS_DEFAULT_REGION:
+      AWS_BEARER_TOKEN_BEDROCK:
+      AWS_ACCESS_KEY_ID:
+      AWS_SECRET_ACCESS_KEY:
+      AWS_SESSION_TOKEN:
+      ANTHROPIC_VERTEX_BASE_URL:
+      ANTHROPIC_VERTEX_PROJECT_ID:
+      GOOGLE_CLOUD_PROJECT:
+      CLOUD_ML_REGION:
+      ANTHROPIC_FOUNDRY_BASE_URL:
+      ANTHROPIC_FOUNDRY_RESOURCE:
+      ANTHROPIC_FOUNDRY_API_KEY:
+      AZURE_TENANT_ID:
+      AZURE_CLIENT_ID:
+      AZURE_CLIENT_SECRET:
       BELAY_TASK_QUEUE:
       BELAY_HOST_TIMEOUT:
       OTEL_EXPORTER_OTLP_ENDPOINT:
       OTEL_EXPORTER_OTLP_TRACES_ENDPOINT:
       OTEL_EXPORTER_OTLP_HEADERS:
+      # These name files, or profiles in them, which you have to mount too.
+      AWS_PROFILE:
+      AWS_CONFIG_FILE:
+      AWS_SHARED_CREDENTIALS_FILE:
+      GOOGLE_APPLICATION_CREDENTIALS:
     # Bubblewrap needs user namespaces and a /proc of its own, which Docker's default profiles refuse.
     # An Ubuntu 24.04 host also needs kernel.apparmor_restrict_unprivileged_userns=0.
     security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]

@@ -1,6 +1,12 @@
 // `BELAY_TEST_SUITE` chooses the tests. The scripts in package.json set it.
 const inTest = (...patterns) => patterns.map((pattern) => `**/test/${pattern}.test.ts`);
 
+const COMMON = {
+  roots: ['<rootDir>/test'],
+  extensionsToTreatAsEsm: ['.ts', '.tsx'],
+  transform: { '\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
+};
+
 const WITH_TEMPORAL = {
   globalSetup: '<rootDir>/test/support/global-setup.ts',
   globalTeardown: '<rootDir>/test/support/global-teardown.ts',
@@ -14,9 +20,19 @@ const LONG = {
   cluster: ['cluster/*'],
   toolchains: ['toolchains/*'],
   proof: ['proof/*'],
+  servers: ['servers/*'],
 };
 const allLong = inTest(...Object.values(LONG).flat());
 const long = (testMatch) => ({ ...WITH_TEMPORAL, testMatch, testTimeout: 300_000 });
+
+/** The loop's tests once more for each provider but Anthropic, on which `npm test` runs them. */
+const onProviders = ['bedrock', 'vertex', 'foundry', 'openai', 'openai-responses'].map((PROVIDER) => ({
+  ...COMMON,
+  ...WITH_TEMPORAL,
+  displayName: PROVIDER,
+  globals: { PROVIDER },
+  testMatch: inTest('e2e/{loop,faults}'),
+}));
 
 const SUITES = {
   main: { ...WITH_TEMPORAL, testMatch: [...inTest('**/*'), ...allLong.map((pattern) => `!${pattern}`)] },
@@ -32,18 +48,15 @@ const SUITES = {
     ),
   },
   ...Object.fromEntries(Object.entries(LONG).map(([name, patterns]) => [name, long(inTest(...patterns))])),
+  providers: { projects: onProviders },
   /** All of those in one run, which keeps both workers busy. */
-  long: long(allLong),
+  long: {
+    projects: [{ ...COMMON, ...WITH_TEMPORAL, testMatch: allLong }, ...onProviders],
+    testTimeout: 300_000,
+  },
 };
 
 const suite = SUITES[process.env.BELAY_TEST_SUITE ?? 'main'];
 if (!suite) throw new Error(`Set BELAY_TEST_SUITE to one of ${Object.keys(SUITES).join(', ')}, or unset it.`);
 
-export default {
-  roots: ['<rootDir>/test'],
-  extensionsToTreatAsEsm: ['.ts', '.tsx'],
-  transform: { '\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
-  testTimeout: 90_000,
-  maxWorkers: 2,
-  ...suite,
-};
+export default { ...COMMON, testTimeout: 90_000, maxWorkers: 2, ...suite };

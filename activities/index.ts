@@ -20,7 +20,7 @@ import { checkChildren, findChild } from './session/children.ts';
 import { withHeartbeat } from './session/heartbeat.ts';
 import { notify } from './session/notifications/notify.ts';
 import { Once } from './session/once.ts';
-import { recordActivities, type Freeze } from './session/records.ts';
+import { recordActivities, type Freeze, type Refreeze } from './session/records.ts';
 import { webPort } from './session/web-app.ts';
 import type { Services } from './session/work.ts';
 import { Ledger } from './store/ledger.ts';
@@ -34,6 +34,7 @@ export interface ActivitySettings extends Pick<
 > {
   /** Freezes the spec of a session that Temporal started, with the worker's configuration and environment. */
   freeze: Freeze;
+  refreeze: Refreeze;
   workQueue: string;
 }
 
@@ -48,7 +49,7 @@ export function createActivities(settings: ActivitySettings): Activities {
       return [...settings.ownPorts, webPort(settings.home)];
     },
   });
-  const { open, publish } = recordActivities(store, settings.freeze);
+  const { open, reconfigure, publish } = recordActivities(store, settings.freeze, settings.refreeze);
   const unkeyed =
     <Input, Output>(perform: (input: Input) => Promise<Output>) =>
     (input: Input) =>
@@ -58,6 +59,7 @@ export function createActivities(settings: ActivitySettings): Activities {
   return {
     workQueue: () => Promise.resolve(settings.workQueue),
     open: unkeyed(open),
+    reconfigure: unkeyed(reconfigure),
     place: unkeyed(async ({ of }) => (await import('./jobs/hosts/place.ts')).place(settings, of)),
     publish: unkeyed(publish),
     notify: (input) => notify(settings, input),

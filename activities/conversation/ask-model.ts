@@ -3,10 +3,11 @@ import { randomUUID } from 'node:crypto';
 import type { Allowance, NoAnswer } from '../../workflows/protocol/activities.ts';
 import { reached } from '../../workflows/protocol/budget.ts';
 import type { ModelFault } from '../../workflows/protocol/faults.ts';
-import { keyAdvice } from '../model/faults.ts';
+import { keyAdvice } from '../model/credentials.ts';
 import { sendRequest } from '../model/send.ts';
 import type { ModelOutcome, ModelRequest, Usage } from '../model/types.ts';
 import { costOf, totalTokens } from '../model/usage.ts';
+import { loadHeaders } from '../session/model-headers.ts';
 import type { Work } from '../session/work.ts';
 import { rootOf } from '../store/ledger.ts';
 
@@ -37,6 +38,11 @@ export async function askModel(
     const message = `${keyAdvice(model, undefined)} Any \`belay\` command then hands it to the engine.`;
     return { kind: 'fault', fault: { class: 'no-key', message } };
   }
+  const headers = model.hasHeaders ? await loadHeaders(work.home, work.spec, model) : {};
+  if (!headers) {
+    const message = `The headers of ${model.name} are not on this host. Give its worker the same entry under "models", and the variables that it names.`;
+    return { kind: 'fault', fault: { class: 'credentials', message } };
+  }
   const line = `${rootOf(session)} ${model.name}`;
   const limit = session.ancestors.length > 0 && rateLimits.get(line);
   if (limit)
@@ -50,16 +56,20 @@ export async function askModel(
   };
   let opened = Promise.resolve();
   let recordedAt = -Infinity;
-  const result = await sendRequest({ ...question, session: session.id }, credential, {
-    signal,
-    onDelta: (kind, text) => isStep && log.stream({ type: 'delta', attempt, kind, text }),
-    onUsage(usage) {
-      if (performance.now() - recordedAt < LEDGER_EVERY_MS) return;
-      recordedAt = performance.now();
-      // A row that cannot be written now is made up for by the final one, which does fail the call.
-      opened = opened.then(() => record(usage, false)).catch(() => undefined);
+  const result = await sendRequest(
+    { ...question, session: session.id },
+    { credential, headers },
+    {
+      signal,
+      onDelta: (kind, text) => isStep && log.stream({ type: 'delta', attempt, kind, text }),
+      onUsage(usage) {
+        if (performance.now() - recordedAt < LEDGER_EVERY_MS) return;
+        recordedAt = performance.now();
+        // A row that cannot be written now is made up for by the final one, which does fail the call.
+        opened = opened.then(() => record(usage, false)).catch(() => undefined);
+      },
     },
-  });
+  );
   await opened;
   if (result.kind === 'reply' || totalTokens(result.usage) > 0) {
     await record(result.usage, true, isStep && result.kind === 'reply');
@@ -71,4 +81,18 @@ export async function askModel(
   if (fault.class === 'rate-limit')
     rateLimits.set(line, fault, { ttl: Math.ceil(fault.retryAfterMs || SHARED_BACKOFF_MS) });
   return { kind: 'fault', fault };
+}
+
+/** Asks the small model or, if the endpoint turns out not to serve that, the main one. */
+export async function askSmallModel(
+  work: Work,
+  question: Omit<ModelRequest, 'session' | 'model'>,
+  allowance: Allowance,
+): Promise<ModelReply | NoAnswer> {
+  const { small, main } = work.spec.models;
+  const reply = await askModel(work, { ...question, model: small }, allowance);
+  const isUnserved = reply.kind === 'fault' && ['rejected', 'credentials'].includes(reply.fault.class);
+  return isUnserved && small.name !== main.name
+    ? askModel(work, { ...question, model: main }, allowance)
+    : reply;
 }

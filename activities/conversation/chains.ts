@@ -1,6 +1,6 @@
 import type { Conversation } from '../../workflows/protocol/activities.ts';
 import { formatPlan } from '../../workflows/protocol/effects.ts';
-import type { Mode } from '../../workflows/protocol/options.ts';
+import { portableId } from '../model/reply.ts';
 import type { Block, Message, Model } from '../model/types.ts';
 import { recallBase } from '../proof/base.ts';
 import type { Spec } from '../session/spec.ts';
@@ -39,13 +39,13 @@ export interface Recap {
   earlier?: string;
 }
 
-export function modelFor({ models }: Spec, mode: Mode): Model {
-  return (mode === 'plan' && models.plan) || models.main;
+export function modelFor({ models }: Spec, { mode, fallback }: Conversation): Model {
+  return (fallback && models.fallback) || (mode === 'plan' && models.plan) || models.main;
 }
 
 /** The chain to send next: the one at `head` plus the additions. A restart or a change of model starts a new one. */
 export async function currentChain(work: Work, conversation: Conversation, restart = false): Promise<Chain> {
-  const { head, mode } = conversation;
+  const { head } = conversation;
   let chain: Chain;
   try {
     chain = head === undefined ? await firstChain(work, conversation) : await work.transcripts.read(head);
@@ -54,8 +54,8 @@ export async function currentChain(work: Work, conversation: Conversation, resta
     throw error;
   }
   chain = await appendTurn(work, chain, conversation);
-  return restart || chain.root.model !== modelFor(work.spec, mode).name
-    ? restartChain(work, chain, mode)
+  return restart || chain.root.model !== modelFor(work.spec, conversation).name
+    ? restartChain(work, chain, conversation)
     : chain;
 }
 
@@ -65,7 +65,7 @@ export async function recapRoot(
   conversation: Conversation,
   recap: Recap,
 ): Promise<Omit<Root, 'kind'>> {
-  const { mode, plan, base, checkpoint } = conversation;
+  const { plan, base, checkpoint } = conversation;
   const words = recap.said.flatMap((said) => (said.kind === 'words' ? said.text : []));
   const { notes, told } = await briefNextChain(work, conversation, words, recap.told);
   const changed = (await changedFiles(work.spec.workspace.repo, base, checkpoint)).map(
@@ -93,17 +93,24 @@ export async function recapRoot(
     noteBlock(state.filter(Boolean).join('\n\n')),
   ];
   const { said, earlier } = recap;
-  return { ...(await chainPrefix(work, mode)), messages: [{ role: 'user', content }], said, told, earlier };
+  return {
+    ...(await chainPrefix(work, conversation)),
+    messages: [{ role: 'user', content }],
+    said,
+    told,
+    earlier,
+  };
 }
 
-async function firstChain(work: Work, { mode, base }: Conversation): Promise<Chain> {
+async function firstChain(work: Work, conversation: Conversation): Promise<Chain> {
+  const { mode, base } = conversation;
   const { task, role } = work.spec;
   const { notes, told } = await briefFirstChain(work, { mode, base });
   const attached = role?.audits ? [] : await attachments(work, task);
   const content = [...notes.map(noteBlock), textBlock(task), ...attached];
   const said: UserInput[] = [{ kind: 'words', text: task }];
   return work.transcripts.begin({
-    ...(await chainPrefix(work, mode)),
+    ...(await chainPrefix(work, conversation)),
     messages: [{ role: 'user', content }],
     said,
     told,
@@ -111,16 +118,16 @@ async function firstChain(work: Work, { mode, base }: Conversation): Promise<Cha
 }
 
 /**
- * Copies the conversation to a new chain, without thinking blocks, which are bound to the old one, and images,
- * which the API may refuse.
+ * Copies the conversation to a new chain, without reasoning, which is bound to the old one, and without images and
+ * one server's ids for calls, which the API may refuse.
  */
-async function restartChain(work: Work, chain: Chain, mode: Mode): Promise<Chain> {
+async function restartChain(work: Work, chain: Chain, conversation: Conversation): Promise<Chain> {
   const messages = messagesOf(chain).map(({ role, content }): Message => {
-    const kept = content.flatMap(dropThinkingAndImages);
+    const kept = content.flatMap(toPortable);
     return { role, content: kept.length > 0 ? kept : [textBlock('')] };
   });
   const carried = { messages, said: userInputIn(chain), told: briefedIn(chain), earlier: chain.head };
-  return work.transcripts.begin({ ...(await chainPrefix(work, mode)), ...carried });
+  return work.transcripts.begin({ ...(await chainPrefix(work, conversation)), ...carried });
 }
 
 /** Rebuilds a damaged transcript from the last readable step and the entries after the damage. */
@@ -146,12 +153,12 @@ async function salvageChain(
   return work.transcripts.begin(root);
 }
 
-async function chainPrefix(work: Work, mode: Mode): Promise<Pick<Root, 'model' | 'system' | 'tools'>> {
-  return {
-    model: modelFor(work.spec, mode).name,
-    system: await systemPrompt(work),
-    tools: await toolsForChain(work),
-  };
+async function chainPrefix(
+  work: Work,
+  conversation: Conversation,
+): Promise<Pick<Root, 'model' | 'system' | 'tools'>> {
+  const model = modelFor(work.spec, conversation);
+  return { model: model.name, system: await systemPrompt(work), tools: await toolsForChain(work, model) };
 }
 
 function quoteUserInput(said: UserInput): Block[] {
@@ -160,16 +167,25 @@ function quoteUserInput(said: UserInput): Block[] {
   return [...(said.about ? [noteBlock(`In answer to your call ${said.about}`)] : []), textBlock(said.text)];
 }
 
-function dropThinkingAndImages(block: Block): Block[] {
+function toPortable(block: Block): Block[] {
   const omitted = textBlock('(An image was here. Read the file again if you need it.)');
   switch (block.type) {
     case 'thinking':
     case 'redacted_thinking':
+    case 'opaque':
       return [];
+    case 'tool_use':
+      return [{ ...block, id: portableId(block.id) }];
     case 'image':
       return [omitted];
     case 'tool_result':
-      return [{ ...block, content: block.content.map((part) => (part.type === 'image' ? omitted : part)) }];
+      return [
+        {
+          ...block,
+          tool_use_id: portableId(block.tool_use_id),
+          content: block.content.map((part) => (part.type === 'image' ? omitted : part)),
+        },
+      ];
     default:
       return [block];
   }

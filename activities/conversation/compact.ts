@@ -1,7 +1,7 @@
 import type { CompactionOutcome } from '../../workflows/protocol/activities.ts';
 import { estimateRequest, estimateTokens } from '../model/usage.ts';
 import type { InputOf, Work } from '../session/work.ts';
-import { type Chain, messagesOf, userInputIn, briefedIn } from '../store/transcript/chain.ts';
+import { briefedIn, messagesOf, userInputIn, type Chain } from '../store/transcript/chain.ts';
 import { renderTail } from '../store/transcript/render.ts';
 import { currentChain, modelFor, recapRoot } from './chains.ts';
 import { contextLimit, contextTokens, hardLimit } from './context.ts';
@@ -22,7 +22,7 @@ export async function compact(work: Work, input: InputOf<'compact'>): Promise<Co
     ...(await headAndSpending(chain)),
   });
 
-  const model = modelFor(spec, input.mode);
+  const model = modelFor(spec, input);
   const messages = messagesOf(chain);
   const before = contextTokens(chain);
   if (messages.length === 1) {

@@ -1,7 +1,7 @@
 import type { Block, Model } from '../model/types.ts';
 import { estimateRequest, estimateTokens } from '../model/usage.ts';
 import type { Spec } from '../session/spec.ts';
-import { type Chain, messagesOf } from '../store/transcript/chain.ts';
+import { messagesOf, type Chain } from '../store/transcript/chain.ts';
 
 /** The API takes 32 MB, and only smaller images once there are more than 20. */
 const MAX_IMAGE_BYTES = 24 * 1024 * 1024;
@@ -17,7 +17,7 @@ export function contextTokens({ root, entries }: Chain): number {
 
 /** The most that can be sent, with room left for the reply. */
 export function hardLimit({ window, maxOutput }: Model): number {
-  return window - Math.min(maxOutput, Math.ceil(window / 4));
+  return window - Math.min(maxOutput, Math.ceil(window / 3));
 }
 
 /**

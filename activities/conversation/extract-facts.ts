@@ -11,7 +11,7 @@ import { messagesOf, textIn, userInputIn, type Chain } from '../store/transcript
 import { renderTail, tagged } from '../store/transcript/render.ts';
 import { maskSecrets } from '../system/secrets.ts';
 import { readEdits } from '../workspace/tree-files.ts';
-import { askModel } from './ask-model.ts';
+import { askSmallModel } from './ask-model.ts';
 import { hardLimit } from './context.ts';
 
 const MAX_LESSONS = 5;
@@ -83,9 +83,9 @@ async function askForFacts(
   const messages = [
     { role: 'user' as const, content: [textBlock(maskSecrets(tagged(material), work.secrets()))] },
   ];
-  const reply = await askModel(
+  const reply = await askSmallModel(
     work,
-    { model, system: SYSTEM, tools: [], messages, purpose: 'memory' },
+    { system: SYSTEM, tools: [], messages, purpose: 'memory' },
     allowance,
   );
   return reply.kind === 'reply' ? textIn(reply.content) : reply;

@@ -7,7 +7,7 @@ import type { InputOf, Work } from '../session/work.ts';
 import { textBlock } from '../store/transcript/blocks.ts';
 import { messagesOf, textIn, wordsIn } from '../store/transcript/chain.ts';
 import { renderTail, tagged } from '../store/transcript/render.ts';
-import { askModel } from './ask-model.ts';
+import { askSmallModel } from './ask-model.ts';
 import { hardLimit } from './context.ts';
 
 const LONGEST_DIFF = 200_000;
@@ -33,9 +33,9 @@ export async function judge(work: Work, input: InputOf<'judge'>): Promise<JudgeO
     latest: renderTail(messagesOf(chain).slice(1), Math.min(room / 4, RECENT_CHARACTERS)),
   });
   const messages = [{ role: 'user' as const, content: [textBlock(`${material}\n\n${QUESTION}`)] }];
-  const reply = await askModel(
+  const reply = await askSmallModel(
     work,
-    { model, system: SYSTEM, tools: [], messages, purpose: 'judge' },
+    { system: SYSTEM, tools: [], messages, purpose: 'judge' },
     input.allowance,
   );
   const spending = await work.ledger.spending(work.session);

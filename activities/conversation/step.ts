@@ -1,6 +1,7 @@
 import type { Flaw, Reply, StepOutcome } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
-import { clip } from '../../workflows/protocol/text.ts';
+import { clip, oneLine } from '../../workflows/protocol/text.ts';
+import { isReasoning } from '../model/reply.ts';
 import type { Block, StopReason } from '../model/types.ts';
 import { costOf, totalTokens } from '../model/usage.ts';
 import { PLANNER } from '../session/roles.ts';
@@ -39,7 +40,7 @@ export async function callModel(work: Work, input: InputOf<'callModel'>): Outcom
 async function step(work: Work, input: InputOf<'callModel'>): Promise<StepOutcome> {
   const { spec, ledger, session } = work;
   let chain = await currentChain(work, input, input.restart);
-  const model = modelFor(spec, input.mode);
+  const model = modelFor(spec, input);
   const limit = contextLimit(spec, model, chain);
   const standing = async () => ({
     head: chain.head,
@@ -80,17 +81,17 @@ function keep(
 ): Promise<Chain> {
   if (isBlank(content) || stopReason === 'refusal') return Promise.resolve(chain);
   // The API refuses a turn that ends in thinking, as one that was cut off may.
-  const whole = content.slice(0, content.findLastIndex(({ type }) => !type.endsWith('thinking')) + 1);
+  const whole = content.slice(0, content.findLastIndex((block) => !isReasoning(block)) + 1);
   return transcripts.append(chain, { kind: 'reply', content: whole, stopReason, tokens: totalTokens(usage) });
 }
 
 async function interpret(
   work: Work,
-  { content, stopReason }: ModelReply,
+  { content, stopReason, refusal }: ModelReply,
   input: InputOf<'callModel'>,
 ): Promise<Reply> {
   const flaw = FLAWS[stopReason] ?? (isBlank(content) ? 'blank' : undefined);
-  if (flaw) return { kind: 'flawed', flaw };
+  if (flaw) return { kind: 'flawed', flaw, reason: refusal && oneLine(refusal, TEXT_LIMITS.preview) };
   const text = textIn(content);
   const calls = callsIn(content).slice(0, MAX_CALLS);
   if (calls.length > 0) {

@@ -1,20 +1,22 @@
-import { baseUrlFrom, ENDPOINTS, type Env } from './endpoints.ts';
+import { isWorthMasking, splitEnvironment } from '../system/environment.ts';
+import type { Environment } from '../system/home.ts';
+import { placeFrom } from './endpoints.ts';
+import { PROVIDERS } from './providers/index.ts';
+import { isOwnHost, type Provider } from './providers/provider.ts';
 import type { Credential, Model } from './types.ts';
 
-/** The keys in `env`, each tied to the base URL that the same environment gives its provider. */
-export function credentialsFrom(env: Env): Credential[] {
-  const read = (variable: string, provider: Model['provider'], kind: Credential['kind']) => {
-    const key = env[variable]?.trim();
-    return key ? { baseUrl: baseUrlFrom(env, provider), key, kind } : undefined;
-  };
-  return [
-    read('ANTHROPIC_API_KEY', 'anthropic', 'api-key') ??
-      read('ANTHROPIC_AUTH_TOKEN', 'anthropic', 'auth-token'),
-    read('OPENAI_API_KEY', 'openai', 'api-key'),
-  ].filter((credential) => credential !== undefined);
+/** What `env` holds for each provider, tied to the base URL that the same environment gives it. */
+export function credentialsFrom(env: Environment): Credential[] {
+  const keyring = new Keyring();
+  for (const provider of Object.values(PROVIDERS)) {
+    const credential = provider.credential(env);
+    const baseUrl = credential && placeFrom(env, provider).baseUrl;
+    if (baseUrl) keyring.add([{ baseUrl, ...credential }]);
+  }
+  return keyring.all();
 }
 
-/** The newest key for each base URL, in memory only. */
+/** The newest credential for each base URL, in memory only. */
 export class Keyring {
   readonly #byUrl = new Map<string, Credential>();
 
@@ -22,7 +24,12 @@ export class Keyring {
   constructor(readonly mayGrow = false) {}
 
   add(credentials: readonly Credential[]): void {
-    for (const credential of credentials) this.#byUrl.set(credential.baseUrl, credential);
+    for (const credential of credentials) {
+      // A shell that names only a URL or a header takes nothing away from one that had the secret.
+      const known = this.#byUrl.get(credential.baseUrl);
+      if (!known || hasSecret(credential) || !hasSecret(known))
+        this.#byUrl.set(credential.baseUrl, credential);
+    }
   }
 
   /** `baseUrl` is spelled as `resolveModel` gives it. */
@@ -35,7 +42,30 @@ export class Keyring {
   }
 }
 
-/** Whether the model is certain to need a key. Any other endpoint may be a local server that takes none. */
+function hasSecret({ key, variables = {} }: Credential): boolean {
+  return key !== '' || Object.keys(variables).some((name) => /SECRET|PROFILE|CREDENTIALS/.test(name));
+}
+
+/** Whether the model is certain to need a key. A cloud may sign in, and any other endpoint may be a local server. */
 export function needsKey(model: Model): boolean {
-  return model.baseUrl === ENDPOINTS[model.provider].url;
+  const provider: Provider = PROVIDERS[model.provider];
+  return !provider.signInAdvice && isOwnHost(provider, model);
+}
+
+/** What to do about a key that is missing, or was refused. */
+export function keyAdvice(model: Model, credential: Credential | undefined): string {
+  const provider: Provider = PROVIDERS[model.provider];
+  const { keyVariable, urlVariable, signInAdvice } = provider;
+  if (credential?.key) return `Check that ${keyVariable} is valid and may use ${model.name}.`;
+  if (signInAdvice && (credential || isOwnHost(provider, model))) return signInAdvice;
+  const pairing =
+    model.baseUrl === provider.place({}).baseUrl ? '' : `, with ${urlVariable}=${model.baseUrl}`;
+  return `There is no key for ${model.baseUrl}. Set ${keyVariable}${pairing}.`;
+}
+
+/** What must not reach the history, should an endpoint echo it. */
+export function secretsIn({ key = '', headers = {}, variables = {} }: Partial<Credential>): string[] {
+  // The token of `Bearer TOKEN` may be echoed without its scheme.
+  const values = Object.values(headers).map((value) => value.replace(/^\w+ /, ''));
+  return [key, ...values.filter(isWorthMasking), ...splitEnvironment(variables, []).secrets].filter(Boolean);
 }

@@ -1,25 +1,31 @@
 import { UsageError } from '../system/errors.ts';
-import type { Model } from './types.ts';
+import type { Environment } from '../system/home.ts';
+import { PROVIDER_NAMES, PROVIDERS, type ProviderName } from './providers/index.ts';
+import type { Provider } from './providers/provider.ts';
+import type { Model, ModelConfig, Place } from './types.ts';
 
-export type Env = Record<string, string | undefined>;
+/** Who serves the model `name`, and where. */
+export function locate(name: string, config: ModelConfig, env: Environment): Place & Pick<Model, 'provider'> {
+  const provider = config.provider ?? (config.baseUrl ? 'anthropic' : providerByName(name, env));
+  if (!config.baseUrl) return { provider, ...placeFrom(env, PROVIDERS[provider]) };
+  return {
+    provider,
+    ...PROVIDERS[provider].place(env),
+    baseUrl: parseBaseUrl(config.baseUrl, `models.${name}.baseUrl`),
+  };
+}
 
-/** Where each provider is by default, and the variables that name its key and another place. */
-export const ENDPOINTS = {
-  anthropic: {
-    url: 'https://api.anthropic.com',
-    urlVariable: 'ANTHROPIC_BASE_URL',
-    keyVariable: 'ANTHROPIC_API_KEY',
-  },
-  openai: {
-    url: 'https://api.openai.com/v1',
-    urlVariable: 'OPENAI_BASE_URL',
-    keyVariable: 'OPENAI_API_KEY',
-  },
-} as const;
+/** A gateway serves every maker's models under their own names, so with one a name says nothing. */
+function providerByName(name: string, env: Environment): ProviderName {
+  if (env.ANTHROPIC_BASE_URL?.trim()) return 'anthropic';
+  return PROVIDER_NAMES.find((provider) => PROVIDERS[provider].ownNames?.test(name)) ?? 'anthropic';
+}
 
-export function baseUrlFrom(env: Env, provider: Model['provider']): string {
-  const { url, urlVariable } = ENDPOINTS[provider];
-  return parseBaseUrl(env[urlVariable]?.trim() || url, urlVariable);
+/** Where `env` says that the provider is. The URL is empty if it has none by default, and `env` names none. */
+export function placeFrom(env: Environment, provider: Provider): Place {
+  const place = provider.place(env);
+  const url = env[provider.urlVariable]?.trim() || place.baseUrl;
+  return { ...place, baseUrl: url && parseBaseUrl(url, provider.urlVariable) };
 }
 
 /** One spelling for each base URL, so that URLs compare as text. `source` names the setting in an error. */

@@ -1,5 +1,6 @@
 import type { ModelFault } from '../../workflows/protocol/faults.ts';
 import type { Effort } from '../../workflows/protocol/options.ts';
+import type { ProviderName } from './providers/index.ts';
 
 // The transcript keeps blocks in the shape of the Messages API, exactly as they were sent or received.
 
@@ -34,7 +35,15 @@ export interface ToolResultBlock {
 export type ThinkingBlock =
   { type: 'thinking'; thinking: string; signature: string } | { type: 'redacted_thinking'; data: string };
 
-export type Block = TextBlock | ImageBlock | ToolUseBlock | ToolResultBlock | ThinkingBlock;
+/** What a server of OpenAI's kind sent with a reply and wants back as it was, such as a signature. */
+export interface OpaqueBlock {
+  type: 'opaque';
+  /** What the fields belong to: the message that follows, the call with this id, or an item of their own. */
+  of: 'message' | `call ${string}` | 'reasoning';
+  fields: Record<string, unknown>;
+}
+
+export type Block = TextBlock | ImageBlock | ToolUseBlock | ToolResultBlock | ThinkingBlock | OpaqueBlock;
 
 export interface Message {
   role: 'user' | 'assistant';
@@ -54,37 +63,55 @@ export interface Prices {
   cacheRead?: number;
   cacheWrite?: number;
   cacheWrite1h?: number;
-  /** Every price is multiplied by `factor` for a request of more than `above` input tokens. */
-  longInput?: { above: number; factor: number };
+  /** A request of more than `above` input tokens costs `factor` times as much, and its output `outputFactor` times. */
+  longInput?: { above: number; factor: number; outputFactor?: number };
 }
 
-/** One entry of `models` in the configuration. */
-export interface ModelConfig {
-  provider?: 'anthropic' | 'openai';
-  baseUrl?: string;
-  window?: number;
-  maxOutput?: number;
-  prices?: Prices;
-}
-
-/** All that is needed to call a model, but the key. Plain data, frozen when a session starts. */
-export interface Model {
-  name: string;
-  provider: 'anthropic' | 'openai';
-  baseUrl: string;
+/** What a model can do, wherever it is served. */
+export interface Traits {
   window: number;
   maxOutput: number;
-  /** Whether the model takes adaptive thinking and an effort. */
-  adaptive: boolean;
+  /** How it is asked to think: as Claude since 4.6, with a budget of tokens as earlier ones, or as OpenAI's models. */
+  thinking: 'adaptive' | 'budget' | 'reasoning' | 'off';
+  /** The efforts that it takes, lowest first. */
+  efforts: Effort[];
+  /** How long it is asked to cache a prompt. `off` also suits a server that caches unasked. */
+  cache: '1h' | '5m' | 'off';
   /** Absent when the price is not known. */
   prices?: Prices;
 }
 
-/** A key, with the only URL that it may be sent to. Lives in memory. */
+/** Where a provider serves its models. */
+export interface Place {
+  baseUrl: string;
+  region?: string;
+  project?: string;
+}
+
+/** All that is needed to call a model, but the secrets. Plain data, frozen when a session starts. */
+export interface Model extends Traits, Place {
+  name: string;
+  provider: ProviderName;
+  maxTools?: number;
+  /** The configuration gives it headers, which are kept apart. */
+  hasHeaders?: boolean;
+}
+
+/** One entry of `models` in the configuration. */
+export interface ModelConfig extends Partial<Traits & Pick<Model, 'provider' | 'baseUrl' | 'maxTools'>> {
+  /** The usual name of the model, where its server knows it by another. */
+  like?: string;
+  headers?: Record<string, string>;
+}
+
+/** What lets Belay in at one URL, and may be sent to no other. Only `service install` puts it on disk. */
 export interface Credential {
   baseUrl: string;
+  /** Empty where headers or a cloud's sign-in take its place. */
   key: string;
-  kind: 'api-key' | 'auth-token';
+  headers?: Record<string, string>;
+  /** The variables that a cloud's sign-in reads. */
+  variables?: Record<string, string>;
 }
 
 export type Purpose = 'step' | 'compaction' | 'judge' | 'audit' | 'memory' | 'plan';
@@ -126,11 +153,13 @@ export type StopReason =
   | 'schema_enforcement_failed';
 
 /** How one request ended. `usage` is what it cost even when no reply came of it. */
-export type ModelOutcome = { usage: Usage } & (
-  | { kind: 'reply'; content: Block[]; stopReason: StopReason }
-  | { kind: 'fault'; fault: ModelFault }
-  | { kind: 'aborted' }
-);
+export type ModelOutcome = { usage: Usage } &
+  /** `refusal` is the reason that the provider gave for one. */
+  (
+    | { kind: 'reply'; content: Block[]; stopReason: StopReason; refusal?: string }
+    | { kind: 'fault'; fault: ModelFault }
+    | { kind: 'aborted' }
+  );
 
 export interface StreamWatcher {
   signal: AbortSignal;
@@ -138,10 +167,3 @@ export interface StreamWatcher {
   onUsage(usage: Usage): void;
   onDelta(kind: 'text' | 'thinking', text: string): void;
 }
-
-/** Sends one request, once. Whatever the endpoint does, it resolves. */
-export type Provider = (
-  request: ModelRequest,
-  credential: Credential | undefined,
-  watcher: StreamWatcher,
-) => Promise<ModelOutcome>;

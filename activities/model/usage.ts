@@ -19,18 +19,18 @@ export function totalTokens(usage: Usage): number {
 }
 
 /** Dollars for one request, or null when the price is not known. Cache prices default to the input price. */
-export function costOf({ prices }: Model, usage: Usage): number | null {
+export function costOf({ prices }: Pick<Model, 'prices'>, usage: Usage): number | null {
   if (!prices) return null;
   const { longInput } = prices;
-  const factor = longInput && inputTokens(usage) > longInput.above ? longInput.factor : 1;
+  const { factor = 1, outputFactor = factor } =
+    longInput && inputTokens(usage) > longInput.above ? longInput : {};
   const cacheWrite = prices.cacheWrite ?? prices.input;
-  const microdollars =
+  const input =
     usage.input * prices.input +
-    usage.output * prices.output +
     usage.cacheRead * (prices.cacheRead ?? prices.input) +
     usage.cacheWrite * cacheWrite +
     usage.cacheWrite1h * (prices.cacheWrite1h ?? cacheWrite);
-  return (microdollars * factor) / 1_000_000;
+  return (input * factor + usage.output * prices.output * outputFactor) / 1_000_000;
 }
 
 /** A count for content that the API has not counted yet. It errs on the high side for prose and code. */
@@ -63,5 +63,7 @@ function estimateBlock(block: Block): number {
       return estimateTokens(block.thinking + block.signature);
     case 'redacted_thinking':
       return estimateTokens(block.data);
+    case 'opaque':
+      return estimateTokens(JSON.stringify(block.fields));
   }
 }

@@ -44,7 +44,7 @@ export function briefAuditor(work: Work, input: InputOf<'briefAuditor'>): Outcom
       from: { base, checkpoint },
       notes: [],
       landing: undefined,
-      models: { main: spec.models.main, small: spec.models.small },
+      models: { ...spec.models, plan: undefined },
       settings: {
         ...spec.settings,
         ...{ mode: 'plan', verify: undefined, judge: undefined, review: false, memory: false },

@@ -7,12 +7,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, hasCode } from '../system/errors.ts';
 import { makePrivateFolder } from '../system/files.ts';
 import { packageFile } from '../system/home.ts';
+import { networkVariables, proxySettings } from '../system/proxy.ts';
 import { liveOwner } from './owner.ts';
 import { encode, onMessages, type Reply, type Request, type RunnerPaths } from './wire.ts';
 
-/** What git and the sandbox's proxy need from the worker's environment. Keys are not among them. */
+/** What git needs from the worker's environment. Keys are not among them. */
 const INHERITED =
-  /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|EMAIL|XDG_CONFIG_HOME|(HTTPS?|NO)_PROXY|GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_(NAME|EMAIL)))$/i;
+  /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|EMAIL|XDG_CONFIG_HOME|GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_(NAME|EMAIL)))$/i;
 
 const RETRY_MS = 10;
 /** Tries are counted, not timed, so that a laptop's sleep does not use them up. */
@@ -73,7 +74,12 @@ function launch(paths: RunnerPaths, idleMs: number): { failure?: string } {
   const state: { failure?: string } = {};
   const child = spawn(process.execPath, [packageFile('dist/runner.js'), JSON.stringify({ paths, idleMs })], {
     cwd: '/',
-    env: Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+    env: {
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+      // The sandbox's proxy passes allowed connections on to the user's.
+      ...networkVariables(process.env),
+      ...proxySettings(process.env),
+    },
     stdio: ['ignore', 'ignore', 'pipe'],
     detached: true,
   });

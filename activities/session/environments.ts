@@ -37,9 +37,11 @@ export function hasEnvironment(home: Home, spec: Spec): Promise<boolean> {
   return exists(pathOf(home, spec.environment));
 }
 
-/** The definitions of MCP servers are kept beside it, and go too. */
+/** The definitions of MCP servers and the headers of models are kept beside it, and go too. */
 export async function deleteEnvironment(home: Home, name: string): Promise<void> {
-  await Promise.all([name, `${name}.mcp`].map((file) => rm(pathOf(home, file), { force: true })));
+  await Promise.all(
+    [name, `${name}.mcp`, `${name}.headers`].map((file) => rm(pathOf(home, file), { force: true })),
+  );
 }
 
 function pathOf(home: Home, name: string): string {

@@ -1,5 +1,5 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { DAMAGED_TRANSCRIPT, MOVED } from '../../workflows/protocol/activities.ts';
+import { DAMAGED_TRANSCRIPT, HEARTBEATS_MISSED, MOVED } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
 import { DamagedTranscript } from '../store/transcript/chain.ts';
@@ -7,7 +7,6 @@ import { hasCode, messageOf } from '../system/errors.ts';
 import { GivenUp } from '../system/give-up.ts';
 import { maskSecrets } from '../system/secrets.ts';
 
-const HEARTBEAT_MS = 1000;
 const ATTEMPTS = 3;
 
 /** The work came to a host that no longer has the workspace, or ended there after it had moved. */
@@ -19,7 +18,10 @@ export class Moved extends Error {}
  */
 export async function withHeartbeat<T>(work: Promise<T>, secrets: () => string[]): Promise<T> {
   const context = Context.current();
-  const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+  const { heartbeatTimeoutMs } = context.info;
+  const heartbeat = heartbeatTimeoutMs
+    ? setInterval(() => context.heartbeat(), heartbeatTimeoutMs / HEARTBEATS_MISSED)
+    : undefined;
   try {
     return await Promise.race([work, context.cancelled]);
   } catch (error) {

@@ -1,6 +1,6 @@
 import { activityInfo, getClient } from '@temporalio/activity';
 import * as z from 'zod';
-import type { Activities } from '../../workflows/protocol/activities.ts';
+import type { Activities, Declined } from '../../workflows/protocol/activities.ts';
 import { campaignOptions, type CampaignOptions } from '../../workflows/protocol/campaign.ts';
 import { sessionInput, type Profile, type SessionInput } from '../../workflows/protocol/session.ts';
 import { SEARCH_ATTRIBUTES, TEXT_LIMITS } from '../../workflows/protocol/status.ts';
@@ -16,20 +16,18 @@ export type Freeze = (
   store: Store,
 ) => Promise<Profile>;
 
+export type Refreeze = (spec: string, model: string) => Promise<{ profile: Profile; notes: string[] }>;
+
 /** INVALID_ARGUMENT, PERMISSION_DENIED and UNIMPLEMENTED. */
 const GRPC_REFUSALS = ['3', '7', '12'];
 
-type RecordActivities = Pick<Activities, 'open' | 'publish'>;
+type RecordActivities = Pick<Activities, 'open' | 'reconfigure' | 'publish'>;
 
 /** The activities that write a session's spec and its records. They need no key, since doing them twice changes nothing. */
-export function recordActivities(store: Store, freeze: Freeze): RecordActivities {
+export function recordActivities(store: Store, freeze: Freeze, refreeze: Refreeze): RecordActivities {
   let searchable: boolean | undefined;
   return {
     async open({ id, type, input }) {
-      const declined = (reason: string) => ({
-        kind: 'declined' as const,
-        reason: clip(reason, TEXT_LIMITS.detail),
-      });
       const parsed = (
         type === 'campaign' ? sessionInput.extend(campaignOptions.shape) : sessionInput
       ).safeParse(input);
@@ -38,13 +36,14 @@ export function recordActivities(store: Store, freeze: Freeze): RecordActivities
           `The input should look like {"task": "…", "repo": "/abs/path"}.\n${z.prettifyError(parsed.error)}`,
         );
       }
-      try {
-        return { kind: 'opened', profile: await freeze(id, type, parsed.data, store) };
-      } catch (error) {
-        if (error instanceof UsageError) return declined(error.message);
-        throw error;
-      }
+      return freeze(id, type, parsed.data, store).then(
+        (profile) => ({ kind: 'opened' as const, profile }),
+        declineMisuse,
+      );
     },
+
+    reconfigure: ({ of, model }) =>
+      refreeze(of.spec, model).then((frozen) => ({ kind: 'changed' as const, ...frozen }), declineMisuse),
 
     async publish(report) {
       await saveReport(store, report);
@@ -52,6 +51,15 @@ export function recordActivities(store: Store, freeze: Freeze): RecordActivities
       return { searchable: searchable ?? false };
     },
   };
+}
+
+function declined(reason: string): Declined {
+  return { kind: 'declined', reason: clip(reason, TEXT_LIMITS.detail) };
+}
+
+function declineMisuse(error: unknown): Declined {
+  if (error instanceof UsageError) return declined(error.message);
+  throw error;
 }
 
 /** Setting an attribute that the cluster lacks would wedge the workflow. A query that names one is refused instead. */

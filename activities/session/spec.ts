@@ -25,7 +25,7 @@ export interface Spec {
   workspace: Workspace;
   /** The uuids of the sessions that this one is a fork of, the first of them first. */
   sources?: string[];
-  models: { main: Model; small: Model; plan?: Model };
+  models: { main: Model; small: Model; plan?: Model; fallback?: Model };
   /** The base URLs that had a key when the session began. No request goes to one of them without. */
   keyedUrls: string[];
   /** `unavailable`: it was wanted, but cannot start on the host where the session began. */
@@ -47,6 +47,8 @@ export interface Spec {
   /** What the user is told as the session starts. */
   notes: string[];
   historyLimit: number;
+  /** How often long work tells Temporal that it is alive, where that is not every second. */
+  heartbeatMs?: number;
   campaign?: CampaignSpec;
   /** What commands get on top of the environment, such as a unit's slot. */
   variables?: Record<string, string>;
@@ -93,13 +95,14 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
   const brief = (command?: string): string | undefined =>
     command ? clip(command, TEXT_LIMITS.summary) : undefined;
   return {
-    spec: await putJson(store, withoutDefinitions(spec)),
+    spec: await putJson(store, withoutSecrets(spec)),
     kind: spec.kind,
     task: clip(spec.task, TEXT_LIMITS.task),
     repo: workspace.repo.origin ?? workspace.repo.root,
     branch: branchName(workspace.id),
     workspace: workspace.root,
     model: models.main.name,
+    fallbackModel: models.fallback?.name,
     priced: models.main.prices !== undefined,
     mode: settings.mode,
     budget: spec.kind === 'subagent' ? {} : settings.budget,
@@ -116,6 +119,7 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
       settings.approvalTimeout === undefined ? undefined : durationMs(settings.approvalTimeout),
     placed: store.shared || undefined,
     historyLimit: spec.historyLimit,
+    heartbeatMs: spec.heartbeatMs,
     campaign: campaign && {
       list: campaign.list,
       parallel: campaign.parallel,
@@ -128,10 +132,20 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
   };
 }
 
-/** An MCP server's definition may hold secrets, so only its name is stored. */
-function withoutDefinitions(spec: Spec): Spec {
+/** An MCP server's definition and a model's headers may hold secrets, so neither is stored. */
+function withoutSecrets(spec: Spec): Spec {
   const mcpServers = Object.fromEntries(Object.keys(spec.settings.mcpServers).map((name) => [name, {}]));
-  return { ...spec, settings: { ...spec.settings, mcpServers } };
+  return {
+    ...spec,
+    settings: { ...spec.settings, mcpServers, models: withoutHeaders(spec.settings.models) },
+  };
+}
+
+/** An entry that had headers keeps an empty set of them. */
+export function withoutHeaders(models: Settings['models']): Settings['models'] {
+  return Object.fromEntries(
+    Object.entries(models).map(([name, entry]) => [name, entry.headers ? { ...entry, headers: {} } : entry]),
+  );
 }
 
 /** The profile of a stored session as this version would make it, with whatever its record's version lacked. */

@@ -3,7 +3,7 @@ import type { Spending } from '../../workflows/protocol/activities.ts';
 import { NOTHING_SPENT, type Spent } from '../../workflows/protocol/budget.ts';
 import type { SessionRef } from '../../workflows/protocol/session.ts';
 import type { Purpose, Usage } from '../model/types.ts';
-import { type Cursor, type Store, pages } from './store.ts';
+import { pages, type Cursor, type Store } from './store.ts';
 
 export const LEDGER = 'ledger';
 
@@ -14,7 +14,7 @@ export interface LedgerRow {
   sessions: string[];
   time: string;
   model: string;
-  purpose: Purpose;
+  purpose: Purpose | 'embedding';
   usage: Usage;
   tokens: number;
   usd: number | null;

@@ -1,7 +1,8 @@
 import type { Environment } from './home.ts';
 
 /** With these a command could spend the user's money, or answer its own requests. */
-const NEVER_PASSED = /^(ANTHROPIC_(.*_)?(KEY|TOKEN|HEADERS)|OPENAI_API_KEY|BELAY_STORE_URL|TEMPORAL_.*)$/i;
+const NEVER_PASSED =
+  /^(ANTHROPIC_(.*_)?(KEY|TOKEN|HEADERS|WORKSPACE_ID)|OPENAI_API_KEY|BELAY_STORE_URL|TEMPORAL_.*)$/i;
 
 const SECRET_NAME =
   /SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(TOKEN|(API|ACCESS|PRIVATE)KEY)S?(_|$)|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|JWT|WEBHOOK|HEADERS)(_|$)|_PWD$|CONNECTION_?STRING/i;

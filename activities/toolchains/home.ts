@@ -35,7 +35,7 @@ export const TOOLS_IN_HOME = [
 const MIXED = /^(\.(bun|cache|cargo|config|deno|docker|gem|local|rd|yarn)|\.local\/share|)$/;
 
 const TOOL_VARIABLES =
-  /^(VIRTUAL_ENV|CONDA_PREFIX|JAVA_HOME|GOROOT|RUSTUP_HOME|PYENV_ROOT|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|\w+_CA_BUNDLE)$/;
+  /^(VIRTUAL_ENV|CONDA_PREFIX|JAVA_HOME|GOROOT|RUSTUP_HOME|PYENV_ROOT|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|GIT_SSL_CAINFO|\w+_CA_BUNDLE)$/;
 
 /** What commands may read of `userHome`, and the tools that the environment leads to, wherever they are. */
 export function toolPaths(userHome: string, env: Environment): string[] {

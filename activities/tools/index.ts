@@ -2,7 +2,8 @@ import * as z from 'zod';
 import type { CallSummary } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip, oneLine } from '../../workflows/protocol/text.ts';
-import type { ToolSchema, ToolUseBlock } from '../model/types.ts';
+import { INVALID_JSON, isObject, jsonProblem } from '../model/json.ts';
+import type { Model, ToolSchema, ToolUseBlock } from '../model/types.ts';
 import { roleHasTool } from '../session/roles.ts';
 import { hooksFor } from '../session/settings/hooks.ts';
 import type { Spec } from '../session/spec.ts';
@@ -91,14 +92,20 @@ export function toolSchemas(spec: Spec): ToolSchema[] {
 }
 
 /** The tools for a chain that is about to start: Belay's own, then those of MCP servers and the user's modules. */
-export async function toolsForChain(work: Work): Promise<ToolSchema[]> {
+export async function toolsForChain(work: Work, model: Model): Promise<ToolSchema[]> {
   const builtIn = toolSchemas(work.spec);
   if (!hasExternalTools(work.spec)) return builtIn;
-  return (await import('./external/catalog.ts')).withExternalTools(work, builtIn);
+  return (await import('./external/catalog.ts')).withExternalTools(work, builtIn, model);
 }
 
 /** Resolves a call of the reply at `head`. One that cannot be made is described so that the model can correct it. */
 export async function resolveCall(work: Work, head: string, call: ToolUseBlock): Promise<ParsedCall> {
+  const malformed = isObject(call.input) && call.input[INVALID_JSON];
+  if (typeof malformed === 'string') {
+    return {
+      problem: `Not run: the input is not valid JSON. ${jsonProblem(malformed)}. Make the call again, with quotes and backslashes escaped.`,
+    };
+  }
   const builtIn = builtInTool(work.spec, call);
   if (builtIn) return parseInput(builtIn, call);
   const { tools } = (await work.transcripts.read(head)).root;

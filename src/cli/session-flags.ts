@@ -51,6 +51,7 @@ export function addSessionFlags(command: Command): Command {
     .optionsGroup('Model:')
     .option('--model <name>', 'the model that does the work')
     .option('--plan-model <name>', 'the model that plans; implies --mode plan')
+    .option('--fallback-model <name>', 'takes over after a refusal or a long overload')
     .addOption(choice('--effort <level>', 'how hard it thinks', ['low', 'medium', 'high', 'xhigh', 'max']))
     .optionsGroup('Permissions:')
     .addOption(choice('--mode <mode>', 'what needs approval; auto by default', ['plan', 'ask', 'auto']))

@@ -1,9 +1,9 @@
+import { failed, ok, warning, type Finding, type Verdict } from './findings.ts';
 // The stages that a session depends on. Checking them starts no engine, unless one has died.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { resolveModel } from '../../activities/model/catalog.ts';
 import { credentialsFrom, needsKey } from '../../activities/model/credentials.ts';
-import { ENDPOINTS } from '../../activities/model/endpoints.ts';
+import { PROVIDERS } from '../../activities/model/providers/index.ts';
 import type { Settings } from '../../activities/session/settings/index.ts';
 import { listRecords } from '../../activities/store/sessions.ts';
 import { messageOf } from '../../activities/system/errors.ts';
@@ -12,25 +12,12 @@ import { hasEnded } from '../../workflows/protocol/status.ts';
 import { plural } from '../../workflows/protocol/text.ts';
 import { loadSettings } from '../config/load.ts';
 import { configuredCluster, engineStatus, installedTemporalCli } from '../engine/index.ts';
+import { modelNamed } from '../launch/models.ts';
 import { checkWorkerSandbox } from '../launch/sandbox.ts';
 import type { Context } from './context.ts';
 import { wasTakenDown } from './engine.ts';
 import { describeFailure } from './inspect.ts';
-
-export interface Finding {
-  stage: string;
-  /** A `warning` does not keep a session from running. */
-  result: 'ok' | 'warning' | 'failed';
-  detail: string;
-  /** How to fix it. */
-  mend?: string;
-}
-
-type Verdict = Omit<Finding, 'stage'>;
-
-const ok = (detail: string): Verdict => ({ result: 'ok', detail });
-const warning = (detail: string, mend?: string): Verdict => ({ result: 'warning', detail, mend });
-const failed = (detail: string, mend?: string): Verdict => ({ result: 'failed', detail, mend });
+import { checkNetwork } from './network-check.ts';
 
 /** `folder` is where a session would start. */
 export async function checkHealth(context: Context, folder: string): Promise<Finding[]> {
@@ -53,6 +40,7 @@ export async function checkHealth(context: Context, folder: string): Promise<Fin
       ? warning(loaded.notes.join('\n'))
       : ok(`valid; state is kept in ${home.root}`);
   });
+  await check('network', () => checkNetwork(env));
   await check('credentials', () =>
     settings ? checkKey(context, settings) : warning('not checked, because the config names the model'),
   );
@@ -79,17 +67,16 @@ async function checkGit({ env }: Context, repoRoot: string | undefined): Promise
   return ok(`${version}, in ${repoRoot}`);
 }
 
-function checkKey({ env }: Context, settings: Settings): Verdict {
-  const model = resolveModel(settings.model, settings.models, env);
+async function checkKey({ env }: Context, settings: Settings): Promise<Verdict> {
+  const model = await modelNamed(settings.model, settings, env);
   const what = `${model.name} at ${model.baseUrl}`;
-  if (credentialsFrom(env).some(({ baseUrl }) => baseUrl === model.baseUrl)) {
-    return ok(`a key is set for ${what} (not tried)`);
-  }
+  const { keyVariable, signInAdvice } = PROVIDERS[model.provider];
+  const untried = '(not tried: `belay doctor --model` does)';
+  if (credentialsFrom(env).some(({ baseUrl, key }) => key && baseUrl === model.baseUrl))
+    return ok(`a key is set for ${what} ${untried}`);
+  if (signInAdvice) return ok(`${what} uses the cloud's own sign-in ${untried}`);
   if (!needsKey(model)) return warning(`No key is set for ${what}. That is fine if it takes none.`);
-  return failed(
-    `No key is set for ${what}.`,
-    `Set ${ENDPOINTS[model.provider].keyVariable}. \`belay demo\` needs none.`,
-  );
+  return failed(`No key is set for ${what}.`, `Set ${keyVariable}. \`belay demo\` needs none.`);
 }
 
 async function checkTemporal({ env, home, link, store }: Context): Promise<Verdict> {

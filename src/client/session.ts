@@ -5,16 +5,16 @@ import type { Merged } from '../../activities/workspace/merge.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import type { Budget } from '../../workflows/protocol/options.ts';
 import type { Request } from '../../workflows/protocol/status.ts';
-import { type RunningCommand, runningCommands } from './commands.ts';
+import { runningCommands, type RunningCommand } from './commands.ts';
 import type { Context } from './context.ts';
 import { deliver } from './deliver.ts';
-import { type EventOptions, events } from './events.ts';
-import { type SessionStatus, inspect, statusOf } from './inspect.ts';
+import { events, type EventOptions } from './events.ts';
+import { inspect, statusOf, type SessionStatus } from './inspect.ts';
 import { renderReport } from './report.ts';
-import { type AnswerOptions, answer, pickRequest } from './requests.ts';
+import { answer, pickRequest, type AnswerOptions } from './requests.ts';
 import type { ForkOptions } from './start.ts';
 import type { Unit } from './units.ts';
-import { type WaitOptions, endedOrNeedsPerson, knownRecord, waitFor } from './watch.ts';
+import { endedOrNeedsPerson, knownRecord, waitFor, type WaitOptions } from './watch.ts';
 import type { Changes, MergeOptions } from './work.ts';
 
 const SYNC_PATIENCE_MS = 5000;
@@ -77,8 +77,15 @@ export class Session {
   }
 
   /** Steers a running session, answers its question, or continues an ended one. */
-  async send(text: string, { interrupt }: { interrupt?: boolean } = {}): Promise<void> {
-    await deliver(this.#context, this.id, 'message', { text, interrupt });
+  async send(
+    text: string,
+    { interrupt, model }: { interrupt?: boolean; model?: string } = {},
+  ): Promise<void> {
+    if (model !== undefined) {
+      const { checkSwitch } = await import('./start.ts');
+      await checkSwitch(this.#context, (await inspect(this.#context, this.id)).record, model);
+    }
+    await deliver(this.#context, this.id, 'message', { text, interrupt, model });
   }
 
   /** Sets new totals for the limits given. */

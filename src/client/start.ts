@@ -16,9 +16,12 @@ import {
   type SessionRecord,
 } from '../../workflows/protocol/session.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
+import { loadSettings } from '../config/load.ts';
+import { configuredCluster } from '../engine/target.ts';
 import { listUnits } from '../launch/campaign.ts';
 import { draftSpec } from '../launch/draft.ts';
 import { freeze, freezeFork } from '../launch/freeze.ts';
+import { modelNamed, requireKey } from '../launch/models.ts';
 import { orderOf } from '../launch/order.ts';
 import type { Context } from './context.ts';
 import { deliver, validate } from './deliver.ts';
@@ -44,6 +47,8 @@ export interface ForkOptions {
   id?: string;
   /** Without one, the fork is left paused. */
   message?: string;
+  /** By default the source's. */
+  model?: string;
 }
 
 /** Returns the session's id. */
@@ -93,7 +98,8 @@ export async function fork(context: Context, from: string, options: ForkOptions)
   const taken = new UsageError(`There is a session ${id} already. Choose another id.`);
   if (await exists(context, id)) throw taken;
 
-  const profile = await freezeFork(record, id, context);
+  if (options.model !== undefined) await checkSwitch(context, record, options.model);
+  const profile = await freezeFork(record, id, context, options.model);
   const forked = forkedRecord(record, id, profile);
   const inherited = steps.filter(({ step }) => step <= origin.step);
   await appendSteps(store, forked.ref.uuid, inherited);
@@ -105,6 +111,18 @@ export async function fork(context: Context, from: string, options: ForkOptions)
   if (message === undefined) await waitFor(context, id, endedOrNeedsPerson);
   else await deliver(context, id, 'message', { text: message });
   return id;
+}
+
+/** Refuses a model that this shell cannot describe, or has no key for. */
+export async function checkSwitch(
+  { home, env, store }: Context,
+  { ref }: SessionRecord,
+  model: string,
+): Promise<void> {
+  const repoRoot = (await readSpec(store, ref.spec)).workspace.repo.root;
+  const { settings } = await loadSettings({ home, repoRoot, options: { model }, env });
+  const resolved = await modelNamed(model, settings, env);
+  if (!configuredCluster(env)) requireKey(resolved, env);
 }
 
 /** Starts a workflow, and returns false if another has the id. */

@@ -1,5 +1,4 @@
 // The only module of the client that loads Temporal's, which takes longer than all of `belay ls`.
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Client,
   Connection,
@@ -9,6 +8,8 @@ import {
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
 } from '@temporalio/client';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isLoopbackHost } from '../../activities/system/proxy.ts';
 import { WORKFLOW_TASK_TIMEOUT, type Launch, type SessionRecord } from '../../workflows/protocol/session.ts';
 import { queries, type Receipt, type SignalName } from '../../workflows/protocol/signals.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
@@ -36,7 +37,10 @@ export class Temporal {
   readonly #client: Client;
 
   constructor(readonly target: TemporalTarget) {
-    const connection = Connection.lazy({ ...target.connectionOptions, interceptors: [] });
+    // Left to itself, gRPC would send even a loopback connection through `https_proxy`.
+    const isLocal = isLoopbackHost(target.address.replace(/:\d+$/, ''));
+    const channelArgs = isLocal ? { 'grpc.enable_http_proxy': 0 } : {};
+    const connection = Connection.lazy({ ...target.connectionOptions, channelArgs, interceptors: [] });
     this.#client = new Client({ connection, namespace: target.namespace });
   }
 

@@ -7,6 +7,7 @@ const HARMLESS = new Set([
   'model',
   'smallModel',
   'planModel',
+  'fallbackModel',
   'effort',
   'context.compactAt',
   'verifyTimeout',

@@ -4,6 +4,8 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { BelayError } from '../../activities/system/errors.ts';
+import type { Environment } from '../../activities/system/home.ts';
+import { networkAdvice, rootCause, webFetch } from '../../activities/system/http.ts';
 
 /** The Temporal CLI that Belay installs, and the server inside it. */
 export const CLI_VERSION = '1.7.0';
@@ -22,12 +24,12 @@ export type OnProgress = (progress: Progress) => void;
 /** Unpacks the official release into `folder` once its checksum is right. Returns the program's path. */
 export async function downloadRelease(
   folder: string,
-  releases = RELEASES,
+  env: Environment,
   onProgress?: OnProgress,
 ): Promise<string> {
-  const base = `${releases}/v${CLI_VERSION}`;
+  const base = `${env.BELAY_TEMPORAL_RELEASES || RELEASES}/v${CLI_VERSION}`;
   const name = `temporal_cli_${CLI_VERSION}_${process.platform}_${process.arch.replace('x64', 'amd64')}.tar.gz`;
-  const sums = await (await get(`${base}/checksums.txt`)).text();
+  const sums = await (await get(`${base}/checksums.txt`, env)).text();
   const expected = sums
     .split('\n')
     .map((line) => line.trim().split(/\s+/))
@@ -35,15 +37,17 @@ export async function downloadRelease(
   if (!expected) throw new BelayError(`${base}/checksums.txt does not list ${name}`);
 
   const archive = join(folder, name);
-  const actual = await save(await get(`${base}/${name}`), archive, onProgress);
+  const actual = await save(await get(`${base}/${name}`, env), archive, onProgress);
   if (actual !== expected) throw new BelayError(`${name} has the checksum ${actual}, not ${expected}`);
   await promisify(execFile)('tar', ['-xzf', archive, '-C', folder, 'temporal']);
   return join(folder, 'temporal');
 }
 
-async function get(url: string): Promise<Response> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) }).catch(() => {
-    throw new BelayError(`${url} could not be reached`);
+async function get(url: string, env: Environment): Promise<Response> {
+  const init = { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) };
+  const response = await webFetch(url, init, env).catch((error: unknown) => {
+    const cause = rootCause(error);
+    throw new BelayError(`${url} could not be reached: ${cause}. ${networkAdvice(url, cause, env)}`);
   });
   if (!response.ok) throw new BelayError(`${url} answered ${response.status}`);
   return response;

@@ -4,19 +4,19 @@ import { mkdir, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { locate } from '../../activities/model/endpoints.ts';
 import { BelayError, messageOf } from '../../activities/system/errors.ts';
 import { writeDurably } from '../../activities/system/files.ts';
 import { sha256 } from '../../activities/system/hash.ts';
-import { belayHome, type Environment } from '../../activities/system/home.ts';
-import { secretsOfShell } from '../worker/messages.ts';
+import { belayHome, type Environment, type Home } from '../../activities/system/home.ts';
+import { secretsOfShell, type ShellSecrets } from '../worker/messages.ts';
 import { supervisorCommand, type EngineOptions } from './engine.ts';
 import { engineEnvironment } from './processes.ts';
 import { makeEngineFolders, recordPath, writeRecord } from './records.ts';
 import { launchdAgent, systemdUnit, type Service } from './service-files.ts';
 
 /** What a service keeps of the shell that installs it. The rest would be stale by the next login. */
-const KEPT =
-  /^(PATH|HOME|LANG|SHELL|NODE_EXTRA_CA_CERTS|ANTHROPIC_BASE_URL|(BELAY|XDG)_.*|(HTTPS?|NO)_PROXY)$/i;
+const KEPT = /^(PATH|HOME|LANG|SHELL|NODE_EXTRA_CA_CERTS|ANTHROPIC_BASE_URL|(BELAY|XDG)_.*)$/i;
 
 export interface InstalledService {
   file: string;
@@ -50,12 +50,26 @@ export async function installService(
   }
 
   await makeEngineFolders(home);
-  await writeRecord(home, 'credentials', secretsOfShell(env, []));
+  await writeRecord(home, 'credentials', await secretsToSave(home, env));
   const credentialsFile = recordPath(home, 'credentials');
   const notice =
-    `The engine will start at each login. This shell's model keys are saved for it in ${credentialsFile}, ` +
+    `The engine will start at each login. This shell's model keys and proxy settings are saved for it in ${credentialsFile}, ` +
     'which only you can read. `belay service uninstall` removes them.';
   return { file, credentialsFile, notice };
+}
+
+/** A shell may hold a cloud's keys for other ends. They are saved only if the user's configuration has a model there. */
+async function secretsToSave(home: Home, env: Environment): Promise<ShellSecrets> {
+  const { loadSettings } = await import('../config/load.ts');
+  const { model, fallbackModel = model, models } = (await loadSettings({ home, options: {}, env })).settings;
+  const used = [model, fallbackModel, ...Object.keys(models)].map(
+    (name) => locate(name, models[name] ?? {}, env).baseUrl,
+  );
+  const shell = secretsOfShell(env, []);
+  return {
+    ...shell,
+    credentials: shell.credentials.filter(({ baseUrl, variables }) => !variables || used.includes(baseUrl)),
+  };
 }
 
 /** Removes the service and its saved keys, and returns whether there was one. A running engine runs on. */

@@ -73,9 +73,7 @@ async function install(env: Environment, onProgress?: OnProgress): Promise<strin
   const routes = new Map<string, (folder: string) => Promise<string>>();
   const [conda] = ['micromamba', 'mamba', 'conda'].flatMap((name) => onPath(env, name));
   if (conda) routes.set('conda-forge', (folder) => fromCondaForge(conda, folder, env, onProgress));
-  routes.set('the official release', (folder) =>
-    downloadRelease(folder, env.BELAY_TEMPORAL_RELEASES || undefined, onProgress),
-  );
+  routes.set('the official release', (folder) => downloadRelease(folder, env, onProgress));
 
   const cli = cachedCli(env);
   await mkdir(dirname(cli), { recursive: true });

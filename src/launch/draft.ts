@@ -1,9 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { resolveModel } from '../../activities/model/catalog.ts';
-import type { Model } from '../../activities/model/types.ts';
-import type { Settings } from '../../activities/session/settings/index.ts';
 import type { Spec } from '../../activities/session/spec.ts';
 import { splitEnvironment } from '../../activities/system/environment.ts';
 import { UsageError } from '../../activities/system/errors.ts';
@@ -16,16 +13,19 @@ import { workspaceFor, type Workspace } from '../../activities/workspace/workspa
 import { withImpliedMode } from '../../workflows/protocol/options.ts';
 import { VERSION } from '../../workflows/protocol/version.ts';
 import { loadSettings } from '../config/load.ts';
+import { configuredCluster } from '../engine/target.ts';
+import { durationSetting } from '../worker/presence.ts';
+import { chooseModels, modelNamed } from './models.ts';
 import type { Host, Order } from './order.ts';
 import { loadRoles } from './roles.ts';
 import { checkWorkerSandbox } from './sandbox.ts';
 import { carriedPaths, toolchainsOf } from './toolchains.ts';
 
 const MAX_TASK_CHARACTERS = 2_000_000;
-/** Dollars cannot limit a model with no known price. */
-const UNPRICED_STEPS = 200;
 /** Replaying this many events takes a fraction of a second, which keeps recovery from a crash quick. */
 const HISTORY_LIMIT = 2000;
+/** Temporal Cloud bills each heartbeat. */
+const CLOUD = { address: /\.(tmprl\.cloud|api\.temporal\.io)(:\d+)?$/, heartbeat: '15s' };
 
 /** The spec that `order` would get. Nothing is stored, and it has no environment yet. */
 export async function draftSpec(order: Order, { env, home, store }: Host): Promise<Spec> {
@@ -46,14 +46,15 @@ export async function draftSpec(order: Order, { env, home, store }: Host): Promi
     sandboxAvailable: sandbox.ok,
   });
   const servers = usableServers(loaded.settings.mcpServers, env);
-  const settings = { ...loaded.settings, mcpServers: servers.usable };
+  const { settings, models, notes } = await chooseModels(
+    { ...loaded.settings, mcpServers: servers.usable },
+    env,
+  );
   const userHome = env.HOME || homedir();
-  const model = (name: string): Model => resolveModel(name, settings.models, env);
   const [repo, roles] = await Promise.all([
     inspectRepo(folder, settings),
-    loadRoles([root, userHome], settings, model),
+    loadRoles([root, userHome], models.small, (name) => modelNamed(name, settings, env)),
   ]);
-  const main = model(settings.model);
   const confinement = !settings.sandbox.enabled ? 'off' : sandbox.ok ? 'on' : 'unavailable';
   const withheld = withheldSecrets(env, settings.passEnv);
   // The hosts of a cluster have homes of their own, and only the repository in common.
@@ -61,15 +62,13 @@ export async function draftSpec(order: Order, { env, home, store }: Host): Promi
     store.shared ? join(repo.gitDir, 'belay') : home.checkpoints,
     `${escapeId(id)}.${randomBytes(3).toString('hex')}`,
   );
-  const needsStepLimit = !main.prices && settings.budget.steps === undefined;
+  const isCloud = CLOUD.address.test(configuredCluster(env)?.address ?? '');
 
   return {
     version: VERSION,
     kind: 'root',
     task,
-    settings: needsStepLimit
-      ? { ...settings, budget: { ...settings.budget, steps: UNPRICED_STEPS } }
-      : settings,
+    settings,
     // The filters are those of this machine's git, which the host of a mirror need not have.
     workspace: newWorkspace(
       home,
@@ -78,11 +77,7 @@ export async function draftSpec(order: Order, { env, home, store }: Host): Promi
       settings.inPlace && !origin,
       confinement,
     ),
-    models: {
-      main,
-      small: smallModel(settings, main, model),
-      plan: settings.planModel ? model(settings.planModel) : undefined,
-    },
+    models,
     keyedUrls: [],
     sandbox: confinement,
     toolchains: await toolchainsOf(repo),
@@ -99,12 +94,13 @@ export async function draftSpec(order: Order, { env, home, store }: Host): Promi
       settings.sandbox.enabled &&
         !sandbox.ok &&
         `${sandbox.problem} ${sandbox.fix}\nUntil then, each command asks first.`,
-      needsStepLimit &&
-        `The price of ${main.name} is not known, so the budget is ${UNPRICED_STEPS} steps. Give it prices under "models" in the config, or pass --max-steps.`,
+      ...notes,
       withheld.length > 0 &&
         `Kept from commands as secrets: ${withheld.join(', ')}. "passEnv" in the config lets one through.`,
     ].filter((note) => note !== false),
     historyLimit: Number(env.BELAY_HISTORY_LIMIT) || HISTORY_LIMIT,
+    heartbeatMs:
+      isCloud || env.BELAY_HEARTBEAT ? durationSetting(env, 'BELAY_HEARTBEAT', CLOUD.heartbeat) : undefined,
   };
 }
 
@@ -133,12 +129,6 @@ export function newWorkspace(
   const layout = sandbox === 'on' && process.platform === 'linux' ? 'mounted' : 'plain';
   const name = randomBytes(3).toString('hex');
   return workspaceFor(home, { repo, id, name, inPlace, layout: inPlace ? undefined : layout });
-}
-
-/** Someone who has chosen another provider should not need a second one's key for a model they never named. */
-function smallModel(settings: Settings, main: Model, model: (name: string) => Model): Model {
-  const small = model(settings.smallModel);
-  return small.baseUrl === main.baseUrl || settings.smallModel in settings.models ? small : main;
 }
 
 function checkTask(task: string): void {

@@ -1,16 +1,17 @@
 import { credentialsFrom } from '../../activities/model/credentials.ts';
-import { ENDPOINTS } from '../../activities/model/endpoints.ts';
-import { saveEnvironment } from '../../activities/session/environments.ts';
+import { loadEnvironment, saveEnvironment } from '../../activities/session/environments.ts';
+import { saveHeaders } from '../../activities/session/model-headers.ts';
 import { readSpec, saveSpec, type Spec } from '../../activities/session/spec.ts';
 import { splitEnvironment } from '../../activities/system/environment.ts';
 import { UsageError } from '../../activities/system/errors.ts';
-import type { Environment, Home } from '../../activities/system/home.ts';
+import type { Home } from '../../activities/system/home.ts';
 import { saveDefinitions } from '../../activities/tools/mcp/definitions.ts';
 import { checkBranchIsFree } from '../../activities/workspace/branch.ts';
 import type { Profile, SessionRecord } from '../../workflows/protocol/session.ts';
 import { configuredCluster } from '../engine/target.ts';
 import { asCampaign } from './campaign.ts';
 import { draftSpec, newWorkspace } from './draft.ts';
+import { requireKey, withModel } from './models.ts';
 import type { Host, Order } from './order.ts';
 
 export interface Frozen {
@@ -27,20 +28,31 @@ export async function freeze(order: Order, host: Host): Promise<Frozen> {
   const session = await draftSpec(order, host);
   const draft = order.campaign ? await asCampaign(session, order.campaign, host) : session;
   const isCluster = configuredCluster(env) !== undefined;
-  if (!host.credentials && !isCluster) requireKeys(draft, env);
+  const { main, fallback = main } = draft.models;
+  if (!host.credentials && !isCluster) for (const model of [main, fallback]) requireKey(model, env);
   // On a cluster the keys are the workers' own, and this shell's say nothing of them.
   const keyedUrls = isCluster ? [] : (host.credentials ?? credentialsFrom(env)).map(({ baseUrl }) => baseUrl);
   await checkIdIsFree(home, draft, order.id);
   const { passed, secrets } = splitEnvironment(env, draft.settings.passEnv);
   const spec = { ...draft, keyedUrls, environment: await saveEnvironment(home, passed) };
-  secrets.push(...(await saveDefinitions(home, spec, env)));
+  secrets.push(
+    ...(await saveDefinitions(home, spec, env)),
+    ...(await saveHeaders(home, spec, spec.settings.models, env)),
+  );
   const profile = await saveSpec(store, spec);
   return { profile, notes: draft.notes, secrets };
 }
 
 /** A fork has its source's settings, and a workspace and a branch of its own. */
-export async function freezeFork(source: SessionRecord, id: string, { home, store }: Host): Promise<Profile> {
-  const spec = await readSpec(store, source.ref.spec);
+export async function freezeFork(
+  source: SessionRecord,
+  id: string,
+  host: Host,
+  model?: string,
+): Promise<Profile> {
+  const { home, store } = host;
+  const stored = { ...(await readSpec(store, source.ref.spec)), notes: [] };
+  const spec = model ? await withModel(stored, model, host) : stored;
   if (spec.kind !== 'root')
     throw new UsageError(`${source.ref.id} is part of another session, so it cannot be forked.`);
   const { repo } = spec.workspace;
@@ -52,7 +64,6 @@ export async function freezeFork(source: SessionRecord, id: string, { home, stor
     settings,
     sources,
     workspace: newWorkspace(home, repo, id, false, spec.sandbox),
-    notes: [],
   });
 }
 
@@ -63,14 +74,9 @@ async function checkIdIsFree(home: Home, { workspace }: Spec, id: string): Promi
   await checkRemoteBranchIsFree(await openMirror(home, origin), id);
 }
 
-function requireKeys({ models }: Spec, env: Environment): void {
-  const { provider, baseUrl } = models.main;
-  const { url, keyVariable, urlVariable } = ENDPOINTS[provider];
-  const keys = credentialsFrom(env);
-  if (keys.some((key) => key.baseUrl === baseUrl)) return;
-  // A server named in the configuration, such as a local one, may need no key.
-  if (baseUrl !== url && (provider === 'openai' || !env[urlVariable])) return;
-  throw new UsageError(
-    `There is no API key. Set ${keyVariable} and try again, or try \`belay demo\`, which needs none.`,
-  );
+/** Gives a running session another model. It is found by the variables of the shell that began the session. */
+export async function refreeze(hash: string, model: string, host: Host): Promise<Omit<Frozen, 'secrets'>> {
+  const spec = await readSpec(host.store, hash);
+  const changed = await withModel(spec, model, { ...host, env: await loadEnvironment(host.home, spec) });
+  return { profile: await saveSpec(host.store, changed), notes: changed.notes };
 }

@@ -3,7 +3,6 @@ import { basename, join } from 'node:path';
 import * as z from 'zod';
 import type { Model } from '../../activities/model/types.ts';
 import { BUILT_IN_ROLES, type Role } from '../../activities/session/roles.ts';
-import type { Settings } from '../../activities/session/settings/index.ts';
 import { ifExists, messageOf } from '../../activities/system/errors.ts';
 import { readFrontMatter } from '../../activities/system/front-matter.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
@@ -23,9 +22,14 @@ const header = z.object({
 /** The built-in roles, and those in Markdown files under `places`. The first of a name wins over the later ones. */
 export async function loadRoles(
   places: string[],
-  settings: Settings,
-  model: (name: string) => Model,
+  small: Model,
+  model: (name: string) => Promise<Model>,
 ): Promise<{ roles: Role[]; notes: string[] }> {
+  // Claude Code's files name a family of models. Haiku stands for the small model, the others for the session's.
+  const modelOf = async (named?: string | null): Promise<Model | undefined> => {
+    if (!named || /^(inherit|opus|sonnet)$/i.test(named)) return undefined;
+    return /^haiku$/i.test(named) ? small : model(named);
+  };
   const roles: Role[] = [];
   const notes: string[] = [];
   for (const folder of places.flatMap((place) => FOLDERS.map((name) => join(place, name)))) {
@@ -38,8 +42,7 @@ export async function loadRoles(
           throw new Error(
             parsed.error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`).join('; '),
           );
-        const chosen = modelName(parsed.data.model, settings);
-        roles.push({ ...(await toRole(parsed.data, body)), model: chosen ? model(chosen) : undefined });
+        roles.push({ ...(await toRole(parsed.data, body)), model: await modelOf(parsed.data.model) });
       } catch (error) {
         notes.push(`The agent in ${path} was not loaded: ${messageOf(error)}`);
       }
@@ -63,10 +66,4 @@ async function resolveTools(listed: string[]): Promise<Pick<Role, 'tools' | 'rea
   const implied = TOOLS.filter(({ comesWith }) => comesWith && names.includes(comesWith));
   const tools = [...names, ...implied.map(({ name }) => name)];
   return { tools, readOnly: !tools.some((name) => isMcp(name) || findTool(name)?.changesFiles) };
-}
-
-/** Claude Code's files name a family of models. The small one has a setting; the others get the session's model. */
-function modelName(named: string | null | undefined, settings: Settings): string | undefined {
-  if (!named || /^(inherit|opus|sonnet)$/i.test(named)) return undefined;
-  return /^haiku$/i.test(named) ? settings.smallModel : named;
 }

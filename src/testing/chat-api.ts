@@ -1,33 +1,43 @@
 import { z } from 'zod';
-import type { Block, ImageBlock, Message, TextBlock } from '../../activities/model/types.ts';
+import type { Block, Message } from '../../activities/model/types.ts';
 import { inputTokens, totalTokens } from '../../activities/model/usage.ts';
 import {
-  type Answer,
-  type AnswerBlock,
-  type Conversation,
-  type Dialect,
   Refusal,
   deltasOf,
   joinTurns,
   parseOrRefuse,
+  type Answer,
+  type AnswerBlock,
+  type Conversation,
+  type Dialect,
 } from './dialect.ts';
+import { DATA_URL, imageOf, resultOf, textOf, unaskedBreakpoints } from './openai-blocks.ts';
 import type { ApiError } from './replies.ts';
 
-const DATA_URL = /^data:(image\/(?:jpeg|png|gif|webp));base64,/;
-
+const mark = { cache_control: z.object({ type: z.literal('ephemeral') }).optional() };
+const textPart = z.strictObject({ type: z.literal('text'), text: z.string(), ...mark });
 const part = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('text'), text: z.string() }),
-  z.strictObject({ type: z.literal('image_url'), image_url: z.object({ url: z.string().regex(DATA_URL) }) }),
+  textPart,
+  z.strictObject({
+    type: z.literal('image_url'),
+    image_url: z.object({ url: z.string().regex(DATA_URL) }),
+    ...mark,
+  }),
+]);
+const words = z.union([
+  z.string(),
+  z.array(textPart).transform((parts) => parts.map(({ text }) => text).join('')),
 ]);
 const toolCall = z.strictObject({
   id: z.string(),
   type: z.literal('function'),
   function: z.strictObject({ name: z.string(), arguments: z.string() }),
+  extra_content: z.object({ google: z.object({ thought_signature: z.string() }) }).optional(),
 });
 const message = z.discriminatedUnion('role', [
-  z.strictObject({ role: z.literal('system'), content: z.string() }),
+  z.strictObject({ role: z.literal('system'), content: words }),
   z.strictObject({ role: z.literal('user'), content: z.union([z.string(), z.array(part)]) }),
-  z.strictObject({ role: z.literal('tool'), tool_call_id: z.string(), content: z.string() }),
+  z.strictObject({ role: z.literal('tool'), tool_call_id: z.string(), content: words }),
   z.strictObject({
     role: z.literal('assistant'),
     content: z.string().nullish(),
@@ -47,44 +57,55 @@ const request = z.object({
   model: z.string(),
   stream: z.literal(true, 'the scripted model only streams'),
   messages: z.array(message),
-  tools: z.array(tool).min(1).optional(),
+  tools: z.array(tool).min(1).max(128).optional(),
+  max_tokens: z.int().optional(),
 });
 
 function parse(body: unknown): Conversation {
-  const { model, messages, tools = [] } = parseOrRefuse(request, body);
+  const sent = parseOrRefuse(request, body);
+  const { model, messages, tools = [] } = sent;
+  checkModel(sent);
   const system = messages.filter(({ role }) => role === 'system').flatMap(blocksOf);
   const turns = messages
     .filter(({ role }) => role !== 'system')
     .map((m): Message => ({ role: m.role === 'assistant' ? m.role : 'user', content: blocksOf(m) }));
-  // These servers cache prefixes unasked, which comes to a breakpoint after the prompt and each user turn.
   const joined = joinTurns(turns);
-  const prefixes = [
-    system,
-    ...joined
-      .filter(({ role }) => role === 'user')
-      .slice(-2)
-      .map((m) => m.content),
-  ];
   return {
     model,
     tools: tools.map(({ function: { parameters, ...rest } }) => ({ ...rest, input_schema: parameters })),
     system,
     messages: joined,
-    breakpoints: new Map(prefixes.flatMap((blocks) => blocks.slice(-1)).map((last) => [last, '5m'])),
+    breakpoints: unaskedBreakpoints(system, joined),
     settings: '',
     showsThinking: true,
   };
 }
 
+const GEMINI = /gemini-3/;
+const signatureOf = (callId: string): string => `signed:${callId}`;
+
+function checkModel({ model, tools, max_tokens, messages }: z.infer<typeof request>): void {
+  if (/^gpt-(5\.6|6)/.test(model) && tools) {
+    throw new Refusal(
+      `Function tools are not supported for ${model} in /v1/chat/completions. Use /v1/responses.`,
+    );
+  }
+  if (/^(gpt-[56]|o\d)/.test(model) && max_tokens) {
+    throw new Refusal("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.");
+  }
+  const calls = messages.flatMap((sent) => (sent.role === 'assistant' && sent.tool_calls) || []);
+  const isSigned = ({ id, extra_content }: z.infer<typeof toolCall>): boolean =>
+    [signatureOf(id), 'skip_thought_signature_validator'].includes(
+      extra_content?.google.thought_signature ?? '',
+    );
+  if (GEMINI.test(model) && !calls.every(isSigned))
+    throw new Refusal('Function call is missing a thought_signature.');
+}
+
 function blocksOf(sent: z.infer<typeof message>): Block[] {
   switch (sent.role) {
-    case 'tool': {
-      const text = sent.content.replace(/^Error: /, '');
-      const failed = text !== sent.content;
-      return [
-        { type: 'tool_result', tool_use_id: sent.tool_call_id, content: textOf(text), is_error: failed },
-      ];
-    }
+    case 'tool':
+      return [resultOf(sent.tool_call_id, sent.content)];
     case 'assistant':
       return [
         ...textOf(sent.content),
@@ -94,17 +115,10 @@ function blocksOf(sent: z.infer<typeof message>): Block[] {
       ];
     default:
       if (typeof sent.content === 'string') return textOf(sent.content);
-      return sent.content.map((item) => (item.type === 'text' ? item : imageOf(item.image_url.url)));
+      return sent.content.map((item) =>
+        item.type === 'text' ? { type: 'text', text: item.text } : imageOf(item.image_url.url),
+      );
   }
-}
-
-function textOf(text: string | null | undefined): TextBlock[] {
-  return text ? [{ type: 'text', text }] : [];
-}
-
-function imageOf(url: string): ImageBlock {
-  const type = DATA_URL.exec(url)?.[1] as ImageBlock['source']['media_type'];
-  return { type: 'image', source: { type: 'base64', media_type: type, data: url.replace(DATA_URL, '') } };
 }
 
 const FINISH_REASONS: Record<string, string> = {
@@ -129,8 +143,11 @@ function events({ id, model, blocks, stopReason, usage }: Answer): string[] {
     if (block.type === 'text') return deltasOf(block.text).map((content) => ({ content }));
     if (block.type === 'thinking')
       return deltasOf(block.thinking).map((text) => ({ reasoning_content: text }));
+    const signed = GEMINI.test(model) && {
+      extra_content: { google: { thought_signature: signatureOf(block.id) } },
+    };
     return [
-      { id: block.id, type: 'function', function: { name: block.name, arguments: '' } },
+      { id: block.id, type: 'function', function: { name: block.name, arguments: '' }, ...signed },
       ...deltasOf(block.json).map((json) => ({ function: { arguments: json } })),
     ].map((piece) => ({ tool_calls: [{ index: calls.indexOf(block), ...piece }] }));
   };
@@ -158,6 +175,7 @@ function errorBody({ status, message, code }: ApiError): object {
 
 export const chatApi: Dialect = {
   name: 'openai',
+  route: /^\/v1\/chat\/completions$/,
   parse,
   events,
   ping: ': keep-alive\n\n',

@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import type { Answer, Dialect } from './dialect.ts';
+import type { Answer, Dialect, Piece } from './dialect.ts';
 import type { RecordedRequest } from './recorded.ts';
 import type { ApiError, Mishap } from './replies.ts';
 
@@ -24,25 +24,25 @@ export function sendError({ dialect, record, response }: Exchange, error: ApiErr
 
 export async function sendStream(exchange: Exchange, answer: Answer, mishap?: Mishap): Promise<void> {
   const { dialect, record, response } = exchange;
-  const end = (outcome: RecordedRequest['outcome'], last: string) => {
+  const end = (outcome: RecordedRequest['outcome'], last: Piece) => {
     if (record.outcome !== 'open') return;
     record.outcome = outcome;
     response.end(last);
   };
   record.status = 200;
   record.usage = answer.usage;
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  response.writeHead(200, { 'content-type': dialect.streamType ?? 'text/event-stream' });
 
   const events = dialect.events(answer);
-  if (!mishap) return end('completed', events.join(''));
+  if (!mishap) return end('completed', joined(events));
 
   const half = Math.floor(events.length * 0.6);
-  await new Promise((resolve) => response.write(events.slice(0, half).join(''), resolve));
+  await new Promise((resolve) => response.write(joined(events.slice(0, half)), resolve));
   if (record.outcome !== 'open') return;
   switch (mishap.kind) {
     case 'hang':
       await Promise.allSettled([mishap.until]);
-      return end('completed', events.slice(half).join(''));
+      return end('completed', joined(events.slice(half)));
     case 'error':
       return end('failed', dialect.errorEvent(mishap.error));
     case 'close':
@@ -56,4 +56,8 @@ export async function sendStream(exchange: Exchange, answer: Answer, mishap?: Mi
     }
     case 'stall':
   }
+}
+
+function joined(pieces: Piece[]): Buffer {
+  return Buffer.concat(pieces.map((piece) => Buffer.from(piece)));
 }

@@ -1,10 +1,11 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import type { z } from 'zod';
 import type { Block, Message, ToolSchema, Usage } from '../../activities/model/types.ts';
 import type { ApiError } from './replies.ts';
 
 export type Ttl = '5m' | '1h';
 
-/** A request to either API, in one shape. */
+/** A request to any of the APIs, in one shape. */
 export interface Conversation {
   model: string;
   tools: ToolSchema[];
@@ -15,6 +16,7 @@ export interface Conversation {
   /** The parameters that the cache of the messages depends on. */
   settings: string;
   showsThinking: boolean;
+  hidesSignatures?: boolean;
 }
 
 export type AnswerBlock =
@@ -28,19 +30,29 @@ export interface Answer {
   model: string;
   blocks: AnswerBlock[];
   stopReason: string;
+  refusal?: string;
   usage: Usage;
 }
 
+export type Piece = string | Uint8Array;
+
 /** How one API spells requests, streams and errors. */
 export interface Dialect {
-  name: 'anthropic' | 'openai';
+  /** The provider that speaks it. */
+  name: 'anthropic' | 'bedrock' | 'vertex' | 'foundry' | 'openai' | 'openai-responses';
+  /** Matches its path. A group in it is the model. */
+  route: RegExp;
+  /** By default, server-sent events. */
+  streamType?: string;
+  /** By default, a bearer token or `x-api-key`. */
+  keyIn?(headers: IncomingHttpHeaders): string | undefined;
   /** Throws a `Refusal` if the body is malformed. */
-  parse(body: unknown): Conversation;
-  /** The server-sent events of a whole reply. */
-  events(answer: Answer): string[];
-  ping: string;
+  parse(body: unknown, modelInPath?: string): Conversation;
+  /** The events of a whole reply. */
+  events(answer: Answer): Piece[];
+  ping: Piece;
   errorBody(error: ApiError): unknown;
-  errorEvent(error: ApiError): string;
+  errorEvent(error: ApiError): Piece;
   tooLong(tokens: number, window: number): Refusal;
 }
 
@@ -80,4 +92,8 @@ export function deltasOf(text: string): string[] {
   return Array.from({ length: Math.ceil(text.length / size) }, (_, i) =>
     text.slice(i * size, (i + 1) * size),
   );
+}
+
+export function namedEvent(type: string, fields: object = {}): string {
+  return `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 }

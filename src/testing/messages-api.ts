@@ -2,15 +2,16 @@ import { z } from 'zod';
 import type { Block, ToolSchema, Usage } from '../../activities/model/types.ts';
 import { effort } from '../../workflows/protocol/options.ts';
 import {
+  deltasOf,
+  joinTurns,
+  namedEvent,
+  parseOrRefuse,
+  Refusal,
   type Answer,
   type AnswerBlock,
   type Conversation,
   type Dialect,
-  Refusal,
   type Ttl,
-  deltasOf,
-  joinTurns,
-  parseOrRefuse,
 } from './dialect.ts';
 import type { ApiError } from './replies.ts';
 
@@ -66,6 +67,7 @@ const request = z.strictObject({
   tools: z
     .array(
       cacheable.extend({
+        type: z.literal('custom').optional(),
         name: z.string(),
         description: z.string().default(''),
         input_schema: z.looseObject({ type: z.literal('object') }),
@@ -75,16 +77,19 @@ const request = z.strictObject({
     .default([]),
   tool_choice: z.object({ type: z.enum(['auto', 'none'], 'forced tool use is not supported') }).optional(),
   thinking: z
-    .strictObject({ type: z.literal('adaptive'), display: z.enum(['summarized', 'omitted']).optional() })
+    .discriminatedUnion('type', [
+      z.strictObject({ type: z.literal('adaptive'), display: z.enum(['summarized', 'omitted']).optional() }),
+      z.strictObject({ type: z.literal('enabled'), budget_tokens: z.int().min(1024) }),
+    ])
     .optional(),
   output_config: z.strictObject({ effort: effort.optional() }).optional(),
 });
 
 function parse(body: unknown): Conversation {
-  const { model, tools, system, messages, tool_choice, thinking, output_config } = parseOrRefuse(
-    request,
-    body,
-  );
+  const sent = parseOrRefuse(request, body);
+  const { model, tools, system, messages, tool_choice, thinking, output_config } = sent;
+  checkModel(sent);
+  for (const tool of tools) delete tool.type;
   const breakpoints = new Map<ToolSchema | Block, Ttl>();
   for (const part of [...tools, ...system, ...messages.flatMap((message) => message.content)]) {
     if (!('cache_control' in part) || !part.cache_control) continue;
@@ -99,31 +104,57 @@ function parse(body: unknown): Conversation {
     messages: joinTurns(messages),
     breakpoints,
     settings: JSON.stringify([tool_choice?.type ?? 'auto', thinking?.type, output_config?.effort]),
-    showsThinking: thinking?.display === 'summarized',
+    showsThinking: thinking?.type === 'enabled' || thinking?.display === 'summarized',
   };
 }
 
-function event(type: string, fields: object = {}): string {
-  return `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
+/** The output limits of the models that cannot think adaptively. The first that matches counts. */
+const OLDER_MODELS: [RegExp, number][] = [
+  [/claude-3[-.]5/, 8192],
+  [/claude-3-[a-z]/, 4096],
+  [/claude-opus-4(?![-.][5-9]\b)/, 32_000],
+  [/claude-(3[-.]7|\w+-4(?![-.][6-9]\b))/, 64_000],
+];
+
+function checkModel({ model, max_tokens, thinking, messages }: z.infer<typeof request>): void {
+  const limit = OLDER_MODELS.find(([name]) => name.test(model))?.[1];
+  if (limit && max_tokens > limit)
+    throw new Refusal(`max_tokens: ${max_tokens} > ${limit}, the most for ${model}`);
+  if (limit && thinking?.type === 'adaptive')
+    throw new Refusal('adaptive thinking is not supported on this model');
+  if (thinking?.type !== 'enabled') return;
+  if (!limit || limit <= 8192) throw new Refusal('"thinking.type.enabled" is not supported for this model');
+  if (thinking.budget_tokens >= max_tokens)
+    throw new Refusal('max_tokens must be greater than thinking.budget_tokens');
+  const asked = messages.findLastIndex(
+    ({ role, content }) => role === 'user' && content[0]?.type !== 'tool_result',
+  );
+  if (messages[asked + 1]?.content[0]?.type.endsWith('thinking') === false) {
+    throw new Refusal('When thinking is enabled, a final assistant message must start with a thinking block');
+  }
 }
 
-function events({ id, model, blocks, stopReason, usage }: Answer): string[] {
+function events({ id, model, blocks, stopReason, refusal, usage }: Answer): string[] {
   const message = { id, type: 'message', role: 'assistant', model, content: [], stop_reason: null };
   return [
-    event('message_start', { message: { ...message, usage: openingUsage(usage) } }),
+    namedEvent('message_start', { message: { ...message, usage: openingUsage(usage) } }),
     ...blocks.flatMap((block, index) => {
       const { start, deltas } = spell(block);
       return [
-        event('content_block_start', { index, content_block: start }),
-        ...deltas.map((delta) => event('content_block_delta', { index, delta })),
-        event('content_block_stop', { index }),
+        namedEvent('content_block_start', { index, content_block: start }),
+        ...deltas.map((delta) => namedEvent('content_block_delta', { index, delta })),
+        namedEvent('content_block_stop', { index }),
       ];
     }),
-    event('message_delta', {
-      delta: { stop_reason: stopReason, stop_sequence: null },
+    namedEvent('message_delta', {
+      delta: {
+        stop_reason: stopReason,
+        stop_sequence: null,
+        stop_details: refusal ? { type: 'refusal', category: null, explanation: refusal } : null,
+      },
       usage: { output_tokens: usage.output },
     }),
-    event('message_stop'),
+    namedEvent('message_stop'),
   ];
 }
 
@@ -181,10 +212,11 @@ function errorBody({ status, message, code }: ApiError): object {
 
 export const messagesApi: Dialect = {
   name: 'anthropic',
+  route: /^\/v1\/messages$/,
   parse,
   events,
-  ping: event('ping'),
+  ping: namedEvent('ping'),
   errorBody,
-  errorEvent: (error) => event('error', errorBody(error)),
+  errorEvent: (error) => namedEvent('error', errorBody(error)),
   tooLong: (tokens, window) => new Refusal(`prompt is too long: ${tokens} tokens > ${window} maximum`),
 };

@@ -3,12 +3,12 @@ import { wellFormedJson } from '../../activities/model/json.ts';
 import { messageOf } from '../../activities/system/errors.ts';
 import { checkBinding } from './binding.ts';
 import { PromptCache } from './cache.ts';
-import { type Answer, type AnswerBlock, type Dialect, Refusal } from './dialect.ts';
+import { Refusal, type Answer, type AnswerBlock, type Dialect } from './dialect.ts';
 import { countTokens, partsOf, sumTokens } from './prompt.ts';
-import { type RecordedRequest, describe } from './recorded.ts';
+import { describe, type RecordedRequest } from './recorded.ts';
 import type { Reply, ScriptedBlock } from './replies.ts';
 import { checkRules } from './rules.ts';
-import { type Scripts, responderFor } from './script.ts';
+import { responderFor, type Scripts } from './script.ts';
 
 export interface ModelOptions extends Scripts {
   /** The most tokens that a request may hold, at four bytes a token. One million by default. */
@@ -32,9 +32,11 @@ export function createModel({ window = 1_000_000, now = Date.now, ...scripts }: 
 
   return async (dialect, json, record) => {
     record.body = JSON.parse(json) as RecordedRequest['body'];
-    const conversation = dialect.parse(record.body);
+    const conversation = dialect.parse(record.body, record.model);
     Object.assign(record, describe(conversation));
-    if (wellFormedJson(json) !== json)
+    // Written again, since a client may escape both halves of a whole pair.
+    const plain = JSON.stringify(record.body);
+    if (wellFormedJson(plain) !== plain)
       throw new Refusal('The request body is not valid JSON: lone surrogate');
 
     const turn = `${record.session}:${conversation.messages.filter(({ role }) => role === 'user').length}`;
@@ -55,7 +57,11 @@ export function createModel({ window = 1_000_000, now = Date.now, ...scripts }: 
       const blocks = reply.blocks.map(answerBlock);
       if (reply.thinking !== false) {
         const thinking = (conversation.showsThinking && reply.thinking) || '';
-        blocks.unshift({ type: 'thinking', thinking, signature: sign(thinking) });
+        blocks.unshift({
+          type: 'thinking',
+          thinking,
+          signature: conversation.hidesSignatures ? '' : sign(thinking),
+        });
       }
       const calls = blocks.some(({ type }) => type === 'tool_use');
       const output = countTokens((reply.thinking || '') + JSON.stringify(reply.blocks));
@@ -64,6 +70,7 @@ export function createModel({ window = 1_000_000, now = Date.now, ...scripts }: 
         model: conversation.model,
         blocks,
         stopReason: reply.stopReason ?? (calls ? 'tool_use' : 'end_turn'),
+        refusal: reply.refusal,
         usage: { ...cache.charge(conversation, parts), output, ...reply.usage },
       };
     };
@@ -73,7 +80,7 @@ export function createModel({ window = 1_000_000, now = Date.now, ...scripts }: 
 
 function answerBlock(block: ScriptedBlock): AnswerBlock {
   if (block.type === 'text') return block;
-  const json = JSON.stringify(block.input);
+  const json = block.json ?? JSON.stringify(block.input);
   return {
     type: 'tool_use',
     id: newId('toolu'),

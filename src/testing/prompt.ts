@@ -51,6 +51,8 @@ function tokensOf(source: Part['source']): number {
       return countTokens(source.thinking);
     case 'redacted_thinking':
       return countTokens(source.data);
+    case 'opaque':
+      return 0;
     case 'tool_use':
       return countTokens(source.name + JSON.stringify(source.input));
     case 'tool_result':

@@ -8,7 +8,7 @@ export interface ToolResult {
   isError: boolean;
 }
 
-/** What a request held, in the same shape for both APIs. */
+/** What a request held, in the same shape for every API. */
 interface Content {
   /** The JSON as it was sent. */
   body: Record<string, unknown>;

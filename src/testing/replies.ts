@@ -2,8 +2,8 @@ import type { StopReason, Usage } from '../../activities/model/types.ts';
 
 export type ScriptedBlock =
   | { type: 'text'; text: string }
-  /** `cut` sends only the first half of the input's JSON. */
-  | { type: 'tool_use'; name: string; input: unknown; cut?: boolean };
+  /** `cut` sends only the first half of the input's JSON. `json` is sent in its place, as it is. */
+  | { type: 'tool_use'; name: string; input: unknown; cut?: boolean; json?: string };
 
 /** An error as an API reports it. */
 export interface ApiError {
@@ -27,6 +27,8 @@ export interface Reply {
   thinking?: string | false;
   /** By default `tool_use` if the reply has a call, else `end_turn`. */
   stopReason?: StopReason | (string & {});
+  /** The reason that the Messages API gives for a refusal. */
+  refusal?: string;
   /** Counts to report in place of the simulated ones. */
   usage?: Partial<Usage>;
   /** How long to wait before answering. */
@@ -84,6 +86,11 @@ export const fault = {
     blocks: [{ type: 'tool_use', name, input, cut: true }],
     stopReason: 'max_tokens',
   }),
+  /** A call whose input is this text, be it JSON or not. */
+  rawCall: (name: string, json: string): Reply => ({
+    blocks: [{ type: 'tool_use', name, input: json, json }],
+  }),
+  refusal: (reason: string): Reply => ({ blocks: [], stopReason: 'refusal', refusal: reason }),
   /** A reply of nothing but white space. */
   blank: (): Reply => say('\n\n'),
   stop: (stopReason: NonNullable<Reply['stopReason']>, stopped: Reply = { blocks: [] }): Reply => ({

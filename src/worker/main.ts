@@ -1,5 +1,6 @@
 // The engine's worker process. It takes its orders from the supervisor, and works on if that dies.
 import { messageOf } from '../../activities/system/errors.ts';
+import { adoptNetwork } from '../../activities/system/proxy.ts';
 import { addressOf } from '../engine/dev-server.ts';
 import { engineTarget } from '../engine/target.ts';
 import type { Order, WorkerCall, WorkerReply } from './messages.ts';
@@ -12,6 +13,7 @@ const DRAIN_MS = 500;
 let worker: Promise<RunningWorker> | undefined;
 
 async function start({ ports, shells }: Order & { type: 'start' }): Promise<RunningWorker> {
+  for (const { network } of shells) adoptNetwork(network);
   const meter = await installRuntime(process.env);
   const running = await startWorker({
     env: process.env,
@@ -27,7 +29,9 @@ async function start({ ports, shells }: Order & { type: 'start' }): Promise<Runn
 
 async function applyOrder(order: Order): Promise<void> {
   if (order.type === 'start') await (worker = start(order));
-  if (order.type === 'admit') (await worker)?.admit(order.shell);
+  if (order.type !== 'admit') return;
+  adoptNetwork(order.shell.network);
+  (await worker)?.admit(order.shell);
 }
 
 function fail(error: unknown): never {

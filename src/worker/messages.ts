@@ -3,6 +3,7 @@ import { credentialsFrom } from '../../activities/model/credentials.ts';
 import type { Credential } from '../../activities/model/types.ts';
 import { splitEnvironment } from '../../activities/system/environment.ts';
 import type { Environment } from '../../activities/system/home.ts';
+import { networkVariables } from '../../activities/system/proxy.ts';
 import type { Ports } from '../engine/ports.ts';
 
 /** What one shell knows that must stay off the disk. */
@@ -10,10 +11,12 @@ export interface ShellSecrets {
   credentials: Credential[];
   /** Values to mask in the output of commands. */
   secrets: string[];
+  /** Its proxy and CA variables. Version 1 sent none. */
+  network?: Environment;
 }
 
 export function secretsOfShell(env: Environment, secrets = splitEnvironment(env, []).secrets): ShellSecrets {
-  return { credentials: credentialsFrom(env), secrets };
+  return { credentials: credentialsFrom(env), secrets, network: networkVariables(env) };
 }
 
 export type Order =

@@ -9,11 +9,11 @@ import { UsageError } from '../../activities/system/errors.ts';
 import { belayHome, packageFile, type Environment } from '../../activities/system/home.ts';
 import { closeAllServers } from '../../activities/tools/mcp/pool.ts';
 import { configuredCluster, type TemporalTarget } from '../engine/target.ts';
-import { freeze } from '../launch/freeze.ts';
+import { freeze, refreeze } from '../launch/freeze.ts';
 import { orderOf } from '../launch/order.ts';
 import { connectTo } from './connection.ts';
+import { equipSession } from './equip.ts';
 import { HandOvers } from './hand-over.ts';
-import { provideMcpServers } from './mcp-servers.ts';
 import { secretsOfShell, type ShellSecrets } from './messages.ts';
 import { metered } from './metrics.ts';
 import { observeActivities } from './observe.ts';
@@ -65,7 +65,8 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
   const secrets = new Set<string>();
   function admit(shell: ShellSecrets): void {
     keyring.add(shell.credentials);
-    for (const secret of [...shell.secrets, ...shell.credentials.map(({ key }) => key)]) secrets.add(secret);
+    for (const secret of [...shell.secrets, ...shell.credentials.map(({ key }) => key).filter(Boolean)])
+      secrets.add(secret);
   }
   [secretsOfShell(env, settings.secrets), ...shells].forEach(admit);
 
@@ -87,7 +88,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
       home,
       store,
       host,
-      equip: async (spec) => admit({ credentials: [], secrets: await provideMcpServers(spec, home, env) }),
+      equip: async (spec) => admit({ credentials: [], secrets: await equipSession(spec, home, env) }),
       workQueue: target.workQueue,
       keyring,
       secrets: () => [...secrets],
@@ -96,6 +97,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
         const credentials = keyring.all();
         return (await freeze(orderOf(id, type, input), { env, home, store, credentials })).profile;
       },
+      refreeze: (spec, model) => refreeze(spec, model, { env, home, store, credentials: keyring.all() }),
     });
     const client = new Client({ connection: link.connection, namespace: target.namespace });
     const handOvers = new HandOvers(client, store, target.workQueue, host);

@@ -1,6 +1,6 @@
-import { readFileSync, readdirSync, statSync, chmodSync, symlinkSync } from 'node:fs';
+import { chmodSync, readFileSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { call, reply, say } from '../../src/testing/index.ts';
+import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { API_KEY, eventually, useBelay } from '../support/belay.ts';
 import { commitFiles, git, makeRepo, writeFiles } from '../support/repo.ts';
 
@@ -58,6 +58,17 @@ test('a bad call comes back as an error that the model can act on', async () => 
     { isError: true },
     { isError: true },
   ]);
+});
+
+test('a raw tab in a call is repaired, and other malformed JSON is shown to the model, with no retry', async () => {
+  const write = (content) => fault.rawCall('write', `{"path": "Makefile", "content": "${content}"}`);
+  const run = await belay.start([write('say "hi"'), write('all:\n\ttrue\n'), say('Done.')]);
+  await run.reaches('done');
+  expect(run.results()[0]).toEqual({
+    isError: true,
+    text: expect.stringMatching(/not valid JSON.*position 38/),
+  });
+  expect([run.landed('Makefile'), run.turns()]).toEqual([expect.stringContaining('all:\n\ttrue'), [0, 1, 2]]);
 });
 
 test('calls in one reply take effect in order, keeping modes and links', async () => {

@@ -30,6 +30,18 @@ test('installing saves the keys in a private file and says so, and uninstalling 
   expect(await uninstallService(env)).toBe(false);
 });
 
+test("a cloud's keys are saved only if the configuration has a model there", async () => {
+  const env = {
+    ...userWithManager('true'),
+    AWS_ACCESS_KEY_ID: 'id',
+    AWS_SECRET_ACCESS_KEY: 'the-aws-secret',
+  };
+  const saved = async (more) =>
+    readFileSync((await installService({ ...env, ...more })).credentialsFile, 'utf8');
+  expect(await saved({})).not.toContain('the-aws-secret');
+  expect(await saved({ BELAY_MODEL: 'us.anthropic.claude-opus-5-6' })).toContain('the-aws-secret');
+});
+
 test('where the service cannot be enabled, nothing is saved and the cause is given', async () => {
   const env = userWithManager('echo "no bus" >&2; exit 1');
   await expect(installService(env)).rejects.toThrow(/no bus.*belay up/s);

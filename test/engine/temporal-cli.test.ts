@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { sha256 } from '../../activities/system/hash.ts';
 import { findTemporalCli, installedTemporalCli, showProgress } from '../../src/engine/index.ts';
+import { startProxy } from '../support/proxy.ts';
 import { newUser } from '../support/user.ts';
 import { versionLine, writeScript } from './fake-cli.ts';
 
@@ -88,4 +89,11 @@ test('when no route works, the error lists each in the order tried', async () =>
   await expect(findTemporalCli(env)).rejects.toThrow(
     /conda-forge: .*offline.*the official release: .*answered 404.*BELAY_TEMPORAL_CLI/s,
   );
+});
+
+test('the release is downloaded through the proxy', async () => {
+  const proxy = await startProxy({ 'releases.corp.test': releases.address().port });
+  const env = { ...userWithoutCli(), ...proxy.env, BELAY_TEMPORAL_RELEASES: 'https://releases.corp.test' };
+  publish(env);
+  expect([await findTemporalCli(env), proxy.seen[0]]).toEqual([cached(env), 'releases.corp.test']);
 });

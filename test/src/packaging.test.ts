@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { lstatSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
+import { PROVIDER_NAMES } from '../../activities/model/providers/index.ts';
 import { packageFile } from '../../activities/system/home.ts';
 import { makeFolder } from '../support/repo.ts';
 
@@ -46,8 +47,8 @@ test('the image has all of the package that Belay reads as it runs', () => {
 });
 
 test("compose passes every provider's variables to the workers", () => {
-  const source = read('activities/model/credentials.ts') + read('activities/model/endpoints.ts');
-  const variables = [...new Set(source.match(/(?<=')[A-Z]+(_[A-Z]+)+(?=')/g))];
+  const source = PROVIDER_NAMES.map((name) => read(`activities/model/providers/${name}.ts`)).join('');
+  const variables = [...new Set(source.match(/\b(ANTHROPIC|OPENAI|AWS|AZURE|GOOGLE|CLOUD)(_[A-Z]+)+/g))];
   expect(variables).toContain('ANTHROPIC_AUTH_TOKEN');
   const { environment } = parse(read('docker-compose.yml')).services.worker;
   expect(Object.keys(environment)).toEqual(expect.arrayContaining(variables));

@@ -15,7 +15,7 @@ export function useBelay(options = {}) {
 
   beforeAll(async () => {
     const chosen = typeof options === 'function' ? await options() : options;
-    belay = await startBelay({ provider: process.env.BELAY_TEST_PROVIDER, ...chosen });
+    belay = await startBelay({ provider: globalThis.PROVIDER ?? process.env.BELAY_TEST_PROVIDER, ...chosen });
     // Not a copy, since `worker` changes.
     Object.setPrototypeOf(handle, belay);
   });
@@ -29,7 +29,7 @@ export function useBelay(options = {}) {
     // The scripted model refuses what the real one refuses, so this checks every request of every test.
     const refused = belay.model.requests.filter((request) => request.refusal && !reported.has(request));
     for (const request of refused) reported.add(request);
-    const isExpected = (reason) => options.window && /prompt is too long/.test(reason);
+    const isExpected = (reason) => options.window && /is too long|context (length|window)/.test(reason);
     expect(refused.map(({ refusal }) => refusal).filter((reason) => !isExpected(reason))).toEqual([]);
   });
 

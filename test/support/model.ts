@@ -1,5 +1,6 @@
-import { FINDINGS_NOTE } from '../../workflows/protocol/proof.ts';
 import { say, startScriptedModel } from '../../src/testing/index.ts';
+import { FINDINGS_NOTE } from '../../workflows/protocol/proof.ts';
+import { NO_MACHINE_IDENTITY, providerEnvironment } from './providers.ts';
 
 export const API_KEY = 'scripted-key-0123456789';
 
@@ -11,7 +12,13 @@ const DEFAULTS = {
 };
 
 /** The scripted model, with a script for each session. `startBelay` describes the options. */
-export async function startModel({ byTurn = false, anyKey = false, window = undefined, keepBodies = true }) {
+export async function startModel({
+  byTurn = false,
+  anyKey = false,
+  window = undefined,
+  keepBodies = true,
+  provider = 'anthropic',
+}) {
   const scripts = new Map();
 
   /**
@@ -49,15 +56,15 @@ export async function startModel({ byTurn = false, anyKey = false, window = unde
     purposes: { compaction: respond, judge: respond, audit: respond, memory: respond },
   });
   const env = {
-    ANTHROPIC_API_KEY: API_KEY,
-    ANTHROPIC_BASE_URL: model.url,
-    OPENAI_API_KEY: API_KEY,
-    OPENAI_BASE_URL: `${model.url}/v1`,
+    ...NO_MACHINE_IDENTITY,
+    ...(await providerEnvironment('anthropic', model.url, API_KEY)),
+    ...(await providerEnvironment('openai', model.url, API_KEY)),
+    ...(await providerEnvironment(provider, model.url, API_KEY)),
   };
   return { model, script, env };
 }
 
-/** The default models keep their names, limits and prices, so that a test reads the same on either provider. */
+/** The default models keep their names, limits and prices, so that a test reads the same on every provider. */
 export function onProvider(provider, config) {
   if (provider === 'anthropic') return config;
   const names = [

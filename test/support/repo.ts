@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -64,4 +64,10 @@ export function git(dir: string, ...args: string[]) {
     GIT_COMMITTER_EMAIL: 'test@example.com',
   };
   return execFileSync('git', args, { cwd: dir, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+}
+
+/** The files under `folder` that hold `text`, by their paths in it. */
+export function filesHolding(folder, text) {
+  const args = ['--recursive', '--files-with-matches', '--fixed-strings', '--devices=skip', '-e', text, '.'];
+  return spawnSync('grep', args, { cwd: folder, encoding: 'utf8' }).stdout.match(/(?<=^\.\/).+/gm) ?? [];
 }

@@ -45,15 +45,18 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
     return ACCEPTED;
   },
 
-  message(control, { text, interrupt, by }, progress) {
+  message(control, { text, interrupt, model, by }, progress) {
     const { orders } = control;
     if (control.parent && control.ending)
       return refused('it has reported to its parent; write to the parent');
     if (interrupt && control.profile.campaign) return refused(FOR_A_UNIT);
+    if (model && (control.parent || control.profile.campaign))
+      return refused('only a session of its own can change its model');
     // A child's question is answered here too, unless there is doubt which is meant.
     const questions = openRequests(control).filter(({ kind }) => kind === 'question');
     const [question] = questions;
     if (question && (question.session === control.ref.id || (questions.length === 1 && !interrupt))) {
+      if (model) orderModel(control, model);
       return handlers.approval(control, { id: question.id, decision: 'allow', message: text, by }, progress);
     }
     const unread = orders.messages.reduce((sum, message) => sum + message.length, text.length);
@@ -61,6 +64,7 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
       return refused('too much is unread; send it once the agent has taken in the earlier messages');
     }
     orders.messages.push(text);
+    if (model) orderModel(control, model);
     if (interrupt) cutShort(control);
     emit(control, { type: 'message', text: clip(text, TEXT_LIMITS.detail), by });
     if (control.paused === 'until-message') unpause(control, by);
@@ -154,6 +158,13 @@ export function unpause(control: Control, by?: string): void {
 export function cutShort(control: Control): void {
   control.orders.interrupt = true;
   if (ownRequest(control)) withdraw(control);
+}
+
+/** Whatever the last model's fault was waiting for, the next need not. */
+function orderModel(control: Control, model: string): void {
+  control.orders.model = model;
+  delete control.backoff;
+  if (control.blocker) cutShort(control);
 }
 
 function receive<Name extends SignalName>(

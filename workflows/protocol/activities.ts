@@ -43,6 +43,8 @@ export interface Conversation extends Files {
   additions: Addition[];
   mode: Mode;
   plan: PlanItem[];
+  /** The fallback model has taken over. */
+  fallback?: boolean;
 }
 
 export interface CallSummary {
@@ -59,7 +61,8 @@ export type Reply =
   | { kind: 'calls'; text: string; calls: CallSummary[] }
   /** No tool calls: the model holds the work finished. The store has the whole text under `stored`. */
   | { kind: 'answer'; text: string; stored: string; givesUp?: boolean }
-  | { kind: 'flawed'; flaw: Flaw };
+  /** `reason` is the provider's, for a refusal. */
+  | { kind: 'flawed'; flaw: Flaw; reason?: string };
 
 export type StepOutcome = { head: string; spending: Spending; context: { tokens: number; limit: number } } & (
   | Reply
@@ -169,6 +172,11 @@ export interface Activities extends CampaignActivities {
     type: 'session' | 'campaign';
     input: unknown;
   }): Promise<{ kind: 'opened'; profile: Profile } | Declined>;
+  /** Freezes a new spec for a session that is to go on with another model. */
+  reconfigure(input: {
+    of: SessionRef;
+    model: string;
+  }): Promise<{ kind: 'changed'; profile: Profile; notes: string[] } | Declined>;
   /** Finds the host of the session's workspace, choosing a new one if that is gone. */
   place(input: { of: SessionRef }): Promise<Placement>;
   publish(report: Report): Promise<{ searchable: boolean }>;
@@ -257,3 +265,6 @@ export interface Activities extends CampaignActivities {
     input: Keyed & { head: string; allowance: Allowance; files?: Files },
   ): Timed<{ kind: 'learned'; facts: string[] } | NoAnswer>;
 }
+
+/** An activity's heartbeat timeout is this many times the interval at which it beats. */
+export const HEARTBEATS_MISSED = 4;

@@ -42,6 +42,7 @@ export const sessionOptions = z
   .strictObject({
     model: z.string().min(1),
     planModel: z.string().min(1),
+    fallbackModel: z.string().min(1),
     effort,
     mode,
     sandbox: z.enum(['on', 'off']),

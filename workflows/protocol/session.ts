@@ -27,6 +27,7 @@ export interface Profile {
   branch: string;
   workspace: string;
   model: string;
+  fallbackModel?: string;
   priced: boolean;
   mode: Mode;
   budget: Budget;
@@ -48,6 +49,7 @@ export interface Profile {
   placed?: boolean;
   /** The number of history events after which the workflow continues as new. */
   historyLimit: number;
+  heartbeatMs?: number;
   campaign?: CampaignProfile;
 }
 

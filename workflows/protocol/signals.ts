@@ -30,8 +30,13 @@ export const signals = {
     .strictObject({ ...sender, ...budget.shape })
     .describe('Sets new totals: any of {"usd", "tokens", "steps", "minutes"}'),
   message: z
-    .strictObject({ ...sender, text: text.regex(/\S/, 'is blank'), interrupt: z.boolean().optional() })
-    .describe('Steers the agent or answers its question: {"text": "…", "interrupt"?: true}'),
+    .strictObject({
+      ...sender,
+      text: text.regex(/\S/, 'is blank'),
+      interrupt: z.boolean().optional(),
+      model: z.string().min(1).max(1000).optional(),
+    })
+    .describe('Steers the agent or answers its question: {"text": "…", "interrupt"?: true, "model"?}'),
   rewind: z
     .strictObject({ ...sender, step: z.int().nonnegative(), message: text.optional() })
     .describe('Takes files and conversation back to the end of a step: {"step": 3, "message"?}'),

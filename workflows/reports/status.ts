@@ -8,7 +8,8 @@ import { isPaused, type Control } from '../state/control.ts';
 export type Progress = Pick<
   Status,
   'steps' | 'mode' | 'plan' | 'context' | 'base' | 'checkpoint' | 'notice' | 'proof' | 'units' | 'secondsLeft'
->;
+> &
+  Partial<Pick<Status, 'model'>>;
 
 export function stateOf(control: Control): State {
   if (control.ending && control.ended) return control.ending.state;
@@ -35,7 +36,7 @@ export function statusOf(control: Control, progress: Progress): Status {
     result: ending && ended ? ending.result : null,
     ...progress,
     repo: profile.repo,
-    model: profile.model,
+    model: progress.model ?? profile.model,
     exitOnRequest: profile.exitOnRequest,
     doing: doing?.what,
     until: doing?.until === undefined ? undefined : new Date(doing.until).toISOString(),

@@ -1,5 +1,5 @@
 import { ActivityFailure, ApplicationFailure, condition, scheduleActivity } from '@temporalio/workflow';
-import type { Activities, Keyed, Placement } from '../protocol/activities.ts';
+import { HEARTBEATS_MISSED, type Activities, type Keyed, type Placement } from '../protocol/activities.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
 import { VERSION } from '../protocol/version.ts';
@@ -30,6 +30,8 @@ const HALTABLE: ReadonlySet<Name> = new Set([
 /** These may run the user's setup command, for which a stop does not wait. A rewind is itself an interrupt. */
 const STOPPABLE: ReadonlySet<Name> = new Set(['prepare', 'rewind', 'sync', 'relist']);
 
+const HEARTBEAT_MS = 1000;
+
 /** How long a stop waits for work that should be brief, such as the last checkpoint. */
 const STOP_PATIENCE = '10s';
 
@@ -38,7 +40,7 @@ export function activity<N extends Name>(
   name: N,
   summary: string,
   input: Input<N>,
-  host?: Placement,
+  { host, heartbeatMs = HEARTBEAT_MS }: { host?: Placement; heartbeatMs?: number } = {},
 ): Promise<Output<N>> {
   return scheduleActivity(name, [input, VERSION], {
     taskQueue: host?.queue,
@@ -46,7 +48,7 @@ export function activity<N extends Name>(
     summary: oneLine(summary, TEXT_LIMITS.summary),
     // The heartbeat finds a dead worker. Commands and streams have limits of their own, which leave out
     // the time that the host sleeps, as Temporal's would not.
-    heartbeatTimeout: '4s',
+    heartbeatTimeout: heartbeatMs * HEARTBEATS_MISSED,
     startToCloseTimeout: '365d',
     // An activity gives up on an error after a few tries. The other attempts are for workers that die.
     retry: { initialInterval: '200ms', maximumInterval: '1s', maximumAttempts: 100 },
@@ -60,14 +62,17 @@ export function atWorkspace<N extends KeyedName>(
   summary: string,
   input: Input<N>,
 ): Promise<Output<N>> {
+  const { heartbeatMs } = control.profile;
   const onHost = async (known?: Placement): Promise<Output<N>> => {
     const host = known ?? recordHost(control, await activity('place', 'find a host', { of: control.ref }));
-    return activity(name, summary, input, host).catch((error: unknown) => {
+    return activity(name, summary, input, { host, heartbeatMs }).catch((error: unknown) => {
       if (needsPlacing(error)) return onHost();
       throw error;
     });
   };
-  return control.profile.placed ? onHost(knownHost(control)) : activity(name, summary, input);
+  return control.profile.placed
+    ? onHost(knownHost(control))
+    : activity(name, summary, input, { heartbeatMs });
 }
 
 /** Does one piece of keyed work. If it fails, the next call uses the same key, and so repeats nothing. */

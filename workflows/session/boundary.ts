@@ -5,6 +5,7 @@ import { end, isInterrupted, isPaused } from '../state/control.ts';
 import { checkForDrift, nudgeOrPark, remind } from './nudges.ts';
 import { BEGIN, files, recordStep, tellModel, type Phase, type PhaseOf, type Session } from './state.ts';
 import { newWatch, TRACES_KEPT } from './steering.ts';
+import { endFallbackIfDue, switchModel } from './switching.ts';
 import { rewind, sync } from './time-travel.ts';
 
 /** The stop rules, in their order of rank: a person's stop, then the budget, then no progress. */
@@ -16,12 +17,14 @@ export async function beginStep(state: Session): Promise<Phase> {
   if (state.stopping !== undefined) end(state, 'stopped', state.stopping);
   else if (orders.rewind) await rewind(state, orders.rewind);
   else if (orders.sync) await sync(state, orders.sync);
+  else if (orders.model) await switchModel(state, orders.model);
   else if (isPaused(state)) return BEGIN;
   else if (!hasRoom(state) || isAskingForRoom(state)) await awaitRoom(state);
   else {
     takeMessages(state);
     if (nudgeOrPark(state) === 'stuck' || (await checkForDrift(state)) === 'checked') return BEGIN;
     remind(state);
+    endFallbackIfDue(state);
     state.starved = false;
     delete state.lastEnding;
     const compact = orders.compact && state.at.head !== undefined;

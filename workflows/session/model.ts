@@ -48,7 +48,7 @@ export async function callModel(state: Session, { restart = false }: PhaseOf<'mo
       return outcome.kind === 'calls' ? startTools(state, outcome.calls) : startChecks(state, outcome);
     case 'flawed': {
       nextStep(state);
-      const next = applyRemedy(state, outcome.flaw);
+      const next = applyRemedy(state, outcome.flaw, outcome.reason);
       recordStep(state, `a reply that could not be used (${outcome.flaw})`);
       return next;
     }

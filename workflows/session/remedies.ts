@@ -1,15 +1,17 @@
 import type { NoAnswer } from '../protocol/activities.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { clip } from '../protocol/text.ts';
-import { emit } from '../state/control.ts';
+import { emit, note } from '../state/control.ts';
 import { labelOf, recover, type Fault } from './recovery.ts';
 import { BEGIN, tellModel, type Phase, type Session } from './state.ts';
+import { fallBack } from './switching.ts';
 
 /** Applies the remedy for a fault, and returns the phase that carries it out. */
 export function applyRemedy(state: Session, fault: Fault, cause = '', retryAfterMs?: number): Phase {
   const { remedy, breaker } = recover(fault, state.breakers[fault], Date.now(), retryAfterMs);
   const label = labelOf(fault);
   const detail = clip(cause, TEXT_LIMITS.preview);
+  if (fallBack(state, fault, breaker.waitedMs, detail)) return BEGIN;
   state.breakers[fault] = breaker;
   switch (remedy.kind) {
     case 'compact':
@@ -17,6 +19,7 @@ export function applyRemedy(state: Session, fault: Fault, cause = '', retryAfter
     case 'restart':
       return { kind: 'model', restart: true };
     case 'tell':
+      if (fault === 'refusal') note(state, `The model refused to go on. ${detail}`.trim(), 'warning');
       tellModel(state, remedy.text);
       return BEGIN;
     case 'retry':
@@ -31,10 +34,13 @@ export function applyRemedy(state: Session, fault: Fault, cause = '', retryAfter
       if (remedy.tried) emit(state, { type: 'breaker', fault, tries: breaker.tries - 1 });
       state.breakers = {};
       const tried = remedy.tried ? `Belay ${remedy.tried}.` : 'Trying again unchanged would not help.';
+      const other = state.parent
+        ? ''
+        : `\nTo go on with another model: belay send ${state.ref.id} "Go on" --model NAME`;
       state.blocker = {
         kind: 'fault',
         summary: label.charAt(0).toUpperCase() + label.slice(1),
-        detail: `${detail}\n\n${tried} Allowing tries again; denying stops the session.`.trim(),
+        detail: `${detail}\n\n${tried} Allowing tries again; denying stops the session.${other}`.trim(),
       };
       return BEGIN;
     }

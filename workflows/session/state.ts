@@ -69,6 +69,8 @@ export interface Session extends Control {
   at: Position;
   context?: { tokens: number; limit: number };
   breakers: Breakers;
+  /** Set while the fallback model works: for good, or until a time. */
+  fallback?: { until?: number };
   watch: Watch;
   notice?: string;
   /** The last proof, and the checkpoint that it holds for. Its findings stay cleared while they stay the same. */
@@ -116,10 +118,11 @@ export function nextStep(state: Session): void {
   useKeysOfStep(state, ++state.at.step);
 }
 
-export function progress({ at, context, notice, proven }: Session): Progress {
+export function progress({ at, context, notice, proven, fallback, profile }: Session): Progress {
   const { step, mode, plan, base, checkpoint } = at;
   return {
     steps: step,
+    ...(fallback && { model: profile.fallbackModel }),
     mode,
     plan,
     context,
@@ -134,9 +137,9 @@ export function files({ at }: Session): Files {
   return { base: at.base, checkpoint: at.checkpoint };
 }
 
-export function conversation({ at }: Session): Conversation {
+export function conversation({ at, fallback }: Session): Conversation {
   const { head, additions, mode, plan, base, checkpoint } = at;
-  return { head, additions, mode, plan, base, checkpoint };
+  return { head, additions, mode, plan, base, checkpoint, fallback: fallback && true };
 }
 
 /** Appends a note of Belay's to the conversation. */

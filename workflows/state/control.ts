@@ -55,6 +55,7 @@ export interface Orders {
   rewind?: Payload<'rewind'>;
   sync?: Payload<'sync'>;
   compact?: boolean;
+  model?: string;
 }
 
 /** What the store has yet to get. */

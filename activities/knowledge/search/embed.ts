@@ -1,6 +1,9 @@
 import * as z from 'zod';
 import { oneLine } from '../../../workflows/protocol/text.ts';
+import { estimateTokens } from '../../model/usage.ts';
 import { BelayError } from '../../system/errors.ts';
+import { webFetch } from '../../system/http.ts';
+import { maskSecrets } from '../../system/secrets.ts';
 
 const TIME_LIMIT_MS = 60_000;
 
@@ -8,19 +11,23 @@ export interface Endpoint {
   baseUrl: string;
   model: string;
   key?: string;
+  /** Gets the tokens of each request that was answered. */
+  onTokens(tokens: number): Promise<void>;
 }
 
 const answer = z.object({
   data: z.array(z.object({ index: z.int(), embedding: z.array(z.number()).min(1) })),
+  usage: z.object({ prompt_tokens: z.number(), total_tokens: z.number() }).partial().nullish(),
 });
 
 /** A vector of length one for each text, from an OpenAI-compatible `/embeddings`. */
 export async function embed(
-  { baseUrl, model, key }: Endpoint,
+  endpoint: Endpoint,
   texts: string[],
   signal: AbortSignal,
 ): Promise<Float32Array[]> {
-  const response = await fetch(`${baseUrl}/embeddings`, {
+  const { baseUrl, model, key } = endpoint;
+  const response = await webFetch(`${baseUrl}/embeddings`, {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
     body: JSON.stringify({
@@ -33,8 +40,11 @@ export async function embed(
     signal: AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]),
   });
   if (!response.ok)
-    throw new BelayError(`it answered ${response.status} ${oneLine(await response.text(), 200)}`);
-  const items = answer.safeParse(await response.json()).data?.data;
+    throw new BelayError(
+      `it answered ${response.status} ${oneLine(maskSecrets(await response.text(), [key ?? '']), 200)}`,
+    );
+  const { data: items, usage } = answer.safeParse(await response.json()).data ?? {};
+  await endpoint.onTokens(usage?.prompt_tokens || usage?.total_tokens || estimateTokens(texts.join('')));
   if (items?.length !== texts.length) throw new BelayError('it did not answer with a vector for each text');
   return items
     .sort((a, b) => a.index - b.index)

@@ -1,9 +1,10 @@
 // A failure here is recorded in Temporal's history and the worker's log, so none may quote a URL.
+import { ApplicationFailure } from '@temporalio/activity';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { ApplicationFailure } from '@temporalio/activity';
 import { oneLine } from '../../../workflows/protocol/text.ts';
 import type { Environment } from '../../system/home.ts';
+import { webFetch } from '../../system/http.ts';
 import { maskSecrets } from '../../system/secrets.ts';
 import type { Message } from './message.ts';
 
@@ -14,7 +15,7 @@ const STDERR_KEPT = 4096;
 const CANNOT_RUN = [126, 127];
 
 export async function post(url: string, message: Message): Promise<void> {
-  const response = await fetch(url, {
+  const response = await webFetch(url, {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
     body: JSON.stringify(message),

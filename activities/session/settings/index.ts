@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { sessionOptions } from '../../../workflows/protocol/options.ts';
-import type { ModelConfig } from '../../model/types.ts';
 import { ruleProblem } from '../../permissions/rule.ts';
 import { hooksSchema } from './hooks.ts';
 import { serverName, serverSchema } from './mcp.ts';
+import { baseUrl, DEFAULT_SMALL_MODEL, modelConfig } from './models.ts';
 import { notifySettings } from './notify.ts';
 
 const text = z.string().min(1);
@@ -21,22 +21,6 @@ const host = z.string().regex(/^((\*\.)?[\w-]+(\.[\w-]+)*|([\d.]+|\[[\da-f:.]+\]
   error: 'expected a host such as example.com, *.example.com or 192.0.2.7:8080, with no scheme or path',
 });
 
-const modelConfig = z
-  .strictObject({
-    provider: z.enum(['anthropic', 'openai']),
-    baseUrl: z.url({ protocol: /^https?$/, error: 'expected an http or https URL' }),
-    window: z.int().positive(),
-    maxOutput: z.int().positive(),
-    prices: z.strictObject({
-      input: price,
-      output: price,
-      cacheRead: price.optional(),
-      cacheWrite: price.optional(),
-      cacheWrite1h: price.optional(),
-    }),
-  })
-  .partial() satisfies z.ZodType<ModelConfig>;
-
 const option = sessionOptions.shape;
 
 /**
@@ -46,7 +30,7 @@ const option = sessionOptions.shape;
 export const settingsSchema = z.strictObject({
   ...option,
   model: option.model.default('claude-opus-5-6'),
-  smallModel: text.default('claude-haiku-5-5'),
+  smallModel: text.default(DEFAULT_SMALL_MODEL),
   mode: option.mode.default('auto'),
   inPlace: option.inPlace.default(false),
   dirty: option.dirty.default(false),
@@ -79,7 +63,7 @@ export const settingsSchema = z.strictObject({
     .prefault({}),
   models: z.record(text, modelConfig).default({}),
   memory: z.boolean().default(true),
-  embeddings: z.strictObject({ baseUrl: modelConfig.shape.baseUrl.unwrap(), model: text }).optional(),
+  embeddings: z.strictObject({ baseUrl, model: text }).optional(),
   mcpServers: z.record(serverName, serverSchema).default({}),
   tools: list.default([]),
   hooks: hooksSchema.prefault({}),

@@ -1,5 +1,5 @@
 import { clip } from '../../../workflows/protocol/text.ts';
-import type { ToolSchema } from '../../model/types.ts';
+import type { Model, ToolSchema } from '../../model/types.ts';
 import { roleHasTool } from '../../session/roles.ts';
 import type { Spec } from '../../session/spec.ts';
 import type { Work } from '../../session/work.ts';
@@ -21,7 +21,11 @@ const MAX_TOOLS = 500;
 const MAX_WARNING = 2000;
 
 /** Asks every server and module for its tools, and returns the whole list for a new chain's root. */
-export async function withExternalTools(work: Work, builtIn: ToolSchema[]): Promise<ToolSchema[]> {
+export async function withExternalTools(
+  work: Work,
+  builtIn: ToolSchema[],
+  model: Model,
+): Promise<ToolSchema[]> {
   const { mcpServers, tools: modules } = work.spec.settings;
   const origins = [
     ...Object.keys(mcpServers).map((name): Origin => ({ kind: 'mcp', name })),
@@ -37,9 +41,10 @@ export async function withExternalTools(work: Work, builtIn: ToolSchema[]): Prom
     else catalog.push(tool);
     taken.add(tool.offer.name);
   }
-  const [firstDropped] = catalog.splice(MAX_TOOLS);
-  if (firstDropped)
-    warn(work, `A session takes ${MAX_TOOLS} tools. Those from ${firstDropped.fullName} on are left out.`);
+  const room = Math.min(MAX_TOOLS, Math.max(0, (model.maxTools ?? Infinity) - builtIn.length));
+  const [firstDropped] = catalog.splice(room);
+  const limit = room < MAX_TOOLS ? `${model.name} takes ${model.maxTools}` : `A session takes ${MAX_TOOLS}`;
+  if (firstDropped) warn(work, `${limit} tools. Those from ${firstDropped.fullName} on are left out.`);
 
   const offered = [...builtIn, ...catalog.map(({ offer }) => offer)];
   await work.store.putIfAbsent(CATALOGS, keyOf(work.spec, offered), catalog);

@@ -1,12 +1,13 @@
 import type { LookupAddress } from 'node:dns';
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
-import { type LookupFunction, isIP } from 'node:net';
+import { isIP } from 'node:net';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import type { Dispatcher } from 'undici';
 import { decide } from '../../permissions/decide.ts';
 import { restriction } from '../../permissions/decision.ts';
 import type { Policy } from '../../permissions/policy.ts';
+import { openRoute } from '../../system/http.ts';
+import { proxyFor } from '../../system/proxy.ts';
 import { ToolError } from '../tool.ts';
 import { addressIn, addressProblem, isPlainlyPrivate, portOf } from './addresses.ts';
 
@@ -45,19 +46,30 @@ export async function download(start: URL, network: Network): Promise<Download> 
   let url = start;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     checkUrl(url, start, network);
-    const response = await get(url, await allowedAddresses(url, network), network.signal);
+    const route = await routeTo(url, network);
     try {
-      const { statusCode: status = 0, headers } = response;
+      const { origin, pathname, search } = url;
+      const request = {
+        origin,
+        path: pathname + search,
+        method: 'GET' as const,
+        headers: HEADERS,
+        signal: network.signal,
+      };
+      const response = await route.request(request);
+      const { statusCode: status, headers } = response;
+      // A body that is left unread fails when its connection is closed.
+      response.body.on('error', () => {});
       if (REDIRECTS.includes(status) && headers.location) {
-        url = new URL(headers.location, url);
+        url = new URL(String(headers.location), url);
         continue;
       }
-      const type = headers['content-type'] ?? 'text/plain';
+      const type = String(headers['content-type'] ?? 'text/plain');
       if (!TEXT.test(type))
         throw new ToolError(`${url.href} is ${type}, and fetch reads only text. Download it with bash.`);
       return { url, status, type, ...(await readBody(response)) };
     } finally {
-      response.destroy();
+      await route.destroy();
     }
   }
   throw new ToolError(`${start.href} redirects more than ${MAX_REDIRECTS} times.`);
@@ -81,30 +93,32 @@ function checkUrl(url: URL, start: URL, { policy, ownPorts }: Network): void {
   }
 }
 
-async function allowedAddresses(url: URL, network: Network): Promise<LookupAddress[]> {
-  const literal = addressIn(url);
-  const found = literal ? [{ address: literal, family: isIP(literal) }] : await network.resolve(url.hostname);
+/** Connects only to the addresses that were checked. Looking the name up again could give others. */
+async function routeTo(url: URL, network: Network): Promise<Dispatcher> {
+  const found = await addressesOf(url, network);
   const problems = found.map(({ address }) =>
     addressProblem(url, address, network.policy, network.allowPorts),
   );
   const allowed = found.filter((_, at) => !problems[at]);
-  if (allowed.length === 0) throw new ToolError(`Not allowed. ${problems[0]}`);
-  return allowed;
+  // A proxy looks the name up itself, and may pick any of its addresses.
+  const isOpen = proxyFor(url) ? allowed.length === found.length : allowed.length > 0;
+  if (!isOpen) throw new ToolError(`Not allowed. ${problems.find(Boolean)}`);
+  return openRoute(url, process.env, (_name, _options, done) => process.nextTick(done, null, allowed));
 }
 
-/** Connects only to the addresses that were checked. Looking the name up again could give others. */
-function get(url: URL, addresses: LookupAddress[], signal: AbortSignal): Promise<IncomingMessage> {
-  const lookup: LookupFunction = (_name, _options, found) => process.nextTick(found, null, addresses);
-  const options = { headers: HEADERS, lookup, autoSelectFamily: true, agent: false, signal };
-  return new Promise((resolve, reject) => {
-    (url.protocol === 'https:' ? https : http).get(url, options, resolve).on('error', reject);
-  });
+async function addressesOf(url: URL, network: Network): Promise<LookupAddress[]> {
+  const literal = addressIn(url);
+  if (literal) return [{ address: literal, family: isIP(literal) }];
+  // Behind a proxy, this machine may know no outside names.
+  return proxyFor(url) ? network.resolve(url.hostname).catch(() => []) : network.resolve(url.hostname);
 }
 
-async function readBody(response: IncomingMessage): Promise<Pick<Download, 'bytes' | 'clipped'>> {
+async function readBody({
+  headers,
+  body: sent,
+}: Dispatcher.ResponseData): Promise<Pick<Download, 'bytes' | 'clipped'>> {
   // An error of either stream is thrown by the loop.
-  const body =
-    response.headers['content-encoding'] === 'gzip' ? pipeline(response, createGunzip(), () => {}) : response;
+  const body = headers['content-encoding'] === 'gzip' ? pipeline(sent, createGunzip(), () => {}) : sent;
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {

@@ -1,6 +1,3 @@
-import { readFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Client,
   ProtocolError,
@@ -9,10 +6,13 @@ import {
   SdkErrorCode,
   SdkHttpError,
   StreamableHTTPClientTransport,
-  type Transport,
   UnauthorizedError,
+  type Transport,
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { readFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { clip } from '../../../workflows/protocol/text.ts';
 import { loadEnvironment } from '../../session/environments.ts';
 import type { ServerConfig } from '../../session/settings/mcp.ts';
@@ -20,6 +20,7 @@ import type { Work } from '../../session/work.ts';
 import { splitEnvironment } from '../../system/environment.ts';
 import { BelayError, messageOf } from '../../system/errors.ts';
 import { packageFile } from '../../system/home.ts';
+import { webFetch } from '../../system/http.ts';
 import { maskSecrets } from '../../system/secrets.ts';
 import { OutputTail } from '../external/output-tail.ts';
 import { asTexts, loadDefinition } from './definitions.ts';
@@ -109,7 +110,7 @@ export function isTimeout(error: unknown): boolean {
 function remoteTransport(url: string, { type, headers }: ServerConfig): Transport {
   if (!/^https?:/i.test(url) || !URL.canParse(url))
     throw new BelayError('Its "url" must start with http:// or https://.');
-  const options = { requestInit: { headers: asTexts(headers) } };
+  const options = { fetch: webFetch, requestInit: { headers: asTexts(headers) } };
   return new (type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), options);
 }
 

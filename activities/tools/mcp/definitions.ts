@@ -6,11 +6,11 @@ import { splitEnvironment } from '../../system/environment.ts';
 import { BelayError, ifExists } from '../../system/errors.ts';
 import { writeDurably } from '../../system/files.ts';
 import type { Environment, Home } from '../../system/home.ts';
+import { fillIn, missingVariable, usableVariables } from '../../system/variables.ts';
 
 // Any part of a server's definition may hold a secret. So the store gets only the servers' names, and the
 // definitions stay in a private file on the host where the session began, beside its environment.
 
-const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 /** Known only when the server starts: a fork or a unit has a workspace of its own. */
 const WORKSPACE = '${BELAY_WORKSPACE}';
 
@@ -27,11 +27,9 @@ export function usableServers(servers: Servers, shell: Environment): { usable: S
   const notes: string[] = [];
   const usable = Object.entries(servers).filter(([name, server]) => {
     if (server.disabled) return false;
-    const { used } = expand(server, shell, '');
-    const missing = Object.keys(used).find((variable) => used[variable] === undefined);
-    if (missing === undefined) return true;
-    const cause = shell[missing] === undefined ? 'is not set' : 'Belay never passes on';
-    notes.push(`The MCP server ${name} is left out: it needs the variable ${missing}, which ${cause}.`);
+    const missing = missingVariable(expand(server, shell, '').used, shell);
+    if (!missing) return true;
+    notes.push(`The MCP server ${name} is left out: it needs ${missing}.`);
     return false;
   });
   return { usable: Object.fromEntries(usable), notes };
@@ -71,27 +69,16 @@ export function asTexts(record: ServerConfig['env'] = {}): Record<string, string
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, String(value)]));
 }
 
-/** Fills in `${VAR}` and `${VAR:-default}`. In `used`, a variable that has no value is undefined. */
 function expand(
   config: ServerConfig,
   shell: Environment,
   checkout: string,
 ): { server: ServerConfig; used: Environment } {
-  // A definition may use any secret by naming it, except those that Belay never passes on, such as its own API
-  // keys.
-  const { passed } = splitEnvironment(shell, Object.keys(shell));
-  const variables = new Map(
-    Object.entries({ ...passed, CLAUDE_PROJECT_DIR: checkout, BELAY_WORKSPACE: WORKSPACE }),
-  );
+  const variables = usableVariables(shell)
+    .set('CLAUDE_PROJECT_DIR', checkout)
+    .set('BELAY_WORKSPACE', WORKSPACE);
   const used: Environment = {};
-  const server = mapTexts(config, (text) =>
-    text.replace(VARIABLE, (_, name: string, fallback?: string) => {
-      const value = variables.get(name);
-      used[name] = value || (fallback ?? value);
-      return used[name] ?? '';
-    }),
-  );
-  return { server, used };
+  return { server: mapTexts(config, (text) => fillIn(text, variables, used)), used };
 }
 
 /** Changes every text in a JSON value. */

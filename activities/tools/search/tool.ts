@@ -1,12 +1,17 @@
 import { LRUCache } from 'lru-cache';
+import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { plural } from '../../../workflows/protocol/text.ts';
 import { factsOf } from '../../knowledge/memory/recall.ts';
 import { Corpus, type View } from '../../knowledge/search/corpus.ts';
 import { excerpt } from '../../knowledge/search/pieces.ts';
 import { Vectors, vectorsName } from '../../knowledge/search/vectors.ts';
+import { knownOf } from '../../model/catalog/resolve.ts';
 import { parseBaseUrl } from '../../model/endpoints.ts';
+import { NO_USAGE, costOf } from '../../model/usage.ts';
+import type { Work } from '../../session/work.ts';
 import { messageOf } from '../../system/errors.ts';
+import { isLoopbackHost } from '../../system/proxy.ts';
 import { sessionTool, type SessionContext } from '../session/context.ts';
 import { factSources, fileSources, pastSources } from './sources.ts';
 
@@ -83,7 +88,8 @@ async function rankByMeaning(
     const name = vectorsName(workspace.repo, settings.embeddings);
     const vectors = vectorSets.get(name) ?? new Vectors(work.store, name);
     vectorSets.set(name, vectors);
-    const endpoint = { baseUrl, model, key: work.keyring.for(baseUrl)?.key };
+    const onTokens = (tokens: number): Promise<void> => recordEmbedding(work, model, baseUrl, tokens);
+    const endpoint = { baseUrl, model, key: work.keyring.for(baseUrl)?.key, onTokens };
     const ids = await vectors.rank(query, view, first, { endpoint, secrets: work.secrets(), signal });
     const { size } = view.passages;
     const remark =
@@ -98,6 +104,30 @@ async function rankByMeaning(
       remark: `Searched by words alone. The embeddings endpoint failed: ${messageOf(error)}`,
     };
   }
+}
+
+/** A server on this machine costs nothing, unless the configuration gives its model prices. */
+async function recordEmbedding(
+  { spec, ledger, session }: Work,
+  model: string,
+  baseUrl: string,
+  tokens: number,
+): Promise<void> {
+  const prices =
+    spec.settings.models[model]?.prices ??
+    (isLoopbackHost(new URL(baseUrl).hostname)
+      ? { input: 0, output: 0 }
+      : (await knownOf(model, { baseUrl })).traits.prices);
+  const usage = { ...NO_USAGE, input: tokens };
+  const cost = { usage, tokens, usd: costOf({ prices }, usage) };
+  await ledger.record(session, {
+    attempt: randomUUID(),
+    model,
+    purpose: 'embedding',
+    ...cost,
+    step: false,
+    final: true,
+  });
 }
 
 /** By rank alone, since the scores of words and of vectors cannot be compared. */

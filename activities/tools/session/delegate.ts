@@ -41,7 +41,7 @@ export const delegateTool = sessionTool({
       depth: spec.depth + 1,
       from: files,
       notes: [],
-      models: { main: role.model ?? spec.models.main, small: spec.models.small },
+      models: { ...spec.models, main: role.model ?? spec.models.main, plan: undefined },
       settings: { ...spec.settings, mode, verify: undefined, judge: undefined, review: false },
     };
     return { text: '', effect: { kind: 'delegate', agent, profile: await saveSpec(store, child) } };

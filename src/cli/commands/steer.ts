@@ -5,10 +5,10 @@ import type { Budget } from '../../../workflows/protocol/options.ts';
 import { hasEnded } from '../../../workflows/protocol/status.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
 import type { Session } from '../../client/session.ts';
-import { type JsonFlag, amount, count, define } from '../arguments.ts';
+import { amount, count, define, type JsonFlag } from '../arguments.ts';
 import { withSession } from '../connect.ts';
 import { out } from '../output.ts';
-import { type Text, belay } from '../text.ts';
+import { belay, type Text } from '../text.ts';
 
 export function send(program: Command): void {
   define(
@@ -19,7 +19,8 @@ export function send(program: Command): void {
     'belay send fix-tests "wrong folder" --interrupt',
   )
     .option('--interrupt', 'cut the current step short')
-    .action((id: string, text: string, flags: JsonFlag & { interrupt?: boolean }) =>
+    .option('--model <name>', 'go on with this model')
+    .action((id: string, text: string, flags: JsonFlag & { interrupt?: boolean; model?: string }) =>
       withSession(id, async (session) => {
         await session.send(text, flags);
         await confirm(session, flags, (status) => ['Sent. ', whatNext(status)]);

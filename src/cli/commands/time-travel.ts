@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { oneLine } from '../../../workflows/protocol/text.ts';
-import { type JsonFlag, count, define } from '../arguments.ts';
+import { count, define, type JsonFlag } from '../arguments.ts';
 import { withSession } from '../connect.ts';
 import { out } from '../output.ts';
 import { bold, dim, table } from '../text.ts';
@@ -57,10 +57,11 @@ export function fork(program: Command): void {
   )
     .argument('[step]', '0 is the start (default: the last)', count)
     .option('--id <new>', 'name the new session')
+    .option('--model <name>', 'the model that it works with')
     .option('-m, --message <text>', MESSAGE_HELP)
-    .action((id: string, step: number | undefined, flags: Flags & { id?: string }) =>
+    .action((id: string, step: number | undefined, flags: Flags & { id?: string; model?: string }) =>
       withSession(id, async (session) => {
-        const forked = await session.fork({ step, id: flags.id, message: flags.message });
+        const forked = await session.fork({ step, id: flags.id, message: flags.message, model: flags.model });
         await confirm(forked, flags, (status) => ['Forked as ', bold(forked.id), '. ', whatNext(status)]);
       }),
     );

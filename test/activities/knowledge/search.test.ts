@@ -3,6 +3,7 @@ import { Corpus } from '../../../activities/knowledge/search/corpus.ts';
 import { Vectors } from '../../../activities/knowledge/search/vectors.ts';
 import { Keyring } from '../../../activities/model/credentials.ts';
 import { FileStore } from '../../../activities/store/file-store.ts';
+import { Ledger } from '../../../activities/store/ledger.ts';
 import { searchTool } from '../../../activities/tools/search/tool.ts';
 import { makeFolder, writeFiles } from '../../support/repo.ts';
 import { serve } from '../../support/serve.ts';
@@ -12,11 +13,14 @@ import { workspace } from '../tools/files/workspace.ts';
 async function searcher(files, { gitDir = makeFolder(), embeddings = undefined, ...overrides } = {}) {
   const keyring = new Keyring();
   if (embeddings) keyring.add([{ baseUrl: embeddings.baseUrl, key: 'the-key', kind: 'api-key' }]);
-  const spec = { settings: { embeddings }, workspace: { repo: { gitDir } } };
+  const spec = { settings: { embeddings, models: {} }, workspace: { repo: { gitDir } } };
+  const store = await FileStore.open(makeFolder());
   const work = {
     spec,
     keyring,
-    store: await FileStore.open(makeFolder()),
+    store,
+    ledger: new Ledger(store),
+    session: { uuid: 'one', ancestors: [] },
     secrets: () => ['hunter2hunter2'],
   };
   const { root, text } = workspace(files, { work, ...overrides });
@@ -100,7 +104,8 @@ test('a vector is bought once, even by searches side by side or after a restart'
     [{ kind: 'file', name: 'a', stamp: 'a', load: async () => 'boat' }],
     signal,
   );
-  const rank = (vectors) => vectors.rank('ship', view, [], { endpoint: embeddings, secrets: [], signal });
+  const rank = (vectors) =>
+    vectors.rank('ship', view, [], { endpoint: { ...embeddings, onTokens() {} }, secrets: [], signal });
   const vectors = new Vectors(store, 'v');
   await Promise.all([rank(vectors), rank(vectors)]);
   expect(await rank(new Vectors(store, 'v'))).toHaveLength(1);

@@ -49,7 +49,7 @@ test('a paused turn can be sent back as it is, though thinking takes no breakpoi
 test('only a model that is known to take them is sent thinking, an effort and a cache lifetime', async () => {
   const { send, model, requests } = await connect('anthropic', () => say('Hi.'));
   await send({ effort: 'high' });
-  await send({ effort: 'high', model: { ...model, adaptive: false } });
+  await send({ effort: 'high', model: { ...model, thinking: 'off', cache: '5m' } });
   expect(requests[0].body).toMatchObject({
     thinking: { type: 'adaptive', display: 'summarized' },
     output_config: { effort: 'high' },

@@ -1,6 +1,10 @@
-import { resolveModel } from '../../../activities/model/catalog.ts';
+import { resolveModel } from '../../../activities/model/catalog/resolve.ts';
+import { credentialsFrom } from '../../../activities/model/credentials.ts';
 import { sendRequest } from '../../../activities/model/send.ts';
 import { startScriptedModel } from '../../../src/testing/index.ts';
+import { NO_MACHINE_IDENTITY, providerEnvironment } from '../../support/providers.ts';
+
+Object.assign(process.env, NO_MACHINE_IDENTITY);
 
 export const KEY = 'sk-test-0123456789';
 export const TOOLS = [{ name: 'read', description: 'Reads a file.', input_schema: { type: 'object' } }];
@@ -16,31 +20,41 @@ export function turn({ content }, output = 'ok') {
   return [{ role: 'assistant', content }, results.length > 0 ? user(...results) : user(text('Go on.'))];
 }
 
+export function requestFor(model, more = {}) {
+  const messages = [user(text('Fix it.'))];
+  return { model, system: 'You fix code.', tools: TOOLS, messages, session: 'one', purpose: 'step', ...more };
+}
+
+export function sendTo(model, request = {}, { credential, headers, ...watcher } = {}) {
+  const quiet = { signal: new AbortController().signal, onUsage() {}, onDelta() {} };
+  return sendRequest(requestFor(model, request), { credential, headers }, { ...quiet, ...watcher });
+}
+
 const servers = [];
 afterEach(() => Promise.all(servers.splice(0).map((server) => server.close())));
 
-/** Starts a scripted model for one test, with a `send` that reaches it through the real provider and SDK. */
-export async function connect(provider, script, options = {}) {
+const NAMES = {
+  bedrock: 'global.anthropic.claude-opus-5-6',
+  openai: 'qwen3',
+  'openai-responses': 'gpt-5.6',
+};
+
+/**
+ * Starts a scripted model for one test, with a `send` that reaches it as a user's variables say, through the real
+ * provider and SDK. `env` changes those variables.
+ */
+export async function connect(
+  provider,
+  script,
+  { name = NAMES[provider] ?? 'claude-opus-5-6', env: more, ...options } = {},
+) {
   const server = await startScriptedModel({ script, apiKey: KEY, ...options });
   servers.push(server);
-  const baseUrl = provider === 'openai' ? `${server.url}/v1` : server.url;
-  const name = provider === 'openai' ? 'qwen3' : 'claude-opus-5-6';
-  const model = resolveModel(name, { [name]: { provider, baseUrl } }, {});
-  const send = (request = {}, { credential = { baseUrl, key: KEY, kind: 'api-key' }, ...watcher } = {}) =>
-    sendRequest(
-      {
-        model,
-        system: 'You fix code.',
-        tools: TOOLS,
-        messages: [user(text('Fix it.'))],
-        session: 'one',
-        purpose: 'step',
-        ...request,
-      },
-      credential ?? undefined,
-      { signal: new AbortController().signal, onUsage() {}, onDelta() {}, ...watcher },
-    );
-  return { ...server, model, send };
+  const env = { ...(await providerEnvironment(provider, server.url, KEY)), ...more };
+  const model = await resolveModel(name, { [name]: { provider } }, env);
+  const credential = credentialsFrom(env).find(({ baseUrl }) => baseUrl === model.baseUrl);
+  const send = (request = {}, access = {}) => sendTo(model, request, { credential, ...access });
+  return { ...server, model, credential, send };
 }
 
 /** A PNG's header, which is all that its size is read from. */

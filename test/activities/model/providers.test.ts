@@ -1,14 +1,15 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
-import { resolveModel } from '../../../activities/model/catalog.ts';
+import { PROVIDER_NAMES } from '../../../activities/model/providers/index.ts';
+import { isReasoning } from '../../../activities/model/reply.ts';
 import { inputTokens, totalTokens } from '../../../activities/model/usage.ts';
 import { call, fault, reply, say } from '../../../src/testing/index.ts';
-import { KEY, connect, png, text, turn, user } from './harness.ts';
+import { connect, png, text, turn, user } from './harness.ts';
 
-const visible = ({ content }) => content.filter(({ type }) => type !== 'thinking');
+const visible = ({ content }) => content.filter((block) => !isReasoning(block));
 
-describe.each(['anthropic', 'openai'])('the %s provider', (provider) => {
+describe.each(PROVIDER_NAMES)('the %s provider', (provider) => {
   test('streams a reply, reports its cost, and can send it back', async () => {
     const first = reply(say('Reading 𝒃oth of the files 🙂 now.'), call('read', { path: 'a' }), call('read'));
     const { send, requests } = await connect(provider, [{ ...first, thinking: 'Two files.' }, say('Done.')]);
@@ -17,10 +18,8 @@ describe.each(['anthropic', 'openai'])('the %s provider', (provider) => {
     const attempt = await send({}, { onDelta: (kind, piece) => (shown[kind] += piece) });
 
     expect(shown).toEqual({ text: 'Reading 𝒃oth of the files 🙂 now.', thinking: 'Two files.' });
-    expect(attempt).toMatchObject({
-      stopReason: 'tool_use',
-      content: [{ thinking: 'Two files.' }, text(shown.text), { input: { path: 'a' } }, { name: 'read' }],
-    });
+    expect([attempt.stopReason, attempt.content[0].thinking]).toEqual(['tool_use', 'Two files.']);
+    expect(visible(attempt)).toMatchObject([text(shown.text), { input: { path: 'a' } }, { name: 'read' }]);
     expect(totalTokens(attempt.usage)).toBe(totalTokens(requests[0].usage));
 
     const messages = [user(text('Fix it.')), ...turn(attempt, 'contents')];
@@ -70,7 +69,6 @@ describe.each(['anthropic', 'openai'])('the %s provider', (provider) => {
     ['carries a rate limit', fault.streamError(429), 'rate-limit'],
     ['closes early', fault.earlyClose(), 'stream'],
     ['is reset', fault.reset(), 'stream'],
-    ['holds a malformed call', { ...fault.cutCall('read', { path: 'a' }), stopReason: 'tool_use' }, 'stream'],
   ])('drops a stream that %s, and counts its tokens', async (_, scripted, expected) => {
     const { send } = await connect(provider, [scripted]);
     const attempt = await send();
@@ -105,6 +103,17 @@ describe.each(['anthropic', 'openai'])('the %s provider', (provider) => {
     expect((await send()).fault.class).toBe('overflow');
     await close();
     expect((await send()).fault.class).toBe('outage');
+  });
+
+  test('repairs a raw tab, and keeps as text what it cannot repair', async () => {
+    const calls = reply(fault.rawCall('read', '{"path": "a\tb"}'), fault.rawCall('read', '{"path": "a'));
+    const { send } = await connect(provider, [calls, say('Done.')]);
+    const attempt = await send();
+    expect(visible(attempt).map(({ input }) => input)).toEqual([
+      { path: 'a\tb' },
+      { INVALID_JSON: '{"path": "a' },
+    ]);
+    expect((await send({ messages: [user(text('Fix it.')), ...turn(attempt)] })).kind).toBe('reply');
   });
 
   test('never returns a call that max_tokens cut', async () => {
@@ -142,41 +151,14 @@ describe.each(['anthropic', 'openai'])('the %s provider', (provider) => {
     expect(requests[1]).toMatchObject({ session: '修正 100%\r\nx: y', purpose: 'compaction', status: 200 });
   });
 
-  test('says how to fix a bad key, and never shows it', async () => {
-    const { send, model } = await connect(provider, [fault.status(401, { message: `Bad key ${KEY}` })]);
-    const withKey = (key) => send({}, { credential: { baseUrl: model.baseUrl, key, kind: 'api-key' } });
-    for (const key of [KEY, 'sk-test-wrong', 'sk-test-two\nlines']) {
-      const { fault } = await withKey(key);
-      expect(fault).toEqual({ class: 'credentials', message: expect.stringContaining('_API_KEY') });
-      expect(fault.message).not.toContain('sk-test');
-    }
-  });
-
-  test('sends a keyless server no key: not one for another URL, nor one from the environment', async () => {
-    const { send, requests } = await connect(provider, () => say('Hi.'), { apiKey: undefined });
-    const prefix = provider.toUpperCase();
-    const ambient = { [`${prefix}_API_KEY`]: 'secret', [`${prefix}_CUSTOM_HEADERS`]: 'x-token: secret' };
-    const before = process.env;
-    process.env = { ...before, ...ambient };
-    try {
-      await send({}, { credential: null });
-      await send({}, { credential: { baseUrl: 'http://127.0.0.1/other', key: 'secret', kind: 'api-key' } });
-    } finally {
-      process.env = before;
-    }
-    expect(requests.map(({ outcome }) => outcome)).toEqual(['completed', 'completed']);
-    expect(JSON.stringify(requests.map(({ headers }) => headers))).not.toMatch(/secret|authorization/);
-  });
-
   test('does not follow a redirect', async () => {
-    const { send, url, requests } = await connect(provider, () => say('Hi.'));
+    const { send, url, model, credential, requests } = await connect(provider, () => say('Hi.'));
     const redirector = createServer((request, response) => {
       response.writeHead(307, { location: url + request.url, connection: 'close' }).end();
     });
     await once(redirector.listen(0, '127.0.0.1'), 'listening');
-    const baseUrl = `http://127.0.0.1:${redirector.address().port}`;
-    const model = resolveModel('m', { m: { provider, baseUrl } }, {});
-    const attempt = await send({ model }, { credential: { baseUrl, key: KEY, kind: 'api-key' } });
+    const baseUrl = model.baseUrl.replace(url, `http://127.0.0.1:${redirector.address().port}`);
+    const attempt = await send({ model: { ...model, baseUrl } }, { credential: { ...credential, baseUrl } });
     redirector.close();
     expect(attempt.fault).toEqual({ class: 'rejected', message: expect.stringContaining('Redirects') });
     expect(requests).toEqual([]);

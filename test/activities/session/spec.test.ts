@@ -6,7 +6,8 @@ const defaults = settingsSchema.parse({});
 const ofVersion1 = (main, settings = defaults) => ({
   version: 1,
   settings,
-  models: { main: { name: 'mine', ...main } },
+  models: { main: { name: 'mine', ...main }, small: { name: 'little', provider: 'anthropic' } },
+  roles: [{ name: 'tester', model: { name: 'theirs', provider: 'openai', adaptive: false } }],
 });
 
 test('a setting that is newer than a session has its default there, and the others stay as they were frozen', () => {
@@ -36,4 +37,13 @@ test.each([
 
 test('a spec of a newer version is refused', () => {
   expect(() => migrateSpec({ version: VERSION + 1 })).toThrow('written by a newer Belay');
+});
+
+test("the models of version 1 are asked as they were then, a role's too", () => {
+  const { models, roles } = migrateSpec(ofVersion1({ provider: 'anthropic', adaptive: true }));
+  expect([models.main, models.small, roles[0].model]).toMatchObject([
+    { thinking: 'adaptive', efforts: ['low', 'medium', 'high', 'xhigh', 'max'], cache: '1h' },
+    { thinking: 'off', efforts: [], cache: '5m' },
+    { thinking: 'off', efforts: [], cache: 'off' },
+  ]);
 });

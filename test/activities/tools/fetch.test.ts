@@ -3,6 +3,7 @@ import { buildPolicy } from '../../../activities/permissions/policy.ts';
 import { settingsSchema } from '../../../activities/session/settings/index.ts';
 import { isPrivate } from '../../../activities/tools/fetch/addresses.ts';
 import { fetchPage } from '../../../activities/tools/fetch/page.ts';
+import { startProxy } from '../../support/proxy.ts';
 import { makeFolder } from '../../support/repo.ts';
 import { serve } from '../../support/serve.ts';
 
@@ -121,4 +122,20 @@ test('private ranges are known in both families', () => {
   ];
   const outside = ['172.32.0.1', '203.0.113.7', '2001:db8::1', '::ffff:203.0.113.7'];
   expect([...inside, ...outside].filter(isPrivate)).toEqual(inside);
+});
+
+test('behind a proxy, a name that only the proxy knows is fetched, and one that leads to a private address is not', async () => {
+  const proxy = await startProxy({ 'docs.corp.test': server.port });
+  const before = process.env;
+  process.env = { ...before, ...proxy.env, no_proxy: 'other.test' };
+  try {
+    const resolve = () => Promise.reject(new Error('ENOTFOUND'));
+    for (const url of ['https://docs.corp.test/ok', 'http://docs.corp.test/ok'])
+      expect((await get(url, { resolve })).text).toContain('"ok":true');
+    await expect(get('https://docs.corp.test/ok', { allow: [] })).rejects.toThrow('a private address');
+    await get('/ok');
+  } finally {
+    process.env = before;
+  }
+  expect(proxy.seen).toEqual(['docs.corp.test', 'docs.corp.test']);
 });

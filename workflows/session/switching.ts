@@ -1,0 +1,55 @@
+// Going on with another model: the fallback, or one that a person has named.
+
+import { activity } from '../scheduling/perform.ts';
+import { note } from '../state/control.ts';
+import type { Fault } from './recovery.ts';
+import type { Session } from './state.ts';
+
+/** How long an overload is waited out before the fallback takes over, and how long that then works. */
+const PATIENCE_MS = 60_000;
+const STAND_IN_MS = 30 * 60_000;
+
+const OVERLOADS: Fault[] = ['outage', 'rate-limit'];
+
+/**
+ * Hands the session to its fallback model, if it has one and this fault calls for it. `waitedMs` includes the
+ * wait that would come next. A model that has refused a conversation keeps refusing it, so it does not get it back.
+ */
+export function fallBack(state: Session, fault: Fault, waitedMs: number, cause: string): boolean {
+  const { model, fallbackModel } = state.profile;
+  const isDue = fault === 'refusal' || (OVERLOADS.includes(fault) && waitedMs > PATIENCE_MS);
+  if (!fallbackModel || state.fallback || !isDue) return false;
+  state.fallback = fault === 'refusal' ? {} : { until: Date.now() + STAND_IN_MS };
+  state.breakers = {};
+  const what = fault === 'refusal' ? `${model} refused to go on` : `${model} is overloaded or out of reach`;
+  const how = fault === 'refusal' ? 'takes over' : `stands in for ${STAND_IN_MS / 60_000} min`;
+  note(state, `${what}, so ${fallbackModel} ${how}. ${cause}`.trim(), 'warning');
+  return true;
+}
+
+export function endFallbackIfDue(state: Session): void {
+  if (Date.now() < (state.fallback?.until ?? Infinity)) return;
+  delete state.fallback;
+  state.breakers = {};
+  note(state, `Trying ${state.profile.model} again.`);
+}
+
+/** Freezes a new spec with the model that came with a message. */
+export async function switchModel(state: Session, model: string): Promise<void> {
+  const outcome = await activity('reconfigure', `change to ${model}`, { of: state.ref, model });
+  // Another may have been named meanwhile.
+  if (state.orders.model === model) delete state.orders.model;
+  if (outcome.kind === 'declined') {
+    return note(state, `The model stays ${state.profile.model}. ${outcome.reason}`, 'warning');
+  }
+  const { profile, notes } = outcome;
+  // A model with no price brings a limit of steps, which counts from here.
+  if (profile.budget.steps !== undefined && state.budget.steps === undefined) {
+    state.budget.steps = state.spending.shared.steps + profile.budget.steps;
+  }
+  state.profile = profile;
+  state.ref = { ...state.ref, spec: profile.spec };
+  state.breakers = {};
+  delete state.fallback;
+  note(state, [`Going on with ${model}.`, ...notes].join('\n'));
+}
