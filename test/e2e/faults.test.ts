@@ -2,8 +2,10 @@ import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
 
 const belay = useBelay();
+/** For what OpenAI's APIs lack: paused turns, and thinking as a block. */
+const onMessagesApi = globalThis.PROVIDER?.startsWith('openai') ? () => {} : test;
 
-test('a reply that cannot be used is fixed quietly, and nothing that was cut off runs', async () => {
+onMessagesApi('a reply that cannot be used is fixed quietly, and nothing that was cut off runs', async () => {
   const run = await belay.start([
     fault.blank(),
     reply(
@@ -82,7 +84,7 @@ test('a breaker trips, says what was tried, and is re-armed by progress', async 
   await run.reaches('stopped');
 });
 
-test('a thinking block that the API refuses starts a new chain without any', async () => {
+onMessagesApi('a thinking block that the API refuses starts a new chain without any', async () => {
   const refused = fault.status(400, {
     message: 'messages.1.content.0: Invalid `signature` in `thinking` block',
   });
