@@ -27,7 +27,7 @@ export async function webFetch(
   const dispatcher = await cached(pools, key, () => openRoute(url, env));
   const options = { ...(resource instanceof Request && (await partsOf(resource))), ...init, dispatcher };
   // The two sets of types describe one standard.
-  return undici.fetch(url, options as never) as Promise<unknown> as Promise<Response>;
+  return undici.fetch(url, options) as Promise<unknown> as Promise<Response>;
 }
 
 /** The library does not know Node's own class of requests. */

@@ -34,7 +34,8 @@ export async function openWithSdk(
     // This runs before a cloud's SDK signs the request.
     middleware: [
       async (request, next) => {
-        const own = Object.fromEntries([...request.headers].filter(([name]) => SDK_HEADERS.has(name)));
+        const given: Headers = request.headers;
+        const own = Object.fromEntries([...given].filter(([name]) => SDK_HEADERS.has(name)));
         const body = typeof request.body === 'string' ? wellFormedJson(request.body) : request.body;
         const response = await next({
           ...request,
