@@ -33,14 +33,14 @@ export async function askModel(
     return { kind: 'over-budget' };
   }
   if (signal.aborted) return { kind: 'halted' };
-  const credential = keyring.for(model.baseUrl);
+  const credential = keyring.for(model);
   if (!credential && keyring.mayGrow && work.spec.keyedUrls.includes(model.baseUrl)) {
     const message = `${keyAdvice(model, undefined)} Any \`belay\` command then hands it to the engine.`;
     return { kind: 'fault', fault: { class: 'no-key', message } };
   }
   const headers = model.hasHeaders ? await loadHeaders(work.home, work.spec, model) : {};
   if (!headers) {
-    const message = `The headers of ${model.name} are not on this host. Give its worker the same entry under "models", and the variables that it names.`;
+    const message = `The headers of ${model.name} are not on this host. Run \`belay send ${session.id} "Go on" --model ${model.name}\` where the variables that they name are set. On a cluster, give each worker those and the same entry under "models".`;
     return { kind: 'fault', fault: { class: 'credentials', message } };
   }
   const line = `${rootOf(session)} ${model.name}`;
@@ -83,16 +83,16 @@ export async function askModel(
   return { kind: 'fault', fault };
 }
 
-/** Asks the small model or, if the endpoint turns out not to serve that, the main one. */
+/** Asks the model that was chosen for a small job or, if the endpoint turns out not to serve it, the main one. */
 export async function askSmallModel(
   work: Work,
-  question: Omit<ModelRequest, 'session' | 'model'>,
+  question: Omit<ModelRequest, 'session'>,
   allowance: Allowance,
 ): Promise<ModelReply | NoAnswer> {
-  const { small, main } = work.spec.models;
-  const reply = await askModel(work, { ...question, model: small }, allowance);
+  const { main } = work.spec.models;
+  const reply = await askModel(work, question, allowance);
   const isUnserved = reply.kind === 'fault' && ['rejected', 'credentials'].includes(reply.fault.class);
-  return isUnserved && small.name !== main.name
+  return isUnserved && question.model.name !== main.name
     ? askModel(work, { ...question, model: main }, allowance)
     : reply;
 }

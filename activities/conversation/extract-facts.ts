@@ -69,9 +69,11 @@ async function askForFacts(
   work: Work,
   { head, allowance }: InputOf<'extractMemory'>,
 ): Promise<string | NoAnswer> {
-  const model = work.spec.models.small;
-  const room = Math.min(PART_CHARACTERS, hardLimit(model) / 2);
   const chain = await work.transcripts.read(head);
+  const { small, fallback } = work.spec.models;
+  // The small model shares an endpoint with the one that failed.
+  const model = fallback?.name === chain.root.model ? fallback : small;
+  const room = Math.min(PART_CHARACTERS, hardLimit(model) / 2);
   const user = userMessagesIn(chain, room);
   const material = {
     known: mostRelevant(await factsOf(work), user, room)
@@ -85,7 +87,7 @@ async function askForFacts(
   ];
   const reply = await askSmallModel(
     work,
-    { system: SYSTEM, tools: [], messages, purpose: 'memory' },
+    { model, system: SYSTEM, tools: [], messages, purpose: 'memory' },
     allowance,
   );
   return reply.kind === 'reply' ? textIn(reply.content) : reply;

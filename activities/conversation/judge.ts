@@ -35,7 +35,7 @@ export async function judge(work: Work, input: InputOf<'judge'>): Promise<JudgeO
   const messages = [{ role: 'user' as const, content: [textBlock(`${material}\n\n${QUESTION}`)] }];
   const reply = await askSmallModel(
     work,
-    { system: SYSTEM, tools: [], messages, purpose: 'judge' },
+    { model, system: SYSTEM, tools: [], messages, purpose: 'judge' },
     input.allowance,
   );
   const spending = await work.ledger.spending(work.session);

@@ -5,40 +5,47 @@ import { PROVIDERS } from './providers/index.ts';
 import { isOwnHost, type Provider } from './providers/provider.ts';
 import type { Credential, Model } from './types.ts';
 
+type Endpoint = Pick<Model, 'provider' | 'baseUrl'>;
+
 /** What `env` holds for each provider, tied to the base URL that the same environment gives it. */
 export function credentialsFrom(env: Environment): Credential[] {
+  return keyringOf(env).all();
+}
+
+export function keyringOf(env: Environment): Keyring {
   const keyring = new Keyring();
   for (const provider of Object.values(PROVIDERS)) {
     const credential = provider.credential(env);
     const baseUrl = credential && placeFrom(env, provider).baseUrl;
-    if (baseUrl) keyring.add([{ baseUrl, ...credential }]);
+    if (baseUrl) keyring.add([{ baseUrl, source: provider.keyVariable, ...credential }]);
   }
-  return keyring.all();
+  return keyring;
 }
 
-/** The newest credential for each base URL, in memory only. */
+/** The newest credential of each provider for each base URL, in memory only. */
 export class Keyring {
-  readonly #byUrl = new Map<string, Credential>();
+  readonly #credentials = new Map<string, Credential>();
 
   /** `mayGrow`: commands bring keys while the worker runs, as they do to the engine's. */
   constructor(readonly mayGrow = false) {}
 
   add(credentials: readonly Credential[]): void {
     for (const credential of credentials) {
+      const slot = `${credential.source} ${credential.baseUrl}`;
       // A shell that names only a URL or a header takes nothing away from one that had the secret.
-      const known = this.#byUrl.get(credential.baseUrl);
-      if (!known || hasSecret(credential) || !hasSecret(known))
-        this.#byUrl.set(credential.baseUrl, credential);
+      const known = this.#credentials.get(slot);
+      if (!known || hasSecret(credential) || !hasSecret(known)) this.#credentials.set(slot, credential);
     }
   }
 
-  /** `baseUrl` is spelled as `resolveModel` gives it. */
-  for(baseUrl: string): Credential | undefined {
-    return this.#byUrl.get(baseUrl);
+  /** The provider's own, or else another that was set for this URL: a gateway takes one key on all its APIs. */
+  for({ provider, baseUrl }: Endpoint): Credential | undefined {
+    const here = this.all().filter((credential) => credential.baseUrl === baseUrl);
+    return here.find(({ source }) => source === PROVIDERS[provider].keyVariable) ?? here.at(-1);
   }
 
   all(): Credential[] {
-    return [...this.#byUrl.values()];
+    return [...this.#credentials.values()];
   }
 }
 

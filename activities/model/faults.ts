@@ -58,7 +58,8 @@ export function faultFrom(
   };
 }
 
-function adviceFor(kind: ModelFaultClass, { status = 0, message }: ApiFailure, { name }: Model): string {
+function adviceFor(kind: ModelFaultClass, { status = 0, message }: ApiFailure, model: Model): string {
+  const { name, provider, baseUrl } = model;
   const entry = `models["${name}"]`;
   if (kind === 'billing') return 'Add credit to the account, or raise its spend limit.';
   if (kind === 'overflow' && status === 429)
@@ -70,9 +71,12 @@ function adviceFor(kind: ModelFaultClass, { status = 0, message }: ApiFailure, {
   if (message.includes('anthropic-workspace-id')) return 'Set ANTHROPIC_WORKSPACE_ID.';
   if (message.includes('inference profile')) return `Name an inference profile, such as global.${name}.`;
   if (/max_(completion_|output_)?tokens/.test(message)) return `Lower "maxOutput" in ${entry}.`;
-  return status === 404 || status === 405 || status < 300
-    ? `Check the base URL and the name of the model, ${name}.`
-    : '';
+  if (status !== 404 && status !== 405 && status >= 300) return '';
+  const check = `Check the base URL and the name of the model, ${name}.`;
+  if (provider === 'anthropic' && baseUrl.endsWith('/v1'))
+    return `${check} For OpenAI's API, set "provider": "openai" in ${entry}. For Anthropic's, leave out /v1.`;
+  const lacksPath = provider.startsWith('openai') && new URL(baseUrl).pathname === '/';
+  return lacksPath ? `${check} Most such base URLs end in /v1.` : check;
 }
 
 function retryAfter(headers: Headers): number | undefined {

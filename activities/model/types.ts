@@ -107,6 +107,8 @@ export interface ModelConfig extends Partial<Traits & Pick<Model, 'provider' | '
 /** What lets Belay in at one URL, and may be sent to no other. Only `service install` puts it on disk. */
 export interface Credential {
   baseUrl: string;
+  /** The `keyVariable` of the provider that it was set for. */
+  source?: string;
   /** Empty where headers or a cloud's sign-in take its place. */
   key: string;
   headers?: Record<string, string>;

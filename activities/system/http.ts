@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { readFile, readdir } from 'node:fs/promises';
 import type { LookupFunction } from 'node:net';
 import { delimiter, join } from 'node:path';
+import { unescape } from 'node:querystring';
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
 import type { Dispatcher } from 'undici';
 import { messageOf } from './errors.ts';
@@ -27,7 +28,8 @@ export async function webFetch(
   const dispatcher = await cached(pools, key, () => openRoute(url, env));
   const options = { ...(resource instanceof Request && (await partsOf(resource))), ...init, dispatcher };
   // The two sets of types describe one standard.
-  return undici.fetch(url, options) as Promise<unknown> as Promise<Response>;
+  const fetch = undici.fetch as unknown as typeof globalThis.fetch;
+  return fetch(url, options);
 }
 
 /** The library does not know Node's own class of requests. */
@@ -43,7 +45,7 @@ export async function openRoute(url: URL, env: Environment, lookup?: LookupFunct
   const isSecure = url.protocol === 'https:' || proxy?.protocol === 'https:';
   const tls = isSecure ? { secureContext: await trustOf(env) } : {};
   if (!proxy) return new Agent({ connect: { ...tls, lookup, autoSelectFamily: true } });
-  const login = proxy.username && decodeURIComponent(`${proxy.username}:${proxy.password}`);
+  const login = proxy.username && unescape(`${proxy.username}:${proxy.password}`);
   return new ProxyAgent({
     uri: proxy.origin,
     token: login ? `Basic ${Buffer.from(login).toString('base64')}` : undefined,

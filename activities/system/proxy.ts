@@ -27,11 +27,12 @@ export function networkVariables(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name, value]) => value && isOurs(name)));
 }
 
-/** Makes this process reach the network as `variables` say. If they say nothing, it goes on as before. */
-export function adoptNetwork(variables: Environment = {}): void {
-  if (Object.keys(variables).length === 0) return;
-  for (const name of Object.keys(networkVariables(process.env))) delete process.env[name];
-  Object.assign(process.env, variables);
+/** Gives this process the proxy and the certificates of `variables`. Whichever they do not name stays as it was. */
+export function adoptNetwork(variables: Environment = {}, env: Environment = process.env): void {
+  const kindOf = (name: string): string => (PROXY_VARIABLE.test(name) ? 'proxy' : 'certificates');
+  const named = Object.keys(variables).map(kindOf);
+  for (const name of Object.keys(networkVariables(env))) if (named.includes(kindOf(name))) delete env[name];
+  Object.assign(env, variables);
 }
 
 /** The proxy settings under one name each. As in curl, lower case wins, and `ALL_PROXY` comes last. */
@@ -45,6 +46,7 @@ export function proxySettings(env: Environment): Record<'HTTP_PROXY' | 'HTTPS_PR
 
 /** The proxy through which `url` is reached, if any. Loopback never is. */
 export function proxyFor(url: URL, env: Environment = process.env): URL | undefined {
+  if (isLoopbackHost(url.hostname)) return undefined;
   const settings = proxySettings(env);
   const name = url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';
   const parsed = resolveParentProxy({ http: settings[name], https: STAND_IN, noProxy: settings.NO_PROXY });
@@ -54,6 +56,7 @@ export function proxyFor(url: URL, env: Environment = process.env): URL | undefi
   throw new UsageError(`${name} must be an HTTP proxy, such as http://proxy.example.com:3128.`);
 }
 
+/** Servers print `0.0.0.0` as their address, and a connection to it stays on this machine too. */
 export function isLoopbackHost(host: string): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/i.test(host);
+  return /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/i.test(host);
 }

@@ -2,7 +2,7 @@ import { failed, ok, warning, type Finding, type Verdict } from './findings.ts';
 // The stages that a session depends on. Checking them starts no engine, unless one has died.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { credentialsFrom, needsKey } from '../../activities/model/credentials.ts';
+import { keyringOf, needsKey } from '../../activities/model/credentials.ts';
 import { PROVIDERS } from '../../activities/model/providers/index.ts';
 import type { Settings } from '../../activities/session/settings/index.ts';
 import { listRecords } from '../../activities/store/sessions.ts';
@@ -72,8 +72,7 @@ async function checkKey({ env }: Context, settings: Settings): Promise<Verdict> 
   const what = `${model.name} at ${model.baseUrl}`;
   const { keyVariable, signInAdvice } = PROVIDERS[model.provider];
   const untried = '(not tried: `belay doctor --model` does)';
-  if (credentialsFrom(env).some(({ baseUrl, key }) => key && baseUrl === model.baseUrl))
-    return ok(`a key is set for ${what} ${untried}`);
+  if (keyringOf(env).for(model)?.key) return ok(`a key is set for ${what} ${untried}`);
   if (signInAdvice) return ok(`${what} uses the cloud's own sign-in ${untried}`);
   if (!needsKey(model)) return warning(`No key is set for ${what}. That is fine if it takes none.`);
   return failed(`No key is set for ${what}.`, `Set ${keyVariable}. \`belay demo\` needs none.`);

@@ -1,4 +1,4 @@
-import { credentialsFrom } from '../../activities/model/credentials.ts';
+import { keyringOf } from '../../activities/model/credentials.ts';
 import { isObject } from '../../activities/model/json.ts';
 import { isReasoning } from '../../activities/model/reply.ts';
 import { sendRequest } from '../../activities/model/send.ts';
@@ -47,7 +47,7 @@ export async function checkModel({ env, home }: Context, folder: string, name?: 
   );
   const model = models.main;
   const access = {
-    credential: credentialsFrom(env).find(({ baseUrl }) => baseUrl === model.baseUrl),
+    credential: keyringOf(env).for(model),
     headers: expandHeaders(settings.models[model.name], env).headers,
   };
   const spent: Usage[] = [];

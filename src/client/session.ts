@@ -82,8 +82,8 @@ export class Session {
     { interrupt, model }: { interrupt?: boolean; model?: string } = {},
   ): Promise<void> {
     if (model !== undefined) {
-      const { checkSwitch } = await import('./start.ts');
-      await checkSwitch(this.#context, (await inspect(this.#context, this.id)).record, model);
+      const { prepareSwitch } = await import('./start.ts');
+      await prepareSwitch(this.#context, (await inspect(this.#context, this.id)).record, model, 'send');
     }
     await deliver(this.#context, this.id, 'message', { text, interrupt, model });
   }

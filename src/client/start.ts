@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { locate } from '../../activities/model/endpoints.ts';
+import { hasEnvironment, loadEnvironment } from '../../activities/session/environments.ts';
+import { saveHeaders } from '../../activities/session/model-headers.ts';
 import { readSpec } from '../../activities/session/spec.ts';
 import { appendSteps, getRecord, readSteps } from '../../activities/store/sessions.ts';
 import { UsageError } from '../../activities/system/errors.ts';
@@ -98,13 +101,15 @@ export async function fork(context: Context, from: string, options: ForkOptions)
   const taken = new UsageError(`There is a session ${id} already. Choose another id.`);
   if (await exists(context, id)) throw taken;
 
-  if (options.model !== undefined) await checkSwitch(context, record, options.model);
+  if (options.model !== undefined) await prepareSwitch(context, record, options.model, 'fork');
   const profile = await freezeFork(record, id, context, options.model);
   const forked = forkedRecord(record, id, profile);
   const inherited = steps.filter(({ step }) => step <= origin.step);
   await appendSteps(store, forked.ref.uuid, inherited);
+  const position = positionOf(origin);
+  if (options.model !== undefined) delete position.fallback;
   // A message ends this pause.
-  const resume = { record: forked, position: positionOf(origin), paused: true };
+  const resume = { record: forked, position, paused: true };
   if (!(await launch(context, 'session', id, launchOf(profile, resume)))) {
     throw taken;
   }
@@ -113,16 +118,29 @@ export async function fork(context: Context, from: string, options: ForkOptions)
   return id;
 }
 
-/** Refuses a model that this shell cannot describe, or has no key for. */
-export async function checkSwitch(
-  { home, env, store }: Context,
+/**
+ * Refuses a model that this shell cannot describe or has no key for, and hands over its headers. A session finds
+ * models by the variables of the shell that began it, and a fork by this one's.
+ */
+export async function prepareSwitch(
+  { home, env, store, link }: Context,
   { ref }: SessionRecord,
   model: string,
+  command: 'send' | 'fork',
 ): Promise<void> {
-  const repoRoot = (await readSpec(store, ref.spec)).workspace.repo.root;
+  const spec = await readSpec(store, ref.spec);
+  const repoRoot = spec.workspace.repo.root;
   const { settings } = await loadSettings({ home, repoRoot, options: { model }, env });
   const resolved = await modelNamed(model, settings, env);
   if (!configuredCluster(env)) requireKey(resolved, env);
+  if (!(await hasEnvironment(home, spec))) return;
+  const { baseUrl } = locate(model, settings.models[model] ?? {}, await loadEnvironment(home, spec));
+  if (command === 'send' && baseUrl !== resolved.baseUrl) {
+    throw new UsageError(
+      `This shell has ${model} at ${resolved.baseUrl}, but the one that began ${ref.id} did not. Give it that "baseUrl" under "models" in the config, or use \`belay fork ${ref.id} --model ${model}\`.`,
+    );
+  }
+  await link.ensure(await saveHeaders(home, spec, settings.models, env));
 }
 
 /** Starts a workflow, and returns false if another has the id. */

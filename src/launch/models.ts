@@ -1,7 +1,7 @@
 // Which models a session gets, and what the user should know of them.
 
 import { knownOf, resolveModel } from '../../activities/model/catalog/resolve.ts';
-import { credentialsFrom, needsKey } from '../../activities/model/credentials.ts';
+import { keyringOf, needsKey } from '../../activities/model/credentials.ts';
 import { effortFor } from '../../activities/model/effort.ts';
 import { PROVIDERS } from '../../activities/model/providers/index.ts';
 import type { Model } from '../../activities/model/types.ts';
@@ -66,7 +66,7 @@ export async function withModel(spec: Spec, name: string, { home, env, credentia
 /** Refuses a model that this shell is certain to have no key for. */
 export function requireKey(model: Model, env: Environment): void {
   const { keyVariable, urlVariable } = PROVIDERS[model.provider];
-  const credential = credentialsFrom(env).find(({ baseUrl }) => baseUrl === model.baseUrl);
+  const credential = keyringOf(env).for(model);
   if (credential?.key || model.hasHeaders) return;
   // A server named in the configuration, such as a local one, may need no key. A gateway for Claude does.
   const isGateway = model.provider === 'anthropic' && env[urlVariable] && !credential;
@@ -88,8 +88,13 @@ async function smallModel(settings: Settings, main: Model, env: Environment): Pr
 async function notesOn(model: Model, { effort, models }: Settings): Promise<string[]> {
   const { name } = model;
   const applied = effortFor(model, effort);
-  const pricedAs = !models[name]?.prices && (await knownOf(models[name]?.like ?? name, model)).pricedAs;
+  const { like, prices } = models[name] ?? {};
+  const known = await knownOf(like ?? name, model);
+  const pricedAs = !prices && known.pricedAs;
   return [
+    like &&
+      Object.keys(known.traits).length === 0 &&
+      `${name} is "like" ${like}, but that model is not known.`,
     applied && applied !== effort && `${name} does not take the effort ${effort}, so it gets ${applied}.`,
     effort &&
       !applied &&

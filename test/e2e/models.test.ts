@@ -18,6 +18,7 @@ const MODELS = {
   narrow: { provider: 'openai', prices: PRICES, maxTools: 22 },
   azure: { provider: 'foundry', like: 'claude-opus-5-6' },
   free: { provider: 'openai' },
+  late: { like: 'claude-opus-5-6', headers: { 'X-Token': '${LATE_TOKEN}' } },
 };
 
 const belay = useBelay({
@@ -96,6 +97,39 @@ describe('another model takes over', () => {
     expect(await notes(run)).toContain(
       'refused to go on, so gemini-3-pro-preview takes over. It looks like malware.',
     );
+  });
+
+  test('and goes on doing so in its subagents, its memory and a later message', async () => {
+    const delegate = call('delegate', { agent: 'explore', task: 'Look around.' });
+    belay.script('refused.explore-1', [say('Nothing here.')]);
+    const run = await belay.start([fault.refusal('No.'), read, delegate, say('Done.'), say('Again.')], {
+      id: 'refused',
+      fallbackModel: 'gpt-6-sol',
+      purposes: { memory: () => say('[]') },
+    });
+    await run.reaches('done');
+    await eventually(() => run.requests({ all: true }).some(({ purpose }) => purpose === 'memory'));
+    await run.session.send('Once more.');
+    await run.reaches('done');
+    const all = run.requests({ all: true });
+    expect(all.length).toBeGreaterThanOrEqual(7);
+    expect(all.slice(1).filter(({ model }) => model !== 'gpt-6-sol')).toEqual([]);
+  });
+
+  test('with a header whose variable only the later shell has', async () => {
+    const run = await belay.start(() => say('Done.'));
+    await run.reaches('done');
+    await belay.cli(['send', run.id, 'More.', '--model', 'late'], { env: { LATE_TOKEN: 'late-0123456789' } });
+    await run.reaches('done');
+    expect(run.requests()[1].headers['x-token']).toBe('late-0123456789');
+  });
+
+  test('but not at a URL that the session would not use', async () => {
+    const run = await belay.start([say('Done.')]);
+    await run.reaches('done');
+    const env = { OPENAI_BASE_URL: `${belay.model.url}/elsewhere` };
+    const { status, stderr } = await belay.cli(['send', run.id, 'More.', '--model', 'free'], { env });
+    expect([status, stderr]).toEqual([2, expect.stringContaining(`belay fork ${run.id} --model free`)]);
   });
 
   test('when a wait would be long', async () => {

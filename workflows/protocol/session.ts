@@ -86,6 +86,8 @@ export interface Position {
   plan: PlanItem[];
   /** Files in which a merge has left conflict markers. */
   conflicts?: string[];
+  /** Set while the fallback model works: for good, or until a time. */
+  fallback?: { until?: number };
 }
 
 /** A position as it was when its step ended. A later record of the same step replaces an earlier one. */
@@ -103,8 +105,9 @@ export function positionOf({
   mode,
   plan,
   conflicts,
+  fallback,
 }: StepRecord): Position {
-  return { step, head, additions, base, checkpoint, mode, plan, conflicts };
+  return { step, head, additions, base, checkpoint, mode, plan, conflicts, fallback };
 }
 
 /** Counters that only rise, so that no id is used twice in a session's life. */
@@ -157,6 +160,8 @@ export interface Launch {
     snapshot?: Snapshot;
     paused?: boolean;
   };
+  /** A child starts on the fallback model if its parent is on it. */
+  fallback?: Position['fallback'];
 }
 
 export function launchOf(profile: Profile, resume?: Launch['resume']): Launch {

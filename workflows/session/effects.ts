@@ -1,12 +1,13 @@
 import { startChildSession, superviseUntil } from '../children/children.ts';
 import type { Effect } from '../protocol/effects.ts';
-import { launchOf, type Addition } from '../protocol/session.ts';
+import { type Addition } from '../protocol/session.ts';
 import { hasEnded } from '../protocol/status.ts';
 import { grant } from '../requests/grants.ts';
 import { ask } from '../requests/requests.ts';
 import { showing, wait } from '../scheduling/waiting.ts';
 import { emit } from '../state/control.ts';
 import type { Call, Session } from './state.ts';
+import { subagentLaunch } from './switching.ts';
 
 // What tools ask of the workflow. Each function returns the call's result, or nothing if it must be called again.
 
@@ -102,7 +103,7 @@ async function delegate(state: Session, pending: Pending, group: Call[]): Outcom
     const { agent, profile } = other.effect;
     const ordinal = ++state.counters.children;
     other.child = `${state.ref.id}.${agent}-${ordinal}`;
-    await startChildSession(state, { id: other.child, ordinal }, launchOf(profile));
+    await startChildSession(state, { id: other.child, ordinal }, subagentLaunch(state, profile));
   }
   const id = pending.child ?? '';
   const finished = (): boolean => hasEnded(state.children[id]?.news.state ?? 'failed');

@@ -13,13 +13,13 @@ import {
   type Finding,
   type FindingKind,
 } from '../protocol/proof.ts';
-import { launchOf } from '../protocol/session.ts';
 import { hasEnded } from '../protocol/status.ts';
 import { plural } from '../protocol/text.ts';
 import { ask, withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import { showing } from '../scheduling/waiting.ts';
 import { failCheck, files, progress, tellModel, type PhaseOf, type Session, type Verdict } from './state.ts';
+import { subagentLaunch } from './switching.ts';
 
 type Checking = PhaseOf<'check'>;
 
@@ -109,7 +109,7 @@ async function startAuditor(state: Session, phase: Checking): Promise<Verdict> {
   const ordinal = ++state.counters.children;
   const id = `${state.ref.id}.${AUDITOR}-${ordinal}`;
   phase.auditor = { id, findings: findings.map(({ id }) => id) };
-  await startChildSession(state, { id, ordinal }, launchOf(brief.profile));
+  await startChildSession(state, { id, ordinal }, subagentLaunch(state, brief.profile));
   return 'again';
 }
 

@@ -69,8 +69,6 @@ export interface Session extends Control {
   at: Position;
   context?: { tokens: number; limit: number };
   breakers: Breakers;
-  /** Set while the fallback model works: for good, or until a time. */
-  fallback?: { until?: number };
   watch: Watch;
   notice?: string;
   /** The last proof, and the checkpoint that it holds for. Its findings stay cleared while they stay the same. */
@@ -79,10 +77,18 @@ export interface Session extends Control {
 }
 
 export function newSession(start: Start): Session {
-  const { resume, parent, profile }: Partial<ChildLaunch> = 'profile' in Object(start) ? start : {};
+  const { resume, parent, profile, fallback }: Partial<ChildLaunch> = 'profile' in Object(start) ? start : {};
   const control = profile ? newControl(profile, resume?.record, parent) : unopenedControl(start);
   const { mode } = control.profile;
-  const at = resume?.position ?? { step: 0, additions: [], base: '', checkpoint: '', mode, plan: [] };
+  const at = resume?.position ?? {
+    step: 0,
+    additions: [],
+    base: '',
+    checkpoint: '',
+    mode,
+    plan: [],
+    fallback,
+  };
   const state: Session = {
     ...control,
     phase: profile
@@ -118,8 +124,8 @@ export function nextStep(state: Session): void {
   useKeysOfStep(state, ++state.at.step);
 }
 
-export function progress({ at, context, notice, proven, fallback, profile }: Session): Progress {
-  const { step, mode, plan, base, checkpoint } = at;
+export function progress({ at, context, notice, proven, profile }: Session): Progress {
+  const { step, mode, plan, base, checkpoint, fallback } = at;
   return {
     steps: step,
     ...(fallback && { model: profile.fallbackModel }),
@@ -137,8 +143,8 @@ export function files({ at }: Session): Files {
   return { base: at.base, checkpoint: at.checkpoint };
 }
 
-export function conversation({ at, fallback }: Session): Conversation {
-  const { head, additions, mode, plan, base, checkpoint } = at;
+export function conversation({ at }: Session): Conversation {
+  const { head, additions, mode, plan, base, checkpoint, fallback } = at;
   return { head, additions, mode, plan, base, checkpoint, fallback: fallback && true };
 }
 

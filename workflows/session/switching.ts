@@ -1,5 +1,6 @@
 // Going on with another model: the fallback, or one that a person has named.
 
+import { launchOf, type Launch, type Profile } from '../protocol/session.ts';
 import { activity } from '../scheduling/perform.ts';
 import { note } from '../state/control.ts';
 import type { Fault } from './recovery.ts';
@@ -18,8 +19,8 @@ const OVERLOADS: Fault[] = ['outage', 'rate-limit'];
 export function fallBack(state: Session, fault: Fault, waitedMs: number, cause: string): boolean {
   const { model, fallbackModel } = state.profile;
   const isDue = fault === 'refusal' || (OVERLOADS.includes(fault) && waitedMs > PATIENCE_MS);
-  if (!fallbackModel || state.fallback || !isDue) return false;
-  state.fallback = fault === 'refusal' ? {} : { until: Date.now() + STAND_IN_MS };
+  if (!fallbackModel || state.at.fallback || !isDue) return false;
+  state.at.fallback = fault === 'refusal' ? {} : { until: Date.now() + STAND_IN_MS };
   state.breakers = {};
   const what = fault === 'refusal' ? `${model} refused to go on` : `${model} is overloaded or out of reach`;
   const how = fault === 'refusal' ? 'takes over' : `stands in for ${STAND_IN_MS / 60_000} min`;
@@ -28,10 +29,15 @@ export function fallBack(state: Session, fault: Fault, waitedMs: number, cause: 
 }
 
 export function endFallbackIfDue(state: Session): void {
-  if (Date.now() < (state.fallback?.until ?? Infinity)) return;
-  delete state.fallback;
+  if (Date.now() < (state.at.fallback?.until ?? Infinity)) return;
+  delete state.at.fallback;
   state.breakers = {};
   note(state, `Trying ${state.profile.model} again.`);
+}
+
+/** A subagent with the same model need not find out for itself that it is failing. */
+export function subagentLaunch({ at, profile }: Session, child: Profile): Launch {
+  return { ...launchOf(child), fallback: child.model === profile.model ? at.fallback : undefined };
 }
 
 /** Freezes a new spec with the model that came with a message. */
@@ -50,6 +56,6 @@ export async function switchModel(state: Session, model: string): Promise<void> 
   state.profile = profile;
   state.ref = { ...state.ref, spec: profile.spec };
   state.breakers = {};
-  delete state.fallback;
+  delete state.at.fallback;
   note(state, [`Going on with ${model}.`, ...notes].join('\n'));
 }

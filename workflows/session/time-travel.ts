@@ -16,7 +16,7 @@ export async function rewind(state: Session, { step, message, by }: Payload<'rew
   const outcome = await perform(state, 'rewind', `rewind to step ${step}`, { ...files(state), step });
   if (outcome.kind === 'declined') return decline(state, 'rewind', outcome.reason);
 
-  state.at = { ...outcome.position, step: state.at.step };
+  state.at = { ...outcome.position, step: state.at.step, fallback: state.at.fallback };
   nextStep(state);
   state.watch = newWatch(state.at.step);
   state.breakers = {};

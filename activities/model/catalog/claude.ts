@@ -7,7 +7,7 @@ import type { Known } from './resolve.ts';
 
 /** Finds `claude-sonnet-4-5`, `claude-sonnet-4.5` and `claude-3-7-sonnet` among whatever a gateway adds. */
 const NAME =
-  /claude[-_ ]?(?:(\d(?:[-._]\d)?)[-_ ])?(opus|sonnet|haiku|fable|mythos)(?:[-_ ]?(\d(?![\da-z])(?:[-._]\d(?![\da-z]))?))?/i;
+  /claude[-_ ]?(?:(\d(?:[-._]\d)?)[-_ ])?(opus|sonnet|haiku|fable|mythos)(?:[-_ ]?(latest|\d(?![\da-z])(?:[-._]\d(?![\da-z]))?))?/i;
 
 /** Models that the catalogue may lack, and those that Anthropic sells at the same price. */
 const SAME_PRICE: Record<string, string> = { 'opus 5.6': 'opus 5.5', 'sonnet 5.6': 'sonnet 5.5' };
@@ -44,9 +44,9 @@ export async function claudeTraits(name: string): Promise<Known | undefined> {
 function parseName(name: string): Claude | undefined {
   const [, before, family, after] = NAME.exec(name) ?? [];
   const version = before ?? after;
-  return family && version
-    ? { family: family.toLowerCase(), version: Number(version.replace(/[-_]/, '.')) }
-    : undefined;
+  if (!family || !version) return undefined;
+  const number = /latest/i.test(version) ? Infinity : Number(version.replace(/[-_]/, '.'));
+  return { family: family.toLowerCase(), version: number };
 }
 
 function traitsOf({ family, version }: Claude): Traits {

@@ -89,7 +89,12 @@ async function rankByMeaning(
     const vectors = vectorSets.get(name) ?? new Vectors(work.store, name);
     vectorSets.set(name, vectors);
     const onTokens = (tokens: number): Promise<void> => recordEmbedding(work, model, baseUrl, tokens);
-    const endpoint = { baseUrl, model, key: work.keyring.for(baseUrl)?.key, onTokens };
+    const endpoint = {
+      baseUrl,
+      model,
+      key: work.keyring.for({ provider: 'openai', baseUrl })?.key,
+      onTokens,
+    };
     const ids = await vectors.rank(query, view, first, { endpoint, secrets: work.secrets(), signal });
     const { size } = view.passages;
     const remark =

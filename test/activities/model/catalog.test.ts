@@ -123,6 +123,8 @@ test.each([
   [{ model: 'claude-opus-4-6', effort: 'xhigh' }, [/does not take the effort xhigh, so it gets high/]],
   [{ model: 'claude-3-5-haiku-latest', effort: 'low' }, [/--effort does not apply to claude-3-5-haiku/]],
   [{ model: 'claude-opus-7' }, [/counted as claude-opus-5-5/]],
+  [{ model: '~anthropic/claude-opus-latest' }, [/counted as claude-opus-5-5/]],
+  [{ model: 'm', models: { m: { like: 'claude-sonet-5-6' } } }, [/that model is not known/, /200 steps/]],
   [{ fallbackModel: 'mystery' }, [/price of mystery is not known, so the budget is 200 steps/]],
 ])('with %j the user is told %j', async (config, notes) => {
   expect((await choose(config)).notes).toEqual(notes.map((note) => expect.stringMatching(note)));

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { resolveModel } from '../../../activities/model/catalog/resolve.ts';
-import { Keyring, credentialsFrom } from '../../../activities/model/credentials.ts';
+import { Keyring, credentialsFrom, keyringOf } from '../../../activities/model/credentials.ts';
 import { PROVIDER_NAMES } from '../../../activities/model/providers/index.ts';
 import { fault, say } from '../../../src/testing/index.ts';
 import { googleCredentials } from '../../support/providers.ts';
@@ -22,11 +22,22 @@ test('a keyring gives the newest key for a URL, however it was spelled, and none
     }),
   );
   keyring.add(credentialsFrom({ ...url, ANTHROPIC_WORKSPACE_ID: 'from a shell with no key' }));
-  expect(keyring.all()).toEqual([
+  expect(keyring.all()).toMatchObject([
     { baseUrl: 'https://example.com/a', key: 'new' },
     { baseUrl: 'https://api.openai.com/v1', key: 'other' },
   ]);
-  expect(keyring.for('https://api.anthropic.com')).toBeUndefined();
+  expect(keyring.for({ provider: 'anthropic', baseUrl: 'https://api.anthropic.com' })).toBeUndefined();
+});
+
+test('two providers at one gateway keep their own keys, and a third is lent one', () => {
+  const baseUrl = 'http://localhost:4000';
+  const anthropic = { ANTHROPIC_BASE_URL: baseUrl, ANTHROPIC_API_KEY: 'a' };
+  const keyring = keyringOf({ ...anthropic, OPENAI_BASE_URL: baseUrl, OPENAI_API_KEY: 'o' });
+  const keys = ['anthropic', 'openai', 'openai-responses'].map(
+    (provider) => keyring.for({ provider, baseUrl }).key,
+  );
+  expect(keys).toEqual(['a', 'o', 'o']);
+  expect(keyringOf(anthropic).for({ provider: 'openai', baseUrl }).key).toBe('a');
 });
 
 describe('headers', () => {

@@ -1,5 +1,5 @@
 import { resolveModel } from '../../../activities/model/catalog/resolve.ts';
-import { credentialsFrom } from '../../../activities/model/credentials.ts';
+import { keyringOf } from '../../../activities/model/credentials.ts';
 import { sendRequest } from '../../../activities/model/send.ts';
 import { startScriptedModel } from '../../../src/testing/index.ts';
 import { NO_MACHINE_IDENTITY, providerEnvironment } from '../../support/providers.ts';
@@ -52,7 +52,7 @@ export async function connect(
   servers.push(server);
   const env = { ...(await providerEnvironment(provider, server.url, KEY)), ...more };
   const model = await resolveModel(name, { [name]: { provider } }, env);
-  const credential = credentialsFrom(env).find(({ baseUrl }) => baseUrl === model.baseUrl);
+  const credential = keyringOf(env).for(model);
   const send = (request = {}, access = {}) => sendTo(model, request, { credential, ...access });
   return { ...server, model, credential, send };
 }
