@@ -57,7 +57,7 @@ async function send(context: Context, id: string, name: SignalName, payload: Sen
   // Work that was cut short has to be caught up with, or the model would be told that it never ran.
   const calm = { ...payload, interrupt: undefined };
   let tries = 0;
-  await context.link.call(async (temporal) => {
+  await context.link.start(async (temporal) => {
     // A try that seemed to fail may have started a run, which may even have ended since.
     if (tries++ > 0 && (await temporal.receipt(id, payload.nonce))) return;
     await temporal.signalWithStart(id, name, calm, launch);

@@ -82,6 +82,14 @@ export class Link {
     throw new Unreachable(`No answer from ${cause}\nThe server or its worker is down. Run \`belay doctor\`.`);
   }
 
+  /** Like `call`, for work that starts a workflow, which any server would take. */
+  start<T>(work: (temporal: Temporal) => Promise<T>): Promise<T> {
+    return this.call(async (temporal) => {
+      await this.confirmEngine(temporal);
+      return work(temporal);
+    });
+  }
+
   /**
    * While the engine's server is down, that of another home can take its port, and knows none of these sessions.
    * If that has happened, this drops the connection and throws, which makes `call` try again with a new one.

@@ -145,7 +145,7 @@ export async function prepareSwitch(
 
 /** Starts a workflow, and returns false if another has the id. */
 export async function launch(context: Context, type: string, id: string, input: Launch): Promise<boolean> {
-  const started = await context.link.call((temporal) => temporal.start(type, id, input));
+  const started = await context.link.start((temporal) => temporal.start(type, id, input));
   // What has the id may be an earlier try of this very call, whose answer was lost.
   if (!started) return (await inspect(context, id)).record.ref.spec === input.profile.spec;
   // So that the next command finds the session, even one that reads only the store.

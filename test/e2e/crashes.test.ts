@@ -1,7 +1,8 @@
+import { Client, Connection } from '@temporalio/client';
 import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, Connection } from '@temporalio/client';
+import { ensureEngine } from '../../src/engine/engine.ts';
 import { fault, say } from '../../src/testing/index.ts';
 import { eventually, gate, kill, signal, useBelay } from '../support/belay.ts';
 import { startDevServer } from '../support/dev-server.ts';
@@ -140,6 +141,18 @@ test('after a reboot, a command without the key sends nothing, and the session g
   expect([run.turns(), (await run.events('request')).length]).toEqual([[0, 1], 1]);
 });
 
+test('a client whose engine has lost its port to another server starts no session there', async () => {
+  await (await belay.start([say('Done.')])).reaches('done');
+  const { address } = await ensureEngine(belay.env);
+  await kill(await belay.find('supervisor', 'server', 'worker'));
+  const other = await startDevServer(temporalCli, Number(address.split(':')[1]));
+  try {
+    await (await belay.start([say('Done.')])).reaches('done');
+  } finally {
+    await other.stop();
+  }
+}, 60_000);
+
 test('a signal that is not JSON changes nothing, and is noted', async () => {
   const run = await atApproval(belay);
   const { requests } = await run.session.status();
@@ -152,8 +165,8 @@ test('a signal that is not JSON changes nothing, and is noted', async () => {
     '--input-meta',
     'encoding=text/plain',
   );
-  const [{ text }] = await eventually(
-    async () => (await run.events('note')).length > 0 && run.events('note'),
+  const { text } = await eventually(async () =>
+    (await run.events('note')).find((note) => note.text.startsWith('Ignored')),
   );
   expect(text).toBe('Ignored a message signal: it is malformed (its payload is not JSON)');
   expect(await run.session.status()).toMatchObject({ state: 'waiting', requests });

@@ -10,9 +10,9 @@ import { eventually } from './wait.ts';
 export const ANY_PORTS = { grpc: 0, ui: 0, http: 0 };
 
 /** A server with the engine's settings and no supervisor. After `kill`, `start` brings it back as it was. */
-export async function startDevServer(cli: string) {
+export async function startDevServer(cli: string, grpc = 0) {
   const folder = await mkdtemp(join(tmpdir(), 'belay-temporal-'));
-  const ports = await choosePorts(ANY_PORTS);
+  const ports = await choosePorts({ ...ANY_PORTS, grpc });
   let daemon;
 
   async function start() {
