@@ -26,6 +26,8 @@ export interface SandboxedContext {
 const MKTEMP_IN_TMPDIR =
   'mktemp() { case "$*" in "" | -d) command mktemp "$@" "$TMPDIR/tmp.XXXXXXXX" ;; *) command mktemp "$@" ;; esac; }; export -f mktemp';
 
+const MOUNT_TRIES = 10;
+
 /** File rules are fixed when a sandbox starts, so each set of them has its own. */
 const sandboxes = new Map<string, Promise<Sandbox>>();
 /** The commands that are running, by the id that they give the proxy. */
@@ -86,13 +88,24 @@ async function open(policy: SandboxPolicy, paths: RunnerPaths): Promise<Sandbox>
       throw error;
     });
     await proxy;
-    const sandbox = new Sandbox(await wrapExecutor(policy));
-    await sandbox.ready;
-    return sandbox;
+    return await launch(policy);
   } catch (error) {
     const check = await checkSandbox();
     const cause = check.ok ? messageOf(error) : `${check.problem} ${check.fix}`;
     throw new BelayError(`The sandbox could not start, so the command was not run. ${cause}`);
+  }
+}
+
+/** A socket or a file that is to be hidden can go away before bubblewrap gets to it, which bubblewrap takes for an error. */
+async function launch(policy: SandboxPolicy): Promise<Sandbox> {
+  for (let tries = 1; ; tries++) {
+    const sandbox = new Sandbox(await wrapExecutor(policy));
+    try {
+      await sandbox.ready;
+      return sandbox;
+    } catch (error) {
+      if (tries === MOUNT_TRIES || !messageOf(error).includes("bwrap: Can't")) throw error;
+    }
   }
 }
 

@@ -3,6 +3,7 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
+import { writeScript } from '../../../engine/fake-cli.ts';
 import { git, makeFolder, makeRepo, writeFiles } from '../../../support/repo.ts';
 import { makeRunner } from '../fixture.ts';
 
@@ -64,6 +65,26 @@ test("sockets outside cannot be reached, the runner's included, but a command's 
   const { output } = await run(command, { sandbox: policy() });
   for (const server of servers) server.close();
   expect(output).toBe('own');
+});
+
+test('a socket that goes away just as the sandbox starts does not cost the command', async () => {
+  const socket = join(visible, 's');
+  const server = createServer().listen(socket);
+  await once(server, 'listening');
+  const { PATH } = process.env;
+  writeScript(
+    join(visible, 'bwrap'),
+    `case "$*" in *${socket}*) rm ${socket};; esac; PATH='${PATH}' exec bwrap "$@"`,
+  );
+  process.env.PATH = `${visible}:${PATH}`;
+  try {
+    const { run, policy } = makeRunner();
+    expect(await run('echo ran', { sandbox: policy() })).toMatchObject({ output: 'ran\n' });
+    expect(existsSync(socket)).toBe(false);
+  } finally {
+    process.env.PATH = PATH;
+    server.close();
+  }
 });
 
 test('in place, .git and .belay are protected and nothing is planted in the checkout', async () => {
