@@ -25,13 +25,16 @@ const LONG = {
 const allLong = inTest(...Object.values(LONG).flat());
 const long = (testMatch) => ({ ...WITH_TEMPORAL, testMatch, testTimeout: 300_000 });
 
-/** The loop's tests once more for each provider but Anthropic, on which `npm test` runs them. */
+/**
+ * The loop's tests once more for each provider but Anthropic. The clouds speak Anthropic's API, so the loop meets the same
+ * faults there, and test/activities/model/providers.test.ts covers how each cloud reports them.
+ */
 const onProviders = ['bedrock', 'vertex', 'foundry', 'openai', 'openai-responses'].map((PROVIDER) => ({
   ...COMMON,
   ...WITH_TEMPORAL,
   displayName: PROVIDER,
   globals: { PROVIDER },
-  testMatch: inTest('e2e/{loop,faults}'),
+  testMatch: inTest(PROVIDER.startsWith('openai') ? 'e2e/{loop,faults}' : 'e2e/loop'),
 }));
 
 const SUITES = {

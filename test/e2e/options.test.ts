@@ -1,0 +1,120 @@
+// Where a session works, what it checks and how it is started, none of which depends on the provider.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { call, reply, say } from '../../src/testing/index.ts';
+import { eventually, useBelay } from '../support/belay.ts';
+import { git, makeRepo, writeFiles } from '../support/repo.ts';
+
+const belay = useBelay();
+
+const edit = (path, old_string, new_string) => call('edit', { path, old_string, new_string });
+
+test("a write into the user's checkout is refused, naming the workspace", async () => {
+  const repo = makeRepo({ 'a.txt': 'one\n' });
+  const run = await belay.start(
+    [call('write', { path: join(repo, 'a.txt'), content: 'two' }), say('Done.')],
+    { repo },
+  );
+  const { workspace } = await run.reaches('done');
+  expect(run.results()).toEqual([{ isError: true, text: expect.stringContaining(join(workspace, 'a.txt')) }]);
+  expect(readFileSync(join(repo, 'a.txt'), 'utf8')).toBe('one\n');
+});
+
+describe('verify', () => {
+  test.each(['no-such-program --version', 'echo "unclosed'])(
+    '`%s` is reported before money is spent',
+    async (verify) => {
+      const run = await belay.start([], { verify });
+      expect((await run.reaches('failed')).result).toContain('could not start');
+      expect(run.requests()).toEqual([]);
+    },
+  );
+
+  test('a flaky check is run again when retries are allowed', async () => {
+    const verify = 'echo x >> ../runs; test $(wc -l < ../runs) -eq 3';
+    const run = await belay.start([say('Done.')], { verify, verifyRetries: 1 });
+    await run.reaches('done');
+    expect((await run.events('note')).map(({ text }) => text)).toContainEqual(
+      expect.stringContaining('flaky'),
+    );
+  });
+});
+
+describe('setup', () => {
+  test('runs first, again when a lock file changes, and leaves nothing on the branch', async () => {
+    const run = await belay.start(
+      [call('write', { path: 'package-lock.json', content: '{}' }), say('Done.')],
+      {
+        setup: 'mkdir -p deps && echo x >> deps/runs',
+        verify: 'test -e deps/runs',
+      },
+    );
+    await run.reaches('done');
+    // In the workspace, in the clean copy, and there again for the new lock file.
+    expect((await run.events('check-ended')).map(({ check }) => check).join(' ')).toBe(
+      'setup setup verify setup verify',
+    );
+    expect(git(run.repo, 'ls-tree', '--name-only', `belay/${run.id}`)).toBe('a.txt\npackage-lock.json');
+  });
+
+  test('a failure ends the session with its output, before money is spent', async () => {
+    const run = await belay.start([], { setup: 'echo no network; exit 3' });
+    expect((await run.reaches('failed')).result).toMatch(/status 3.*no network/s);
+  });
+});
+
+test('--dirty takes uncommitted changes along', async () => {
+  const repo = makeRepo({ 'a.txt': 'one\n' });
+  writeFiles(repo, { 'a.txt': 'uncommitted\n' });
+  const run = await belay.start([edit('a.txt', 'uncommitted', 'two'), say('Done.')], { repo, dirty: true });
+  await run.reaches('done');
+  expect(run.landed('a.txt')).toBe('two');
+  expect(readFileSync(join(repo, 'a.txt'), 'utf8')).toBe('uncommitted\n');
+});
+
+test("--in-place edits the user's files, and leaves their index and HEAD alone", async () => {
+  const repo = makeRepo({ 'a.txt': 'one\n' });
+  const head = git(repo, 'rev-parse', 'HEAD');
+  const calls = reply(
+    edit('a.txt', 'one', 'two'),
+    call('write', { path: '.git/hooks/pre-commit', content: 'x' }),
+  );
+  const run = await belay.start([calls, say('Done.')], { repo, inPlace: true });
+  await run.reaches('done');
+  expect(run.results().map(({ isError }) => isError)).toEqual([false, true]);
+  expect([git(repo, 'status', '--porcelain'), git(repo, 'rev-parse', 'HEAD')]).toEqual([' M a.txt', head]);
+});
+
+describe('started by Temporal', () => {
+  async function startWith(input, steps) {
+    const id = `raw-${Math.random().toString(36).slice(2, 8)}-2026-01-01T00:00:00Z`;
+    belay.script(id, steps);
+    await belay.startWorkflow(id, input);
+    await eventually(() => belay.client.session(id).catch(() => undefined));
+    return belay.follow(id, input.repo);
+  }
+
+  test('a task and a repository are a complete input', async () => {
+    const repo = makeRepo({ 'a.txt': 'one\n' });
+    const run = await startWith({ task: 'Make it two', repo }, [edit('a.txt', 'one', 'two'), say('Done.')]);
+    const { branch } = await run.reaches('done');
+    expect(git(repo, 'show', `${branch}:a.txt`)).toBe('two');
+
+    // Temporal lets the id be used again. That is refused, and the first session stays whole.
+    const again = ['--type', 'session', '-t', belay.env.BELAY_TASK_QUEUE, '-w', run.id];
+    const { stdout } = await belay.temporal(
+      'workflow',
+      'execute',
+      ...again,
+      '-i',
+      JSON.stringify({ task: 'Other', repo }),
+    );
+    expect(stdout).toContain('already exists');
+    expect(await run.session.status()).toMatchObject({ state: 'done', task: 'Make it two' });
+  });
+
+  test('any other input fails, saying what is wrong', async () => {
+    const run = await startWith({ tsak: 'x', repo: '/' }, []);
+    expect((await run.reaches('failed')).result).toMatch(/should look like.*tsak/s);
+  });
+});
