@@ -3,7 +3,7 @@ import { useBelay } from '../support/belay.ts';
 import { startLlama } from './programs.ts';
 import { APIS, tap } from './tap.ts';
 
-const WINDOW = 2048;
+const WINDOW = 1536;
 const task = 'Read the file a.txt';
 
 let llama;
@@ -20,7 +20,7 @@ const belay = useBelay(async () => {
 describe.each(Object.keys(APIS))("llama.cpp's %s API", (model) => {
   test('takes a real call round, and nonsense ends in stuck or on the budget', async () => {
     const files = { 'a.txt': 'The rope is green.\n' };
-    const run = await belay.start([], { task, files, model, verify: 'test -f solved', budget: { steps: 3 } });
+    const run = await belay.start([], { task, files, model, verify: 'test -f solved', budget: { steps: 2 } });
     const { requests, spent } = await run.reaches('waiting');
 
     expect(['stuck', 'budget']).toContain(requests[0].kind);
@@ -31,7 +31,7 @@ describe.each(Object.keys(APIS))("llama.cpp's %s API", (model) => {
   });
 
   test('reports an overflow, which compacts', async () => {
-    const files = { 'a.txt': `${'1234567890'.repeat(10)}\n`.repeat(14) };
+    const files = { 'a.txt': `${'1234567890'.repeat(10)}\n`.repeat(7) };
     const run = await belay.start([], { task, files, model, verify: 'test -f solved', budget: { steps: 2 } });
     await run.asks('budget');
 
