@@ -15,6 +15,7 @@ import { globTool } from './files/glob.ts';
 import { grepTool } from './files/grep.ts';
 import { readTool } from './files/read.ts';
 import { writeTool } from './files/write.ts';
+import { parseInput, type ParsedCall } from './input.ts';
 import { searchTool } from './search/tool.ts';
 import { askTool } from './session/ask.ts';
 import { bashTool } from './session/bash.ts';
@@ -65,8 +66,6 @@ const OMITTED_KEYWORDS = [
   'exclusiveMinimum',
 ];
 
-export type ParsedCall = { tool: SessionTool; input: unknown } | { problem: string };
-
 /** The built-in tool that a person means by `name`: Belay's name, Claude Code's or an alias, in any letter case. */
 export function findTool(name: string): SessionTool | undefined {
   return TOOLS.find((tool) =>
@@ -107,19 +106,13 @@ export async function resolveCall(work: Work, head: string, call: ToolUseBlock):
     };
   }
   const builtIn = builtInTool(work.spec, call);
-  if (builtIn) return parseInput(builtIn, call);
+  if (builtIn) return parseInput(builtIn, call.input);
   const { tools } = (await work.transcripts.read(head)).root;
   const external =
     hasExternalTools(work.spec) &&
     (await (await import('./external/catalog.ts')).findExternalTool(work, tools, call.name));
-  if (external) return parseInput(external, call);
+  if (external) return parseInput(external, call.input);
   return { problem: `There is no tool ${call.name}. You have: ${tools.map(({ name }) => name).join(', ')}.` };
-}
-
-function parseInput(tool: SessionTool, call: ToolUseBlock): ParsedCall {
-  const parsed = tool.input.safeParse(call.input);
-  if (parsed.success) return { tool, input: parsed.data };
-  return { problem: `The input does not fit the schema of ${tool.name}:\n${z.prettifyError(parsed.error)}` };
 }
 
 export function summarizeCall(spec: Spec, call: ToolUseBlock): CallSummary {
@@ -136,11 +129,11 @@ function describeCall(spec: Spec, call: ToolUseBlock): Omit<CallSummary, 'previe
   // Belay cannot see what an external tool does, so it runs alone, and a checkpoint follows.
   if (!tool && hasExternalTools(spec))
     return { summary: `${call.name} ${JSON.stringify(call.input)}`, readOnly: false };
-  const parsed = tool?.input.safeParse(call.input);
-  if (!tool || !parsed?.success) return { summary: `${call.name} (invalid)`, readOnly: true };
+  const parsed = tool && parseInput(tool, call.input);
+  if (!tool || !parsed || 'problem' in parsed) return { summary: `${call.name} (invalid)`, readOnly: true };
   // Nor can it see what a hook does, so a tool with hooks is not read-only either.
-  const readOnly = tool.readOnlyFor?.(parsed.data, spec) ?? (tool.readOnly && !hasHooks(spec, tool));
-  return { summary: tool.summary(parsed.data), readOnly };
+  const readOnly = tool.readOnlyFor?.(parsed.input, spec) ?? (tool.readOnly && !hasHooks(spec, tool));
+  return { summary: tool.summary(parsed.input), readOnly };
 }
 
 export function hasHooks({ settings: { hooks } }: Spec, tool: SessionTool): boolean {
