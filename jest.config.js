@@ -44,7 +44,7 @@ const SUITES = {
     testMatch: inTest(
       '{workflows,src,testing}/**/*',
       'activities/{campaign,conversation,knowledge,model,permissions,proof,system,toolchains}/**/*',
-      'activities/tools/{offer,files/*}',
+      'activities/tools/{input,offer,files/*}',
       '{cli,client}/text',
       'engine/target',
       'terminal/views',

@@ -5,6 +5,8 @@ import type { Access } from '../permissions/access.ts';
 import type { RuleKind } from '../permissions/rule.ts';
 import type { FileChange } from '../runner/jobs.ts';
 import type { Toolset } from '../session/roles.ts';
+import type { JsonSchema } from './coerce.ts';
+import type { Synonyms } from './synonyms.ts';
 
 export interface ToolResult {
   /** What the model reads. A long text is clipped for it and kept whole in the store. */
@@ -37,6 +39,10 @@ export interface Tool<Input = unknown, Context = FileContext> {
   name: string;
   description: string;
   input: z.ZodType<Input>;
+  /** Other agents' names for its input, which the model is not shown. A `path` has the usual ones anyway. */
+  synonyms?: Synonyms;
+  /** For a tool that checks its own input: the schema that the model was shown. */
+  externalSchema?: JsonSchema;
   /** Claude Code's name for the same tool. Hooks match it and get it as `tool_name`, and agent files may use it. */
   claudeName?: string;
   /** Other names that an agent file's `tools:` may use for it. */

@@ -1,5 +1,6 @@
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
 import type { ToolSchema } from '../../model/types.ts';
+import { follow, listOf } from '../coerce.ts';
 
 // One schema that the model's API refuses would fail every request of the session, so each is checked first.
 
@@ -65,14 +66,9 @@ function either(forms: unknown[]): unknown {
 
 function resolveRef(ref: unknown, root: Schema): unknown {
   if (typeof ref !== 'string') return undefined;
-  const [, ...steps] = ref.split('/');
-  const found = steps.reduce<unknown>((at, step) => (isSchema(at) ? at[step] : undefined), root);
+  const found = follow(ref, root);
   if (!ref.startsWith('#/') || !found) throw new Error(`its schema refers to ${ref}, which it does not hold`);
   return found;
-}
-
-function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
 }
 
 function isSchema(value: unknown): value is Schema {

@@ -15,6 +15,7 @@ export function asSessionTool(tool: ExternalTool): SessionTool {
     description: tool.offer.description,
     // The tool checks its own input, against a schema that may say more than the model was shown.
     input: z.record(z.string(), z.unknown()),
+    externalSchema: tool.offer.input_schema,
     readOnly: false,
     summary: (input) => `${tool.fullName} ${JSON.stringify(input)}`,
     access: () => [{ kind: 'external', tool: tool.fullName }],

@@ -1,6 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import * as z from 'zod';
 import { sessionTool } from '../session/context.ts';
+import { IGNORED, ignoredIf } from '../synonyms.ts';
 import { isPlainlyPrivate } from './addresses.ts';
 import { fetchPage } from './page.ts';
 
@@ -18,6 +19,8 @@ export const fetchTool = sessionTool({
         'expected a URL that starts with http:// or https://',
       ),
   }),
+  // Elsewhere a small model answers `prompt` from the page. Here the caller gets the page itself.
+  synonyms: { prompt: IGNORED, format: ignoredIf('markdown') },
   claudeName: 'WebFetch',
   category: 'fetch',
   ruleKind: 'fetch',

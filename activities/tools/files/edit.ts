@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { plural } from '../../../workflows/protocol/text.ts';
+import { ignoredIf, withSynonyms } from '../synonyms.ts';
 import { ToolError, tool } from '../tool.ts';
 import { asTextFile, decode, withLf } from './encoding.ts';
 import { explainNoMatch } from './no-match.ts';
@@ -7,16 +8,33 @@ import { checkSize, find, load } from './open.ts';
 import { argument } from './paths.ts';
 import { lineNumbers, overlaps, placesOf, replaceAt } from './replace.ts';
 
+const replacement = z.strictObject({
+  old_string: z.string(),
+  new_string: z.string(),
+  replace_all: z.boolean().optional(),
+});
+
+const REPLACEMENT_SYNONYMS = {
+  ...{ oldString: 'old_string', old_str: 'old_string', oldText: 'old_string' },
+  ...{ newString: 'new_string', new_str: 'new_string', newText: 'new_string' },
+  replaceAll: 'replace_all',
+};
+
 export const editTool = tool({
   name: 'edit',
   description:
     'Replace exact text in a file. Copy old_string with its indentation and without line numbers. It must match in one place, unless replace_all is set: add nearby lines to make it unique. Line ends are handled for you. Edits in one reply apply in order.',
-  input: z.strictObject({
-    path: argument,
-    old_string: z.string(),
-    new_string: z.string(),
-    replace_all: z.boolean().optional(),
-  }),
+  input: z.strictObject({ path: argument, ...replacement.shape }),
+  synonyms: {
+    ...REPLACEMENT_SYNONYMS,
+    edits: z
+      .tuple(
+        [withSynonyms(replacement, REPLACEMENT_SYNONYMS)],
+        'Make one call for each edit, all in one reply',
+      )
+      .transform(([only]) => only),
+    command: ignoredIf('str_replace'),
+  },
   claudeName: 'Edit',
   aliases: ['MultiEdit'],
   category: 'edit',

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { clip, plural } from '../../../workflows/protocol/text.ts';
+import { choiceFor, IGNORED, ignoredIf } from '../synonyms.ts';
 import { tool, type FileContext } from '../tool.ts';
 import { find } from './open.ts';
 import { PAGE_CHARS, fitPage } from './page.ts';
@@ -23,9 +24,13 @@ const schema = z.strictObject({
   word: z.boolean().optional(),
   multiline: z.boolean().optional(),
   context: wholeNumber(0).optional().describe('Lines around each match'),
+  before: wholeNumber(0).optional(),
+  after: wholeNumber(0).optional(),
   limit: wholeNumber(1).optional().describe(`Rows to show (${DEFAULT_LIMIT})`),
 });
 type Input = z.infer<typeof schema>;
+
+const outputMode = choiceFor('output', { content: 'lines', files_with_matches: 'files' });
 
 interface Hit {
   path: string;
@@ -37,6 +42,16 @@ export const grepTool = tool({
   description:
     'Search file contents with a ripgrep regex. Gives path:line:text by default. Skips binary and git-ignored files, unless path names them.',
   input: schema,
+  synonyms: {
+    ...{ output: outputMode, output_mode: outputMode, include: 'glob' },
+    ...{ '-i': 'ignore_case', ignoreCase: 'ignore_case', case_insensitive: 'ignore_case' },
+    ...{ '-A': 'after', '-B': 'before', '-C': 'context', '-F': 'literal', '-w': 'word' },
+    case_sensitive: z.boolean().transform((isSensitive) => ({ ignore_case: !isSensitive })),
+    // 0 asks for all rows.
+    head_limit: z.number().transform((rows) => ({ limit: rows || Number.MAX_SAFE_INTEGER })),
+    offset: ignoredIf(0, 'Rows cannot be skipped. Narrow the search or raise limit'),
+    '-n': IGNORED,
+  },
   claudeName: 'Grep',
   category: 'search',
   ruleKind: 'read',
@@ -93,7 +108,8 @@ async function matchingLines(
       '--threads=1',
       '--line-number',
       '--text',
-      `--context=${input.context ?? 0}`,
+      `--before-context=${input.before ?? input.context ?? 0}`,
+      `--after-context=${input.after ?? input.context ?? 0}`,
       '--no-context-separator',
     ],
     ...[`--max-columns=${4 * LINE_CHARS}`, '--max-columns-preview'],

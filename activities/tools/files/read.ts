@@ -1,5 +1,6 @@
 import { open, type FileHandle } from 'node:fs/promises';
 import * as z from 'zod';
+import { ignoredIf } from '../synonyms.ts';
 import { tool, ToolError, type FileContext, type ToolResult } from '../tool.ts';
 import { encodingOf, isBinary } from './encoding.ts';
 import { readImage } from './image.ts';
@@ -30,6 +31,14 @@ export const readTool = tool({
     limit: wholeNumber(1).optional().describe('Number of lines'),
     column: wholeNumber(1).optional().describe('Where to resume a clipped line'),
   }),
+  synonyms: {
+    // Counting from 0 or from 1, that is the start.
+    offset: z.number().transform((line) => ({ offset: line || 1 })),
+    view_range: z
+      .tuple([z.number(), z.number()])
+      .transform(([first, last]) => ({ offset: first, ...(last !== -1 && { limit: last - first + 1 }) })),
+    command: ignoredIf('view'),
+  },
   claudeName: 'Read',
   category: 'read',
   ruleKind: 'read',

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ignoredIf } from '../synonyms.ts';
 import { ToolError, tool } from '../tool.ts';
 import { asTextFile, usualLineEnd } from './encoding.ts';
 import { checkSize, load, lookUp } from './open.ts';
@@ -9,6 +10,7 @@ export const writeTool = tool({
   description:
     'Create a file, with its folders, or replace all of one. A replaced file keeps its BOM and CRLF line ends. To change part of a file, use edit.',
   input: z.strictObject({ path: argument, content: z.string() }),
+  synonyms: { file_text: 'content', contents: 'content', command: ignoredIf('create') },
   claudeName: 'Write',
   category: 'edit',
   ruleKind: 'edit',

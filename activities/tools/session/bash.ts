@@ -8,13 +8,20 @@ import { operations } from '../../jobs/runner.ts';
 import { decide } from '../../permissions/decide.ts';
 import type { Policy } from '../../permissions/policy.ts';
 import type { CommandResult } from '../../runner/jobs.ts';
+import { shellQuote } from '../../system/shell-quote.ts';
 import { changedFiles } from '../../workspace/index.ts';
+import { IGNORED, ignoredIf, millisecondsFor } from '../synonyms.ts';
 import type { ToolResult } from '../tool.ts';
 import { sessionTool, type SessionContext } from './context.ts';
 
 const DEFAULT_TIMEOUT_S = 600;
 export const LONGEST_WAIT_S = 7 * 86_400;
 const HOSTS_AT_ONCE = 10;
+
+const scriptOrWords = z
+  .union([z.string(), z.array(z.string()).transform(scriptOf)], 'expected a string')
+  .transform((command) => ({ command }));
+const atRoot = ignoredIf('.', 'Commands start at the workspace root. Begin the command with cd');
 
 export const bashTool = sessionTool({
   name: 'bash',
@@ -35,6 +42,16 @@ export const bashTool = sessionTool({
       .optional()
       .describe('Asks the user to open the hosts that the sandbox refuses this command.'),
   }),
+  synonyms: {
+    ...{ command: scriptOrWords, cmd: scriptOrWords, workdir: atRoot, cwd: atRoot },
+    ...{ timeout: millisecondsFor('timeout_s'), timeout_ms: millisecondsFor('timeout_s') },
+    ...{ run_in_background: 'background', is_background: 'background' },
+    ...{ dangerouslyDisableSandbox: 'unsandboxed', with_escalated_permissions: 'unsandboxed' },
+    sandbox_permissions: z
+      .enum(['use_default', 'require_escalated'])
+      .transform((asked) => ({ unsandboxed: asked === 'require_escalated' })),
+    ...{ description: IGNORED, justification: IGNORED },
+  },
   claudeName: 'Bash',
   category: 'execute',
   ruleKind: 'bash',
@@ -62,6 +79,13 @@ export const bashTool = sessionTool({
     return { ...(await describeCommand(result, context, effect !== undefined)), effect };
   },
 });
+
+/** Codex gives a command as its words, most often `["bash", "-lc", script]`. */
+function scriptOf(words: string[]): string {
+  const [program, flag, script, ...rest] = words;
+  const isScript = program === 'bash' && (flag === '-c' || flag === '-lc') && rest.length === 0;
+  return isScript && script ? script : words.map(shellQuote).join(' ');
+}
 
 /** A command's output, then whatever else the model needs in order to act on it. */
 export async function describeCommand(

@@ -19,6 +19,7 @@ export const diffTool = sessionTool({
       .describe('Only these files or folders, from the top'),
     stat: z.boolean().optional().describe('Only list the files'),
   }),
+  synonyms: { path: z.string().transform((path) => ({ paths: [path] })) },
   offered: ({ role }) => role?.readOnly === true,
   category: 'read',
   toolsets: ['research', 'audit'],

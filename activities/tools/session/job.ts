@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { waitForJob } from '../../jobs/background.ts';
 import { runnerOf } from '../../jobs/runner.ts';
+import { millisecondsFor } from '../synonyms.ts';
 import { ToolError } from '../tool.ts';
 import { bashTool, describeCommand, LONGEST_WAIT_S } from './bash.ts';
 import { sessionTool } from './context.ts';
@@ -17,6 +18,11 @@ export const jobTool = sessionTool({
     timeout_s: z.number().positive().max(LONGEST_WAIT_S).optional(),
     from: z.int().nonnegative().optional().describe('Skips output that you have seen'),
   }),
+  synonyms: {
+    ...{ job_id: 'id', task_id: 'id', bash_id: 'id', shell_id: 'id' },
+    timeout: millisecondsFor('timeout_s'),
+    block: z.boolean().transform((waits) => ({ action: waits ? 'wait' : 'output' })),
+  },
   category: 'execute',
   comesWith: bashTool.name,
   // The job may have changed files meanwhile, which the step's checkpoint should hold.

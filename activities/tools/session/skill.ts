@@ -6,6 +6,7 @@ import type { ToolUseBlock } from '../../model/types.ts';
 import { mayRead } from '../../permissions/decide.ts';
 import { roleHasTool } from '../../session/roles.ts';
 import type { Work } from '../../session/work.ts';
+import { parseInput } from '../input.ts';
 import { ToolError } from '../tool.ts';
 import { sessionTool } from './context.ts';
 
@@ -21,6 +22,7 @@ export const skillTool = sessionTool({
   name: 'skill',
   description: "Load a skill's instructions.",
   input,
+  synonyms: { skill: 'name', command: 'name' },
   claudeName: 'Skill',
   toolsets: ['research'],
   readOnly: true,
@@ -38,9 +40,10 @@ export const skillTool = sessionTool({
 
 /** The names of the skills that these calls asked for. */
 export function skillsCalled(calls: ToolUseBlock[]): string[] {
-  return calls.flatMap(
-    (call) => (call.name === skillTool.name && input.safeParse(call.input).data?.name) || [],
-  );
+  return calls
+    .filter(({ name }) => name === skillTool.name)
+    .map((call) => parseInput(skillTool, call.input))
+    .flatMap((parsed) => ('input' in parsed ? parsed.input.name : []));
 }
 
 /** The skills that this session may use. They come from the user's checkout, so a new one serves at once. */
