@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { BelayError, hasCode } from '../system/errors.ts';
 import type { Access } from './access.ts';
+import { spellAsOnDisk } from './lookalikes.ts';
 
 // The limits of Linux itself.
 export const MAX_PATH_LENGTH = 4096;
@@ -43,6 +44,17 @@ export async function resolvePath(
   return reached;
 }
 
+/** The same for a path that a model gave, which may only look like the real one. Permission and tools both go by this. */
+export async function resolveGivenPath(
+  root: string,
+  given: string,
+  userHome = homedir(),
+  mountedAt?: string,
+): Promise<string> {
+  const resolve = (path: string): Promise<string> => resolvePath(root, path, userHome, mountedAt);
+  return resolve(await spellAsOnDisk(given, resolve));
+}
+
 /** What a tool says that it needs, with each path resolved as `decide` expects it. */
 export function resolveAccess(
   root: string,
@@ -52,7 +64,7 @@ export function resolveAccess(
 ): Promise<Access[]> {
   return Promise.all(
     access.map(async (one) =>
-      'path' in one ? { ...one, path: await resolvePath(root, one.path, userHome, mountedAt) } : one,
+      'path' in one ? { ...one, path: await resolveGivenPath(root, one.path, userHome, mountedAt) } : one,
     ),
   );
 }

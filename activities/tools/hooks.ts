@@ -1,5 +1,8 @@
 import { resolve } from 'node:path';
 import { type HookRun, runHook, warnOfFailure } from '../jobs/hooks/run.ts';
+import { spellAsOnDisk } from '../permissions/lookalikes.ts';
+import { resolvePath } from '../permissions/paths.ts';
+import type { Policy } from '../permissions/policy.ts';
 import { hooksFor } from '../session/settings/hooks.ts';
 import { type ToolCall, type NeedsApproval, type CallResult, runPipeline } from './pipeline.ts';
 import type { SessionContext } from './session/context.ts';
@@ -14,7 +17,7 @@ export async function runWithHooks(
   const { tool } = attempt;
   const call = {
     tool_name: tool.claudeName ?? tool.name,
-    tool_input: withFilePath(attempt.input, policy.root),
+    tool_input: await describeInput(attempt, policy),
     tool_use_id: work.key,
   };
   const remarks: string[] = [];
@@ -51,8 +54,12 @@ function describeHookRun({ kind, who, how, text }: HookRun): string[] {
   return text ? [`[${who} adds:]\n${text}`] : [];
 }
 
-/** Hooks that were written for Claude Code look for an absolute `file_path`. */
-function withFilePath(input: unknown, root: string): unknown {
-  const { path } = input as { path?: unknown };
-  return typeof path === 'string' ? { file_path: resolve(root, path), ...(input as object) } : input;
+/** A guard must see the name that will be used, and one written for Claude Code looks for an absolute `file_path`. */
+async function describeInput({ tool, input }: ToolCall, policy: Policy): Promise<unknown> {
+  const { path: given } = input as { path?: unknown };
+  if (typeof given !== 'string') return input;
+  const follow = (path: string) => resolvePath(policy.root, path, policy.userHome, policy.mountedAt);
+  // The pipeline refuses a path that cannot be resolved. An external tool gets its path as it is.
+  const path = tool.externalSchema ? given : await spellAsOnDisk(given, follow).catch(() => given);
+  return { file_path: resolve(policy.root, path), ...(input as object), path };
 }

@@ -26,7 +26,7 @@ export interface FileContext {
   signal: AbortSignal;
   /** The top of the workspace, with symlinks resolved. Relative paths start here. */
   root: string;
-  /** The absolute path that `path` leads to, after `..` and symlinks. It need not exist. */
+  /** The absolute path that `path` leads to, after `..`, symlinks and names that look the same. It need not exist. */
   resolve(path: string): Promise<string>;
   /** Whether a resolved path may be read without asking. Tools that walk a tree check each file. */
   mayRead(path: string): boolean;

@@ -1,6 +1,6 @@
 import type { Files } from '../../../workflows/protocol/activities.ts';
 import { mayRead } from '../../permissions/decide.ts';
-import { resolvePath } from '../../permissions/paths.ts';
+import { resolveGivenPath } from '../../permissions/paths.ts';
 import type { Policy } from '../../permissions/policy.ts';
 import type { Spec } from '../../session/spec.ts';
 import type { Work } from '../../session/work.ts';
@@ -37,7 +37,7 @@ export function fileContext(work: Work, policy: Policy): FileContext {
   return {
     signal: work.signal,
     root: policy.root,
-    resolve: (path) => resolvePath(policy.root, path, policy.userHome, policy.mountedAt),
+    resolve: (path) => resolveGivenPath(policy.root, path, policy.userHome, policy.mountedAt),
     mayRead: (path) => mayRead(path, policy),
     savedOutput: (id) => savedOutput(work.store, id),
   };

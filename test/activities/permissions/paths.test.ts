@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import fc from 'fast-check';
 import { decide } from '../../../activities/permissions/decide.ts';
-import { resolveAccess, resolvePath } from '../../../activities/permissions/paths.ts';
+import { resolveAccess, resolveGivenPath, resolvePath } from '../../../activities/permissions/paths.ts';
 import { buildPolicy } from '../../../activities/permissions/policy.ts';
 import { settingsSchema } from '../../../activities/session/settings/index.ts';
-import { makeFolder } from '../../support/repo.ts';
+import { makeFolder, writeFiles } from '../../support/repo.ts';
 
 const top = makeFolder();
 const root = `${top}/work [1]`;
@@ -12,6 +12,8 @@ const root = `${top}/work [1]`;
 beforeAll(() => {
   for (const folder of [`${root}/src`, `${top}/outside/deep`, `${top}/home`])
     mkdirSync(folder, { recursive: true });
+  const names = ['cafe\u0301/9\u202FAM.png', 'src/dev.env', 'spaced ', 'twin\u00A0a', 'twin\u202Fa'];
+  writeFiles(root, Object.fromEntries(names.map((name) => [name, ''])));
   symlinkSync('../outside/deep', `${root}/out`);
   symlinkSync(`${top}/outside/new`, `${root}/dangling`);
   symlinkSync('loop', `${root}/loop`);
@@ -38,6 +40,21 @@ test.each([
   await expect(resolvePath(root, path)).rejects.toThrow(cause);
 });
 
+test.each([
+  ['caf\u00E9/9 AM.png', 'cafe\u0301/9\u202FAM.png'],
+  ['caf\u00E9/new/file', 'cafe\u0301/new/file'],
+  [` ${root}/s\u200Brc/new.ts\n`, 'src/new.ts'],
+  ['spaced', 'spaced '],
+  ['twin\u00A0a', 'twin\u00A0a'],
+  ['cafe/9 AM.png', 'cafe/9 AM.png'],
+])('%j leads to the name that looks the same, if there is one', async (given, expected) => {
+  expect(await resolveGivenPath(root, given)).toBe(`${root}/${expected}`);
+});
+
+test('a name that looks like several is refused, with how to write each', async () => {
+  await expect(resolveGivenPath(root, 'twin a')).rejects.toThrow('"twin\\u00a0a", "twin\\u202fa"');
+});
+
 test('a resolved path is final, and agrees with the system wherever it exists', async () => {
   const names = fc.array(fc.constantFrom('src', 'out', 'deep', 'dangling', '..', '.', ''), { maxLength: 4 });
   await fc.assert(
@@ -57,6 +74,10 @@ test.each([
   ['write', 'dangling', 'deny'],
   ['read', 'out/a', 'allow'],
   ['read', '.env', 'deny'],
+  ['read', 'src/dev.e\u200Bnv', 'deny'],
+  ['write', ' .env\u200B', 'deny'],
+  ['write', 'ou\u200Bt/a', 'deny'],
+  ['read', ' ~/.ssh/id', 'deny'],
   ['read', '~/.ssh/id', 'deny'],
   ['read', '~/.aws/credentials', 'deny'],
   ['read', 'private/a', 'deny'],

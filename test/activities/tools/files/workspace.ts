@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { realpath } from 'node:fs/promises';
-import { join, relative, resolve } from 'node:path';
+import { join, relative } from 'node:path';
+import { resolveGivenPath } from '../../../../activities/permissions/paths.ts';
 import { type Files, makeFolder, writeFiles } from '../../../support/repo.ts';
 
 /** A folder in which tools run as the harness runs them: input is validated, and changes are applied. */
@@ -11,7 +11,7 @@ export function workspace(files: Files, overrides = {}) {
   const context = {
     root,
     signal: new AbortController().signal,
-    resolve: (path) => realpath(resolve(root, path)).catch(() => resolve(root, path)),
+    resolve: (path) => resolveGivenPath(root, path),
     mayRead: (path) => !path.includes('/secrets'),
     savedOutput: async (id) => (id === 'a1' ? 'one\ntwo\nthree' : undefined),
     ...overrides,
