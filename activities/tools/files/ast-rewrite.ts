@@ -1,6 +1,6 @@
 import type { SgNode } from '@ast-grep/napi';
 import { ToolError } from '../tool.ts';
-import { type TextFile, usualLineEnd } from './encoding.ts';
+import { checkInsertion, type TextFile, usualLineEnd } from './encoding.ts';
 import { MAX_FILE_BYTES } from './open.ts';
 
 const VARIABLE = /\${1,3}([A-Z_][A-Z0-9_]*)|\${3}/g;
@@ -28,7 +28,14 @@ export function checkVariables(pattern: string, rewrite: string): void {
 }
 
 /** The file's text with `rewrite` for each node. A match within captured code is rewritten too. */
-export function rewriteMatches(file: TextFile, nodes: SgNode[], pattern: string, rewrite: string): string {
+export function rewriteMatches(
+  file: TextFile,
+  nodes: SgNode[],
+  pattern: string,
+  rewrite: string,
+  shown = 'A file that matches',
+): string {
+  checkInsertion(file, rewrite, shown);
   const { text } = file;
   const template = file.spell(rewrite);
   const lineEnd = usualLineEnd(text);

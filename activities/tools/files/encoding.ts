@@ -1,12 +1,15 @@
 import { isUtf8 } from 'node:buffer';
+import { ToolError } from '../tool.ts';
 
 /** A file's text, decoded so that encoding it again gives exactly the same bytes. */
 export interface TextFile {
   /** Without the BOM. Where the file is not valid UTF-8, each byte stands as one character. */
   text: string;
+  /** False if it is neither UTF-8 nor marked as UTF-16. Belay does not guess what else it is. */
+  isUnicode: boolean;
   /**
    * Converts an ordinary string to the representation that `text` uses, so that it can be searched for or
-   * inserted.
+   * inserted. What is inserted must pass `checkInsertion` first.
    */
   spell(text: string): string;
   /** The bytes of a changed `text`, with the BOM that the file had. */
@@ -40,7 +43,20 @@ export function asTextFile(bytes: Buffer): TextFile | undefined {
   const spell = (text: string) => (form === 'latin1' ? Buffer.from(text).toString(form) : text);
   const whole = order(bytes).toString(form);
   const bom = whole.startsWith(spell('\uFEFF')) ? spell('\uFEFF') : '';
-  return { text: whole.slice(bom.length), spell, encode: (text) => order(Buffer.from(bom + text, form)) };
+  return {
+    text: whole.slice(bom.length),
+    isUnicode: form !== 'latin1',
+    spell,
+    encode: (text) => order(Buffer.from(bom + text, form)),
+  };
+}
+
+/** Refuses text that would leave a file in two encodings, or silently in another. */
+export function checkInsertion(file: TextFile, inserted: string, shown: string): void {
+  if (file.isUnicode || !/\P{ASCII}/u.test(inserted)) return;
+  throw new ToolError(
+    `${shown} is not UTF-8 (it may be Latin-1 or Shift-JIS), and the new text is not ASCII, so it would be written in the wrong encoding; nothing was changed. Keep to ASCII, such as with escapes, or use bash with iconv.`,
+  );
 }
 
 export function withLf(text: string): string {

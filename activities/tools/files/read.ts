@@ -4,11 +4,14 @@ import { ignoredIf } from '../synonyms.ts';
 import { tool, ToolError, type FileContext, type ToolResult } from '../tool.ts';
 import { encodingOf, isBinary } from './encoding.ts';
 import { readImage } from './image.ts';
-import { cannotOpen, find, refuseFolder } from './open.ts';
+import { cannotOpen, find, MAX_FILE_BYTES, refuseFolder } from './open.ts';
 import { page, type PageRange } from './page.ts';
 import { argument, showSize, wholeNumber } from './paths.ts';
 
 const SAVED_OUTPUT = 'output:';
+
+const NOT_UTF8 =
+  '[This file is not UTF-8, so text other than ASCII shows wrongly, and edit and write add only ASCII to it. Use bash with iconv for the rest.]';
 
 /** How files of each type begin, in hex. */
 const SIGNATURES = Object.entries({
@@ -68,9 +71,28 @@ export async function readPage(path: string, range: PageRange, context: FileCont
     if (type || isBinary(start)) {
       return { text: `${found.shown}: ${type ?? 'binary file'}, ${showSize(found.stats.size)}. Not shown.` };
     }
-    return { text: await page(textOf(file, encodingOf(start), context.signal), range) };
+    const encoding = encodingOf(start);
+    const isUnicode = encoding !== 'utf-8' || (await startsAsUtf8(file, found.stats.size));
+    const text = await page(textOf(file, encoding, context.signal), range);
+    return { text: isUnicode ? text : `${text}\n${NOT_UTF8}` };
   } finally {
     await file.close();
+  }
+}
+
+/** Looks beyond the page, at as much as an edit would load, so that the two agree. */
+async function startsAsUtf8(file: FileHandle, size: number): Promise<boolean> {
+  const { buffer, bytesRead } = await file.read({
+    buffer: Buffer.alloc(Math.min(size, MAX_FILE_BYTES)),
+    position: 0,
+  });
+  try {
+    new TextDecoder('utf-8', { fatal: true }).decode(buffer.subarray(0, bytesRead), {
+      stream: bytesRead < size,
+    });
+    return true;
+  } catch {
+    return false;
   }
 }
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { ignoredIf } from '../synonyms.ts';
 import { ToolError, tool } from '../tool.ts';
-import { asTextFile, usualLineEnd } from './encoding.ts';
+import { asTextFile, checkInsertion, usualLineEnd } from './encoding.ts';
 import { checkSize, load, lookUp } from './open.ts';
 import { argument, showPath, showSize } from './paths.ts';
 
@@ -19,12 +19,13 @@ export const writeTool = tool({
   summary: ({ path }) => `write ${path}`,
   access: ({ path }) => [{ kind: 'write', path }],
   async run({ path: given, content }, context) {
-    if (given.endsWith('/')) throw new ToolError(`${given} names a folder. Give the path of a file in it.`);
+    if (given.trimEnd().endsWith('/'))
+      throw new ToolError(`${given} names a folder. Give the path of a file in it.`);
     const path = await context.resolve(given);
     const shown = showPath(path, context.root);
     const found = await lookUp(path, context);
     const before = found && (await load(found));
-    const after = before ? inStyleOf(before, content) : Buffer.from(content);
+    const after = before ? inStyleOf(before, content, shown) : Buffer.from(content);
     checkSize(shown, after.length);
     return {
       text: `${before ? 'Replaced' : 'Created'} ${shown} (${showSize(after.length)}).`,
@@ -34,10 +35,11 @@ export const writeTool = tool({
 });
 
 /** `read` shows neither a BOM nor a CR, so the model cannot know to write them. */
-function inStyleOf(before: Buffer, content: string): Buffer {
+function inStyleOf(before: Buffer, content: string, shown: string): Buffer {
   const file = asTextFile(before);
   if (!file) return Buffer.from(content);
   const hasBom = file.encode('').length > 0;
   const text = hasBom ? content.replace(/^\uFEFF/, '') : content;
+  checkInsertion(file, text, shown);
   return file.encode(file.spell(usualLineEnd(file.text) === '\r\n' ? text.replace(/\r?\n/g, '\r\n') : text));
 }

@@ -4,7 +4,7 @@ import { truncateSync } from 'node:fs';
 import sharp from 'sharp';
 import { page } from '../../../../activities/tools/files/page.ts';
 import { readTool } from '../../../../activities/tools/files/read.ts';
-import { utf16be, utf16le, workspace } from './workspace.ts';
+import { latin1, utf16be, utf16le, workspace } from './workspace.ts';
 
 const read = (content, more = {}) =>
   workspace({ 'a.png': content }).run(readTool, { path: 'a.png', ...more });
@@ -15,6 +15,12 @@ test.each(['é\n\nb', 'é\n\nb\n', '\uFEFFé\r\n\r\nb\r\n', utf16le('é\r\n\nb')
   'text reads the same however it was saved, and whatever its name (%#)',
   async (content) => expect(await read(content)).toEqual({ text: '1\té\n2\t\n3\tb' }),
 );
+
+test('a file that is not UTF-8 says so, even on a page that is all ASCII', async () => {
+  const { text } = await read(latin1(`${'a\n'.repeat(50_000)}caf\xe9`), { limit: 1 });
+  expect(text).toMatch(/^1\ta\n.*\n\[This file is not UTF-8/);
+  expect((await read('\uFFFD')).text).toBe('1\t\uFFFD');
+});
 
 test('a range says how to go on, or where the end is', async () => {
   expect((await read('a\nb\nc', { offset: 2, limit: 1 })).text).toBe(
