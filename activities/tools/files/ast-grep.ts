@@ -112,7 +112,7 @@ async function scan(
       }
       continue;
     }
-    const text = rewriteMatches(file, nodes, pattern, rewrite);
+    const text = rewriteMatches(file, nodes, pattern, rewrite, shown);
     if (text === file.text) continue;
     const after = file.encode(text);
     changedBytes += before.length + after.length;
