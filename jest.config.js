@@ -45,6 +45,7 @@ const SUITES = {
       '{workflows,src,testing}/**/*',
       'activities/{campaign,conversation,knowledge,model,permissions,proof,system,toolchains}/**/*',
       'activities/tools/{input,offer,files/*}',
+      'activities/store/outputs',
       '{cli,client}/text',
       'engine/target',
       'terminal/views',

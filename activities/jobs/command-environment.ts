@@ -2,12 +2,14 @@ import { LRUCache } from 'lru-cache';
 import { delimiter, join } from 'node:path';
 import { loadEnvironment } from '../session/environments.ts';
 import type { Work } from '../session/work.ts';
+import { OUTPUTS_VARIABLE } from '../store/transcript/outputs.ts';
 import { isWorthMasking, splitEnvironment } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import { toolchainsNamed } from '../toolchains/catalog.ts';
 import { readSettings } from '../toolchains/settings.ts';
 import { workspaceEnvironment } from '../workspace/environment.ts';
 import { mountPoint } from '../workspace/workspace.ts';
+import { outputsFolder } from './saved-outputs.ts';
 
 interface CommandEnvironment {
   env: Environment;
@@ -42,6 +44,7 @@ async function build(
 
   // As in CI, so that no test runner waits in watch mode.
   const env: Environment = { ...redirected, CI: '1' };
+  env[OUTPUTS_VARIABLE] = outputsFolder(workspace);
   const toolchains = toolchainsNamed(spec.toolchains);
   if (toolchains.some(({ family }) => family === 'python') && !hasActivePython(shell)) {
     const venvs = [workspace.repo.subfolder, ''].flatMap((folder) =>

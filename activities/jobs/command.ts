@@ -9,6 +9,7 @@ import { dropPrunedRefs } from '../workspace/pruned-refs.ts';
 import { commandEnvironment } from './command-environment.ts';
 import { confine, refusedPorts } from './confine.ts';
 import { runnerOf } from './runner.ts';
+import { copyOutputsFor } from './saved-outputs.ts';
 
 export interface Command extends Pick<CommandJob, 'command' | 'timeoutMs' | 'background' | 'stdin'> {
   /** The job's key. By default, that of the work. */
@@ -43,6 +44,7 @@ export async function runCommand(work: Work, policy: Policy, command: Command): 
   const isOurs = repeatable || !work.claim || (await work.claim(key));
   if (!isOurs) return { status: 'lost', refusedHosts: [], output: '', dropped: 0, next: 0 };
   await dropPrunedRefs(workspace);
+  await copyOutputsFor(job.command, work.store, workspace);
   const isConfined = work.spec.sandbox === 'on' && !unsandboxed;
   const { env, secrets } = await commandEnvironment(work, isConfined, credentials);
   const sandbox = isConfined ? await confine(work, policy, env, { anyHost, credentials }) : undefined;

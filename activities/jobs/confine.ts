@@ -20,6 +20,7 @@ import { hasCredentials } from '../toolchains/settings.ts';
 import { neighboursOf } from '../workspace/neighbours.ts';
 import { checkoutLink, gitReadPaths, mountPoint } from '../workspace/workspace.ts';
 import { registriesOf } from './dependencies/known.ts';
+import { makeOutputsFolder } from './saved-outputs.ts';
 
 const LOCAL_REGISTRY = /^(?:localhost|127\.0\.0\.1):(\d+)$/;
 const REFUSED = /ECONNREFUSED|refused|(failed|could ?n.?t|unable|can.?not|can't) (to )?connect/i;
@@ -43,12 +44,16 @@ export async function confine(
     (host) => decide([{ kind: 'host', host }], { ...policy, allowHosts: ['*'] }).verdict === 'allow',
   );
   const places = { env, userHome, cache: join(workspace.folder, 'cache') };
-  const skills = policy.readable.filter((folder) => mayRead(folder, policy) && !(at && isInside(at, folder)));
+  const folders = policy.readable.filter(
+    (folder) => mayRead(folder, policy) && !(at && isInside(at, folder)),
+  );
+  // A sandbox shows only the folders that exist when it starts.
+  await makeOutputsFolder(workspace);
   return sandboxPolicy({
     ...{ home, workspace, userHome, ownPorts, anyHost },
     // Credentials take a sandbox of their own, in which no other command could reach a server that a setup starts.
     credentials: credentials && hasCredentials(userHome),
-    readable: [...objects, ...skills],
+    readable: [...objects, ...folders],
     wanted: [...toolPaths(userHome, env), ...neighbours.filter((path) => !isHiddenInHome(userHome, path))],
     // The sessions of version 1 have no copy of a virtualenv, and use the checkout's.
     hidden: layout ? [repo.root, repo.gitDir] : [],

@@ -9,6 +9,7 @@ import { loadEnvironment } from '../session/environments.ts';
 import type { Work } from '../session/work.ts';
 import { toolPaths } from '../toolchains/home.ts';
 import { mountPoint } from '../workspace/workspace.ts';
+import { outputsFolder } from './saved-outputs.ts';
 
 /** Building a policy looks at the disk and compiles its rules, so the calls of a session share one. */
 const policies = new LRUCache<string, Policy>({ max: 200, ttl: 60_000 });
@@ -32,6 +33,7 @@ export async function policyOf(
     belayHome: home.root,
     readable: [
       ...['tmp', 'cache'].map((name) => join(spec.workspace.folder, name)),
+      outputsFolder(spec.workspace),
       // In place, the repository's skills are in the workspace, where the agent could turn them into links.
       ...(await skillFolders(spec.workspace.inPlace ? undefined : spec.workspace.repo.root, spec.userHome)),
     ],

@@ -3,7 +3,8 @@
 import { describeCounts } from '../../workflows/protocol/proof.ts';
 import { someOf } from '../../workflows/protocol/text.ts';
 import type { Work } from '../session/work.ts';
-import { fingerprint, saveOutput } from '../store/transcript/results.ts';
+import { saveOutput } from '../store/transcript/outputs.ts';
+import { fingerprint } from '../store/transcript/results.ts';
 import { maskSecrets } from '../system/secrets.ts';
 import { strayPaths } from '../workspace/clean-copy.ts';
 import { countTests, fullName, type TestResult } from './results/results.ts';
@@ -31,7 +32,7 @@ export async function describeFailure(work: Work, run: Run, base: RunResult | un
   const unexcused = work.spec.settings.knownFailures ? [] : stillFailing;
   if (errors.length + newlyFailing.length + unexcused.length === 0) return run.output;
   const seen = new Set((base ? failingTests(base) : []).map(({ message = '' }) => fingerprint(message)));
-  const id = await saveOutput(work.store, maskSecrets(run.output, work.secrets()));
+  const whereToRead = await saveOutput(work.store, maskSecrets(run.output, work.secrets()));
   return [
     describeTests(run, base),
     ...(errors.length > 0 ? ['Failures outside any test:', ...errors.slice(0, FAILURES_SHOWN)] : []),
@@ -40,7 +41,7 @@ export async function describeFailure(work: Work, run: Run, base: RunResult | un
     // A compiler's complaint, or a crash, is only in there.
     (errors.length > 0 || run.code === undefined) &&
       `The output ends:\n${run.output.slice(-TAIL_CHARACTERS)}`,
-    `To see the whole output, read the path output:${id}`,
+    whereToRead,
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -3,10 +3,12 @@ import { join } from 'node:path';
 import { describeError } from '../system/errors.ts';
 import type { Output } from './jobs.ts';
 
-// A command's output is a folder of segments, each named for the offset of its first character. Only the
-// first segment and the last two are kept. All of it is synchronous: that slows a flood to the disk's pace,
-// and lets no reader see a segment half rotated.
+// A command's output is a folder of segments, each named for the offset of its first character. Only those
+// at each end are kept. All of it is synchronous: that slows a flood to the disk's pace, and lets no reader see a
+// segment half rotated.
 
+/** At least this many characters are kept from the start of an output, and as many from its end. */
+export const KEPT_AT_EACH_END = 8_000_000;
 const SEGMENT_LENGTH = 256 * 1024;
 
 export class OutputWriter {
@@ -14,7 +16,8 @@ export class OutputWriter {
   problem: string | undefined;
   length = 0;
   private segment = 0;
-  private previous = 0;
+  /** Where the segments after the head start, oldest first. */
+  private readonly tail: number[] = [];
 
   constructor(private readonly folder: string) {}
 
@@ -31,9 +34,10 @@ export class OutputWriter {
   }
 
   private rotate(): void {
-    if (this.previous > 0) rmSync(join(this.folder, String(this.previous)));
-    this.previous = this.segment;
     this.segment = this.length;
+    if (this.segment >= KEPT_AT_EACH_END) this.tail.push(this.segment);
+    while (this.length - (this.tail[1] ?? Infinity) >= KEPT_AT_EACH_END)
+      rmSync(join(this.folder, String(this.tail.shift())));
   }
 }
 
@@ -41,7 +45,12 @@ export class OutputWriter {
 export function readOutput(folder: string, from: number): Output {
   const starts = (existsSync(folder) ? readdirSync(folder) : []).map(Number).sort((a, b) => a - b);
   const read = { output: '', dropped: 0, next: from };
-  for (const start of starts) {
+  // A stream asks many times a second, and must not read again what it has sent.
+  const first = Math.max(
+    0,
+    starts.findLastIndex((start) => start <= from),
+  );
+  for (const start of starts.slice(first)) {
     if (start > read.next) {
       read.output += `\n[… ${start - read.next} characters dropped …]\n`;
       read.dropped += start - read.next;

@@ -94,7 +94,7 @@ test('calls in one reply take effect in order, keeping modes and links', async (
   );
 });
 
-test('a long output reaches the model as head and tail, and the rest can be read', async () => {
+test('a long output reaches the model clipped, and the rest can be read', async () => {
   const readMiddle = ({ results }) =>
     call('read', { path: /output:\w+/.exec(results[0].text)[0], offset: 20_000, limit: 1 });
   const run = await belay.start([bash('seq 40000'), readMiddle, say('Done.')]);

@@ -5,7 +5,12 @@ import { call, reply, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
 import { git, makeRepo, writeFiles } from '../support/repo.ts';
 
-const belay = useBelay();
+const belay = useBelay({
+  config: {
+    permissions: { deny: ['read(key.pem)', 'bash(rm *)'] },
+    hooks: { PreToolUse: [{ matcher: 'Glob', hooks: [{ command: `! grep -q '/locked"' || exit 2` }] }] },
+  },
+});
 
 const edit = (path, old_string, new_string) => call('edit', { path, old_string, new_string });
 
@@ -18,6 +23,49 @@ test("a write into the user's checkout is refused, naming the workspace", async 
   const { workspace } = await run.reaches('done');
   expect(run.results()).toEqual([{ isError: true, text: expect.stringContaining(join(workspace, 'a.txt')) }]);
   expect(readFileSync(join(repo, 'a.txt'), 'utf8')).toBe('one\n');
+});
+
+test("other agents' calls run, under the rules for the call as it runs", async () => {
+  const calls = reply(
+    call('todo', { todos: [{ content: 'Edit', activeForm: 'Editing', status: 'completed' }] }),
+    call('edit', { file_path: 'a.txt', oldString: '  one', newString: '  two' }),
+    call('grep', { pattern: 'TWO', output_mode: 'content', '-i': 'true', '-n': true }),
+    call('bash', { cmd: 'cat a.txt', description: 'Show it', timeout: 60_000 }),
+    call('read', { file_path: 'key\u200B.pem' }),
+    call('bash', { cmd: ['bash', '-lc', 'rm a.txt'] }),
+    call('glob', { pattern: '*', filePath: 'locked\u200B' }),
+  );
+  const run = await belay.start([calls, say('Done.')], {
+    files: { 'a.txt': '\tone\n', 'key.pem': 'private', 'locked/a': '' },
+  });
+  await run.reaches('done');
+  expect(run.results().map(({ text }) => text)).toEqual([
+    'The plan is saved.',
+    expect.stringContaining('Edited a.txt'),
+    'a.txt:1:\ttwo',
+    '\ttwo',
+    expect.stringMatching(/^Not allowed.*read\(key.pem\)/),
+    expect.stringMatching(/^Not allowed.*bash\(rm \*\)/),
+    expect.stringContaining('blocked this call'),
+  ]);
+});
+
+test('a long output keeps its failure, and a sandboxed command can read the whole but not change it', async () => {
+  const print = call('bash', { command: `seq 200000 | sed 's/^100000$/FAIL &/'` });
+  const search = ({ results: [{ text }] }) => {
+    const [file] = /"\$BELAY_OUTPUTS\/\w+"/.exec(text);
+    return reply(
+      call('grep', { pattern: 'FAIL', path: /output:\w+/.exec(text)[0] }),
+      call('bash', { command: `ln -sf /dev/null ${file} 2>/dev/null || grep -n FAIL ${file}` }),
+    );
+  };
+  const run = await belay.start([print, search, say('Done.')], { sandbox: 'on' });
+  await run.reaches('done');
+  expect(run.results().map(({ text }) => text)).toEqual([
+    expect.stringContaining('\n99999\nFAIL 100000\n100001\n'),
+    expect.stringMatching(/^output:\w+:100000:FAIL 100000$/),
+    '100000:FAIL 100000',
+  ]);
 });
 
 describe('verify', () => {

@@ -1,13 +1,14 @@
 import { TEXT_LIMITS } from '../../../workflows/protocol/status.ts';
-import { clip, clipMiddle } from '../../../workflows/protocol/text.ts';
+import { clip } from '../../../workflows/protocol/text.ts';
 import type { ImageBlock } from '../../model/types.ts';
 import { sha256 } from '../../system/hash.ts';
 import { maskSecrets } from '../../system/secrets.ts';
 import { getJson, ifDamaged, putJson, type Store } from '../store.ts';
+import { clipOutput } from './clip-output.ts';
+import { saveOutput } from './outputs.ts';
 
 /** What the model gets of one result. It can read the rest. */
 const RESULT_CHARACTERS = 30_000;
-const OUTPUT_ID_LENGTH = 12;
 
 interface Writer {
   store: Store;
@@ -25,18 +26,14 @@ export interface StoredResult {
   paths?: string[];
 }
 
-/** Masks secrets, and keeps the whole of a long text where `read` finds it. */
+/** Masks secrets, and keeps the whole of a long text where the model can reach it. */
 export async function storeResult(
   work: Writer,
   result: Omit<StoredResult, 'version'>,
 ): Promise<{ stored: string; text: string }> {
   let text = maskSecrets(result.text, work.secrets());
-  if (text.length > RESULT_CHARACTERS) {
-    const id = await saveOutput(work.store, text);
-    const gap = (omitted: number): string =>
-      `[${omitted} characters left out. To see them, read the path output:${id}]`;
-    text = clipMiddle(text, RESULT_CHARACTERS, gap);
-  }
+  if (text.length > RESULT_CHARACTERS)
+    text = clipOutput(text, RESULT_CHARACTERS, await saveOutput(work.store, text));
   return { stored: await putJson(work.store, { version: 1, ...result, text }), text };
 }
 
@@ -44,19 +41,6 @@ export async function storeResult(
 export async function readResult(store: Store, hash: string): Promise<StoredResult> {
   const result = await getJson<StoredResult>(store, hash).catch(ifDamaged);
   return result ?? { version: 1, isError: true, text: 'This ran, but its result is damaged in the store.' };
-}
-
-export async function savedOutput(store: Store, id: string): Promise<string | undefined> {
-  const hash = await store.get<string>('outputs', id);
-  return hash && store.getContent(hash).catch(ifDamaged);
-}
-
-/** Keeps a text where `read` finds it, and returns the id that follows `output:` in its path. */
-export async function saveOutput(store: Store, text: string): Promise<string> {
-  const hash = await store.putContent(text);
-  const id = hash.slice(0, OUTPUT_ID_LENGTH);
-  await store.put('outputs', id, hash);
-  return id;
 }
 
 /** The detail of a request: clipped for the workflow, with the whole in the store if that loses anything. */

@@ -5,7 +5,8 @@ import { tool, type FileContext } from '../tool.ts';
 import { find } from './open.ts';
 import { PAGE_CHARS, fitPage } from './page.ts';
 import { argument, showPath, wholeNumber } from './paths.ts';
-import { WALK, checkFileCount, ripgrepLines } from './ripgrep.ts';
+import { WALK, checkFileCount, ripgrepLines, type SearchContext } from './ripgrep.ts';
+import { accessToRead, loadSavedOutput } from './saved-output.ts';
 import { globFilter, nothingFound } from './search.ts';
 
 const DEFAULT_LIMIT = 200;
@@ -37,6 +38,8 @@ interface Hit {
   count: number;
 }
 
+type ShowPath = (path: string) => string;
+
 export const grepTool = tool({
   name: 'grep',
   description:
@@ -58,30 +61,44 @@ export const grepTool = tool({
   toolsets: ['research', 'planning', 'audit'],
   readOnly: true,
   summary: ({ pattern, path }) => `grep ${pattern}${path ? ` in ${path}` : ''}`,
-  access: ({ path = '.' }) => [{ kind: 'read', path }],
+  access: ({ path = '.' }) => accessToRead(path),
   async run(input, context) {
-    const start = await find(input.path ?? '.', context);
+    const { path = '.' } = input;
+    const stdin = await loadSavedOutput(path, context);
+    if (stdin !== undefined) return { text: await searchOutput(input, path, { ...context, stdin }) };
+    const start = await find(path, context);
     const hits = await countMatches(input, start.path, context);
     if (hits.length === 0) return { text: nothingFound(start, context) };
-
-    const { output = 'lines', limit = DEFAULT_LIMIT } = input;
-    const all =
-      output === 'lines'
-        ? await matchingLines(input, hits, limit, context)
-        : hits.map(
-            ({ path, count }) => showPath(path, context.root) + (output === 'count' ? `:${count}` : ''),
-          );
-    const rows = fitPage(all.slice(0, limit));
-    if (rows.length < all.length) {
-      const total = hits.reduce((sum, hit) => sum + hit.count, 0);
-      const advice = rows.length === limit ? 'Narrow the search or raise limit' : 'Narrow the search';
-      rows.push(
-        `[Cut short: ${plural(total, 'line')} in ${plural(hits.length, 'file')} matched. ${advice}.]`,
-      );
-    }
-    return { text: rows.join('\n') };
+    return { text: await describeHits(input, hits, (file) => showPath(file, context.root), context) };
   },
 });
+
+async function searchOutput(input: Input, shown: string, context: SearchContext): Promise<string> {
+  const hits: Hit[] = [];
+  for await (const { text } of ripgrepLines([...matchFlags(input), '--count', '--', '-'], context))
+    hits.push({ path: '-', count: Number(text) });
+  return hits.length === 0 ? `No matches in ${shown}.` : describeHits(input, hits, () => shown, context);
+}
+
+async function describeHits(
+  input: Input,
+  hits: Hit[],
+  show: ShowPath,
+  context: SearchContext,
+): Promise<string> {
+  const { output = 'lines', limit = DEFAULT_LIMIT } = input;
+  const all =
+    output === 'lines'
+      ? await matchingLines({ ...input, limit }, hits, show, context)
+      : hits.map(({ path, count }) => show(path) + (output === 'count' ? `:${count}` : ''));
+  const rows = fitPage(all.slice(0, limit));
+  if (rows.length < all.length) {
+    const total = hits.reduce((sum, hit) => sum + hit.count, 0);
+    const advice = rows.length === limit ? 'Narrow the search or raise limit' : 'Narrow the search';
+    rows.push(`[Cut short: ${plural(total, 'line')} in ${plural(hits.length, 'file')} matched. ${advice}.]`);
+  }
+  return rows.join('\n');
+}
 
 /** The first pass runs on all cores and yields no text, so only files that may be read reach the second. */
 async function countMatches(input: Input, start: string, context: FileContext): Promise<Hit[]> {
@@ -97,10 +114,10 @@ async function countMatches(input: Input, start: string, context: FileContext): 
 
 /** Stops one row past what can be shown. */
 async function matchingLines(
-  input: Input,
+  input: Input & { limit: number },
   hits: Hit[],
-  limit: number,
-  context: FileContext,
+  show: ShowPath,
+  context: SearchContext,
 ): Promise<string[]> {
   const flags = [
     ...matchFlags(input),
@@ -121,9 +138,9 @@ async function matchingLines(
     for await (const { path, text } of ripgrepLines([...flags, '--', ...files], context)) {
       const separator = /^\d+-/.test(text) ? '-' : ':';
       const line = text.replace(/\r$/, '').replace(/(?<=^\d+.).*\0.*/s, '[binary data]');
-      const row = showPath(path, context.root) + separator + clip(line, LINE_CHARS);
+      const row = show(path) + separator + clip(line, LINE_CHARS);
       room -= row.length + 1;
-      if (rows.push(row) > limit || room < 0) return rows;
+      if (rows.push(row) > input.limit || room < 0) return rows;
     }
   }
   return rows;

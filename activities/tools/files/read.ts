@@ -1,14 +1,13 @@
 import { open, type FileHandle } from 'node:fs/promises';
 import * as z from 'zod';
 import { ignoredIf } from '../synonyms.ts';
-import { tool, ToolError, type FileContext, type ToolResult } from '../tool.ts';
+import { tool, type FileContext, type ToolResult } from '../tool.ts';
 import { encodingOf, isBinary } from './encoding.ts';
 import { readImage } from './image.ts';
 import { cannotOpen, find, MAX_FILE_BYTES, refuseFolder } from './open.ts';
 import { page, type PageRange } from './page.ts';
 import { argument, showSize, wholeNumber } from './paths.ts';
-
-const SAVED_OUTPUT = 'output:';
+import { accessToRead, loadSavedOutput } from './saved-output.ts';
 
 const NOT_UTF8 =
   '[This file is not UTF-8, so text other than ASCII shows wrongly, and edit and write add only ASCII to it. Use bash with iconv for the rest.]';
@@ -48,13 +47,10 @@ export const readTool = tool({
   toolsets: ['research', 'planning', 'audit'],
   readOnly: true,
   summary: ({ path, offset }) => `read ${path}${offset ? `:${offset}` : ''}`,
-  access: ({ path }) => (path.startsWith(SAVED_OUTPUT) ? [] : [{ kind: 'read', path }]),
+  access: ({ path }) => accessToRead(path),
   async run({ path, ...range }, context) {
-    if (!path.startsWith(SAVED_OUTPUT)) return readPage(path, range, context);
-    const output = await context.savedOutput(path.slice(SAVED_OUTPUT.length));
-    if (output === undefined)
-      throw new ToolError(`There is no ${path}. Use the id that the clipped result named.`);
-    return { text: await page([output], range) };
+    const output = await loadSavedOutput(path, context);
+    return output === undefined ? readPage(path, range, context) : { text: await page([output], range) };
   },
 });
 

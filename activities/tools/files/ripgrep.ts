@@ -11,20 +11,27 @@ const MAX_FILES = 500_000;
  */
 export const WALK = ['--hidden', '--glob=!.git'];
 
+export interface SearchContext extends FileContext {
+  /** What ripgrep finds at the path `-`. */
+  stdin?: string;
+}
+
 /** What ripgrep prints, a record at a time. Leaving the loop early ends the process. */
 export async function* ripgrep(
   args: string[],
   recordEnd: string,
-  context: FileContext,
+  context: SearchContext,
 ): AsyncGenerator<string> {
   context.signal.throwIfAborted();
   // --no-messages keeps the names of unreadable files out of stderr; errors in the arguments still appear.
   const child = spawn(rgPath, ['--no-config', '--no-messages', '--null', ...args], {
     cwd: context.root,
-    stdio: ['ignore', 'pipe', 'pipe'],
+    stdio: 'pipe',
     signal: context.signal,
     timeout: TIME_LIMIT_S * 1000,
   });
+  // ripgrep may end before it has read all of it.
+  child.stdin.on('error', () => undefined).end(context.stdin);
   let complaint = '';
   child.stderr
     .setEncoding('utf8')
@@ -54,7 +61,7 @@ export async function* ripgrep(
 /** Output of the form `path NUL text LF`, where the path may itself hold an LF. */
 export async function* ripgrepLines(
   args: string[],
-  context: FileContext,
+  context: SearchContext,
 ): AsyncGenerator<{ path: string; text: string }> {
   let start = '';
   for await (const record of ripgrep(['--with-filename', ...args], '\n', context)) {

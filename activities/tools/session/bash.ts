@@ -8,6 +8,7 @@ import { operations } from '../../jobs/runner.ts';
 import { decide } from '../../permissions/decide.ts';
 import type { Policy } from '../../permissions/policy.ts';
 import type { CommandResult } from '../../runner/jobs.ts';
+import { KEPT_AT_EACH_END } from '../../runner/output.ts';
 import { shellQuote } from '../../system/shell-quote.ts';
 import { changedFiles } from '../../workspace/index.ts';
 import { IGNORED, ignoredIf, millisecondsFor } from '../synonyms.ts';
@@ -93,10 +94,12 @@ export async function describeCommand(
   context: SessionContext,
   isAsking = false,
 ): Promise<ToolResult> {
-  const { status, output, outputProblem, refusedHosts } = result;
+  const { status, output, outputProblem, dropped, refusedHosts } = result;
   const isError = status !== 'running' && !succeeded(result);
   const remarks = [
     outputProblem,
+    dropped > 0 &&
+      `Only the first and last ${KEPT_AT_EACH_END} characters or so were kept. For all of it, send it to a file.`,
     (!succeeded(result) || !output.trim()) && `The command ${howItEnded(result)}.`,
     status === 'timed-out' && 'Give it a longer timeout_s, or run it in the background.',
     status === 'lost' && `It has not been run again. ${await describeChanges(context)}`,

@@ -4,7 +4,7 @@ import { resolveGivenPath } from '../../permissions/paths.ts';
 import type { Policy } from '../../permissions/policy.ts';
 import type { Spec } from '../../session/spec.ts';
 import type { Work } from '../../session/work.ts';
-import { savedOutput } from '../../store/transcript/results.ts';
+import { savedOutput } from '../../store/transcript/outputs.ts';
 import type { FileContext, Tool } from '../tool.ts';
 
 export interface SessionContext extends FileContext {

@@ -30,7 +30,18 @@ test.each([
   expect(await space.text(globTool, input)).toBe(expected);
 });
 
+test('grep searches a saved output, by the line numbers that read takes', async () => {
+  const grep = (input) => space.text(grepTool, { path: 'output:a1', ...input });
+  expect(await grep({ pattern: 'two', after: 1 })).toBe('output:a1:2:two\noutput:a1-3-three');
+  expect(await grep({ pattern: 't', output: 'count', path: '$BELAY_OUTPUTS/a1' })).toBe(
+    '$BELAY_OUTPUTS/a1:2',
+  );
+  expect(await grep({ pattern: 'four' })).toBe('No matches in output:a1.');
+  expect(grepTool.access({ path: 'output:a1' })).toEqual([]);
+});
+
 test.each([
+  [{ path: 'src/b.ts', context: 1, after: 0 }, 'src/b.ts-1-x\nsrc/b.ts:2:needle('],
   [{}, '.hidden.ts:1:needle\nsrc/b.ts:2:needle(\n"src/deep/odd\\n:name.md":1:needle\nwide.txt:1:needle'],
   [{ glob: '*.ts', output: 'files' }, '.hidden.ts\nsrc/b.ts'],
   [{ glob: '!*.md', path: 'src', output: 'count' }, 'src/b.ts:1'],
