@@ -21,6 +21,7 @@ const LONG = {
   toolchains: ['toolchains/*'],
   proof: ['proof/*'],
   servers: ['servers/*'],
+  languages: ['languages/*'],
 };
 const allLong = inTest(...Object.values(LONG).flat());
 const long = (testMatch) => ({ ...WITH_TEMPORAL, testMatch, testTimeout: 300_000 });

@@ -53,6 +53,27 @@ async function buildRecorders() {
   });
 }
 
+/** These run in the sandbox, where Belay's libraries cannot be read, so each is one file too. */
+async function buildLanguageServers() {
+  await build({
+    entryPoints: { 'lsp-host': 'activities/tools/lsp/host/main.ts' },
+    outdir: 'dist',
+    outExtension: { '.js': '.mjs' },
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    target: 'node20',
+    // The protocol's libraries are CommonJS.
+    banner: {
+      js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
+    },
+    logLevel: 'warning',
+  });
+  const server = 'typescript-language-server';
+  await cp(`node_modules/${server}/lib/cli.mjs`, `dist/${server}.mjs`);
+  await cp(`node_modules/${server}/LICENSE`, `dist/${server}.LICENSE`);
+}
+
 /** The page of `belay ui`. Its libraries are bundled, since it may load nothing from other sites. */
 async function buildPage() {
   await cp('src/web/static', 'dist', { recursive: true });
@@ -97,6 +118,7 @@ await rm('dist', { recursive: true, force: true });
 await mkdir('dist');
 await buildPrograms();
 await buildRecorders();
+await buildLanguageServers();
 await buildPage();
 await buildWorkflows();
 await stamp();

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { Socket } from 'node:net';
@@ -9,11 +10,26 @@ import type { Home } from '../system/home.ts';
 import { isAlive, signalIfAlive } from '../system/process.ts';
 import { connect, exchange } from './connect.ts';
 import { connectIfDoing } from './earlier.ts';
-import type { ChangesJob, ChangesResult, CommandJob, CommandResult, Job, OperationResult } from './jobs.ts';
+import type {
+  ChangesJob,
+  ChangesResult,
+  CommandJob,
+  CommandResult,
+  Job,
+  OperationResult,
+  ServiceReply,
+} from './jobs.ts';
 import { clearLeftovers } from './leftovers.ts';
 import type { Operations } from './operations.ts';
 import { liveOwner } from './owner.ts';
-import { earlierRunnerPaths, runnerPaths, type Reply, type Request, type RunnerPaths } from './wire.ts';
+import {
+  earlierRunnerPaths,
+  runnerPaths,
+  type Consultation,
+  type Reply,
+  type Request,
+  type RunnerPaths,
+} from './wire.ts';
 
 export interface RunOptions {
   /** A person's stop. It kills the job, or keeps it from ever starting. Never pass a worker's shutdown. */
@@ -86,6 +102,13 @@ export class Runner {
       signal,
     );
     return result.value as Awaited<ReturnType<Operations[Name]>>;
+  }
+
+  /** Puts a question to a service. If `signal` aborts, the answer is not waited for. */
+  async consult(consultation: Consultation, signal: AbortSignal): Promise<ServiceReply> {
+    signal.throwIfAborted();
+    const reply = this.ask<ServiceReply>(() => ({ type: 'consult', ...consultation }));
+    return Promise.race([reply, once(signal, 'abort').then(() => Promise.reject(signal.reason as Error))]);
   }
 
   /** A command's status and its output from `from` on. Undefined for a key that was never run. */

@@ -4,7 +4,9 @@ import { afterAwake } from './clock.ts';
 import type { CommandEnd, CommandJob, CommandState } from './jobs.ts';
 import { noteShell } from './leftovers.ts';
 import { OutputWriter } from './output.ts';
-import { startShell, type Shell } from './shell.ts';
+import type { SandboxPolicy } from './sandbox/policy.ts';
+import type { SandboxedContext } from './sandbox/sandboxes.ts';
+import { startShell, type Shell, type ShellSpec } from './shell.ts';
 import type { RunnerPaths } from './wire.ts';
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
@@ -26,7 +28,9 @@ export async function runCommand(job: CommandJob, context: CommandContext): Prom
   const reachedHosts = new Set<string>();
   let shell: Shell;
   try {
-    shell = await start(job, { ...context, reachedHosts }, (data) => writer.append(cleaner.push(data)));
+    const spec = { command: job.command, cwd: job.cwd, env: job.env, stdin: job.stdin, mark: context.mark };
+    const onData = (data: Buffer): void => writer.append(cleaner.push(data));
+    shell = await openShell(spec, job.sandbox, { ...context, reachedHosts, onData });
   } catch (error) {
     if (context.signal.aborted) return { status: 'stopped', refusedHosts: [] };
     return { status: 'not-started', problem: describeError(error).message, refusedHosts: [] };
@@ -43,19 +47,19 @@ export async function runCommand(job: CommandJob, context: CommandContext): Prom
   };
 }
 
-async function start(
-  job: CommandJob,
-  context: CommandContext & { reachedHosts: Set<string> },
-  onData: (data: Buffer) => void,
-) {
-  const spec = { command: job.command, cwd: job.cwd, env: job.env, stdin: job.stdin, mark: context.mark };
-  if (job.sandbox) {
+/** Starts bash, in the sandbox if one is given. */
+export async function openShell(
+  spec: ShellSpec,
+  sandbox: SandboxPolicy | undefined,
+  context: SandboxedContext,
+): Promise<Shell> {
+  if (sandbox) {
     // Loading the sandbox takes several times as long as starting the runner.
     const { startSandboxed } = await import('./sandbox/sandboxes.ts');
-    return startSandboxed(spec, job.sandbox, { ...context, onData });
+    return startSandboxed(spec, sandbox, context);
   }
   context.signal.throwIfAborted();
-  const shell = startShell(spec, onData);
+  const shell = startShell(spec, context.onData);
   if (shell.pid) void shell.ended.then(noteShell(context.paths, shell.pid));
   return shell;
 }

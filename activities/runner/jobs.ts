@@ -18,6 +18,15 @@ export interface CommandJob {
   owner?: string;
 }
 
+/** A program that stays to answer questions, each a line of JSON. It changes no files, so it needs no key. */
+export type Service = Pick<CommandJob, 'command' | 'cwd' | 'env' | 'sandbox'> & { idleMs: number };
+
+export type ServiceReply =
+  | { status: 'answered'; answer: unknown }
+  | { status: 'not-running' }
+  /** It could not start, died or hung. The next question starts it again. */
+  | { status: 'failed'; problem: string };
+
 export type CommandEnd =
   | { status: 'exited'; code: number }
   | { status: 'timed-out' | 'stopped' }
@@ -52,14 +61,16 @@ export interface FileChange {
   path: string;
   before: Uint8Array | undefined;
   after: Uint8Array;
+  /** Set if the file also moves. Nothing may be there yet. */
+  moveTo?: string;
 }
 
 export interface ChangesJob {
   kind: 'changes';
   /** Nothing outside this folder is written. */
   root: string;
-  /** `before` is a hash, absent for no file. `after` is the content, in base64. */
-  files: { path: string; before?: string; after: string }[];
+  /** `before` is a hash, and `after` the content in base64. Either is absent for no file. */
+  files: { path: string; before?: string; after?: string; modeFrom?: string }[];
   /** Recorded with the intent and returned with the result: what to say once the files have changed. */
   note: string;
 }
@@ -83,10 +94,15 @@ export type Job = CommandJob | ChangesJob | OperationJob;
 export type Outcome = CommandState | ChangesResult | OperationResult;
 
 export function changesJob(root: string, changes: FileChange[], note = ''): ChangesJob {
-  const files = changes.map(({ path, before, after }) => ({
-    path,
-    before: before && sha256(before),
-    after: Buffer.from(after).toString('base64'),
-  }));
+  const files = changes.flatMap(({ path, moveTo, ...bytes }): ChangesJob['files'] => {
+    const before = bytes.before && sha256(bytes.before);
+    const after = Buffer.from(bytes.after).toString('base64');
+    if (!moveTo) return [{ path, before, after }];
+    // The new file comes first, so that a crash in between leaves two copies rather than none.
+    return [
+      { path: moveTo, after, modeFrom: path },
+      { path, before },
+    ];
+  });
   return { kind: 'changes', root, files, note };
 }

@@ -14,12 +14,14 @@ import { clearLeftovers } from './leftovers.ts';
 import { takeOver } from './owner.ts';
 import { findProcesses, MARK } from './processes.ts';
 import { serve } from './serve.ts';
+import { Services } from './services.ts';
 import type { RunnerPaths } from './wire.ts';
 
 const LOOK_AROUND_MS = 250;
 
 const { paths, idleMs } = JSON.parse(process.argv[2] ?? '') as { paths: RunnerPaths; idleMs: number };
 const jobTable = new JobTable(paths);
+const services = new Services(paths);
 let clients = 0;
 let idleSince = performance.now();
 let ending = false;
@@ -60,7 +62,7 @@ async function listen(): Promise<Server> {
       clients--;
       idleSince = performance.now();
     });
-    serve(socket, jobTable);
+    serve(socket, jobTable, services);
   });
   await once(server.listen(paths.socket), 'listening');
   return server;

@@ -4,23 +4,28 @@ import { afterAwake } from './clock.ts';
 import type { ActiveJob, JobTable } from './job-table.ts';
 import type { Outcome } from './jobs.ts';
 import { readOutput } from './output.ts';
+import type { Services } from './services.ts';
 import { encode, onMessages, type Reply, type Request } from './wire.ts';
 
 const STREAM_EVERY_MS = 100;
 
 /** Answers the one request of a connection. The client may go away at any time; its job goes on. */
-export function serve(socket: Socket, jobTable: JobTable): void {
+export function serve(socket: Socket, jobTable: JobTable, services: Services): void {
   const finish = (reply: Reply) => socket.end(encode(reply));
   socket.on('error', () => socket.destroy());
   onMessages<Request>(socket, (request) => {
-    answer(request, jobTable, socket).then(
+    (request.type === 'consult' ? services.consult(request) : answer(request, jobTable, socket)).then(
       (value) => finish({ type: 'result', value }),
       (error) => finish({ type: 'error', ...describeError(error) }),
     );
   });
 }
 
-async function answer(request: Request, jobTable: JobTable, socket: Socket): Promise<unknown> {
+async function answer(
+  request: Exclude<Request, { type: 'consult' }>,
+  jobTable: JobTable,
+  socket: Socket,
+): Promise<unknown> {
   if (request.type === 'kill-all') return jobTable.stopAll(request.owner);
   const { key } = request;
   const outputFolder = jobTable.records.outputFolder(key);

@@ -7,12 +7,17 @@ import type { CommandEnd, CommandJob } from './jobs.ts';
 import { MARK, killProcesses } from './processes.ts';
 import { openInput, openPipe } from './stdio.ts';
 
-export type ShellSpec = Pick<CommandJob, 'command' | 'cwd' | 'env' | 'stdin'> & { mark: string };
+export type ShellSpec = Pick<CommandJob, 'command' | 'cwd' | 'env' | 'stdin'> & {
+  mark: string;
+  /** Its input stays open for `write`. */
+  keepsInput?: boolean;
+};
 
 /** A running bash, here or in a sandbox. */
 export interface Shell {
   /** Settles when bash itself has ended and all that it wrote has been passed on. */
   ended: Promise<CommandEnd>;
+  write(text: string): void;
   /** Kills it with all its descendants. */
   kill(): Promise<void>;
 }
@@ -39,7 +44,8 @@ const UNATTENDED = {
 
 export function startShell(spec: ShellSpec, onData: (data: Buffer) => void): Shell & { pid?: number } {
   const problem = findProblem(spec);
-  if (problem) return { ended: Promise.resolve({ status: 'not-started', problem }), kill: async () => {} };
+  if (problem)
+    return { ended: Promise.resolve({ status: 'not-started', problem }), write() {}, async kill() {} };
 
   const input = openInput(spec.stdin);
   const pipe = openPipe();
@@ -53,7 +59,7 @@ export function startShell(spec: ShellSpec, onData: (data: Buffer) => void): She
     child = spawn('bash', ['-c', spec.command], {
       cwd: spec.cwd,
       env: { ...spec.env, ...UNATTENDED, PWD: spec.cwd, [MARK]: spec.mark },
-      stdio: [input, pipe.write, pipe.write],
+      stdio: [spec.keepsInput ? 'pipe' : input, pipe.write, pipe.write],
       detached: true,
     });
   } finally {
@@ -72,7 +78,14 @@ export function startShell(spec: ShellSpec, onData: (data: Buffer) => void): She
       resolve({ status: 'exited', code: signal ? 128 + constants.signals[signal] : Number(code) });
     });
   });
-  return { pid: child.pid, ended, kill: () => killProcesses(spec.mark, child.pid) };
+  // A write fails only if the program has ended, which `ended` reports.
+  child.stdin?.on('error', () => {});
+  return {
+    pid: child.pid,
+    ended,
+    write: (text) => child.stdin?.write(text),
+    kill: () => killProcesses(spec.mark, child.pid),
+  };
 }
 
 function findProblem({ command, cwd }: ShellSpec): string | undefined {

@@ -4,7 +4,7 @@ import type { Readable } from 'node:stream';
 import { VERSION } from '../../workflows/protocol/version.ts';
 import { sha256 } from '../system/hash.ts';
 import type { Home } from '../system/home.ts';
-import type { Job, Output } from './jobs.ts';
+import type { Job, Output, Service } from './jobs.ts';
 
 /** Where one runner keeps its things. */
 export interface RunnerPaths {
@@ -41,7 +41,17 @@ export type Request =
   | { type: 'recall'; key: string }
   | { type: 'watch'; key: string; from: number; waitMs: number }
   | { type: 'kill'; key: string }
-  | { type: 'kill-all'; owner?: string };
+  | { type: 'kill-all'; owner?: string }
+  | ({ type: 'consult' } & Consultation);
+
+export interface Consultation {
+  service: Service;
+  question: unknown;
+  /** A service that takes longer has hung, and is killed. */
+  timeoutMs: number;
+  /** Whether to start the service if it is not running. */
+  start: boolean;
+}
 
 export type Reply =
   | ({ type: 'output' } & Output)

@@ -18,6 +18,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { BelayError, hasCode } from './errors.ts';
 
+export const DRAFT_PREFIX = '.belay-draft-';
+
 const STALE_LOCK_MS = 2000;
 
 /** Replaces the file whole or not at all, and returns once that would survive a power cut. */
@@ -68,17 +70,33 @@ async function publish(
   mode: number,
   place: (draft: string, path: string) => Promise<void> | void,
 ): Promise<void> {
-  const draft = join(dirname(path), `.belay-draft-${randomUUID()}`);
+  const draft = await writeDraft(path, content, mode);
   try {
-    await writeAndSync(openSync(draft, 'wx', mode), (file) => {
-      writeFileSync(file, content);
-      fchmodSync(file, mode);
-    });
     await place(draft, path);
   } finally {
     rmSync(draft, { force: true });
   }
-  await writeAndSync(openSync(dirname(path), 'r'), () => {});
+  await syncFolder(dirname(path));
+}
+
+/** Writes `content` to a new file beside `path`, from where a rename can put it in place. Returns that file. */
+export async function writeDraft(path: string, content: string | Uint8Array, mode: number): Promise<string> {
+  const draft = join(dirname(path), DRAFT_PREFIX + randomUUID());
+  const descriptor = openSync(draft, 'wx', mode);
+  try {
+    await writeAndSync(descriptor, (file) => {
+      writeFileSync(file, content);
+      fchmodSync(file, mode);
+    });
+    return draft;
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+export async function syncFolder(folder: string): Promise<void> {
+  await writeAndSync(openSync(folder, 'r'), () => {});
 }
 
 /** `act` is synchronous and brief, so a lock that has grown old was left by a process that died. */

@@ -5,7 +5,7 @@ import { clip, oneLine } from '../../workflows/protocol/text.ts';
 import { INVALID_JSON, isObject, jsonProblem } from '../model/json.ts';
 import type { Model, ToolSchema, ToolUseBlock } from '../model/types.ts';
 import { roleHasTool } from '../session/roles.ts';
-import { hooksFor } from '../session/settings/hooks.ts';
+import { hasHooks } from '../session/settings/hooks.ts';
 import type { Spec } from '../session/spec.ts';
 import type { Work } from '../session/work.ts';
 import { fetchTool } from './fetch/tool.ts';
@@ -16,6 +16,7 @@ import { grepTool } from './files/grep.ts';
 import { readTool } from './files/read.ts';
 import { writeTool } from './files/write.ts';
 import { parseInput, type ParsedCall } from './input.ts';
+import { lspTool } from './lsp/tool.ts';
 import { searchTool } from './search/tool.ts';
 import { askTool } from './session/ask.ts';
 import { bashTool } from './session/bash.ts';
@@ -38,6 +39,7 @@ export const TOOLS: SessionTool[] = [
   globTool,
   grepTool,
   astGrepTool,
+  lspTool,
   bashTool,
   jobTool,
   checkTool,
@@ -132,12 +134,9 @@ function describeCall(spec: Spec, call: ToolUseBlock): Omit<CallSummary, 'previe
   const parsed = tool && parseInput(tool, call.input);
   if (!tool || !parsed || 'problem' in parsed) return { summary: `${call.name} (invalid)`, readOnly: true };
   // Nor can it see what a hook does, so a tool with hooks is not read-only either.
-  const readOnly = tool.readOnlyFor?.(parsed.input, spec) ?? (tool.readOnly && !hasHooks(spec, tool));
+  const readOnly =
+    tool.readOnlyFor?.(parsed.input, spec) ?? (tool.readOnly && !hasHooks(spec.settings.hooks, tool));
   return { summary: tool.summary(parsed.input), readOnly };
-}
-
-export function hasHooks({ settings: { hooks } }: Spec, tool: SessionTool): boolean {
-  return hooksFor([...hooks.PreToolUse, ...hooks.PostToolUse], tool).length > 0;
 }
 
 function builtInTool(spec: Spec, call: ToolUseBlock): SessionTool | undefined {

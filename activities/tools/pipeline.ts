@@ -7,6 +7,8 @@ import { changesJob, type ChangesResult } from '../runner/jobs.ts';
 import { BelayError, messageOf } from '../system/errors.ts';
 import { sha256 } from '../system/hash.ts';
 import { previewChanges } from './files/preview.ts';
+import { describeSyntaxErrors } from './files/syntax.ts';
+import { describeTypeErrors } from './lsp/new-errors.ts';
 import type { SessionContext, SessionTool } from './session/context.ts';
 import { ToolError, type ToolResult } from './tool.ts';
 
@@ -62,7 +64,7 @@ async function decideAndRun(attempt: ToolCall, context: SessionContext): Promise
   const { policy } = context;
   const access = await resolveAccess(
     policy.root,
-    tool.access(input),
+    tool.access(input, context.work.spec),
     policy.userHome,
     policy.mountedAt,
   ).catch((error: unknown) => {
@@ -93,15 +95,17 @@ async function apply(
   attempt: ToolCall,
   { changes, ...result }: CallResult & Required<Pick<ToolResult, 'changes'>>,
   shownBefore: string,
-  { policy, work, signal }: SessionContext,
+  context: SessionContext,
 ): Promise<NeedsApproval | CallResult> {
+  const { policy, work, signal } = context;
+  const syntaxErrors = await describeSyntaxErrors(changes, policy.root);
+  const job = changesJob(policy.root, changes, [result.text, ...syntaxErrors].join('\n'));
   const decision = decide(
-    changes.map(({ path }) => ({ kind: 'write', path })),
+    job.files.map(({ path }) => ({ kind: 'write', path })),
     policy,
   );
   if (decision.verdict === 'deny') return refusal(decision);
   const diff = previewChanges(changes, policy.root);
-  const job = changesJob(policy.root, changes, result.text);
   if (decision.verdict === 'ask') {
     const shown = `${shownBefore}-${sha256(JSON.stringify(job.files)).slice(0, 16)}`;
     if (attempt.approved !== shown) return { held: decision, detail: diff, shown };
@@ -109,7 +113,9 @@ async function apply(
   attempt.onStart();
   const applied = await runnerOf(work.home, work.spec.workspace).run(changesKey(work.key), job, { signal });
   const described = describeApplied(applied);
-  return described.isError ? described : { ...result, ...described, diff, reason: decision.reason };
+  if (described.isError) return described;
+  const typeErrors = syntaxErrors.length > 0 ? [] : await describeTypeErrors(changes, context);
+  return { ...result, text: [described.text, ...typeErrors].join('\n'), diff, reason: decision.reason };
 }
 
 /** Whether `path` lies under one that a person has just allowed, and no rule denies it. */

@@ -3,13 +3,14 @@ import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip, clipMiddle } from '../../workflows/protocol/text.ts';
 import { policyOf } from '../jobs/policy.ts';
 import { rebuildIfMissing } from '../jobs/rebuild.ts';
+import { hasHooks } from '../session/settings/hooks.ts';
 import type { InputOf, Work } from '../session/work.ts';
 import { ifDamaged } from '../store/store.ts';
 import { callsIn } from '../store/transcript/chain.ts';
 import { fingerprint, storeDetail, storeResult } from '../store/transcript/results.ts';
 import { sha256 } from '../system/hash.ts';
 import { maskSecrets } from '../system/secrets.ts';
-import { hasHooks, resolveCall, summarizeCall } from './index.ts';
+import { resolveCall, summarizeCall } from './index.ts';
 import { runPipeline, type CallResult, type NeedsApproval, type ToolCall } from './pipeline.ts';
 import { fileContext, type SessionContext } from './session/context.ts';
 
@@ -72,7 +73,7 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
 }
 
 async function runCall(attempt: ToolCall, context: SessionContext): Promise<NeedsApproval | CallResult> {
-  if (!hasHooks(context.work.spec, attempt.tool)) return runPipeline(attempt, context);
+  if (!hasHooks(context.work.spec.settings.hooks, attempt.tool)) return runPipeline(attempt, context);
   return (await import('./hooks.ts')).runWithHooks(attempt, context);
 }
 

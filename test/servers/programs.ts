@@ -1,31 +1,17 @@
-// Servers that other people wrote. They are installed on first use, into a cache that later runs share.
-import { execFile, spawn } from 'node:child_process';
+// Model servers that other people wrote.
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { packageFile } from '../../activities/system/home.ts';
 import { defer } from '../support/cleanup.ts';
+import { cached, fromConda, run } from '../support/installs.ts';
 import { makeFolder } from '../support/repo.ts';
 
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'belay-tests');
 const MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
-
-const run = (program, ...args) => promisify(execFile)(program, args, { env: process.env });
-
-/** The folder `name` of the cache, once `install` has filled it. */
-async function cached(name, install) {
-  const folder = join(CACHE, name);
-  if (existsSync(`${folder}.complete`)) return folder;
-  mkdirSync(CACHE, { recursive: true });
-  await run('rm', '-rf', folder);
-  await install(folder);
-  writeFileSync(`${folder}.complete`, '');
-  return folder;
-}
 
 function pythonWith(name, ...packages) {
   return cached(name, async (folder) => {
@@ -35,19 +21,7 @@ function pythonWith(name, ...packages) {
 }
 
 export async function startLlama(window) {
-  const llama = await cached('llama.cpp', (folder) =>
-    run(
-      'micromamba',
-      'create',
-      '--yes',
-      '--quiet',
-      '--prefix',
-      folder,
-      '--channel',
-      'conda-forge',
-      'llama.cpp=9222=cpu*',
-    ),
-  );
+  const llama = await fromConda('llama.cpp', 'llama.cpp=9222=cpu*');
   const model = await cached('smollm2', async (folder) => {
     const python = join(await pythonWith('gguf', 'gguf==0.19.0', 'huggingface-hub'), 'bin/python');
     mkdirSync(folder);

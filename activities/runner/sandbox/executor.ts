@@ -16,6 +16,7 @@ function report(message: Report): void {
 }
 
 async function applyOrder(order: Order): Promise<void> {
+  if (order.type === 'input') return shells.get(order.mark)?.write(order.text);
   if (order.type === 'kill') {
     await shells.get(order.mark)?.kill();
     return report({ type: 'killed', mark: order.mark });

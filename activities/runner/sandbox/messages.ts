@@ -2,7 +2,10 @@ import type { CommandEnd } from '../jobs.ts';
 import type { ShellSpec } from '../shell.ts';
 
 /** What the runner tells the executor. A command is known by its mark. */
-export type Order = { type: 'start'; spec: ShellSpec; ports: number[] } | { type: 'kill'; mark: string };
+export type Order =
+  | { type: 'start'; spec: ShellSpec; ports: number[] }
+  | { type: 'input'; mark: string; text: string }
+  | { type: 'kill'; mark: string };
 
 /** What the executor tells the runner. */
 export type Report =

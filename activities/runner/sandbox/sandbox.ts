@@ -50,7 +50,11 @@ export class Sandbox {
     const { mark } = spec;
     const ended = new Promise<CommandEnd>((onEnd) => this.commands.set(mark, { onData, onEnd }));
     this.send({ type: 'start', spec, ports });
-    return { ended: ended.finally(() => this.commands.delete(mark)), kill: () => this.kill(mark) };
+    return {
+      ended: ended.finally(() => this.commands.delete(mark)),
+      write: (text) => this.send({ type: 'input', mark, text }),
+      kill: () => this.kill(mark),
+    };
   }
 
   private async loseCommands(): Promise<void> {

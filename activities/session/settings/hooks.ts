@@ -36,6 +36,10 @@ export function hooksFor(all: Hooks[keyof Hooks], tool: { name: string; claudeNa
     .flatMap(({ hooks }) => hooks);
 }
 
+export function hasHooks({ PreToolUse, PostToolUse }: Hooks, tool: Parameters<typeof hooksFor>[1]): boolean {
+  return hooksFor([...PreToolUse, ...PostToolUse], tool).length > 0;
+}
+
 /** Plain names must match whole, so that `Write` does not catch `TodoWrite`. */
 function pattern(matcher = ''): RegExp {
   const text = matcher.trim();

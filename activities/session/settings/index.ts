@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { sessionOptions } from '../../../workflows/protocol/options.ts';
 import { ruleProblem } from '../../permissions/rule.ts';
 import { hooksSchema } from './hooks.ts';
+import { languageServers } from './lsp.ts';
 import { serverName, serverSchema } from './mcp.ts';
 import { baseUrl, DEFAULT_SMALL_MODEL, modelConfig } from './models.ts';
 import { notifySettings } from './notify.ts';
@@ -65,6 +66,7 @@ export const settingsSchema = z.strictObject({
   memory: z.boolean().default(true),
   embeddings: z.strictObject({ baseUrl, model: text }).optional(),
   mcpServers: z.record(serverName, serverSchema).default({}),
+  lsp: languageServers.default({}),
   tools: list.default([]),
   hooks: hooksSchema.prefault({}),
   notify: notifySettings.prefault({}),

@@ -4,7 +4,14 @@ import { clip, oneLine, plural } from '../../../workflows/protocol/text.ts';
 import type { FileChange } from '../../runner/jobs.ts';
 import { messageOf } from '../../system/errors.ts';
 import { type FileContext, ToolError, type ToolResult, tool } from '../tool.ts';
-import { SUPPORTED, chooseGrammars, grammarOf } from './ast-languages.ts';
+import {
+  MAX_PARSED_BYTES,
+  SUPPORTED,
+  chooseGrammars,
+  grammarOf,
+  matcherFor,
+  parse,
+} from './ast-languages.ts';
 import { checkVariables, rewriteMatches } from './ast-rewrite.ts';
 import { asTextFile, decode } from './encoding.ts';
 import { find, load } from './open.ts';
@@ -13,9 +20,8 @@ import { argument, showPath, showSize } from './paths.ts';
 import { previewChanges } from './preview.ts';
 import { listFiles } from './ripgrep.ts';
 import { globFilter, nothingFound } from './search.ts';
+import { describeSyntaxErrors } from './syntax.ts';
 
-/** Larger files are generated, and matching in them would hold up the worker. */
-const MAX_PARSED_BYTES = 2 ** 20;
 const MAX_CHANGED_BYTES = 64 * 2 ** 20;
 const TIME_LIMIT_S = 120;
 const MAX_ROWS = 200;
@@ -42,7 +48,7 @@ interface Findings {
 export const astGrepTool = tool({
   name: 'ast_grep',
   description:
-    'Find or rewrite code by syntax across many files in one call (js, ts, tsx, css, html). pattern is one complete piece of code in which $A matches a node and $$$A any number: pattern f($A, $$$REST), rewrite g($$$REST, $A). Best for mechanical refactors; preview first.',
+    'Find or rewrite code by syntax across many files in one call (js, ts, tsx, python, go, rust, java, css, html). pattern is one complete piece of code in which $A matches a node and $$$A any number: pattern f($A, $$$REST), rewrite g($$$REST, $A). Best for mechanical refactors; preview first.',
   input: schema,
   category: 'search',
   ruleKind: 'read',
@@ -75,7 +81,6 @@ async function scan(
   sources: { path: string; grammar: string }[],
   context: FileContext,
 ): Promise<Findings> {
-  const { parseAsync } = await import('@ast-grep/napi');
   const found: Findings = { matches: 0, files: 0, rows: [], changes: [], notes: [] };
   const deadline = Date.now() + TIME_LIMIT_S * 1000;
   const refusals = new Map<string, string>();
@@ -92,10 +97,10 @@ async function scan(
       continue;
     }
     const { before, file } = source;
-    const tree = (await parseAsync(grammar, file.text)).root();
+    const tree = await parse(grammar, file.text);
     let nodes: SgNode[];
     try {
-      nodes = tree.findAll(file.spell(pattern));
+      nodes = tree.findAll(await matcherFor(grammar, file.spell(pattern)));
     } catch (error) {
       // A pattern may be fine as TypeScript and yet not parse as JavaScript.
       refusals.set(grammar, `The pattern does not parse as ${grammar}: ${oneLine(messageOf(error), 300)}`);
@@ -120,9 +125,6 @@ async function scan(
       throw tooMuch(`holds more than ${showSize(MAX_CHANGED_BYTES)} of changes`);
     found.changes.push({ path, before, after });
     found.rows.push(`${shown}: ${nodes.length}`);
-    if (!hasErrors(tree) && hasErrors((await parseAsync(grammar, text)).root())) {
-      found.notes.push(`${shown} has a syntax error after the rewrite.`);
-    }
   }
   if (sources.every(({ grammar }) => refusals.has(grammar)))
     throw new ToolError([...refusals.values()].join('\n'));
@@ -143,15 +145,11 @@ async function loadSource(path: string, context: FileContext) {
   }
 }
 
-function hasErrors(tree: SgNode): boolean {
-  return tree.find({ rule: { kind: 'ERROR' } }) !== null;
-}
-
 function tooMuch(what: string): ToolError {
   return new ToolError(`This call ${what}; nothing was changed. Go folder by folder with path.`);
 }
 
-function report(found: Findings, searched: number, input: Input, root: string): ToolResult {
+async function report(found: Findings, searched: number, input: Input, root: string): Promise<ToolResult> {
   const { matches, files, rows, changes } = found;
   const notes = found.notes.slice(0, 20);
   if (found.notes.length > notes.length)
@@ -173,6 +171,13 @@ function report(found: Findings, searched: number, input: Input, root: string): 
     };
   }
   if (changes.length === 0) return { text: text(`Found ${count}, but the rewrite changes nothing.`) };
-  if (input.preview) return { text: text(`Would rewrite ${count}.`, previewChanges(changes, root)) };
+  if (input.preview)
+    return {
+      text: text(
+        `Would rewrite ${count}.`,
+        ...(await describeSyntaxErrors(changes, root)),
+        previewChanges(changes, root),
+      ),
+    };
   return { text: text(`Rewrote ${count}.`, ...rows), changes };
 }

@@ -95,7 +95,7 @@ function captureOf(node: SgNode, name: string, many: boolean): Span | undefined 
   const [first, last] = [nodes[0], nodes.at(-1)];
   if (!first || !last) return undefined;
   // What follows a line comment must not join it.
-  const isLineComment = last.kind() === 'comment' && last.text().startsWith('//');
+  const isLineComment = String(last.kind()).endsWith('comment') && /^(\/\/|#)/.test(last.text());
   const next = isLineComment ? last.next() : null;
   return { start: spanOf(first).start, end: next ? spanOf(next).start : spanOf(last).end };
 }

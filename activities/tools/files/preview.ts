@@ -12,13 +12,15 @@ const TIME_LIMIT_MS = 1000;
 /** The unified diff that a person approves. It is never clipped, and may hold terminal escapes. */
 export function previewChanges(changes: FileChange[], root: string): string {
   const deadline = Date.now() + TIME_LIMIT_MS;
-  return changes.map((change) => previewChange(change, showPath(change.path, root), deadline)).join('');
+  return changes.map((change) => previewChange(change, root, deadline)).join('');
 }
 
-function previewChange(change: FileChange, name: string, deadline: number): string {
+function previewChange(change: FileChange, root: string, deadline: number): string {
   const before = Buffer.from(change.before ?? []);
   const after = Buffer.from(change.after);
-  const header = `--- ${change.before ? `a/${name}` : '/dev/null'}\n+++ b/${name}\n`;
+  const source = change.before ? `a/${showPath(change.path, root)}` : '/dev/null';
+  const header = `--- ${source}\n+++ b/${showPath(change.moveTo ?? change.path, root)}\n`;
+  if (before.equals(after) && change.moveTo) return `${header}Moved, with no change\n`;
   if (before.equals(after)) return `${header}${change.before ? 'No change' : 'New empty file'}\n`;
   const sizes = `${showSize(before.length)} before, ${showSize(after.length)} after`;
   // A script with one NUL in it still runs, so only what is not text at all goes unshown.

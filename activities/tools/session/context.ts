@@ -1,4 +1,5 @@
 import type { Files } from '../../../workflows/protocol/activities.ts';
+import type { Access } from '../../permissions/access.ts';
 import { mayRead } from '../../permissions/decide.ts';
 import { resolveGivenPath } from '../../permissions/paths.ts';
 import type { Policy } from '../../permissions/policy.ts';
@@ -18,7 +19,8 @@ export interface SessionContext extends FileContext {
 }
 
 /** A tool that knows which session it serves. Any file tool is one too. */
-export interface SessionTool<Input = unknown> extends Tool<Input, SessionContext> {
+export interface SessionTool<Input = unknown> extends Omit<Tool<Input, SessionContext>, 'access'> {
+  access(input: Input, spec: Spec): Access[];
   /** Whether the session gets the tool at all. By default it does. */
   offered?(spec: Spec): boolean;
   /** For a tool that is read-only for some inputs. */

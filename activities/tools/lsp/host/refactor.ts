@@ -1,0 +1,133 @@
+import * as lsp from 'vscode-languageserver-protocol/node';
+import { sha256 } from '../../../system/hash.ts';
+import type { Edit, QuestionOf, Refactoring, Spot } from '../protocol.ts';
+import { Refusal } from './connection.ts';
+import { readText } from './documents.ts';
+import { findDefinitions, positionOf } from './navigate.ts';
+import { pathOf, uriOf } from './paths.ts';
+import type { Context } from './project.ts';
+import { TextDocument } from 'vscode-languageserver-textdocument';
+
+/** Edits by path and by place, since several requests may name the same one. */
+interface Draft {
+  edits: Map<string, Map<string, Edit>>;
+  moves: Map<string, string>;
+}
+
+/**
+ * Renames the symbol everywhere. At an import or a re-export, TypeScript would keep the old name with `as`, and stop.
+ * So this starts from the declaration too, and goes on from each such place.
+ */
+export async function rename(
+  { name, to, related, ...spot }: QuestionOf<'rename'>,
+  context: Context,
+): Promise<Refactoring> {
+  for (const path of related) context.documents.open(path);
+  const draft: Draft = { edits: new Map(), moves: new Map() };
+  const aliases = [`${name} as ${to}`, `${to} as ${name}`];
+  const starts = [(await findDeclaration(spot, name, context)) ?? spot];
+  const started = new Set<string>();
+  for (const start of starts) {
+    if (started.has(`${start.offset} ${start.path}`)) continue;
+    started.add(`${start.offset} ${start.path}`);
+    const params = { ...positionOf(start, context), newName: to };
+    const found = await askForEdits(
+      () => context.connection.request(lsp.RenameRequest.type, params, context.signal),
+      context,
+    );
+    for (const { path, ...edit } of found.edits) {
+      const isAlias = aliases.includes(edit.text);
+      if (isAlias) starts.push({ path, offset: edit.start });
+      addEdit(draft, path, isAlias ? { ...edit, text: to } : edit);
+    }
+    for (const move of found.moves) draft.moves.set(move.from, move.to);
+  }
+  return finish(draft);
+}
+
+export async function move(
+  { from, to, related }: QuestionOf<'move'>,
+  context: Context,
+): Promise<Refactoring> {
+  const { connection, documents, signal } = context;
+  if (!connection.capabilities.workspace?.fileOperations?.willRename)
+    throw new Refusal('It cannot update imports for a move.');
+  for (const path of related) documents.open(path);
+  const files = [{ oldUri: uriOf(from), newUri: uriOf(to) }];
+  const found = await askForEdits(
+    () => connection.request(lsp.WillRenameFilesRequest.type, { files }, signal),
+    context,
+  );
+  const draft: Draft = { edits: new Map(), moves: new Map([[from, to]]) };
+  for (const { path, ...edit } of found.edits) addEdit(draft, path, edit);
+  return finish(draft);
+}
+
+/** Where the symbol is declared, if it has the same name there. */
+async function findDeclaration(spot: Spot, name: string, context: Context): Promise<Spot | undefined> {
+  const declarations = (await findDefinitions(spot, context)).flatMap(({ uri, range }) => {
+    const document = documentAt(pathOf(uri));
+    return document.getText(range) === name
+      ? [{ path: pathOf(uri), offset: document.offsetAt(range.start) }]
+      : [];
+  });
+  // An overload or a shorthand property has several, and the server knows best which is meant.
+  return declarations.length === 1 ? declarations[0] : undefined;
+}
+
+/** In a file that the server has read for itself it may count otherwise, so that is opened and the server asked again. */
+async function askForEdits(ask: () => Promise<lsp.WorkspaceEdit | null>, { documents }: Context) {
+  for (;;) {
+    const { files, moves } = unpack((await ask()) ?? {});
+    const unopened = files.filter(({ path }) => documents.serves(path) && !documents.has(path));
+    for (const { path } of unopened) documents.open(path);
+    if (unopened.length > 0) continue;
+    const edits = files.flatMap(({ path, edits }) => {
+      const document = documentAt(path);
+      return edits.map(({ range, newText }) => ({
+        path,
+        start: document.offsetAt(range.start),
+        end: document.offsetAt(range.end),
+        text: newText,
+      }));
+    });
+    return { edits, moves };
+  }
+}
+
+function unpack({ changes = {}, documentChanges }: lsp.WorkspaceEdit) {
+  const files: { path: string; edits: lsp.TextEdit[] }[] = [];
+  const moves: Refactoring['moves'] = [];
+  const all =
+    documentChanges ?? Object.entries(changes).map(([uri, edits]) => ({ textDocument: { uri }, edits }));
+  for (const change of all) {
+    if ('edits' in change) {
+      const path = pathOf(change.textDocument.uri);
+      const source = moves.find(({ to }) => to === path)?.from ?? path;
+      files.push({ path: source, edits: change.edits.flatMap((edit) => ('newText' in edit ? edit : [])) });
+    } else if (change.kind === 'rename')
+      moves.push({ from: pathOf(change.oldUri), to: pathOf(change.newUri) });
+    else
+      throw new Refusal(`It wants to ${change.kind} ${pathOf(change.uri)}, which Belay does not do for it.`);
+  }
+  return { files, moves };
+}
+
+function documentAt(path: string): TextDocument {
+  return TextDocument.create(uriOf(path), '', 0, readText(path) ?? '');
+}
+
+function addEdit({ edits }: Draft, path: string, edit: Edit): void {
+  edits.set(path, (edits.get(path) ?? new Map<string, Edit>()).set(JSON.stringify(edit), edit));
+}
+
+function finish({ edits, moves }: Draft): Refactoring {
+  return {
+    files: [...edits].map(([path, found]) => ({
+      path,
+      hash: sha256(readText(path) ?? ''),
+      edits: [...found.values()],
+    })),
+    moves: [...moves].map(([from, to]) => ({ from, to })),
+  };
+}
