@@ -31,7 +31,7 @@ export async function applyChanges(job: ChangesJob): Promise<ChangesResult> {
     return { status: 'applied', note: job.note };
   } catch (error) {
     await removeDrafts(job).catch(() => {});
-    const lasting = hasCode(error, 'EACCES', 'EPERM', 'EEXIST', 'ENOTDIR', 'ENAMETOOLONG', 'ELOOP');
+    const lasting = hasCode(error, 'EACCES', 'EPERM', 'EEXIST', 'ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ELOOP');
     if (lasting || error instanceof Refusal) return { status: 'refused', problem: messageOf(error) };
     throw error;
   }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, watch } from 'node:fs';
+import { mkdirSync, readFileSync, watch } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { packageFile } from '../../activities/system/home.ts';
 import { call, reply, say } from '../../src/testing/index.ts';
@@ -20,7 +20,10 @@ const belay = useBelay(async () => {
   typescript7 = dirname(native);
   return {
     byTurn: true,
-    env: { ...TOOLCHAIN_ENV, PATH: [join(pyright, '../.bin'), join(gopls, 'bin'), process.env.PATH].join(delimiter) },
+    env: {
+      ...TOOLCHAIN_ENV,
+      PATH: [join(pyright, '../.bin'), join(gopls, 'bin'), process.env.PATH].join(delimiter),
+    },
     config: {
       sandbox: { allowRead: [dirname(pyright)] },
       permissions: { deny: ['edit(locked/**)'] },
@@ -80,12 +83,71 @@ test.each([
     await crashed;
 
     const [definition, diagnostics, broken, mended, renamed] = texts(run);
-    console.log(texts(run).join('\n---\n'));
     expect(definition).toMatch(new RegExp(`^\\w+/sum\\.\\w+:\\d:.*${name}\\(a`));
     expect(diagnostics).toBe('No errors in 1 file.');
-    expect(renamed).toMatch(new RegExp(`^Renamed ${name} to ${to}: \\d+ places in 4\\d files.*still on.*namesake\\.\\w+:`, 's'));
+    expect(broken).toMatch(new RegExp(`This brought in 1 error:\\n${path}:${line}:.*(string|one)`));
+    expect(mended).toMatch(/^Edited [^\n]+$/);
+    expect(renamed).toMatch(
+      new RegExp(`^Renamed ${name} to ${to}: \\d+ places in 4\\d files.*still on.*namesake\\.\\w+:`, 's'),
+    );
     const expected = makeRepo({ '.gitignore': 'node_modules\n', ...project(to) });
-    console.log(git(run.repo,'diff','main',`belay/${run.id}`,'--','src/awkward*','src/short*','src/index*','src/barr*','src/__*'));
     expect(treeOf(run.repo, `belay/${run.id}`)).toBe(treeOf(expected, 'main'));
   },
 );
+
+test('in JavaScript with no project file, the server sees what commands change, and is restarted when it dies', async () => {
+  const references = lsp('references', 'lib/sum.js', { symbol: 'total' });
+  const killTsserver = async () => {
+    await kill(
+      (await belay.find('jobs')).filter(({ pid }) =>
+        readFileSync(`/proc/${pid}/cmdline`).includes('tsserver.js'),
+      ),
+    );
+    return references;
+  };
+  const run = await start(
+    [
+      reply(references, lsp('outline', 'lib/sum.js')),
+      call('bash', { command: "cp a.js b.js; sed -i '1i //' a.js; touch lib/note" }),
+      references,
+      killTsserver,
+      lsp('rename', 'lib/sum.js', { symbol: 'total', to: 'amount' }),
+      lsp('move', 'lib/sum.js', { to: 'lib/math/' }),
+      reply(
+        lsp('outline', 'a.rb'),
+        lsp('outline', 'notes.md'),
+        lsp('rename', 'a.js', { line: 1, symbol: 'amount', to: 'b' }),
+      ),
+      edit('a.js', 'amount(1);', 'amount({{'),
+    ],
+    {
+      'lib/sum.js':
+        "const one = require('./one');\r\nfunction total(a) {\r\n  return a + one;\r\n}\r\nmodule.exports = { total };\r\n",
+      'lib/one.js': 'module.exports = 1;\n',
+      'a.js': "const { total } = require('./lib/sum');\ntotal(1);\n",
+      'a.rb': '',
+      'notes.md': 'See lib/sum.js.\n',
+    },
+    withTypeScript(),
+  );
+  await run.reaches('done');
+  console.log(texts(run).join('\n---\n'), run.landed('lib/math/sum.js'), run.landed('b.js'));
+  expect(await belay.find('jobs')).toEqual([]);
+});
+
+test('a rename is approved as one diff, and changes no file if a rule denies one of them', async () => {
+  const files = {
+    'a.py': 'def f(): ...\ndef g(): ...\n',
+    'b.py': 'from a import f, g\n',
+    'locked/c.py': 'from a import g\n',
+  };
+  const rename = (symbol) => lsp('rename', 'a.py', { symbol, to: 'h' });
+  const run = await start([rename('g'), rename('f')], files, { mode: 'ask' });
+  const { id, detail } = await run.asks('tool');
+  expect(texts(run)).toEqual([expect.stringMatching(/^Not allowed.*locked/)]);
+  expect(detail).toMatch(/\+def h\(\).*\+from a import h, g/s);
+  expect(['a.py', 'b.py'].map(run.file)).toEqual([files['a.py'], files['b.py']]);
+  await run.session.approve({ request: id });
+  await run.reaches('done');
+  expect(run.landed('b.py')).toBe('from a import h, g');
+});

@@ -9,7 +9,9 @@ export const typescript = (name) => ({
   'src/sum.ts': `export function ${name}(a: number): number {\n  return a;\n}\n`,
   'src/barrel.ts': `export { ${name} } from './sum';\n`,
   'src/index.ts': `import { ${name} } from './barrel';\nexport { ${name} };\n`,
-  'src/awkward.ts': crlf(`\uFEFFimport { ${name} } from './index';\n// \u2028\nexport const a = ['😀𝒳', ${name}(1)];\n`),
+  'src/awkward.ts': crlf(
+    `\uFEFFimport { ${name} } from './index';\n// \u2028\nexport const a = ['😀𝒳', ${name}(1)];\n`,
+  ),
   'src/shorthand.ts': `import { ${name} } from './index';\nexport const b = { ${name === 'total' ? name : `total: ${name}`} }.total(1);\n`,
   'src/namesake.ts': 'export const total = 3;\n',
   ...many((index) => [`src/use${index}.ts`, `import { ${name} } from './index';\n${name}(${index});\n`]),
@@ -29,5 +31,8 @@ export const go = (name) => ({
   'api/api.go': `package api\n\nimport "example.test/m/sum"\n\nvar Add = sum.${name}\n`,
   'src/awkward.go': crlf(`package src\n\nimport . "example.test/m/sum"\n\nvar s, a = "😀𝒳", ${name}(1)\n`),
   'namesake/namesake.go': 'package namesake\n\nconst Total = 3\n',
-  ...many((index) => [`src/use${index}.go`, `package src\n\nimport "example.test/m/sum"\n\nvar _ = sum.${name}(${index})\n`]),
+  ...many((index) => [
+    `src/use${index}.go`,
+    `package src\n\nimport "example.test/m/sum"\n\nvar _ = sum.${name}(${index})\n`,
+  ]),
 });

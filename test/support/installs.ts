@@ -21,12 +21,23 @@ export async function cached(name, install) {
 }
 
 export const fromConda = (name, spec) =>
-  cached(name, (folder) => run('micromamba', 'create', '--yes', '--quiet', '--prefix', folder, '--channel', 'conda-forge', spec));
+  cached(name, (folder) =>
+    run('micromamba', 'create', '--yes', '--quiet', '--prefix', folder, '--channel', 'conda-forge', spec),
+  );
 
 /** Gives the folder of the package, whose programs are in `../.bin`. */
 export async function fromNpm(name, version) {
   const folder = await cached(`${name}-${version}`, (prefix) =>
-    run('npm', 'install', '--prefix', prefix, '--no-audit', '--no-fund', '--ignore-scripts', `${name}@${version}`),
+    run(
+      'npm',
+      'install',
+      '--prefix',
+      prefix,
+      '--no-audit',
+      '--no-fund',
+      '--ignore-scripts',
+      `${name}@${version}`,
+    ),
   );
   return join(folder, 'node_modules', name);
 }

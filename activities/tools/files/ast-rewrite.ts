@@ -101,7 +101,7 @@ function captureOf(node: SgNode, name: string, many: boolean): Span | undefined 
 }
 
 /** The binding counts in UTF-16 units, as strings do. */
-function spanOf(node: SgNode): Span {
+export function spanOf(node: SgNode): Span {
   const { start, end } = node.range();
   return { start: start.index, end: end.index };
 }

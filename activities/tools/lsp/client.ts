@@ -28,12 +28,10 @@ export function clientsFor(
     return server ? { file, server } : [];
   });
   return [...groupBy(served, ({ server }) => server.name).values()].flatMap((group) =>
-    group
-      .slice(0, 1)
-      .map(({ server, file }) => ({
-        client: new LanguageClient(server, file, context),
-        files: group.map(({ file }) => file),
-      })),
+    group.slice(0, 1).map(({ server, file }) => ({
+      client: new LanguageClient(server, file, context),
+      files: group.map(({ file }) => file),
+    })),
   );
 }
 

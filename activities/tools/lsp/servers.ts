@@ -4,11 +4,14 @@ import { isInside } from '../../permissions/paths.ts';
 import type { Settings } from '../../session/settings/index.ts';
 import { packageFile } from '../../system/home.ts';
 import type { FileContext } from '../tool.ts';
+import { planGoMove, planPythonMove, type MovePlanner } from './move-planners.ts';
 import type { Server } from './protocol.ts';
 
 export interface KnownServer extends Server {
   /** What to do if it is missing. */
   install: string;
+  /** For a server that cannot update imports itself. */
+  planMove?: MovePlanner;
 }
 
 const TYPESCRIPT: KnownServer = {
@@ -34,6 +37,7 @@ const BUILT_IN: KnownServer[] = [
     args: ['--stdio'],
     languages: languageOf('python', ['.py', '.pyi']),
     projectFiles: String.raw`pyrightconfig\.json|pyproject\.toml|requirements.*\.txt|(uv|poetry)\.lock`,
+    planMove: planPythonMove,
     install: 'The user can install it with `npm install --global pyright`.',
   },
   {
@@ -43,6 +47,7 @@ const BUILT_IN: KnownServer[] = [
     languages: { '.go': 'go' },
     projectFiles: String.raw`go\.(mod|sum|work)`,
     initializationOptions: { pullDiagnostics: true },
+    planMove: planGoMove,
     install: 'The user can install it with `go install golang.org/x/tools/gopls@latest`.',
   },
   {

@@ -78,7 +78,9 @@ async function findDeclaredLine(
   name: string,
   lines: number[],
 ): Promise<number | undefined> {
-  const declared = (await client.ask('outline', { path })).filter((entry) => entry.name === name);
+  // gopls names a method with its receiver: `(*T).name`.
+  const named = (await client.ask('outline', { path })).filter((entry) => entry.name.split('.').at(-1) === name);
+  const declared = named.filter(({ depth }) => named.every((other) => depth <= other.depth));
   return declared.length === 1 ? lines.find((line) => line === declared[0]?.line) : undefined;
 }
 

@@ -3,8 +3,9 @@ import type { Access } from '../../permissions/access.ts';
 import { hasHooks } from '../../session/settings/hooks.ts';
 import { argument, wholeNumber } from '../files/paths.ts';
 import { sessionTool, type SessionTool } from '../session/context.ts';
+import { move } from './move.ts';
 import { definition, diagnostics, outline, references } from './navigate.ts';
-import { move, rename } from './refactor.ts';
+import { rename } from './rename.ts';
 import { serverFor } from './servers.ts';
 
 const ACTIONS = { definition, references, outline, diagnostics, rename, move };

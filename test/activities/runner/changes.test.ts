@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { changesJob } from '../../../activities/runner/jobs.ts';
 import { Records } from '../../../activities/runner/records.ts';
@@ -41,6 +41,22 @@ test('a new runner finishes changes that were half made', async () => {
   expect(readdirSync(root).map(read)).toEqual(['xx', 'yy']);
 });
 
+test('a new runner finishes a move, with the mode, and leaves no empty folder', async () => {
+  const { runner, root, paths, read } = makeRunner();
+  writeFiles(root, { 'old/deep/run.sh': 'x', user: 'new' });
+  chmodSync(join(root, 'old/deep/run.sh'), 0o755);
+  const [before, after] = [Buffer.from('x'), Buffer.from('y')];
+  const intent = changesJob(root, [
+    { path: join(root, 'user'), before: Buffer.from('old'), after: Buffer.from('new') },
+    { path: join(root, 'old/deep/run.sh'), before, after, moveTo: join(root, 'new/run.sh') },
+  ]);
+  mkdirSync(paths.jobs, { recursive: true });
+  await new Records(paths.jobs).write('key', { intent });
+  expect(await runner.recallChanges('key')).toMatchObject({ status: 'applied' });
+  expect([readdirSync(root), read('new/run.sh')]).toEqual([['new', 'user'], 'y']);
+  expect(statSync(join(root, 'new/run.sh')).mode & 0o777).toBe(0o755);
+});
+
 test('nothing is written when a file has changed meanwhile, leads outside, or is a folder', async () => {
   const { runner, root, read } = makeRunner();
   const outside = makeFolder();
@@ -51,5 +67,9 @@ test('nothing is written when a file has changed meanwhile, leads outside, or is
   expect(await problem('b', ['old', 'new'])).toMatch(/b has changed/);
   expect(await problem('link/deep/c', [undefined, 'new'])).toMatch(/outside the workspace/);
   expect(await problem('folder', [undefined, 'new'])).toMatch(/not a regular file/);
+  // Only the attempt to write it shows that this one cannot be made.
+  symlinkSync('nowhere', join(root, 'dangling'));
+  expect(await problem('dangling/c', [undefined, 'new'])).toMatch(/dangling/);
   expect([read('a'), readdirSync(outside)]).toEqual(['old', []]);
+  expect(readdirSync(root)).toEqual(['a', 'b', 'dangling', 'folder', 'link']);
 });

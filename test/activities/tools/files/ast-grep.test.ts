@@ -27,6 +27,17 @@ test.each([
   expect(space.bytes('a.ts')).toEqual(Buffer.from(after));
 });
 
+test.each([
+  ['a.py', 'x = "😀"; o.f(1, # why\n 2)', 'x = "😀"; g(o, 1, # why\n 2)'],
+  ['a.go', 'package a\nfunc h() { o.f(1) }\n', 'package a\nfunc h() { g(o, 1) }\n'],
+  ['a.rs', 'fn h() { o.f(1 // why\n); }', 'fn h() { g(o, 1 // why\n); }'],
+  ['A.java', 'class A { void h() { o.f(1); } }', 'class A { void h() { g(o, 1); } }'],
+])('a call is rewritten in %s', async (name, before, after) => {
+  const space = workspace({ [name]: before });
+  await space.run(astGrepTool, { pattern: '$O.f($$$A)', rewrite: 'g($O, $$$A)' });
+  expect(String(space.bytes(name))).toBe(after);
+});
+
 test('a preview shows the diff of every file, changes nothing and needs no leave to write', async () => {
   const space = workspace({ 'a.js': 'f(1)\n', 'b.tsx': 'f(2)\n' });
   const input = { ...rename, preview: true };
@@ -38,18 +49,18 @@ test('a preview shows the diff of every file, changes nothing and needs no leave
 
 test('files that were skipped or broken are named', async () => {
   const space = workspace({ 'a.js': 'f(1)', 'big.js': ' '.repeat(2 ** 21) });
-  expect(await space.text(astGrepTool, { ...rename, rewrite: 'g)($$$A' })).toMatch(
-    /a.js has a syntax error.*\nSkipped: big.js is over 1 MB/,
+  expect(await space.text(astGrepTool, { ...rename, rewrite: 'g)($$$A', preview: true })).toMatch(
+    /Skipped: big.js is over 1 MB.*\nSyntax error at a.js:1/,
   );
 });
 
 test.each([
-  [{ lang: 'python' }, /no parser for python.*use grep and edit/],
-  [{ path: 'b.py' }, /Nothing to parse in b.py.*knows only/],
+  [{ lang: 'ruby' }, /no parser for ruby.*use grep and edit/],
+  [{ path: 'b.rb' }, /Nothing to parse in b.rb.*knows only/],
   [{ pattern: 'a; b' }, /does not parse as TypeScript/],
   [{ rewrite: 'g($B)' }, /uses \$B, which pattern does not capture/],
   [{ rewrite: 'g($A, $A)' }, /too large/],
 ])('%j is refused with the cause', async (input, message) => {
-  const space = workspace({ 'a.ts': `${'f('.repeat(40)}1${')'.repeat(40)}`, 'b.py': 'f(1)' });
+  const space = workspace({ 'a.ts': `${'f('.repeat(40)}1${')'.repeat(40)}`, 'b.rb': 'f(1)' });
   await expect(space.run(astGrepTool, { pattern: 'f($A)', ...input })).rejects.toThrow(message);
 });

@@ -23,6 +23,7 @@ export function workspace(files: Files, overrides = {}) {
   }
   return {
     root,
+    context,
     run,
     text: async (tool, input) => (await run(tool, input)).text,
     bytes: (name) => readFileSync(join(root, name)),

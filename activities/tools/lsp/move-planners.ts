@@ -1,0 +1,34 @@
+import { existsSync } from 'node:fs';
+import { dirname, extname, join } from 'node:path';
+import { sha256 } from '../../system/hash.ts';
+import { asTextFile } from '../files/encoding.ts';
+import { find, load } from '../files/open.ts';
+import { ToolError, type FileContext } from '../tool.ts';
+import type { QuestionOf, Refactoring } from './protocol.ts';
+import { updateImports } from './python-imports.ts';
+
+export type MovePlanner = (
+  move: QuestionOf<'move'>,
+  context: FileContext,
+) => Promise<Refactoring> | Refactoring;
+
+export const planPythonMove: MovePlanner = async ({ from, to, related }, context) => {
+  if (/(^|\/)__init__\.pyi?$/m.test(`${from}\n${to}`))
+    throw new ToolError('An __init__.py stands for its folder. Move the folder, or use bash.');
+  const isPackage = (folder: string): boolean => existsSync(join(context.root, folder, '__init__.py'));
+  const files: Refactoring['files'] = [];
+  for (const path of related) {
+    const text = asTextFile(await load(await find(path, context)))?.text ?? '';
+    const edits = await updateImports(path, text, { from, to, isPackage });
+    if (edits.length > 0) files.push({ path, hash: sha256(text), edits });
+  }
+  return { files, moves: [{ from, to }] };
+};
+
+/** Go imports packages, never files. */
+export const planGoMove: MovePlanner = ({ from, to }) => {
+  if (extname(from) === '.go' && dirname(from) === dirname(to)) return { files: [], moves: [{ from, to }] };
+  throw new ToolError(
+    'gopls cannot move code to another package. To rename a package and its folder, rename the name in its package clause. Otherwise use git mv, then diagnostics.',
+  );
+};

@@ -1,0 +1,30 @@
+import type { SessionContext } from '../session/context.ts';
+import { ToolError, type ToolResult } from '../tool.ts';
+import { toChanges } from './changes.ts';
+import { describeEdits, listLeftovers } from './report.ts';
+import { filesMentioning, findSymbol, findTarget, relatedAmong } from './target.ts';
+import type { Input } from './tool.ts';
+
+export async function rename(input: Input, context: SessionContext): Promise<ToolResult> {
+  const { to } = input;
+  if (!to || !/^[#\p{ID_Start}_$][\p{ID_Continue}$#]*[?!]?$/u.test(to))
+    throw new ToolError('rename needs to, the new name alone. To rename a file, use move.');
+  const target = await findTarget(input.path, context);
+  const symbol = await findSymbol(target, input);
+  const { name } = symbol;
+  if (name === to) throw new ToolError(`It is named ${to} already.`);
+  const mentioning = await filesMentioning([name], context);
+  const related = relatedAmong(mentioning, target, context);
+  const refactoring = await target.client.ask('rename', { ...symbol, to, related });
+  const changes = await toChanges(refactoring, context);
+  if (changes.length === 0)
+    throw new ToolError(
+      `The server cannot rename ${name} there. It may be in a string or a comment, or belong to a dependency.`,
+    );
+  const text = [
+    `Renamed ${name} to ${to}: ${describeEdits(refactoring, context)}`,
+    ...refactoring.moves.map((moved) => `Moved ${moved.from} to ${moved.to}.`),
+    ...(await listLeftovers(name, mentioning, changes, context)),
+  ];
+  return { text: text.join('\n'), changes };
+}
