@@ -34,10 +34,7 @@ export async function toChanges({ files, moves }: Refactoring, context: FileCont
   for (const { path, hash, edits } of files) {
     const change = await changeOf(path);
     const file = asTextFile(change.before);
-    if (!file || sha256(file.text) !== hash)
-      throw new ToolError(
-        `${showPath(change.path, context.root)} changed during this call. Nothing was changed; call again.`,
-      );
+    if (!file || sha256(file.text) !== hash) throw changedMeanwhile(path);
     change.after = file.encode(
       applyEdits(
         file.text,
@@ -51,6 +48,15 @@ export async function toChanges({ files, moves }: Refactoring, context: FileCont
       (await changeOf(path)).moveTo = join(to, relative(from.path, path));
   }
   return [...changes.values()].filter(({ before, after, moveTo }) => moveTo || !before.equals(after));
+}
+
+/** A file's text, as the offsets of edits count it. */
+export async function loadText(path: string, context: FileContext): Promise<string> {
+  return asTextFile(await load(await find(path, context)))?.text ?? '';
+}
+
+export function changedMeanwhile(path: string): ToolError {
+  return new ToolError(`${path} changed during this call. Nothing was changed; call again.`);
 }
 
 function applyEdits(text: string, edits: Edit[]): string {

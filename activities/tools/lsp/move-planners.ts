@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import { sha256 } from '../../system/hash.ts';
-import { asTextFile } from '../files/encoding.ts';
-import { find, load } from '../files/open.ts';
 import { ToolError, type FileContext } from '../tool.ts';
+import { loadText } from './changes.ts';
 import type { QuestionOf, Refactoring } from './protocol.ts';
 import { updateImports } from './python-imports.ts';
 
@@ -18,7 +17,7 @@ export const planPythonMove: MovePlanner = async ({ from, to, related }, context
   const isPackage = (folder: string): boolean => existsSync(join(context.root, folder, '__init__.py'));
   const files: Refactoring['files'] = [];
   for (const path of related) {
-    const text = asTextFile(await load(await find(path, context)))?.text ?? '';
+    const text = await loadText(path, context);
     const edits = await updateImports(path, text, { from, to, isPackage });
     if (edits.length > 0) files.push({ path, hash: sha256(text), edits });
   }

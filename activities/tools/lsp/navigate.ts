@@ -6,6 +6,7 @@ import { showPath } from '../files/paths.ts';
 import type { SessionContext } from '../session/context.ts';
 import { ToolError, type ToolResult } from '../tool.ts';
 import { clientsFor } from './client.ts';
+import { findJoints } from './commonjs.ts';
 import type { Place } from './protocol.ts';
 import { filesMentioning, findSymbol, findTarget, MAX_RELATED, relatedAmong } from './target.ts';
 import type { Input } from './tool.ts';
@@ -21,7 +22,8 @@ export async function references(input: Input, context: SessionContext): Promise
   const target = await findTarget(input.path, context);
   const { name, ...spot } = await findSymbol(target, input);
   const related = relatedAmong(await filesMentioning([name], context), target, context);
-  const places = await target.client.ask('references', { ...spot, related });
+  const joints = await findJoints(name, related, context);
+  const places = await target.client.ask('references', { ...spot, name, related, joints });
   if (places.length === 0) return { text: `The server knows no symbol ${name} there. Try grep.` };
   const files = new Set(places.map(({ path }) => path)).size;
   const headline = `${plural(places.length, 'line')} in ${plural(files, 'file')}:`;

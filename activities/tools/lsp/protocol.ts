@@ -27,6 +27,17 @@ export interface Place {
   text: string;
 }
 
+/** `offsets` are those on the line at which the very name stands, and not an alias. */
+export interface Reference extends Place {
+  offsets: number[];
+}
+
+/** Places in a file that are one symbol to the reader, though not to the server. */
+export interface Joint {
+  path: string;
+  offsets: number[];
+}
+
 export interface OutlineEntry {
   name: string;
   kind: string;
@@ -54,7 +65,7 @@ export interface Refactoring {
  */
 export interface Questions {
   definition: (question: Spot) => Place[];
-  references: (question: Spot & { related: string[] }) => Place[];
+  references: (question: Spot & { name: string; related: string[]; joints: Joint[] }) => Reference[];
   outline: (question: { path: string }) => OutlineEntry[];
   /** With `before`, the files' earlier texts, only new errors. It checks as many files as it has time for. */
   diagnostics: (question: { paths: string[]; before?: Record<string, string> }) => {

@@ -1,6 +1,9 @@
 import type { SessionContext } from '../session/context.ts';
 import { ToolError, type ToolResult } from '../tool.ts';
 import { toChanges } from './changes.ts';
+import type { LanguageClient } from './client.ts';
+import { findJoints, passesJoint, renameReferences } from './commonjs.ts';
+import type { QuestionOf, Refactoring } from './protocol.ts';
 import { describeEdits, listLeftovers } from './report.ts';
 import { filesMentioning, findSymbol, findTarget, relatedAmong } from './target.ts';
 import type { Input } from './tool.ts';
@@ -15,7 +18,7 @@ export async function rename(input: Input, context: SessionContext): Promise<Too
   if (name === to) throw new ToolError(`It is named ${to} already.`);
   const mentioning = await filesMentioning([name], context);
   const related = relatedAmong(mentioning, target, context);
-  const refactoring = await target.client.ask('rename', { ...symbol, to, related });
+  const refactoring = await planRename(target.client, { ...symbol, to, related }, context);
   const changes = await toChanges(refactoring, context);
   if (changes.length === 0)
     throw new ToolError(
@@ -27,4 +30,16 @@ export async function rename(input: Input, context: SessionContext): Promise<Too
     ...(await listLeftovers(name, mentioning, changes, context)),
   ];
   return { text: text.join('\n'), changes };
+}
+
+async function planRename(
+  client: LanguageClient,
+  { to, ...question }: QuestionOf<'rename'>,
+  context: SessionContext,
+): Promise<Refactoring> {
+  const joints = await findJoints(question.name, question.related, context);
+  const references = joints.length > 0 ? await client.ask('references', { ...question, joints }) : [];
+  return passesJoint(references, joints)
+    ? renameReferences(references, question.name, to, context)
+    : client.ask('rename', { ...question, to });
 }

@@ -79,7 +79,9 @@ async function findDeclaredLine(
   lines: number[],
 ): Promise<number | undefined> {
   // gopls names a method with its receiver: `(*T).name`.
-  const named = (await client.ask('outline', { path })).filter((entry) => entry.name.split('.').at(-1) === name);
+  const named = (await client.ask('outline', { path })).filter(
+    (entry) => entry.name.split('.').at(-1) === name,
+  );
   const declared = named.filter(({ depth }) => named.every((other) => depth <= other.depth));
   return declared.length === 1 ? lines.find((line) => line === declared[0]?.line) : undefined;
 }

@@ -18,6 +18,10 @@ export function readText(path: string): string | undefined {
   }
 }
 
+export function readDocument(path: string): TextDocument {
+  return TextDocument.create(uriOf(path), '', 0, readText(path) ?? '');
+}
+
 /** The files whose text the server has from the host, so that both count positions in the same text. */
 export class Documents {
   /** The one that was used last comes last. */

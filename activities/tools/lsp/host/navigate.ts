@@ -1,7 +1,8 @@
 import * as lsp from 'vscode-languageserver-protocol/node';
 import { oneLine } from '../../../../workflows/protocol/text.ts';
-import type { OutlineEntry, Place, QuestionOf, Spot } from '../protocol.ts';
-import { readText } from './documents.ts';
+import { groupBy } from '../../../system/group-by.ts';
+import type { OutlineEntry, Place, QuestionOf, Reference, Spot } from '../protocol.ts';
+import { readDocument } from './documents.ts';
 import { pathOf } from './paths.ts';
 import type { Context } from './project.ts';
 
@@ -40,10 +41,32 @@ export async function definition(spot: Spot, context: Context): Promise<Place[]>
   return quote(await findDefinitions(spot, context));
 }
 
-export async function references(question: QuestionOf<'references'>, context: Context): Promise<Place[]> {
-  for (const path of question.related) context.documents.open(path);
-  const params = { ...positionOf(question, context), context: { includeDeclaration: true } };
-  return quote((await context.connection.request(lsp.ReferencesRequest.type, params, context.signal)) ?? []);
+/** Adds the references of each joint that has one in common. The server may see a joint from only one of its sides. */
+export async function references({ name, related, joints, ...spot }: QuestionOf<'references'>, context: Context): Promise<Reference[]> {
+  for (const path of related) context.documents.open(path);
+  const found = await findReferences([spot], context);
+  const apart = new Set<typeof found>();
+  for (const { path, offsets } of joints) apart.add(await findReferences(offsets.map((offset) => ({ path, offset })), context));
+  for (let size = 0; size < found.size; ) {
+    size = found.size;
+    for (const group of apart) {
+      if (![...group.keys()].some((key) => found.has(key))) continue;
+      for (const [key, location] of group) found.set(key, location);
+      apart.delete(group);
+    }
+  }
+  return quote([...found.values()], name);
+}
+
+async function findReferences(spots: Spot[], context: Context): Promise<Map<string, lsp.Location>> {
+  const found = new Map<string, lsp.Location>();
+  for (const spot of spots) {
+    const params = { ...positionOf(spot, context), context: { includeDeclaration: true } };
+    const locations = await context.connection.request(lsp.ReferencesRequest.type, params, context.signal);
+    for (const { uri, range } of locations ?? [])
+      if (uri.startsWith('file:')) found.set(`${uri} ${range.start.line} ${range.start.character}`, { uri, range });
+  }
+  return found;
 }
 
 export async function outline(
@@ -74,16 +97,20 @@ function flatten(symbols: (lsp.DocumentSymbol | lsp.SymbolInformation)[], depth:
 }
 
 /** Each line once, in order. */
-function quote(locations: lsp.Location[]): Place[] {
-  const files = new Map<string, Set<number>>();
-  for (const { uri, range } of locations.filter(({ uri }) => uri.startsWith('file:')))
-    files.set(pathOf(uri), (files.get(pathOf(uri)) ?? new Set<number>()).add(range.start.line));
-  return [...files]
+function quote(locations: lsp.Location[], name?: string): Reference[] {
+  return [...groupBy(locations, ({ uri }) => pathOf(uri))]
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .flatMap(([path, found]) => {
-      const lines = readText(path)?.split('\n') ?? [];
-      return [...found]
-        .sort((a, b) => a - b)
-        .map((line) => ({ path, line: line + 1, text: oneLine(lines[line] ?? '', LINE_CHARACTERS) }));
+    .flatMap(([path, inFile]) => {
+      const document = readDocument(path);
+      return [...groupBy(inFile, ({ range }) => range.start.line)]
+        .sort(([a], [b]) => a - b)
+        .map(([line, onLine]) => ({
+          path,
+          line: line + 1,
+          text: oneLine(document.getText(lsp.Range.create(line, 0, line + 1, 0)), LINE_CHARACTERS),
+          offsets: onLine
+            .filter(({ range }) => document.getText(range) === name)
+            .map(({ range }) => document.offsetAt(range.start)),
+        }));
     });
 }

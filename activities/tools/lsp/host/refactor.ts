@@ -2,11 +2,10 @@ import * as lsp from 'vscode-languageserver-protocol/node';
 import { sha256 } from '../../../system/hash.ts';
 import type { Edit, QuestionOf, Refactoring, Spot } from '../protocol.ts';
 import { Refusal } from './connection.ts';
-import { readText } from './documents.ts';
+import { readDocument, readText } from './documents.ts';
 import { findDefinitions, positionOf } from './navigate.ts';
 import { pathOf, uriOf } from './paths.ts';
 import type { Context } from './project.ts';
-import { TextDocument } from 'vscode-languageserver-textdocument';
 
 /** Edits by path and by place, since several requests may name the same one. */
 interface Draft {
@@ -66,7 +65,7 @@ export async function move(
 /** Where the symbol is declared, if it has the same name there. */
 async function findDeclaration(spot: Spot, name: string, context: Context): Promise<Spot | undefined> {
   const declarations = (await findDefinitions(spot, context)).flatMap(({ uri, range }) => {
-    const document = documentAt(pathOf(uri));
+    const document = readDocument(pathOf(uri));
     return document.getText(range) === name
       ? [{ path: pathOf(uri), offset: document.offsetAt(range.start) }]
       : [];
@@ -83,7 +82,7 @@ async function askForEdits(ask: () => Promise<lsp.WorkspaceEdit | null>, { docum
     for (const { path } of unopened) documents.open(path);
     if (unopened.length > 0) continue;
     const edits = files.flatMap(({ path, edits }) => {
-      const document = documentAt(path);
+      const document = readDocument(path);
       return edits.map(({ range, newText }) => ({
         path,
         start: document.offsetAt(range.start),
@@ -111,10 +110,6 @@ function unpack({ changes = {}, documentChanges }: lsp.WorkspaceEdit) {
       throw new Refusal(`It wants to ${change.kind} ${pathOf(change.uri)}, which Belay does not do for it.`);
   }
   return { files, moves };
-}
-
-function documentAt(path: string): TextDocument {
-  return TextDocument.create(uriOf(path), '', 0, readText(path) ?? '');
 }
 
 function addEdit({ edits }: Draft, path: string, edit: Edit): void {
