@@ -45,7 +45,7 @@ const SUITES = {
     testMatch: inTest(
       '{workflows,src,testing}/**/*',
       'activities/{campaign,conversation,knowledge,model,permissions,proof,system,toolchains}/**/*',
-      'activities/tools/{input,offer,files/*}',
+      'activities/tools/{input,offer,lsp/*,files/*}',
       'activities/store/outputs',
       '{cli,client}/text',
       'engine/target',

@@ -131,7 +131,22 @@ test('in JavaScript with no project file, the server sees what commands change, 
     withTypeScript(),
   );
   await run.reaches('done');
-  console.log(texts(run).join('\n---\n'), run.landed('lib/math/sum.js'), run.landed('b.js'));
+  const [first, outline, , second, third, renamed, moved, missing, unknown, offLine, broken] = texts(run);
+  expect(first).toMatch(/^4 lines in 2 files:\na\.js:1:.*\na\.js:2:total\(1\);\nlib\/sum\.js:2:/);
+  expect(outline).toContain('2-4\tfunction total');
+  expect(second).toMatch(/^6 lines in 3 files:\na\.js:2:.*\nb\.js:1:/s);
+  expect(third).toBe(second);
+  expect(renamed).toBe('Renamed total to amount: 6 places in 3 files.\na.js: 2\nb.js: 2\nlib/sum.js: 2');
+  expect(moved).toMatch(/^Moved lib\/sum.js to lib\/math\/sum.js.*\nnotes\.md:1:See lib\/sum/s);
+  expect(missing).toMatch(/The ruby server is not installed.*lsp\.ruby/);
+  expect(unknown).toMatch(/no language server for \.md files/);
+  expect(offLine).toBe('amount is not on line 1. It is on these lines of a.js: 2, 3.');
+  expect(broken).toMatch(/^Edited a\.js.*\nSyntax error at a\.js:3/);
+  expect(run.landed('b.js')).toBe("const { amount } = require('./lib/math/sum');\namount(1);");
+  expect(run.landed('lib/math/sum.js')).toMatch(
+    /^const one = require\('\.\.\/one'\);\r\nfunction amount.*\{ amount \}/s,
+  );
+  expect(run.file('lib/sum.js')).toBeUndefined();
   expect(await belay.find('jobs')).toEqual([]);
 });
 

@@ -18,7 +18,10 @@ export const typescript = (name) => ({
 });
 
 export const python = (name) => ({
-  'src/__init__.py': `from .sum import ${name}\n\n__all__ = ["${name}"]\n`,
+  'src/__init__.py': `from .api import ${name} as ${name}\n`,
+  'pyrightconfig.json': '{ "include": ["src"] }\n',
+  'tests/test_sum.py': `import src\n\nsrc.${name}(1)\n`,
+  'src/api.py': `from .sum import ${name}\n\n__all__ = ["${name}"]\n`,
   'src/sum.py': `def ${name}(a: int) -> int:\n    return a\n`,
   'src/awkward.py': crlf(`\uFEFFfrom src import ${name}\n\na = ["😀𝒳", ${name}(1)]\n`),
   'src/namesake.py': 'total = 3\n',

@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { isInside } from '../../permissions/paths.ts';
 import type { FileChange } from '../../runner/jobs.ts';
 import { sha256 } from '../../system/hash.ts';
-import { asTextFile, usualLineEnd } from '../files/encoding.ts';
+import { asTextFile, checkInsertion, usualLineEnd } from '../files/encoding.ts';
 import { find, load } from '../files/open.ts';
 import { showPath, showSize } from '../files/paths.ts';
 import { ToolError, type FileContext } from '../tool.ts';
@@ -35,6 +35,7 @@ export async function toChanges({ files, moves }: Refactoring, context: FileCont
     const change = await changeOf(path);
     const file = asTextFile(change.before);
     if (!file || sha256(file.text) !== hash) throw changedMeanwhile(path);
+    for (const { text } of edits) checkInsertion(file, text, path);
     change.after = file.encode(
       applyEdits(
         file.text,

@@ -6,10 +6,11 @@ import { loadText } from './changes.ts';
 import type { QuestionOf, Refactoring } from './protocol.ts';
 import { updateImports } from './python-imports.ts';
 
+/** Undefined leaves the move to the server. */
 export type MovePlanner = (
   move: QuestionOf<'move'>,
   context: FileContext,
-) => Promise<Refactoring> | Refactoring;
+) => Promise<Refactoring> | Refactoring | undefined;
 
 export const planPythonMove: MovePlanner = async ({ from, to, related }, context) => {
   if (/(^|\/)__init__\.pyi?$/m.test(`${from}\n${to}`))
@@ -29,5 +30,13 @@ export const planGoMove: MovePlanner = ({ from, to }) => {
   if (extname(from) === '.go' && dirname(from) === dirname(to)) return { files: [], moves: [{ from, to }] };
   throw new ToolError(
     'gopls cannot move code to another package. To rename a package and its folder, rename the name in its package clause. Otherwise use git mv, then diagnostics.',
+  );
+};
+
+/** For a move to another folder, rust-analyzer would answer that nothing needs to change. */
+export const planRustMove: MovePlanner = ({ from, to }) => {
+  if (dirname(from) === dirname(to) && extname(from) === '.rs') return undefined;
+  throw new ToolError(
+    'rust-analyzer moves a file only within its folder. To rename a module and its folder, rename the name after `mod`. Otherwise use git mv, then diagnostics.',
   );
 };

@@ -12,7 +12,7 @@ export interface Server {
   projectFiles?: string;
   initializationOptions?: unknown;
   /** Set for a server that needs more than the protocol says. */
-  dialect?: 'tsserver' | 'rust-analyzer';
+  dialect?: 'tsserver' | 'pyright' | 'rust-analyzer';
 }
 
 export interface Spot {

@@ -30,6 +30,7 @@ export async function updateImports(path: string, text: string, move: ModuleMove
     ...tree
       .findAll({ rule: { kind: 'import_statement' } })
       .flatMap((node) => updateImport(node, tree, importer)),
+    ...updateUses(tree, importer),
     ...tree
       .findAll({ rule: { kind: 'import_from_statement' } })
       .flatMap((node) => updateFrom(node, text, importer)),
@@ -49,6 +50,20 @@ function updateImport(statement: SgNode, tree: SgNode, importer: Importer): Edit
     if (!old.includes('.')) return replace(name, `${fresh} as ${old}`);
     const uses = tree.findAll({ rule: { kind: 'attribute' } }).filter((node) => node.text() === old);
     return [name, ...uses].map((node) => replace(node, fresh));
+  });
+}
+
+/** After a plain `import app`, code can say `app.old` if anything else has imported that. */
+function updateUses(tree: SgNode, importer: Importer): Edit[] {
+  const headOf = (name: string): string => name.replace(/\..*/s, '');
+  const bound = tree
+    .findAll({ rule: { kind: 'import_statement' } })
+    .flatMap(importedNames)
+    .flatMap(({ name, alias }) => (alias ? [] : headOf(name.text())));
+  return tree.findAll({ rule: { kind: 'attribute' } }).flatMap((node) => {
+    const named = bound.includes(headOf(node.text())) ? importer.resolve(node.text()) : undefined;
+    const fresh = named && importer.isWhatMoves(named) ? importer.spell(named) : '';
+    return bound.includes(headOf(fresh)) ? replace(node, fresh) : [];
   });
 }
 

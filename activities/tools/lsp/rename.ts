@@ -14,20 +14,21 @@ export async function rename(input: Input, context: SessionContext): Promise<Too
     throw new ToolError('rename needs to, the new name alone. To rename a file, use move.');
   const target = await findTarget(input.path, context);
   const symbol = await findSymbol(target, input);
-  const { name } = symbol;
+  const [{ name }, { client }] = [symbol, target];
   if (name === to) throw new ToolError(`It is named ${to} already.`);
   const mentioning = await filesMentioning([name], context);
   const related = relatedAmong(mentioning, target, context);
-  const refactoring = await planRename(target.client, { ...symbol, to, related }, context);
+  const refactoring = await planRename(client, { ...symbol, to, related }, context);
   const changes = await toChanges(refactoring, context);
   if (changes.length === 0)
     throw new ToolError(
       `The server cannot rename ${name} there. It may be in a string or a comment, or belong to a dependency.`,
     );
+  const codeFirst = mentioning.toSorted((a, b) => Number(client.serves(b)) - Number(client.serves(a)));
   const text = [
     `Renamed ${name} to ${to}: ${describeEdits(refactoring, context)}`,
     ...refactoring.moves.map((moved) => `Moved ${moved.from} to ${moved.to}.`),
-    ...(await listLeftovers(name, mentioning, changes, context)),
+    ...(await listLeftovers(name, codeFirst, changes, context)),
   ];
   return { text: text.join('\n'), changes };
 }

@@ -4,13 +4,13 @@ import { isInside } from '../../permissions/paths.ts';
 import type { Settings } from '../../session/settings/index.ts';
 import { packageFile } from '../../system/home.ts';
 import type { FileContext } from '../tool.ts';
-import { planGoMove, planPythonMove, type MovePlanner } from './move-planners.ts';
+import { planGoMove, planPythonMove, planRustMove, type MovePlanner } from './move-planners.ts';
 import type { Server } from './protocol.ts';
 
 export interface KnownServer extends Server {
   /** What to do if it is missing. */
   install: string;
-  /** For a server that cannot update imports itself. */
+  /** For a server that cannot update imports itself, or not always. */
   planMove?: MovePlanner;
 }
 
@@ -37,6 +37,7 @@ const BUILT_IN: KnownServer[] = [
     args: ['--stdio'],
     languages: languageOf('python', ['.py', '.pyi']),
     projectFiles: String.raw`pyrightconfig\.json|pyproject\.toml|requirements.*\.txt|(uv|poetry)\.lock`,
+    dialect: 'pyright',
     planMove: planPythonMove,
     install: 'The user can install it with `npm install --global pyright`.',
   },
@@ -58,6 +59,7 @@ const BUILT_IN: KnownServer[] = [
     projectFiles: String.raw`Cargo\.(toml|lock)`,
     initializationOptions: { checkOnSave: false },
     dialect: 'rust-analyzer',
+    planMove: planRustMove,
     install: 'The user can install it with `rustup component add rust-analyzer rust-src`.',
   },
 ];

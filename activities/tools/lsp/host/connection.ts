@@ -148,7 +148,8 @@ function clientCapabilities({ dialect }: Server): lsp.ClientCapabilities {
       configuration: true,
       workspaceFolders: true,
       workspaceEdit: { documentChanges: true, resourceOperations: ['rename'] },
-      fileOperations: { willRename: true },
+      // With this, rust-analyzer would leave out the edits that go with a module's new file name.
+      fileOperations: { willRename: dialect !== 'rust-analyzer' },
       didChangeWatchedFiles: { dynamicRegistration: true, relativePatternSupport: true },
     },
     textDocument: {

@@ -42,12 +42,21 @@ export async function definition(spot: Spot, context: Context): Promise<Place[]>
 }
 
 /** Adds the references of each joint that has one in common. The server may see a joint from only one of its sides. */
-export async function references({ name, related, joints, ...spot }: QuestionOf<'references'>, context: Context): Promise<Reference[]> {
+export async function references(
+  { name, related, joints, ...spot }: QuestionOf<'references'>,
+  context: Context,
+): Promise<Reference[]> {
   for (const path of related) context.documents.open(path);
   const found = await findReferences([spot], context);
   const apart = new Set<typeof found>();
-  for (const { path, offsets } of joints) apart.add(await findReferences(offsets.map((offset) => ({ path, offset })), context));
-  for (let size = 0; size < found.size; ) {
+  for (const { path, offsets } of joints)
+    apart.add(
+      await findReferences(
+        offsets.map((offset) => ({ path, offset })),
+        context,
+      ),
+    );
+  for (let size = 0; size < found.size;) {
     size = found.size;
     for (const group of apart) {
       if (![...group.keys()].some((key) => found.has(key))) continue;
@@ -64,7 +73,8 @@ async function findReferences(spots: Spot[], context: Context): Promise<Map<stri
     const params = { ...positionOf(spot, context), context: { includeDeclaration: true } };
     const locations = await context.connection.request(lsp.ReferencesRequest.type, params, context.signal);
     for (const { uri, range } of locations ?? [])
-      if (uri.startsWith('file:')) found.set(`${uri} ${range.start.line} ${range.start.character}`, { uri, range });
+      if (uri.startsWith('file:'))
+        found.set(`${uri} ${range.start.line} ${range.start.character}`, { uri, range });
   }
   return found;
 }
@@ -81,15 +91,17 @@ export async function outline(
 function flatten(symbols: (lsp.DocumentSymbol | lsp.SymbolInformation)[], depth: number): OutlineEntry[] {
   return symbols
     .map((symbol) =>
-      'location' in symbol ? { ...symbol, range: symbol.location.range, children: [] } : symbol,
+      'location' in symbol
+        ? { ...symbol, range: symbol.location.range, selectionRange: symbol.location.range, children: [] }
+        : symbol,
     )
     .sort((a, b) => a.range.start.line - b.range.start.line)
-    .flatMap(({ name, kind, range, children = [] }) => [
+    .flatMap(({ name, kind, range, selectionRange, children = [] }) => [
       {
         name,
         kind: KINDS.get(kind) ?? 'symbol',
         depth,
-        line: range.start.line + 1,
+        line: selectionRange.start.line + 1,
         lastLine: range.end.line + 1,
       },
       ...(HIDES_CHILDREN.includes(kind) ? [] : flatten(children, depth + 1)),

@@ -3,7 +3,7 @@ import { sha256 } from '../../../system/hash.ts';
 import type { Edit, QuestionOf, Refactoring, Spot } from '../protocol.ts';
 import { Refusal } from './connection.ts';
 import { readDocument, readText } from './documents.ts';
-import { findDefinitions, positionOf } from './navigate.ts';
+import { findDefinitions, positionOf, references } from './navigate.ts';
 import { pathOf, uriOf } from './paths.ts';
 import type { Context } from './project.ts';
 
@@ -24,7 +24,8 @@ export async function rename(
   for (const path of related) context.documents.open(path);
   const draft: Draft = { edits: new Map(), moves: new Map() };
   const aliases = [`${name} as ${to}`, `${to} as ${name}`];
-  const starts = [(await findDeclaration(spot, name, context)) ?? spot];
+  const origin = (await findDeclaration(spot, name, context)) ?? spot;
+  const starts = [origin];
   const started = new Set<string>();
   for (const start of starts) {
     if (started.has(`${start.offset} ${start.path}`)) continue;
@@ -40,6 +41,14 @@ export async function rename(
       addEdit(draft, path, isAlias ? { ...edit, text: to } : edit);
     }
     for (const move of found.moves) draft.moves.set(move.from, move.to);
+  }
+  // pyright finds references in all open files, but renames only in those that its `include` setting names.
+  if (context.connection.server.dialect === 'pyright' && draft.edits.size > 0) {
+    const unedited = new Set(related.filter((path) => !draft.edits.has(path)));
+    for (const { path, offsets } of await references({ ...origin, name, related, joints: [] }, context)) {
+      for (const start of unedited.has(path) ? offsets : [])
+        addEdit(draft, path, { start, end: start + name.length, text: to });
+    }
   }
   return finish(draft);
 }

@@ -17,6 +17,7 @@ test.each([
   [DOWN, 'main.py', 'from src.app.old import *', 'from src.app.core.new import *'],
   [DOWN, 'main.py', 'import os, app.old as o', 'import os, app.core.new as o'],
   [DOWN, 'main.py', 'import app.old\napp.old.f(x.app.old)', 'import app.core.new\napp.core.new.f(x.app.old)'],
+  [DOWN, 'main.py', 'import app\napp.old.f(app.older)', 'import app\napp.core.new.f(app.older)'],
   [DOWN, 'main.py', 'from app import old', 'from app.core import new as old'],
   [
     DOWN,
