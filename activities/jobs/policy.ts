@@ -15,7 +15,7 @@ import { outputsFolder } from './saved-outputs.ts';
 const policies = new LRUCache<string, Policy>({ max: 200, ttl: 60_000 });
 
 export async function policyOf(
-  { session, spec, home }: Work,
+  { session, spec, home }: Pick<Work, 'spec' | 'home'> & { session: Pick<Work['session'], 'spec'> },
   mode: Mode,
   grants: string[] = [],
 ): Promise<Policy> {
