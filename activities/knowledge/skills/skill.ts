@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import { clip, oneLine } from '../../../workflows/protocol/text.ts';
 import { BelayError } from '../../system/errors.ts';
-import { readFrontMatter } from '../../system/front-matter.ts';
+import { listField, readFrontMatter } from '../../system/front-matter.ts';
 
 /** The format's own limit. */
 const DESCRIPTION_LENGTH = 1024;
@@ -25,14 +25,6 @@ export interface Skill {
   manual: boolean;
 }
 
-/** A YAML list, or one line with commas. A comma between braces belongs to its glob. */
-const list = z
-  .union([z.string().transform((text) => text.split(/,(?![^{]{0,200}\})/)), z.array(z.coerce.string())], {
-    error: 'should be a list, or words with commas between them',
-  })
-  .nullish()
-  .transform((items) => (items ?? []).map((item) => item.trim()).filter(Boolean));
-
 const header = z.object({
   name: z.coerce
     .string()
@@ -41,10 +33,10 @@ const header = z.object({
     .transform((name) => name.replace(/\s+/g, '-'))
     .pipe(z.string().regex(/^[\p{L}\p{N}_:-]{1,64}$/u, 'may have up to 64 letters, digits and hyphens')),
   description: z.string({ error: 'is missing, or is not text' }).regex(/\S/, 'is blank'),
-  paths: list,
-  globs: list,
-  keywords: list,
-  triggers: list,
+  paths: listField,
+  globs: listField,
+  keywords: listField,
+  triggers: listField,
   'disable-model-invocation': z
     .union([z.boolean(), z.stringbool()], { error: 'should be true or false' })
     .nullish(),
