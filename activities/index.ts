@@ -9,6 +9,7 @@ import { compact } from './conversation/compact.ts';
 import { extractMemory } from './conversation/extract-facts.ts';
 import { judge } from './conversation/judge.ts';
 import { callModel } from './conversation/step.ts';
+import { loggingEdits } from './jobs/agent-edits.ts';
 import { commit, describeChanges, inspect } from './jobs/checks/completion.ts';
 import { inWorkspace } from './jobs/in-workspace.ts';
 import { checkpoint, prepare, release, rewind, sync } from './jobs/workspace.ts';
@@ -71,7 +72,7 @@ export function createActivities(settings: ActivitySettings): Activities {
     setup: keyed(setup),
     callModel: keyed(callModel),
     compact: keyed(compact),
-    runTool: keyed(runTool, ({ kind }, { readOnly }) => kind !== 'ask' && !readOnly),
+    runTool: keyed(loggingEdits(runTool), ({ kind }, { readOnly }) => kind !== 'ask' && !readOnly),
     checkpoint: keyed(checkpoint),
 
     stopHooks: keyed(async (work, input) => (await import('./jobs/hooks/stop.ts')).stopHooks(work, input)),

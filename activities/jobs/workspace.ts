@@ -15,7 +15,7 @@ import { operations, runnerOf } from './runner.ts';
 export const CONFLICTS_KEPT = 200;
 
 export function prepare(work: Work, input: InputOf<'prepare'>): OutcomeOf<'prepare'> {
-  const { workspace, settings, kind, notes } = work.spec;
+  const { workspace, settings, kind, role, notes } = work.spec;
   const from = input.from ?? work.spec.from;
   return declining(async () => {
     if (from && (await readMark(workspace, 'start'))) {
@@ -24,7 +24,11 @@ export function prepare(work: Work, input: InputOf<'prepare'>): OutcomeOf<'prepa
       await rebuildIfMissing(work, from);
       // A slot still holds the files of the unit that had it last.
       if (kind === 'unit') await operations(work)('restore', workspace, from.checkpoint);
-      return { kind: 'ready', ...from };
+      if (kind !== 'subagent' || role?.readOnly || input.from) return { kind: 'ready', ...from };
+      // Earlier calls of the parent's reply may have changed files, and those are not the subagent's to undo.
+      const start = await operations(work)('takeCheckpoint', workspace, from.checkpoint, 'Before a subagent');
+      for (const text of start.notes) work.log.note(text, 'warning');
+      return { kind: 'ready', base: from.base, checkpoint: start.checkpoint };
     }
     const options = {
       ...pathsToCopy(work.spec),

@@ -1,4 +1,5 @@
-import { currentTree, withBaseVersions } from '../workspace/checkpoint.ts';
+import { logAgentEdits } from '../workspace/agent-edits.ts';
+import { currentTree, peekTree, withBaseVersions } from '../workspace/checkpoint.ts';
 import { resetCopy, sealCopy } from '../workspace/clean-copy.ts';
 import {
   commitResult,
@@ -13,6 +14,7 @@ import {
 } from '../workspace/index.ts';
 import { disownNewFiles } from '../workspace/leftovers.ts';
 import { resetTree } from '../workspace/restore.ts';
+import { applyUndo, planUndo } from '../workspace/undo.ts';
 
 /**
  * What a runner can do to a workspace besides commands and file changes. Each takes and returns JSON, and
@@ -34,6 +36,10 @@ export const operations = {
   resetCopy,
   sealCopy,
   withBaseVersions,
+  peekTree,
+  logAgentEdits,
+  planUndo,
+  applyUndo,
 };
 
 export type Operations = typeof operations;

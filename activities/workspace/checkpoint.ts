@@ -1,8 +1,8 @@
-import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { cp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { ifExists } from '../system/errors.ts';
 import { groupBy } from '../system/group-by.ts';
 import { keepBorrowedObjects, setMark } from './checkpoint-store.ts';
-import { shown } from './git.ts';
+import { shown, withEnv } from './git.ts';
 import { somePaths } from './names.ts';
 import { checkpointMessage, readCheckpoint, treeChanges, writeCommit } from './objects.ts';
 import { newStaging, stage, type Staging } from './stage.ts';
@@ -81,6 +81,18 @@ export async function currentTree(ws: Workspace, fallback: string): Promise<stri
   const tracker = trackerOf(ws);
   await forgetMemo(ws);
   await openIndex(tracker, fallback);
+  await stage(tracker, newStaging());
+  return writeTree(tracker);
+}
+
+/** The same without what has changed in submodules. It leaves the private index alone, so the next checkpoint misses no news. */
+export async function peekTree(ws: Workspace, fallback: string): Promise<string> {
+  const own = trackerOf(ws);
+  const index = bookkeeping(ws, 'peek-index');
+  const tracker = { ...own, index, submodules: [], context: withEnv(own.context, { GIT_INDEX_FILE: index }) };
+  await openIndex(own, fallback);
+  await cp(own.index, index, { preserveTimestamps: true });
+  await openIndex(tracker);
   await stage(tracker, newStaging());
   return writeTree(tracker);
 }
