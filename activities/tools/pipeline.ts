@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { runnerOf } from '../jobs/runner.ts';
 import type { Access } from '../permissions/access.ts';
 import { decide } from '../permissions/decide.ts';
@@ -10,7 +11,7 @@ import { previewChanges } from './files/preview.ts';
 import { describeSyntaxErrors } from './files/syntax.ts';
 import { describeTypeErrors } from './lsp/new-errors.ts';
 import type { SessionContext, SessionTool } from './session/context.ts';
-import { ToolError, type ToolResult } from './tool.ts';
+import { ToolError, type Operation, type ToolResult } from './tool.ts';
 
 /**
  * A call that a person has to approve. `shown` is a hash of what they are shown, so that an approval covers
@@ -87,6 +88,7 @@ async function decideAndRun(attempt: ToolCall, context: SessionContext): Promise
     context.mayRead(path) || (decision.verdict === 'ask' && isUnderApprovedPath(paths, path, context));
   if (needs.length === access.length) attempt.onStart();
   const result = await tool.run(input, { ...context, mayRead });
+  if (result.operation) return applyOperation(attempt, result.operation, shown, context);
   if (!result.changes?.length) return { ...result, paths, reason: decision.reason };
   return apply(attempt, { ...result, changes: result.changes, paths }, shown, context);
 }
@@ -116,6 +118,25 @@ async function apply(
   if (described.isError) return described;
   const typeErrors = syntaxErrors.length > 0 ? [] : await describeTypeErrors(changes, context);
   return { ...result, text: [described.text, ...typeErrors].join('\n'), diff, reason: decision.reason };
+}
+
+async function applyOperation(
+  attempt: ToolCall,
+  operation: Operation,
+  shownBefore: string,
+  { policy }: SessionContext,
+): Promise<NeedsApproval | CallResult> {
+  const decision = decide(
+    operation.paths.map((path) => ({ kind: 'write', path: join(policy.root, path) })),
+    policy,
+  );
+  if (decision.verdict === 'deny') return refusal(decision);
+  const diff = await operation.preview();
+  const shown = `${shownBefore}-${sha256(diff).slice(0, 16)}`;
+  if (decision.verdict === 'ask' && attempt.approved !== shown)
+    return { held: decision, detail: diff, shown };
+  attempt.onStart();
+  return { ...(await operation.apply()), diff, reason: decision.reason };
 }
 
 /** Whether `path` lies under one that a person has just allowed, and no rule denies it. */

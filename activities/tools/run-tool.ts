@@ -41,6 +41,7 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
     work,
     policy,
     files: { base, checkpoint },
+    unsavedSteps: input.unsavedSteps ?? [],
     head: input.head,
     grants,
   };

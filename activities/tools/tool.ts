@@ -18,7 +18,18 @@ export interface ToolResult {
    * and applied by the runner exactly once. `text` reaches the model only if they were applied.
    */
   changes?: FileChange[];
+  /** In place of `changes`, for those that only git can make. */
+  operation?: Operation;
   effect?: Effect;
+}
+
+/** Changes that one of the runner's keyed operations makes. They are checked and shown as any others are. */
+export interface Operation {
+  /** Relative to the workspace. A link among them is replaced, not followed. */
+  paths: string[];
+  /** The diff that a person approves. */
+  preview(): Promise<string>;
+  apply(): Promise<ToolResult>;
 }
 
 /** What the tools that work on files may use. */

@@ -1,4 +1,5 @@
 import type { Files } from '../../../workflows/protocol/activities.ts';
+import type { StepFiles } from '../../../workflows/protocol/session.ts';
 import type { Access } from '../../permissions/access.ts';
 import { mayRead } from '../../permissions/decide.ts';
 import { resolveGivenPath } from '../../permissions/paths.ts';
@@ -13,6 +14,8 @@ export interface SessionContext extends FileContext {
   policy: Policy;
   /** The workspace as it was when the last step ended. */
   files: Files;
+  /** The steps that have ended, but whose records the store has yet to take. */
+  unsavedSteps: StepFiles[];
   /** The transcript, up to the reply that made the call. */
   head: string;
   grants: string[];
