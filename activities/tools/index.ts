@@ -31,6 +31,7 @@ import { rememberTool } from './session/remember.ts';
 import { skillTool } from './session/skill.ts';
 import { sleepTool } from './session/sleep.ts';
 import { todoTool } from './session/todo.ts';
+import { undoTool } from './session/undo.ts';
 
 export const TOOLS: SessionTool[] = [
   readTool,
@@ -44,6 +45,7 @@ export const TOOLS: SessionTool[] = [
   jobTool,
   checkTool,
   diffTool,
+  undoTool,
   sleepTool,
   todoTool,
   askTool,
