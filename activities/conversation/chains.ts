@@ -19,6 +19,7 @@ import {
 } from '../store/transcript/chain.ts';
 import { renderTail } from '../store/transcript/render.ts';
 import { toolsForChain } from '../tools/index.ts';
+import { canUndo, listSteps } from '../tools/session/undo.ts';
 import { changedFiles } from '../workspace/changes.ts';
 import { attachments } from './prompt/attachments.ts';
 import { briefFirstChain, briefNextChain } from './prompt/changes.ts';
@@ -76,10 +77,12 @@ export async function recapRoot(
     ...changed.slice(0, CHANGED_FILES_LISTED),
     ...(unlisted > 0 ? [`and ${unlisted} more`] : []),
   ];
+  const prefix = await chainPrefix(work, conversation);
   const state = [
     await recallBase(work, base),
     plan.length > 0 && `# Your plan\n${formatPlan(plan)}`,
     changed.length > 0 && `# Files changed so far\n${listed.join('\n')}`,
+    canUndo(prefix) && (await recallSteps(work, conversation)),
     `# Summary of the work so far\n${recap.summary}`,
     recap.tail && `# The latest steps\n${recap.tail}`,
     'Go on from here. Do not redo what is done.',
@@ -94,7 +97,7 @@ export async function recapRoot(
   ];
   const { said, earlier } = recap;
   return {
-    ...(await chainPrefix(work, conversation)),
+    ...prefix,
     messages: [{ role: 'user', content }],
     said,
     told,
@@ -102,10 +105,19 @@ export async function recapRoot(
   };
 }
 
+/** The notes that gave the numbers of the steps go with the conversation. */
+async function recallSteps(
+  { store, session }: Work,
+  { checkpoint, lastStep }: Conversation,
+): Promise<string | undefined> {
+  const steps = await readSteps(store, session.uuid);
+  if (steps.every((step) => step.checkpoint === checkpoint)) return undefined;
+  return `# Steps that changed files\n${listSteps(steps)}\nYour files are now those of step ${lastStep}.`;
+}
+
 async function firstChain(work: Work, conversation: Conversation): Promise<Chain> {
-  const { mode, base } = conversation;
   const { task, role } = work.spec;
-  const { notes, told } = await briefFirstChain(work, { mode, base });
+  const { notes, told } = await briefFirstChain(work, conversation);
   const attached = role?.audits ? [] : await attachments(work, task);
   const content = [...notes.map(noteBlock), textBlock(task), ...attached];
   const said: UserInput[] = [{ kind: 'words', text: task }];

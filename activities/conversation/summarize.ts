@@ -13,7 +13,7 @@ import { contextTokens, hardLimit } from './context.ts';
 const SMALLEST_PIECE = 1000;
 
 const WHAT_TO_WRITE = `You will go on from the summary alone. The user's own words, your plan and the list of changed files are kept for you, so do not repeat them. Cover:
-- What is done, and how you know that it works.
+- What is done, how you know that it works, and the last step at which it did.
 - What you were in the middle of, and the next action.
 - What you learned about the code: exact paths, names, commands and error messages.
 - Decisions and their reasons, and what you tried that failed.

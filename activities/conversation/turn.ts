@@ -7,16 +7,14 @@ import { noteBlock, textBlock } from '../store/transcript/blocks.ts';
 import { briefedIn, callsIn, type Chain, type UserInput } from '../store/transcript/chain.ts';
 import { readResult, type StoredResult } from '../store/transcript/results.ts';
 import { skillsCalled } from '../tools/session/skill.ts';
+import { canUndo } from '../tools/session/undo.ts';
 import { briefChanges } from './prompt/changes.ts';
 
 type Result = Extract<Addition, { kind: 'result' }>;
 
 /** Appends what has happened since the last reply, so that the chain is ready to be sent. */
-export async function appendTurn(
-  work: Work,
-  chain: Chain,
-  { additions, mode, base }: Conversation,
-): Promise<Chain> {
+export async function appendTurn(work: Work, chain: Chain, conversation: Conversation): Promise<Chain> {
+  const { additions, lastStep } = conversation;
   const last = chain.entries.at(-1);
   const reply = last?.kind === 'reply' ? last : undefined;
   const calls = callsIn(reply?.content ?? []);
@@ -29,7 +27,9 @@ export async function appendTurn(
   const said = userInputAmong(additions, calls);
   const messages = said.flatMap((item) => (item.kind === 'words' ? item.text : []));
   const skills = skillsCalled(calls.filter((_, index) => succeeded(results.get(index), stored)));
-  const { notes, told } = await briefChanges(work, briefedIn(chain), { mode, base, paths, skills, messages });
+  const step = calls.length > 0 && canUndo(chain.root) ? lastStep : undefined;
+  const news = { ...conversation, paths, skills, messages, step };
+  const { notes, told } = await briefChanges(work, briefedIn(chain), news);
   content.push(...notes.map(noteBlock));
   for (const addition of additions) {
     if (addition.kind === 'message') content.push(textBlock(addition.text));

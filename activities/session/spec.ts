@@ -8,6 +8,7 @@ import { clip } from '../../workflows/protocol/text.ts';
 import { VERSION } from '../../workflows/protocol/version.ts';
 import type { Model } from '../model/types.ts';
 import { getJson, putJson, type Store } from '../store/store.ts';
+import type { GivenInstructions } from '../store/transcript/chain.ts';
 import { BelayError } from '../system/errors.ts';
 import { branchName } from '../workspace/names.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -37,6 +38,8 @@ export interface Spec {
   /** Names the file, on that host, with the environment that commands get. */
   environment: string;
   userHome: string;
+  /** The user's own instructions for all repositories, as they were when the session began. */
+  userInstructions?: Instructions;
   /** The roles that `delegate` offers, and the one that this session plays if it is a subagent. */
   roles: Role[];
   role?: Role;
@@ -65,6 +68,15 @@ export interface Spec {
     /** A commit that the unit merges in, whose changes are not the unit's. */
     upstream?: string;
   };
+}
+
+/** Instruction files, as the model gets them. */
+export interface Instructions {
+  sections: string[];
+  /** What was left out or cut short. */
+  warnings: string[];
+  /** With all that was given before them. */
+  given: GivenInstructions;
 }
 
 /** What a campaign's spec holds beyond a session's. */

@@ -1,3 +1,5 @@
+import { basename } from 'node:path';
+import { groupBy } from '../system/group-by.ts';
 import type { TreeFile } from '../toolchains/projects.ts';
 import { database, git, rawFields, shown, tryGit, withEnv } from './git.ts';
 import { treeChanges } from './objects.ts';
@@ -10,6 +12,31 @@ export async function treeFiles(repo: Repo, commit: string): Promise<TreeFile[]>
     const [, blob, path] = /^100\d+ blob (\w+)\t(.*)$/s.exec(entry) ?? [];
     return blob && path ? { blob, path: shown(path) } : [];
   });
+}
+
+export interface FolderEntry {
+  path: string;
+  name: string;
+  isFolder: boolean;
+}
+
+/** What some folders of a commit hold directly, by folder. The top is the empty path. */
+export async function listFolders(
+  repo: Repo,
+  commit: string,
+  folders: string[],
+): Promise<Map<string, FolderEntry[]>> {
+  // Given a folder and one inside it, git would leave the inner one out of the outer one's listing.
+  const batches = groupBy(folders, (folder) => (folder ? folder.split('/').length : 0));
+  const listings = [...batches.values()].map((batch) => {
+    const paths = batch.filter(Boolean).map((folder) => `:(literal)${folder}/`);
+    return rawFields(database(repo), ['ls-tree', '-z', '--full-tree', commit, '--', ...paths]);
+  });
+  const entries = (await Promise.all(listings)).flat().map((line): FolderEntry => {
+    const path = shown(line.slice(line.indexOf('\t') + 1));
+    return { path, name: basename(path), isFolder: !/^\d+ blob/.test(line) };
+  });
+  return groupBy(entries, ({ path }) => path.slice(0, Math.max(0, path.lastIndexOf('/'))));
 }
 
 /** Empty for a file that a partial clone lacks. */

@@ -15,6 +15,7 @@ import { VERSION } from '../../workflows/protocol/version.ts';
 import { loadSettings } from '../config/load.ts';
 import { configuredCluster } from '../engine/target.ts';
 import { durationSetting } from '../worker/presence.ts';
+import { withUserInstructions } from './instructions.ts';
 import { chooseModels, modelNamed } from './models.ts';
 import type { Host, Order } from './order.ts';
 import { loadRoles } from './roles.ts';
@@ -64,7 +65,7 @@ export async function draftSpec(order: Order, { env, home, store }: Host): Promi
   );
   const isCloud = CLOUD.address.test(configuredCluster(env)?.address ?? '');
 
-  return {
+  const spec: Spec = {
     version: VERSION,
     kind: 'root',
     task,
@@ -102,6 +103,7 @@ export async function draftSpec(order: Order, { env, home, store }: Host): Promi
     heartbeatMs:
       isCloud || env.BELAY_HEARTBEAT ? durationSetting(env, 'BELAY_HEARTBEAT', CLOUD.heartbeat) : undefined,
   };
+  return withUserInstructions(spec, { env, home });
 }
 
 /** Belay's own keys never reach a command, so naming them at every start would tell nobody anything. */

@@ -1,5 +1,6 @@
 import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
+import { makeRepo, writeFiles } from '../support/repo.ts';
 
 const prices = { input: 1, output: 1 };
 const belay = useBelay({
@@ -15,6 +16,7 @@ const files = {
   'AGENTS.md': '\uFEFFAlways use tabs.\r\n',
   'pkg/agents.md': 'Never log here.\n',
   'pkg/a.txt': '1\n',
+  '.claude/rules/b.md': '---\npaths: pkg/b.*\n---\nKeep b short.\n',
 };
 const compactions = (run) => run.requests({ all: true }).filter(({ purpose }) => purpose === 'compaction');
 const cacheShare = (requests) => {
@@ -46,7 +48,7 @@ test('the task, later instructions, the plan, the rules and the changed files su
   const last = run.requests().at(-1);
   expect(last.system).toContain('AGENTS.md\nAlways use tabs.');
   expect(last.text).toMatch(
-    /Never log here.*Task A: tidy «everything», exactly.*has been finished.*Task B: now read it all.*Check pkg twice.*pkg\/b.txt \(added\).*A summary of the work/s,
+    /Budget left: \$19.*Files: pkg\/.*Never log here.*Keep b short.*Task A: tidy «everything», exactly.*has been finished.*Task B: now read it all.*Check pkg twice.*pkg\/b.txt \(added\).*\n1: write pkg\/b.txt.*A summary of the work.*\[result of read /s,
   );
   expect(run.requests({ all: true }).filter(({ refusal }) => refusal)).toEqual([]);
 });
@@ -99,6 +101,33 @@ test('@path attaches text, and nested instructions arrive once, when the agent f
   const [first, second, third] = run.requests().map(({ lastUserText }) => lastUserText);
   expect(first.match(/line \d+/g)).toEqual(['line 10', 'line 11']);
   expect([first, second, third].map((text) => text.includes('Never log here'))).toEqual([false, true, false]);
+});
+
+test("a session gets the user's instructions as they were at its start, as doctor shows, and hears of a new budget", async () => {
+  const repo = makeRepo({ 'CLAUDE.md': 'See @docs/style.md and @gone.md', 'docs/style.md': 'Use tabs.' });
+  const home = belay.env.BELAY_HOME;
+  writeFiles(repo, { 'CLAUDE.local.md': 'Use port 81.', 'docs/style.md': 'Not committed.' });
+  writeFiles(home, { 'AGENTS.md': 'Write British English.' });
+  const { stdout } = await belay.cli(['doctor', '--prompt'], { cwd: repo });
+  const run = await belay.start([call('glob', { pattern: '*' }), say('Done.')], {
+    repo,
+    budget: { steps: 1 },
+  });
+  writeFiles(home, { 'AGENTS.md': null });
+  await run.asks('budget');
+  await run.session.setBudget({ steps: 5 });
+  await run.reaches('done');
+
+  const [first, second] = run.requests();
+  expect(first.system).toMatch(/British English.*Use tabs.*port 81.*@gone.md, which CLAUDE.md imports/s);
+  expect(stdout).toContain(`${first.system.slice(first.system.indexOf('# Skills'))}\n\n=== Tools`);
+  expect(first.lastUserText).toContain(
+    'Budget left: $20.00, 1 step.\nFiles: docs/ CLAUDE.md\ndocs/: style.md',
+  );
+  expect(second.lastUserText).toMatch(/Budget left: \$\d+.\d\d, 4 steps/);
+  expect(await run.events('note')).toContainEqual(
+    expect.objectContaining({ level: 'warning', text: expect.stringContaining('@gone.md') }),
+  );
 });
 
 test('plan mode changes nothing until its plan is approved, and --plan-model does the planning', async () => {

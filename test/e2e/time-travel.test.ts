@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { call, say } from '../../src/testing/index.ts';
+import { call, reply, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
 import { commitFiles, git, writeFiles } from '../support/repo.ts';
 
@@ -95,5 +95,49 @@ test('a sync brings in the base: the agent resolves conflicts, and verify runs a
     false,
     true,
     false,
+  ]);
+});
+
+const undo = (step) => call('undo', { step });
+const write = (path, content) => call('write', { path, content });
+
+test('the agent goes back to the files of a step and forward again, and its subagent undoes only its own work', async () => {
+  const run = await belay.start(({ session, turns }) => {
+    const delegate = call('delegate', { agent: 'coder', task: 'Try' });
+    const parent = [...twoSteps.slice(0, 2), undo(9), undo(1), undo(3), reply(write('kept', 'x'), delegate)];
+    const child = [reply(write('tried', 'x'), undo(0))];
+    return (session.includes('.coder') ? child : parent)[turns] ?? say('Done.');
+  });
+  await run.reaches('done');
+  const requests = run.requests();
+  expect(requests.slice(1, 5).map(({ lastUserText }) => /step \d/.exec(lastUserText)?.[0])).toEqual([
+    'step 1',
+    'step 2',
+    undefined,
+    'step 4',
+  ]);
+  expect(requests.slice(3, 5).map(({ results }) => results[0].text)).toEqual([
+    expect.stringMatching(/^No step 9 .*\n0: the start\n1: .*echo two.*\n2: .*echo three.*$/),
+    'Your files are back at step 1.\nChanged: a.txt\nDeleted: extra\nTo reverse this, undo to step 3.',
+  ]);
+  expect(git(run.repo, 'ls-tree', '--name-only', `belay/${run.id}`)).toBe('a.txt\nextra\nkept');
+  expect(run.landed('a.txt')).toBe('three');
+});
+
+test("an undo is approved as an edit is, spares protected files, and in place keeps the user's edits", async () => {
+  const script = [write('a.txt', 'two\n'), undo(0), bash('touch locked'), undo(0), say('Done.')];
+  const run = await belay.start(script, { inPlace: true, mode: 'ask', protect: ['locked'], guard: 'off' });
+  const approve = async (detail) => {
+    await eventually(async () => (await run.asks('tool')).detail.includes(detail));
+    await run.session.approve();
+  };
+  await run.asks('tool');
+  writeFiles(run.repo, { 'mine.txt': 'mine\n' });
+  for (const detail of ['+two', '-two\n+one', 'touch locked']) await approve(detail);
+  await run.reaches('done');
+  expect([await run.file('a.txt'), await run.file('mine.txt')]).toEqual(['one\n', 'mine\n']);
+  expect([2, 4].map((index) => run.requests()[index].results[0].text)).toEqual([
+    expect.stringContaining("Changed: a.txt\nLeft alone, since the changes may be the user's: mine.txt"),
+    expect.stringContaining('Not allowed. locked is protected'),
   ]);
 });

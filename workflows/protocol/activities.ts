@@ -6,7 +6,7 @@ import type { ModelFault } from './faults.ts';
 import type { Channel, Notice } from './notice.ts';
 import type { Budget, Mode } from './options.ts';
 import type { Finding, Proof, Verified } from './proof.ts';
-import type { Addition, Position, Profile, Report, SessionRef } from './session.ts';
+import type { Addition, Position, Profile, Report, SessionRef, StepFiles } from './session.ts';
 import type { Request } from './status.ts';
 
 /** Names one piece of work. However often it is attempted under this key, it is done once. */
@@ -27,6 +27,8 @@ export interface Allowance {
   shared: Budget;
   /** A child's own limits. */
   own?: Budget;
+  /** This session's working time so far, which the ledger does not hold. */
+  minutesUsed?: number;
 }
 
 /** The ledger's totals for this session with its children, and for the root session with all of them. */
@@ -39,6 +41,9 @@ export interface Spending {
 export type NoAnswer = { kind: 'fault'; fault: ModelFault } | { kind: 'over-budget' } | { kind: 'halted' };
 
 export interface Conversation extends Files {
+  /** The step that has just ended. */
+  lastStep: number;
+  allowance: Allowance;
   head?: string;
   additions: Addition[];
   mode: Mode;
@@ -201,14 +206,13 @@ export interface Activities extends CampaignActivities {
     input: Keyed &
       Conversation & {
         step: number;
-        allowance: Allowance;
         restart: boolean;
         report: Report;
         earlier?: EarlierAnswer;
       },
   ): Timed<StepOutcome & { reported: boolean }>;
   /** `needed` is false when a person asked for it, and the conversation would have fitted. */
-  compact(input: Keyed & Conversation & { allowance: Allowance; needed: boolean }): Timed<CompactionOutcome>;
+  compact(input: Keyed & Conversation & { needed: boolean }): Timed<CompactionOutcome>;
   /** Asks whether the latest steps still serve the task. */
   judge(input: Keyed & Files & { head: string; allowance: Allowance }): Timed<JudgeOutcome>;
 
@@ -223,6 +227,8 @@ export interface Activities extends CampaignActivities {
         mode: Mode;
         grants: string[];
         approved?: string;
+        /** Absent unless the report that came with the model call has failed. */
+        unsavedSteps?: StepFiles[];
       },
   ): Timed<ToolOutcome>;
   checkpoint(input: Keyed & Files & { step: number }): Timed<{ checkpoint: string; notes: string[] }>;

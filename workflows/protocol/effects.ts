@@ -13,6 +13,8 @@ export type Effect =
   | { kind: 'sleep'; seconds: number }
   /** The sandbox refused the command these hosts. `grants` are the rules that would open them. */
   | { kind: 'hosts'; command: string; hosts: string[]; grants: string[] }
+  /** These files may hold the conflict markers of a sync again. */
+  | { kind: 'conflicts'; paths: string[] }
   | { kind: 'delegate'; agent: string; profile: Profile };
 
 export function isOpen(item: PlanItem): boolean {

@@ -96,6 +96,9 @@ export interface StepRecord extends Position {
   summary: string;
 }
 
+/** What an undo needs to know of a step. */
+export type StepFiles = Pick<StepRecord, 'step' | 'summary' | 'base' | 'checkpoint' | 'conflicts'>;
+
 export function positionOf({
   step,
   head,

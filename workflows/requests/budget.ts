@@ -7,8 +7,9 @@ import { ask, withdraw } from './requests.ts';
 
 const TOPIC = 'budget';
 
-export function allowance({ budget, parent }: Control): Allowance {
-  return parent ? { shared: parent.directive.shared, own: budget } : { shared: budget };
+export function allowance({ budget, parent, activeMs }: Control): Allowance {
+  const limits = parent ? { shared: parent.directive.shared, own: budget } : { shared: budget };
+  return budget.minutes === undefined ? limits : { ...limits, minutesUsed: activeMs / 60_000 };
 }
 
 export function used({ spending, activeMs }: Control): Used {

@@ -26,6 +26,8 @@ export async function applyEffect(state: Session, key: string, pending: Pending,
       state.watch.planPressed = false;
       emit(state, { type: 'plan', items: effect.items });
       return { stored };
+    case 'conflicts':
+      return expectConflicts(state, effect, stored);
     case 'question':
       return question(state, key, effect);
     case 'proposal':
@@ -42,7 +44,13 @@ export async function applyEffect(state: Session, key: string, pending: Pending,
 /** The result of a call whose effect a person's interrupt has cut short. */
 export function abandonEffect(state: Session, { effect, stored, child }: Pending): CallResult {
   if (child) delete state.children[child];
+  if (effect.kind === 'conflicts') return expectConflicts(state, effect, stored);
   return effect.kind === 'hosts' ? { stored } : { text: 'The user interrupted this call.', isError: true };
+}
+
+function expectConflicts({ at }: Session, { paths }: EffectOf<'conflicts'>, stored: string): CallResult {
+  at.conflicts = [...new Set([...(at.conflicts ?? []), ...paths])];
+  return { stored };
 }
 
 async function question(state: Session, key: string, { question, options }: EffectOf<'question'>): Outcome {

@@ -3,7 +3,7 @@ import { DAMAGED_TRANSCRIPT, type CallSummary, type Spending } from '../protocol
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
 import { delivered, report } from '../reports/outbox.ts';
-import { allowance, recordSpending } from '../requests/budget.ts';
+import { recordSpending } from '../requests/budget.ts';
 import { attempt, causeOf, perform } from '../scheduling/perform.ts';
 import { isInterruptedIdle } from '../state/control.ts';
 import { keyOf } from '../state/keys.ts';
@@ -30,7 +30,6 @@ export async function callModel(state: Session, { restart = false }: PhaseOf<'mo
     step,
     ...conversation(state),
     restart,
-    allowance: allowance(state),
     report: sent,
     earlier: state.earlierAnswer,
   };
@@ -61,7 +60,7 @@ export async function callModel(state: Session, { restart = false }: PhaseOf<'mo
 
 export async function compact(state: Session, { needed }: PhaseOf<'compact'>): Promise<Phase> {
   if (isInterruptedIdle(state)) return BEGIN;
-  const input = { ...conversation(state), allowance: allowance(state), needed };
+  const input = { ...conversation(state), needed };
   const outcome = await attempt(perform(state, 'compact', 'compact the conversation', input));
   if (outcome instanceof ActivityFailure) return offerSalvage(state, outcome);
 

@@ -10,10 +10,11 @@ import type {
 } from '../protocol/activities.ts';
 import type { Effect } from '../protocol/effects.ts';
 import type { Proof, Verified } from '../protocol/proof.ts';
-import type { Launch, Position, SessionInput, Snapshot } from '../protocol/session.ts';
+import type { Launch, Position, SessionInput, Snapshot, StepFiles } from '../protocol/session.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
 import type { Progress } from '../reports/status.ts';
+import { allowance } from '../requests/budget.ts';
 import { ownRequest } from '../requests/requests.ts';
 import { emit, newControl, type Control } from '../state/control.ts';
 import { useKeysOfStep } from '../state/keys.ts';
@@ -143,9 +144,30 @@ export function files({ at }: Session): Files {
   return { base: at.base, checkpoint: at.checkpoint };
 }
 
-export function conversation({ at }: Session): Conversation {
-  const { head, additions, mode, plan, base, checkpoint, fallback } = at;
-  return { head, additions, mode, plan, base, checkpoint, fallback: fallback && true };
+export function conversation(state: Session): Conversation {
+  const { step, head, additions, mode, plan, fallback } = state.at;
+  return {
+    lastStep: step,
+    head,
+    additions,
+    mode,
+    plan,
+    ...files(state),
+    fallback: fallback && true,
+    allowance: allowance(state),
+  };
+}
+
+/** A step's record travels with the next model call, so there are none unless the store has failed to take that. */
+export function unsavedSteps({ outbox: { steps } }: Session): StepFiles[] | undefined {
+  if (steps.length === 0) return undefined;
+  return steps.map(({ step, summary, base, checkpoint, conflicts }) => ({
+    step,
+    summary,
+    base,
+    checkpoint,
+    conflicts,
+  }));
 }
 
 /** Appends a note of Belay's to the conversation. */

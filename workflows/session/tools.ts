@@ -5,7 +5,7 @@ import { attempt, atWorkspace, haltable, type Output } from '../scheduling/perfo
 import { showing } from '../scheduling/waiting.ts';
 import { isInterrupted, isInterruptedIdle, type Answer } from '../state/control.ts';
 import { abandonEffect, applyEffect, type CallResult } from './effects.ts';
-import { files, type Call, type Phase, type PhaseOf, type Session } from './state.ts';
+import { files, unsavedSteps, type Call, type Phase, type PhaseOf, type Session } from './state.ts';
 
 const SIDE_BY_SIDE = 8;
 
@@ -39,6 +39,7 @@ async function run(state: Session, phase: Tools, calls: Call[]): Promise<void> {
           call: index,
           approved: approved?.shown,
           ...shared,
+          unsavedSteps: unsavedSteps(state),
           key,
         }),
       ),

@@ -1,5 +1,4 @@
-import { dirname } from 'node:path';
-import type { Conversation } from '../../../workflows/protocol/activities.ts';
+import type { Allowance, Conversation } from '../../../workflows/protocol/activities.ts';
 import type { Mode } from '../../../workflows/protocol/options.ts';
 import { policyOf } from '../../jobs/policy.ts';
 import { recall } from '../../knowledge/memory/recall.ts';
@@ -8,10 +7,12 @@ import type { Spec } from '../../session/spec.ts';
 import type { Work } from '../../session/work.ts';
 import type { Briefed } from '../../store/transcript/chain.ts';
 import { mountPoint } from '../../workspace/workspace.ts';
-import { instructionsIn } from './instructions.ts';
+import { describeBudget, limitsOf } from './budget.ts';
+import { catchUpOnInstructions, introduceInstructions } from './instructions/brief.ts';
+import { mapRepository } from './map.ts';
 import { catchUpOnSkills, introduceSkills, withLoaded } from './skills.ts';
 
-// The system prompt is fixed, so whatever can change (mode, instructions, facts, skills) reaches the model in
+// The system prompt is fixed, so whatever can change (mode, budget, instructions, facts, skills) reaches the model in
 // notes: all of it when a chain starts, and then each change.
 
 interface Briefing {
@@ -19,7 +20,7 @@ interface Briefing {
   told?: Briefed;
 }
 
-type Standing = Pick<Conversation, 'mode' | 'base'>;
+type Standing = Pick<Conversation, 'mode' | 'base' | 'checkpoint' | 'allowance'>;
 
 /** The opening notes of a session's first chain. */
 export function briefFirstChain(work: Work, standing: Standing): Promise<Required<Briefing>> {
@@ -42,23 +43,27 @@ export function briefNextChain(
 
 async function brief(
   work: Work,
-  { mode, base }: Standing,
+  { mode, base, checkpoint, allowance }: Standing,
   { about, messages, earlier }: { about: string[]; messages: string[]; earlier?: Briefed },
 ): Promise<Required<Briefing>> {
   const { spec } = work;
-  const [nested, facts, skills] = await Promise.all([
-    nestedInstructions(work, [...(earlier?.folders ?? []), ...foldersDownTo(spec.workspace.repo.subfolder)]),
+  const [budget, map, instructions, facts, skills] = await Promise.all([
+    budgetLeft(work, allowance),
+    policyOf(work, 'auto').then((policy) => mapRepository(spec.workspace.repo, base, policy)),
+    introduceInstructions(work, earlier),
     recall(work, about),
     introduceSkills(work, { messages, files: [] }, earlier?.skills.loaded ?? []),
   ]);
-  const session = [...describeSession(spec), describeBase(base), describeMode(spec, mode)].join('\n');
+  const session = [...describeSession(spec), describeBase(base), describeMode(spec, mode), budget, map];
   return {
-    notes: [session, ...nested.notes, ...facts.notes, ...skills.notes],
+    notes: [session.join('\n'), ...instructions.notes, ...facts.notes, ...skills.notes],
     told: {
       mode,
       base,
+      checkpoint,
+      limits: limitsOf(allowance),
       workspace: spec.workspace.root,
-      folders: nested.folders,
+      ...instructions.told,
       facts: facts.told,
       skills: skills.told,
     },
@@ -71,38 +76,56 @@ interface News extends Standing {
   paths: string[];
   skills: string[];
   messages: string[];
+  /** The number of its step, if it made calls and the model can undo them. */
+  step?: number;
 }
 
 export async function briefChanges(work: Work, told: Briefed, news: News): Promise<Briefing> {
   const { spec } = work;
-  const { mode, base, messages } = news;
+  const { mode, base, allowance, messages, step } = news;
   const workspace = spec.workspace.root;
+  const checkpoint = step === undefined ? told.checkpoint : news.checkpoint;
+  const limits = limitsOf(allowance);
   const { root } = await policyOf(work, 'auto');
   const files = news.paths.flatMap((path) => below(root, path) || []);
-  const [nested, facts, skills] = await Promise.all([
-    nestedInstructions(
-      work,
-      files.flatMap(foldersDownTo).filter((folder) => !told.folders.includes(folder)),
-    ),
+  const [instructions, facts, skills] = await Promise.all([
+    catchUpOnInstructions(work, files, told),
     recall(work, messages, told.facts),
     catchUpOnSkills(work, { messages, files }, withLoaded(told.skills, news.skills)),
   ]);
   const notes = [
+    ...(checkpoint === told.checkpoint ? [] : [`Saved as step ${step}.`]),
     ...(workspace === told.workspace
       ? []
       : [`Your files have moved to ${workspace}. Ignored files and background jobs have not come along.`]),
     ...(base === (told.base ?? base) ? [] : [describeBase(base)]),
     ...(mode === told.mode ? [] : [describeMode(spec, mode)]),
-    ...nested.notes,
+    ...(limits === (told.limits ?? limits) ? [] : [await budgetLeft(work, allowance)]),
+    ...instructions.notes,
     ...facts.notes,
     ...skills.notes,
   ];
   if (notes.length === 0 && news.skills.length === 0) return { notes };
-  const folders = [...told.folders, ...nested.folders];
-  return { notes, told: { mode, base, workspace, folders, facts: facts.told, skills: skills.told } };
+  return {
+    notes,
+    told: {
+      mode,
+      base,
+      checkpoint,
+      limits,
+      workspace,
+      ...instructions.told,
+      facts: facts.told,
+      skills: skills.told,
+    },
+  };
 }
 
-function describeBase(base: string): string {
+async function budgetLeft({ spec, ledger, session }: Work, allowance: Allowance): Promise<string> {
+  return describeBudget(spec, allowance, await ledger.spending(session));
+}
+
+export function describeBase(base: string): string {
   return `The work builds on commit ${base.slice(0, 12)}.`;
 }
 
@@ -134,21 +157,4 @@ export function describeSession({ workspace, settings }: Spec): string[] {
       `These paths are protected${workspace.inPlace ? '' : ', and changes to them are undone'}: ${settings.protect.join(', ')}`,
     settings.verify && settings.knownFailures && 'Tests that failed before any work may go on failing.',
   ].filter((line): line is string => Boolean(line));
-}
-
-async function nestedInstructions(
-  work: Work,
-  candidates: string[],
-): Promise<{ notes: string[]; folders: string[] }> {
-  const found = await Promise.all(
-    [...new Set(candidates)].map(async (folder) => ({ folder, note: await instructionsIn(work, folder) })),
-  );
-  const present = found.flatMap(({ folder, note }) => (note ? [{ folder, note }] : []));
-  return { notes: present.map(({ note }) => note), folders: present.map(({ folder }) => folder) };
-}
-
-/** `a`, `a/b` and `a/b/c` for `a/b/c`. A dependency's instructions are not the user's. */
-function foldersDownTo(path: string): string[] {
-  if (path === '' || path === '.' || path.split('/').includes('node_modules')) return [];
-  return [...foldersDownTo(dirname(path)), path];
 }

@@ -1,30 +1,56 @@
+import { NOTHING_SPENT } from '../../../workflows/protocol/budget.ts';
+import { policyOf } from '../../jobs/policy.ts';
 import { listSkills } from '../../knowledge/skills/catalog.ts';
-import { isInside } from '../../permissions/paths.ts';
 import type { Spec } from '../../session/spec.ts';
+import type { Home } from '../../system/home.ts';
 import { toolSchemas } from '../../tools/index.ts';
-import { describeMode, describeSession } from './changes.ts';
-import { describeInstructions, findInstructions } from './instructions.ts';
+import { previewWorkspace } from '../../workspace/preview.ts';
+import { describeBudget } from './budget.ts';
+import { describeBase, describeMode, describeSession } from './changes.ts';
+import {
+  describeInstructions,
+  foldersDownTo,
+  readGeneralInstructions,
+  readLocalInstructions,
+} from './instructions/brief.ts';
+import { mapRepository } from './map.ts';
 import { skillsSection } from './skills.ts';
 import { fixedPrompt } from './system.ts';
 
 /** What a session with this spec would tell the model before its task, for people to read. */
-export async function renderPrompt(spec: Spec): Promise<string> {
-  const { root } = spec.workspace.repo;
-  const instructions = await findInstructions(root, '', (path) => isInside(root, path));
-  const { skills } = await listSkills(root, spec.userHome);
-  const tools = toolSchemas(spec).map(
-    ({ name, description, input_schema }) => `${name}: ${description}\n${JSON.stringify(input_schema)}`,
-  );
-  return [
-    '=== System prompt ===',
-    fixedPrompt(spec),
-    skillsSection(skills),
-    instructions && describeInstructions(instructions),
-    '=== Tools ===',
-    ...tools,
-    '=== First note ===',
-    [...describeSession(spec), describeMode(spec, spec.settings.mode)].join('\n'),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+export function renderPrompt(spec: Spec, home: Home): Promise<string> {
+  const { settings } = spec;
+  return previewWorkspace(spec.workspace, settings.dirty, async (workspace) => {
+    const { repo } = workspace;
+    const policy = await policyOf(
+      { session: { spec: 'preview' }, spec: { ...spec, workspace }, home },
+      'auto',
+    );
+    const general = await readGeneralInstructions(spec, policy);
+    const cues = { folders: foldersDownTo(repo.subfolder), files: [], rules: [] };
+    const { skills } = await listSkills(repo.root, spec.userHome);
+    const tools = toolSchemas(spec).map(
+      ({ name, description, input_schema }) => `${name}: ${description}\n${JSON.stringify(input_schema)}`,
+    );
+    const session = [
+      ...describeSession(spec),
+      repo.head && describeBase(repo.head),
+      describeMode(spec, settings.mode),
+      describeBudget(spec, { shared: settings.budget }, { own: NOTHING_SPENT, shared: NOTHING_SPENT }),
+      repo.head && (await mapRepository(repo, repo.head, policy)),
+    ];
+    return [
+      '=== System prompt ===',
+      fixedPrompt(spec),
+      skillsSection(skills),
+      ...describeInstructions(general),
+      '=== Tools ===',
+      ...tools,
+      '=== First note ===',
+      session.filter(Boolean).join('\n'),
+      ...describeInstructions(await readLocalInstructions(policy, general.given, cues)),
+    ]
+      .filter(Boolean)
+      .join('\n\n');
+  });
 }

@@ -9,12 +9,23 @@ const CACHE_CHARACTERS = 48 * 1024 * 1024;
 /** What people have said, and where a task was finished. Every new chain carries all of it over. */
 export type UserInput = { kind: 'words'; text: string; about?: string } | { kind: 'finished' };
 
+/** The instruction files that a conversation holds, by name, and their size together. */
+export interface GivenInstructions {
+  files: string[];
+  characters: number;
+}
+
 /** What the model has been told of the things that can change under a chain. */
 export interface Briefed {
   mode: Mode;
   workspace: string;
-  /** The commit that the work builds on. Version 1 told none. */
+  /** The commit that the work builds on. Version 1 told none, nor any of the next three. */
   base?: string;
+  /** That of the last step whose number it has been told. */
+  checkpoint?: string;
+  /** Stands for the limits of the budget. */
+  limits?: string;
+  instructions?: GivenInstructions;
   /** Folders whose instruction files it has, relative to the workspace. */
   folders: string[];
   /** The ids of the facts that it has from memory. */

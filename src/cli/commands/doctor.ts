@@ -50,6 +50,7 @@ async function printPrompt(context: Context, { repo = '.', json }: Flags): Promi
   const { renderPrompt } = await import('../../../activities/conversation/prompt/render.ts');
   const prompt = await renderPrompt(
     await draftSpec({ id: 'preview', task: 'Preview', repo, options: {} }, context),
+    context.home,
   );
   if (json) out.json({ prompt });
   else out.print(prompt);

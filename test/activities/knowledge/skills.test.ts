@@ -1,6 +1,5 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { findInstructions } from '../../../activities/conversation/prompt/instructions.ts';
 import { skillsSection } from '../../../activities/conversation/prompt/skills.ts';
 import { listSkills, skillFolders } from '../../../activities/knowledge/skills/catalog.ts';
 import { route } from '../../../activities/knowledge/skills/route.ts';
@@ -116,10 +115,8 @@ test('arguments are put in as they are', () => {
   expect(describeSkill(skill('a', { body: 'Do $ARGUMENTS.' }), '$& it')).toContain('Do $& it.');
 });
 
-test('neither a long skill, nor many skills, nor a long AGENTS.md is cut in silence', async () => {
+test('neither a long skill nor many skills are cut in silence', () => {
   expect(describeSkill(skill('a', { body: 'x'.repeat(40_000) }))).toContain('Read the rest from /s/SKILL.md');
   const many = Array.from({ length: 100 }, (_, at) => skill(`s${at}`, { description: 'x'.repeat(1000) }));
   expect(skillsSection(many)).toMatch(/^[^]{24000,26000}- s99$/);
-  const found = await findInstructions(folder({ 'AGENTS.md': 'x'.repeat(150_000) }), '', () => true);
-  expect(found.warning).toContain('has 150000 characters');
 });

@@ -209,3 +209,18 @@ describe('nothing is dropped in silence', () => {
     expect(run.events('note')).toMatchObject([{ text: expect.stringContaining(`Ignored a ${name} signal`) }]);
   });
 });
+
+test('a tool learns of the steps that the store has failed to take, and of no others', async () => {
+  const steps = model(calls('write'), calls('undo'));
+  const run = await session({}, { callModel: (input) => ({ ...steps(input), reported: input.step !== 2 }) });
+  expect(run.inputs('runTool').map(({ unsavedSteps }) => unsavedSteps)).toEqual([
+    undefined,
+    [{ step: 1, summary: 'write', base: 'base', checkpoint: 'files-1' }],
+  ]);
+});
+
+test('conflict markers that an undo may have brought back are looked for again', async () => {
+  const runTool = () => ({ ...RESULT, effect: { kind: 'conflicts', paths: ['a.txt'] } });
+  const run = await session({}, { callModel: model(calls('undo')), runTool });
+  expect(run.inputs('inspect').map(({ conflicts }) => conflicts)).toEqual([['a.txt']]);
+});
