@@ -76,7 +76,7 @@ interface News extends Standing {
   paths: string[];
   skills: string[];
   messages: string[];
-  /** The number of its step, if it made calls and the model can undo them. */
+  /** The number of its step, if the model is to be told it when files have changed. */
   step?: number;
 }
 
