@@ -41,16 +41,11 @@ test.each(Object.keys(SESSIONS))('the prompt of a %s session changes only on pur
   expect(parts.join('\n\n')).toMatchSnapshot();
 });
 
-test.each(Object.keys(SESSIONS))(
-  'the fixed prompt of a %s session takes at most 3,500 tokens',
-  async (name) => {
-    const tools = toolSchemas(SESSIONS[name]).map(
-      (tool) => tool.name + tool.description + JSON.stringify(tool.input_schema),
-    );
-    const tokens = [await systemOf(SESSIONS[name]), ...tools].reduce(
-      (sum, text) => sum + countTokens(text),
-      0,
-    );
-    expect(tokens).toBeLessThanOrEqual(3500);
-  },
-);
+test('with all of its tools, the fixed prompt of a session takes under 2,800 tokens', async () => {
+  const session = spec({ mode: 'plan', verify: 'npm test' });
+  const tools = toolSchemas(session).map(
+    (tool) => tool.name + tool.description + JSON.stringify(tool.input_schema),
+  );
+  const tokens = [await systemOf(session), ...tools].reduce((sum, text) => sum + countTokens(text), 0);
+  expect(tokens).toBeLessThan(2800);
+});
