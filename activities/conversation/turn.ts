@@ -27,9 +27,7 @@ export async function appendTurn(work: Work, chain: Chain, conversation: Convers
   const said = userInputAmong(additions, calls);
   const messages = said.flatMap((item) => (item.kind === 'words' ? item.text : []));
   const skills = skillsCalled(calls.filter((_, index) => succeeded(results.get(index), stored)));
-  // Nothing routine should distract from a person's words. The next step is then numbered in this one's place.
-  const isRoutine = calls.length > 0 && !additions.some(({ kind }) => kind === 'message');
-  const step = isRoutine && canUndo(chain.root) ? lastStep : undefined;
+  const step = calls.length > 0 && canUndo(chain.root) ? lastStep : undefined;
   const news = { ...conversation, paths, skills, messages, step };
   const { notes, told } = await briefChanges(work, briefedIn(chain), news);
   content.push(...notes.map(noteBlock));

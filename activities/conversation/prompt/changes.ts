@@ -76,7 +76,7 @@ interface News extends Standing {
   paths: string[];
   skills: string[];
   messages: string[];
-  /** The number of its step, if the model is to be told it when files have changed. */
+  /** The number of its step, if it made calls and the model can undo them. */
   step?: number;
 }
 
@@ -84,8 +84,10 @@ export async function briefChanges(work: Work, told: Briefed, news: News): Promi
   const { spec } = work;
   const { mode, base, allowance, messages, step } = news;
   const workspace = spec.workspace.root;
-  const checkpoint = step === undefined ? told.checkpoint : news.checkpoint;
-  const limits = limitsOf(allowance);
+  // Routine notes should not distract from a person's words, so they wait for the next step.
+  const isRoutine = messages.length === 0;
+  const checkpoint = isRoutine && step !== undefined ? news.checkpoint : told.checkpoint;
+  const limits = isRoutine ? limitsOf(allowance) : told.limits;
   const { root } = await policyOf(work, 'auto');
   const files = news.paths.flatMap((path) => below(root, path) || []);
   const [instructions, facts, skills] = await Promise.all([
