@@ -19,7 +19,15 @@ import { currentDetails } from '../reports/temporal-ui.ts';
 import { ask, BLOCKER, withdraw } from '../requests/requests.ts';
 import { attempt, causeOf } from '../scheduling/perform.ts';
 import { historyIsLong, wait } from '../scheduling/waiting.ts';
-import { emit, end, hasOrders, isInterrupted, isPaused, type Control } from '../state/control.ts';
+import {
+  emit,
+  end,
+  hasOrders,
+  isInterrupted,
+  isPaused,
+  PENDING_ORDERS,
+  type Control,
+} from '../state/control.ts';
 import { renewKeys } from '../state/keys.ts';
 import { closeOrder, refused } from '../state/receipts.ts';
 import { listen } from './signals.ts';
@@ -177,7 +185,6 @@ function parkOnFailure(state: Control, failure: ActivityFailure): void {
 }
 
 function dropOrders(state: Control, reason: string): void {
-  closeOrder(state, 'rewind', refused(reason));
-  closeOrder(state, 'sync', refused(reason));
+  for (const order of PENDING_ORDERS) closeOrder(state, order, refused(reason));
   delete state.orders.interrupt;
 }

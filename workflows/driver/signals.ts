@@ -6,7 +6,7 @@ import { clip, oneLine } from '../protocol/text.ts';
 import { recordOf, statusOf, type Progress } from '../reports/status.ts';
 import { setBudget } from '../requests/budget.ts';
 import { answer, openRequests, ownRequest, withdraw } from '../requests/requests.ts';
-import { emit, isPaused, note, type Control } from '../state/control.ts';
+import { emit, isPaused, note, type Control, type Orders } from '../state/control.ts';
 import { ACCEPTED, findReceipt, issueReceipt, refused } from '../state/receipts.ts';
 import { receiveInternal } from './internal-signals.ts';
 import { Unreadable } from './payloads.ts';
@@ -87,6 +87,10 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
     return { outcome: 'pending' };
   },
 
+  retry: (control, retry) => chooseUnits(control, { retry }),
+
+  skip: (control, skip) => chooseUnits(control, { skip }),
+
   compact(control) {
     if (control.profile.campaign) return refused(FOR_A_UNIT);
     control.orders.compact = true;
@@ -158,6 +162,13 @@ export function unpause(control: Control, by?: string): void {
 export function cutShort(control: Control): void {
   control.orders.interrupt = true;
   if (ownRequest(control)) withdraw(control);
+}
+
+function chooseUnits({ profile, orders }: Control, choice: Pick<Orders, 'retry' | 'skip'>): Receipt {
+  if (!profile.campaign) return refused('only a campaign has units');
+  if (orders.retry ?? orders.skip) return refused('another retry or skip is under way');
+  Object.assign(orders, choice);
+  return { outcome: 'pending' };
 }
 
 /** Whatever the last model's fault was waiting for, the next need not. */

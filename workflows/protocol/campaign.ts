@@ -33,6 +33,11 @@ export interface CampaignProfile {
   before: boolean;
   after: boolean;
   /** Clipped, for summaries. */
+  script?: string;
+  sweep?: boolean;
+  /** The name of the model that `--escalate` gives a unit's last try to. */
+  escalate?: string;
+  /** Clipped, for summaries. */
   finalVerify?: string;
 }
 
@@ -48,6 +53,8 @@ export interface ListedUnit {
   after: number[];
   /** What the planner has to say about this unit. */
   detail?: string;
+  /** The files that the planner expects it to change. */
+  files?: string[];
 }
 
 /** What a unit's session is for. All but listed units work alone. */
@@ -67,6 +74,16 @@ export interface UnitChange {
   session?: string;
   /** Why it was sent back, parked or skipped, or that it landed without changing anything. */
   note?: string;
+  /** The check that sent it back or parked it. The store has the output under `stored`. */
+  failure?: { command: string; stored: string };
+  /** It landed, and changed nothing. */
+  unchanged?: boolean;
+  /** `--script` did it alone, so it has no session. */
+  byScript?: boolean;
+  /** It has been given to the model of `--escalate`. */
+  escalated?: boolean;
+  /** The units with which alone it passed, and so landed. */
+  landedWith?: string[];
   /** Files that it changed beyond its own. */
   strayed?: string[];
 }

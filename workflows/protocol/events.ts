@@ -40,7 +40,7 @@ export type EventBody =
       reason?: string;
       diff?: string;
     }
-  | { type: 'check-started'; call: string; check: CheckName; command: string }
+  | { type: 'check-started'; call: string; check: CheckName; command: string; units?: string[] }
   | {
       type: 'check-ended';
       call: string;
@@ -50,6 +50,8 @@ export type EventBody =
       text: string;
       /** The run of verify before any work, which is often meant to fail. */
       baseline?: boolean;
+      /** For a landing: the units that it checks. Past 20, the last entry says how many more. */
+      units?: string[];
     }
   | { type: 'checkpoint'; step: number; checkpoint: string }
   | { type: 'plan'; items: PlanItem[] }

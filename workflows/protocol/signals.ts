@@ -2,6 +2,9 @@ import * as z from 'zod';
 import { budget } from './options.ts';
 import { TEXT_LIMITS } from './status.ts';
 
+/** The most units that one signal may name. */
+export const MAX_CHOSEN = 200;
+
 const text = z.string().max(TEXT_LIMITS.message);
 
 const sender = {
@@ -12,6 +15,9 @@ const sender = {
 };
 
 const bare = z.strictObject(sender);
+
+/** By name or by session id. With none, all that are parked. */
+const units = z.array(z.string().min(1).max(1000)).max(MAX_CHOSEN).optional();
 
 /** What people can send to a session or a campaign. The descriptions show in the Temporal UI. */
 export const signals = {
@@ -43,6 +49,14 @@ export const signals = {
   sync: z
     .strictObject({ ...sender, ref: z.string().min(1).max(1000).optional() })
     .describe('Brings in what the base branch has gained: {"ref"?}'),
+  retry: z
+    .strictObject({ ...sender, units, message: z.string().max(TEXT_LIMITS.answer).optional() })
+    .describe(
+      'Has units of a campaign done again, by default the parked ones: {"units"?: ["a.js"], "message"?}',
+    ),
+  skip: z
+    .strictObject({ ...sender, units })
+    .describe('Leaves units of a campaign out, by default the parked ones: {"units"?: ["a.js"]}'),
   compact: bare.describe('Summarises the conversation before the next step. No payload.'),
   interrupt: bare.describe('Cuts the current step short and pauses until a message comes. No payload.'),
   pause: bare.describe('Starts nothing new until resumed. No payload.'),

@@ -1,3 +1,4 @@
+import type { UnitState } from './campaign.ts';
 import type { PlanItem } from './effects.ts';
 import type { Budget, Mode } from './options.ts';
 import type { Proof } from './proof.ts';
@@ -37,6 +38,8 @@ export function hasEnded(state: State): state is EndState {
 export interface UnitCounts {
   total: number;
   landed: number;
+  /** Those of the landed that changed nothing. Absent in what version 1 stored. */
+  unchanged?: number;
   running: number;
   parked: number;
   skipped: number;
@@ -63,6 +66,8 @@ export interface Status {
   exitOnRequest?: boolean;
   /** Campaigns only. */
   units?: UnitCounts;
+  /** In a unit's own status: what has become of it in its campaign. */
+  unit?: { name: string; state: UnitState; reason?: string };
   /** A campaign's estimate, from its pace so far. */
   secondsLeft?: number;
 

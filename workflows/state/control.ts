@@ -54,9 +54,15 @@ export interface Orders {
   interrupt?: boolean;
   rewind?: Payload<'rewind'>;
   sync?: Payload<'sync'>;
+  retry?: Payload<'retry'>;
+  skip?: Payload<'skip'>;
   compact?: boolean;
   model?: string;
 }
+
+/** The orders whose receipt waits until they have been carried out. */
+export const PENDING_ORDERS = ['rewind', 'sync', 'retry', 'skip'] as const;
+export type PendingOrder = (typeof PENDING_ORDERS)[number];
 
 /** What the store has yet to get. */
 export interface Outbox {
@@ -205,5 +211,5 @@ export function isEvicted({ parent, vacancy, children }: Control): boolean {
 }
 
 export function hasOrders({ orders }: Control): boolean {
-  return orders.messages.length > 0 || orders.rewind !== undefined || orders.sync !== undefined;
+  return orders.messages.length > 0 || PENDING_ORDERS.some((name) => orders[name] !== undefined);
 }

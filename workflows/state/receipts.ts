@@ -1,5 +1,5 @@
 import type { Receipt } from '../protocol/signals.ts';
-import { note, type Control } from './control.ts';
+import { note, type Control, type PendingOrder } from './control.ts';
 
 /** More than can be unread: a sender that finds no receipt sends its signal again. */
 const RECEIPTS_KEPT = 600;
@@ -28,8 +28,7 @@ export function issueReceipt(
   control.receipts.push([nonce, receipt]);
 }
 
-/** Closes the pending rewind or sync. */
-export function closeOrder(control: Control, order: 'rewind' | 'sync', receipt: Receipt): void {
+export function closeOrder(control: Control, order: PendingOrder, receipt: Receipt): void {
   const pending = control.orders[order];
   if (pending) issueReceipt(control, order, pending.nonce, receipt);
   delete control.orders[order];
