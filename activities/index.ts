@@ -1,7 +1,11 @@
 import type { Activities } from '../workflows/protocol/activities.ts';
 import { advise, briefUnit } from './campaign/brief.ts';
+import { findUnits } from './campaign/find-units.ts';
+import { briefJudge } from './campaign/judge.ts';
 import { finalVerify, land, mergeUnits } from './campaign/landing.ts';
-import { listUnits, readProposal, relist } from './campaign/list.ts';
+import { listUnits, readProposal, relist, sweep } from './campaign/list.ts';
+import { relateUnits } from './campaign/relate.ts';
+import { scriptUnits } from './campaign/script.ts';
 import { freeSlots, moveUnit } from './campaign/slots.ts';
 import { mergeBase } from './campaign/sync.ts';
 import { readCourse } from './campaign/version-1.ts';
@@ -96,12 +100,17 @@ export function createActivities(settings: ActivitySettings): Activities {
     readProposal: keyed(readProposal),
     advise: keyed(advise),
     briefUnit: keyed(briefUnit),
+    scriptUnits: keyed(scriptUnits),
+    findUnits: keyed(findUnits),
     moveUnit: keyed(moveUnit),
     mergeUnits: keyed(mergeUnits),
+    relateUnits: keyed(relateUnits),
     land: keyed(land),
     finalVerify: keyed(finalVerify),
     mergeBase: keyed(mergeBase),
     relist: keyed(relist),
+    sweep: keyed(sweep),
+    briefJudge: keyed(briefJudge),
     freeSlots: keyed(freeSlots),
     readCourse: keyed(readCourse),
   };

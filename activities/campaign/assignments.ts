@@ -59,6 +59,8 @@ export async function describeAssignment(
       return alone(`Make \`${campaign.finalVerify}\` pass, now that the units have landed`, {
         verify: campaign.finalVerify,
       });
+    case 'judge-fix':
+      return alone('Make the work of the units consistent, as the reviewer of the whole branch asks');
     case 'sync':
       // What the base branch has done to protected paths has to stay.
       return alone("Finish merging the base branch into the campaign's branch", { protect: [] });

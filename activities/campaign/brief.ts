@@ -8,6 +8,7 @@ import { campaignOf, readSpec, saveSpec, type Spec } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord, readSteps } from '../store/sessions.ts';
 import { getJson, ifDamaged, putJson, type Store } from '../store/store.ts';
+import { readList } from '../store/units.ts';
 import { somePaths } from '../workspace/names.ts';
 import { mergeInto } from '../workspace/sync.ts';
 import { describeAssignment } from './assignments.ts';
@@ -20,12 +21,13 @@ const QUICK_MS = 60_000;
 export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): OutcomeOf<'briefUnit'> {
   const { store, session } = work;
   const { id, tip, feedback } = brief;
+  const { models } = work.spec;
   const record = await getRecord(store, id).catch(ifDamaged);
   const earlier = record?.ref.ancestors.at(-1) === session.uuid ? record : undefined;
   const last = earlier && (await readSteps(store, earlier.ref.uuid)).at(-1);
   const { conflicts, ...files } = await ontoTip(
     work,
-    last ?? brief.files ?? { base: tip, checkpoint: tip },
+    (brief.startsOver ? undefined : last) ?? brief.files ?? { base: tip, checkpoint: tip },
     tip,
   );
 
@@ -43,6 +45,8 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
     role,
     variables,
     campaign: undefined,
+    unit: await nameOf(work, brief),
+    models: { ...models, main: (brief.escalated && models.escalate) || models.main },
     landing: await landingTerms(work, brief),
     notes: [],
     adviceHeard: advice.length,
@@ -63,7 +67,10 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
   ].filter((text) => typeof text === 'string');
   const additions: Addition[] = [
     ...(last?.additions ?? []).filter(({ kind }) => kind !== 'finished'),
-    ...advice.slice(heard).map((text): Addition => ({ kind: 'message', text })),
+    ...[...advice.slice(heard), ...(await readAdvice(store, brief.said))].map((text): Addition => ({
+      kind: 'message',
+      text,
+    })),
     ...(feedback ? [{ kind: 'note' as const, ...feedback }] : []),
     ...notes.map((text): Addition => ({ kind: 'note', text })),
   ];
@@ -78,6 +85,10 @@ export async function advise({ store }: Work, input: InputOf<'advise'>): Outcome
   return { advice: await putJson(store, { version: 1, messages }) };
 }
 
+async function nameOf({ store }: Work, { assignment, list }: Brief): Promise<string | undefined> {
+  return assignment.kind === 'listed' ? (await readList(store, list))[assignment.index]?.name : undefined;
+}
+
 async function landingTerms(work: Work, { origin, recount, assignment }: Brief): Promise<Spec['landing']> {
   const { verify } = work.spec.settings;
   const run = verify ? await findRun(work, verify, origin) : undefined;
@@ -88,7 +99,7 @@ async function landingTerms(work: Work, { origin, recount, assignment }: Brief):
   };
 }
 
-async function readAdvice(store: Store, hash: Brief['advice']): Promise<string[]> {
+export async function readAdvice(store: Store, hash: Brief['advice']): Promise<string[]> {
   return hash === undefined ? [] : (await getJson<{ messages: string[] }>(store, hash)).messages;
 }
 

@@ -1,15 +1,18 @@
 import { posix } from 'node:path';
 import type { Merged, Offer } from '../../workflows/protocol/campaign.ts';
+import type { Finding } from '../../workflows/protocol/proof.ts';
 import { commitMessage } from '../jobs/checks/completion.ts';
 import { operations } from '../jobs/runner.ts';
 import { verify } from '../proof/verify.ts';
 import { campaignOf } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord } from '../store/sessions.ts';
-import { ifDamaged } from '../store/store.ts';
+import { getJson, ifDamaged } from '../store/store.ts';
 import { readList } from '../store/units.ts';
-import { applyOnto, changedFiles } from '../workspace/index.ts';
-import { writeCommit } from '../workspace/objects.ts';
+import { database, git } from '../workspace/git.ts';
+import { applyOnto, changedFiles, type Repo } from '../workspace/index.ts';
+import { readCheckpoint, writeCommit } from '../workspace/objects.ts';
+import { linesOf } from './listing.ts';
 
 const PATHS_NAMED = 10;
 
@@ -25,7 +28,13 @@ export async function mergeUnits(
     const message = await messageFor(work, offer);
     const applied = await applyOnto(repo, candidate, files, message);
     if (applied.kind === 'conflict') {
-      merged.push({ id, kind: 'conflict', paths: applied.paths.slice(0, PATHS_NAMED) });
+      const paths = applied.paths.slice(0, PATHS_NAMED);
+      merged.push({
+        id,
+        kind: 'conflict',
+        paths,
+        others: await unitsThatChanged(repo, paths, files.base, candidate),
+      });
       continue;
     }
     const isEmpty = applied.commit === candidate && assignment.kind !== 'sync';
@@ -41,15 +50,19 @@ export async function mergeUnits(
           })
         : applied.commit;
   }
-  return { candidate, merged };
+  return { candidate, tree: (await readCheckpoint(repo, candidate)).tree, merged };
 }
 
-export async function land(work: Work, { from, to, ids, room }: InputOf<'land'>): OutcomeOf<'land'> {
+export async function land(work: Work, { from, to, ids, stored, room }: InputOf<'land'>): OutcomeOf<'land'> {
   const { repo, id } = work.spec.workspace;
   const { note } = await operations(work)('moveTip', repo, id, from, to);
   if (note) work.log.note(note, 'warning');
   const records = await Promise.all(ids.map((id) => getRecord(work.store, id).catch(ifDamaged)));
-  const findings = records.flatMap((record) => record?.status.proof?.findings ?? []);
+  const ofScripts = await Promise.all(stored.map((hash) => getJson<Finding[]>(work.store, hash)));
+  const findings = [
+    ...records.flatMap((record) => record?.status.proof?.findings ?? []),
+    ...ofScripts.flat(),
+  ];
   return {
     notice: note,
     findings: findings.slice(0, room),
@@ -62,6 +75,19 @@ export async function finalVerify(work: Work, input: InputOf<'finalVerify'>): Ou
   const final = { ...spec, settings: { ...spec.settings, verify: campaignOf(spec).finalVerify } };
   const files = { base: input.origin, checkpoint: input.tip };
   return verify({ ...work, spec: final }, { ...input, ...files, baseline: false });
+}
+
+/** By the trailer that each unit's commit has. */
+async function unitsThatChanged(repo: Repo, paths: string[], from: string, to: string): Promise<string[]> {
+  const format = '--format=%(trailers:key=Belay-Unit,valueonly)';
+  const log = await git(database(repo), [
+    'log',
+    format,
+    `${from}..${to}`,
+    '--',
+    ...paths.map((path) => `:(literal)${path}`),
+  ]);
+  return [...new Set(linesOf(log))].slice(0, PATHS_NAMED);
 }
 
 async function messageFor({ store, session, spec }: Work, { id, assignment }: Offer): Promise<string> {

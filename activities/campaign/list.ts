@@ -1,18 +1,24 @@
 import { join } from 'node:path';
 import type { ListedUnit, UnitList } from '../../workflows/protocol/campaign.ts';
 import { durationMs } from '../../workflows/protocol/options.ts';
-import { plural } from '../../workflows/protocol/text.ts';
+import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
+import { clip, oneLine, plural, someOf } from '../../workflows/protocol/text.ts';
+import { RERUNS_WHEN_LOST } from '../jobs/checks/check.ts';
 import { howItEnded, runCommand } from '../jobs/command.ts';
 import { policyOf } from '../jobs/policy.ts';
 import { rebuildIfMissing } from '../jobs/rebuild.ts';
 import { operations } from '../jobs/runner.ts';
+import type { CommandResult } from '../runner/jobs.ts';
 import { campaignOf } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
+import { getJson, putJson } from '../store/store.ts';
 import { storeDetail } from '../store/transcript/results.ts';
 import { PROPOSALS, UNITS_A_PAGE, readList, saveList } from '../store/units.ts';
 import { linesOf, matchFiles, toUnits } from './listing.ts';
 
 // The activities that read and extend a campaign's list of units.
+
+const NAMES_LEFT = 20;
 
 export async function listUnits(
   { store }: Work,
@@ -40,34 +46,70 @@ export async function readProposal(work: Work): OutcomeOf<'readProposal'> {
 }
 
 export async function relist(work: Work, { list, base, checkpoint }: InputOf<'relist'>): OutcomeOf<'relist'> {
-  const { each, eachFrom } = campaignOf(work.spec);
+  const { each } = campaignOf(work.spec);
   const known = await readList(work.store, list);
-  const names = new Set(known.map(({ name }) => name));
   // The base's files, not the tip's: what the units have made is no new work.
   const found = each
     ? await matchFiles(work.spec.workspace.repo, each, base)
-    : await runListing(work, eachFrom, checkpoint);
+    : await runListing(work, checkpoint);
+  if (typeof found === 'string') work.log.note(`No units were added, because ${found}.`, 'warning');
+  return { list: await extendList(work, known, typeof found === 'string' ? [] : found) };
+}
+
+export async function sweep(work: Work, { list, tip, earlier }: InputOf<'sweep'>): OutcomeOf<'sweep'> {
+  const { store, spec } = work;
+  const [units, found] = await Promise.all([readList(store, list), runListing(work, tip)]);
+  if (typeof found === 'string') {
+    const summary = `What is left is not known, because ${found}.`;
+    work.log.note(summary, 'warning');
+    return {
+      listing: { tip, hash: earlier, summary },
+      list: { hash: list, total: units.length },
+      known: [],
+      gained: false,
+    };
+  }
+  const left = new Set(found);
+  const before = earlier ? await getJson<string[]>(store, earlier) : units.map(({ name }) => name);
+  const names =
+    left.size > 0 ? `still lists ${left.size}: ${someOf([...left], NAMES_LEFT)}` : 'lists nothing more';
+  const summary = clip(
+    `\`${oneLine(campaignOf(spec).eachFrom ?? '', TEXT_LIMITS.summary)}\` ${names}.`,
+    TEXT_LIMITS.task,
+  );
   return {
-    list: await saveList(work.store, [...known, ...toUnits(found.filter((name) => !names.has(name)))]),
+    listing: { tip, hash: await putJson(store, [...left]), summary },
+    list: await extendList(work, units, found),
+    known: units.flatMap(({ name }, index) => (left.has(name) ? index : [])),
+    gained: before.some((name) => !left.has(name)),
   };
 }
 
-async function runListing(work: Work, command: string | undefined, tip: string): Promise<string[]> {
+function extendList({ store }: Work, known: ListedUnit[], found: string[]): Promise<UnitList> {
+  const names = new Set(known.map(({ name }) => name));
+  return saveList(store, [...known, ...toUnits(found.filter((name) => !names.has(name)))]);
+}
+
+/** What `--each-from` prints on the tip, or why that is not known. */
+async function runListing(work: Work, tip: string): Promise<string[] | string> {
+  const command = campaignOf(work.spec).eachFrom;
   if (!command) return [];
   const { workspace, settings } = work.spec;
   await rebuildIfMissing(work, { checkpoint: tip });
   await operations(work)('restore', workspace, tip);
-  const result = await runCommand(work, await policyOf(work, 'auto'), {
-    title: `list units: ${command}`,
-    command: `exec 2>/dev/null\n${command}`,
-    cwd: join(workspace.root, workspace.repo.subfolder),
-    timeoutMs: durationMs(settings.verifyTimeout),
-  });
+  const policy = await policyOf(work, 'auto');
+  const run = (key: string): Promise<CommandResult> =>
+    runCommand(work, policy, {
+      key,
+      title: `list units: ${command}`,
+      command: `exec 2>/dev/null\n${command}`,
+      cwd: join(workspace.root, workspace.repo.subfolder),
+      timeoutMs: durationMs(settings.verifyTimeout),
+    });
+  let result = await run(work.key);
+  for (let rerun = 1; result.status === 'lost' && rerun <= RERUNS_WHEN_LOST; rerun++)
+    result = await run(`${work.key}-${rerun}`);
   // Finding nothing is status 1 to grep.
   if (result.status === 'exited' && result.code <= 1 && result.dropped === 0) return linesOf(result.output);
-  work.log.note(
-    `No units were added, because \`${command}\` ${result.dropped ? 'printed too much' : howItEnded(result)}.`,
-    'warning',
-  );
-  return [];
+  return `\`${command}\` ${result.dropped ? 'printed too much' : howItEnded(result)}`;
 }

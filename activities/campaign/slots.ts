@@ -1,6 +1,6 @@
 // A campaign's slots: the workspaces in which its units take turns.
 import { runnerOf } from '../jobs/runner.ts';
-import { campaignOf, readSpec, saveSpec, type Spec } from '../session/spec.ts';
+import { readSpec, saveSpec, type Spec } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { removeWorkspace, workspaceFor, type Workspace } from '../workspace/workspace.ts';
 
@@ -10,11 +10,9 @@ export async function moveUnit(work: Work, { spec, slot }: InputOf<'moveUnit'>):
 }
 
 /** Checkpoints hold all the work, so the slots' files can go. */
-export async function freeSlots(work: Work): OutcomeOf<'freeSlots'> {
+export async function freeSlots(work: Work, input: InputOf<'freeSlots'>): OutcomeOf<'freeSlots'> {
   const { home, spec } = work;
-  const slots = Array.from({ length: campaignOf(spec).parallel }, (_, index) =>
-    slotWorkspace(work, index + 1),
-  );
+  const slots = Array.from({ length: input.slots }, (_, index) => slotWorkspace(work, index + 1));
   await Promise.all([
     runnerOf(home, spec.workspace).shutdown(),
     ...slots.map(async (slot) => {

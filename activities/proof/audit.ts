@@ -1,11 +1,13 @@
 // An auditor is a subagent that Belay itself starts. It can only read, and takes no instruction from the repository.
 
+import type { Files } from '../../workflows/protocol/activities.ts';
 import { AUDITOR, describeFinding, type Finding } from '../../workflows/protocol/proof.ts';
+import type { Profile } from '../../workflows/protocol/session.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip, plural } from '../../workflows/protocol/text.ts';
 import { logStart, logVerdict, type Check } from '../jobs/checks/check.ts';
 import { rebuildIfMissing } from '../jobs/rebuild.ts';
-import { saveSpec, type Spec } from '../session/spec.ts';
+import { saveSpec } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { wordsIn } from '../store/transcript/chain.ts';
 import { tagged } from '../store/transcript/render.ts';
@@ -28,30 +30,47 @@ Give a line for each, by its number: "CLEAR 1: why" or "KEEP 2: why".`;
 
 const ABOUT_THE_TASK = `List each requirement of the task and the criteria, and check each against the code. Begin your answer with PASS if all are met, or with FAIL, and then say exactly what is wrong or missing, so that the agent can act on it.`;
 
+/** What an auditor is given, besides the diff. */
+interface Case {
+  /** The user's. */
+  words: string[];
+  account?: string;
+  findings: Finding[];
+  /** What to look for, beyond the usual. */
+  question?: string;
+}
+
 export function briefAuditor(work: Work, input: InputOf<'briefAuditor'>): OutcomeOf<'briefAuditor'> {
   return unlessHalted(async () => {
-    const { spec, store } = work;
-    const { base, checkpoint } = input;
     await rebuildIfMissing(work, input);
     const findings = await withEvidence(work, input, input.findings, input.grants);
-    const audits = spec.settings.judge === undefined ? 'audit' : 'judge';
-    const auditor: Spec = {
-      ...spec,
-      kind: 'subagent',
-      task: await describeAudit(work, input, findings),
-      role: { name: AUDITOR, description: '', prompt: PROMPT, readOnly: true, toolset: 'audit', audits },
-      depth: spec.depth + 1,
-      from: { base, checkpoint },
-      notes: [],
-      landing: undefined,
-      models: { ...spec.models, plan: undefined },
-      settings: {
-        ...spec.settings,
-        ...{ mode: 'plan', verify: undefined, judge: undefined, review: false, memory: false },
-        ...{ mcpServers: {}, tools: [] },
-      },
-    };
-    return { kind: 'briefed', profile: await saveSpec(store, auditor), findings };
+    const [chain, answer] = await Promise.all([
+      work.transcripts.read(input.head),
+      readResult(work.store, input.answer),
+    ]);
+    const profile = await saveAuditor(work, input, { words: wordsIn(chain), account: answer.text, findings });
+    return { kind: 'briefed', profile, findings };
+  });
+}
+
+export async function saveAuditor(work: Work, { base, checkpoint }: Files, given: Case): Promise<Profile> {
+  const { spec, store } = work;
+  const audits = spec.settings.judge === undefined ? 'audit' : 'judge';
+  return saveSpec(store, {
+    ...spec,
+    kind: 'subagent',
+    task: await describeAudit(work, { base, checkpoint }, given),
+    role: { name: AUDITOR, description: '', prompt: PROMPT, readOnly: true, toolset: 'audit', audits },
+    depth: spec.depth + 1,
+    from: { base, checkpoint },
+    notes: [],
+    landing: undefined,
+    models: { ...spec.models, plan: undefined },
+    settings: {
+      ...spec.settings,
+      ...{ mode: 'plan', verify: undefined, judge: undefined, review: false, memory: false },
+      ...{ mcpServers: {}, tools: [] },
+    },
   });
 }
 
@@ -79,28 +98,30 @@ export async function readAudit(
 
 async function describeAudit(
   work: Work,
-  input: InputOf<'briefAuditor'>,
-  findings: Finding[],
+  files: Files,
+  { words, account, findings, question }: Case,
 ): Promise<string> {
   const { settings, models } = work.spec;
   const room = Math.floor(Math.min(DIFF_CHARACTERS, models.main.window / 2, settings.context.compactAt / 2));
-  const [chain, account, stat, patch] = await Promise.all([
-    work.transcripts.read(input.head),
-    readResult(work.store, input.answer),
-    readableDiff(work, input, { stat: true, limit: Math.floor(room / 4) }),
-    readableDiff(work, input, { limit: room }),
+  const [stat, patch] = await Promise.all([
+    readableDiff(work, files, { stat: true, limit: Math.floor(room / 4) }),
+    readableDiff(work, files, { limit: room }),
   ]);
   const listed = findings.map(async (finding, index) => {
     const parts = finding.parts ? `\n${(await readResult(work.store, finding.parts)).text}` : '';
     return `${index + 1}. ${describeFinding(finding)}${parts}`;
   });
   const material = tagged({
-    task: wordsIn(chain).join('\n\n'),
+    task: words.join('\n\n'),
     criteria: settings.judge,
     findings: (await Promise.all(listed)).join('\n'),
-    account: account.text,
+    account,
     diff: `${stat.text}\n${patch.text}${patch.clipped ? '\n[This is only its start. The diff tool shows the rest.]' : ''}`,
   });
-  const questions = [settings.judge !== undefined && ABOUT_THE_TASK, findings.length > 0 && ABOUT_FINDINGS];
+  const questions = [
+    question,
+    settings.judge !== undefined && ABOUT_THE_TASK,
+    findings.length > 0 && ABOUT_FINDINGS,
+  ];
   return maskSecrets([material, ...questions].filter(Boolean).join('\n\n'), work.secrets());
 }

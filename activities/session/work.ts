@@ -34,6 +34,8 @@ export interface Work extends Services {
   /** Aborts only when a person interrupts. A retry or a worker's shutdown is no reason to drop work. */
   signal: AbortSignal;
   log: EventLog;
+  /** In a campaign: the units whose work its checks are of. */
+  units?: string[];
   /** Where workspaces can move: takes a job's key for this host. False if an earlier host has taken it. */
   claim?(key: string): Promise<boolean>;
 }

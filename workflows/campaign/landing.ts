@@ -2,20 +2,30 @@ import { condition } from '@temporalio/workflow';
 import { countParallelTime } from '../children/children.ts';
 import { parkIfFails } from '../driver/drive.ts';
 import type { VerifyInput } from '../protocol/activities.ts';
-import type { Feedback } from '../protocol/campaign.ts';
+import type { Merged, UnitChange } from '../protocol/campaign.ts';
 import type { Landing, Unit } from '../protocol/course.ts';
-import { plural } from '../protocol/text.ts';
+import { someOf } from '../protocol/text.ts';
 import { save } from '../reports/outbox.ts';
 import { performAs } from '../scheduling/perform.ts';
-import { isInterrupted, isPaused, note } from '../state/control.ts';
-import { keyOf, markFinished } from '../state/keys.ts';
+import { note } from '../state/control.ts';
+import { blame, nextBatch, suspect, takeRed, waitForMore } from './batches.ts';
 import { proveTip, roomForFindings } from './proof.ts';
-import { indexOf, move, park, sessionOf, unitsIn, type Campaign } from './state.ts';
+import { sendBack } from './setbacks.ts';
+import {
+  describeUnits,
+  hasChoice,
+  indexOf,
+  isHeldUp,
+  move,
+  sessionOf,
+  unitsIn,
+  type Campaign,
+} from './state.ts';
 
-// The landing queue. All waiting units are verified together, and split in halves only when that is red.
+// The landing queue: merge a batch, verify it, move the branch. `batches.ts` chooses the batches.
 
-/** How often a conflict or a red result goes back to a unit's agent before the unit is parked. */
-const MAX_RETURNS = 3;
+const RED_TREES_KEPT = 100;
+const NAMES_LISTED = 20;
 
 type At<Step extends Landing['step']> = Extract<Landing, { step: Step }>;
 
@@ -23,57 +33,62 @@ type At<Step extends Landing['step']> = Extract<Landing, { step: Step }>;
 export async function landUnits(state: Campaign): Promise<never> {
   const mayLand = (): boolean =>
     unitsIn(state, 'landing').length > 0 &&
-    !(state.opening ?? state.blocker ?? state.ending) &&
-    !isPaused(state) &&
-    !isInterrupted(state);
+    !isHeldUp(state) &&
+    (!hasChoice(state) || state.course.landing?.step === 'land');
   for (;;) {
     state.landingBusy = false;
     await condition(mayLand);
+    if (!state.course.landing && (await waitForMore(state, () => !mayLand()))) continue;
+    if (!mayLand()) continue;
     state.landingBusy = true;
-    await parkIfFails(state, step(state, (state.course.landing ??= nextBatch(state))));
+    await parkIfFails(state, step(state));
   }
 }
 
-function nextBatch(state: Campaign): Landing {
-  const waiting = unitsIn(state, 'landing');
-  const { suspects } = state.course;
-  const batch = suspects > 0 ? waiting.slice(0, Math.ceil(suspects / 2)) : waiting;
-  const key = keyOf(state, 'landing');
-  markFinished(state, 'landing');
-  return { key, step: 'merge', ids: batch.map((unit) => sessionOf(state, unit).id) };
+export function verifyKey({ key, reds }: At<'verify'>): string {
+  return `${key}-verify-${reds}`;
 }
 
-function step(state: Campaign, landing: Landing): Promise<void> {
+async function step(state: Campaign): Promise<void> {
+  const landing = (state.course.landing ??= await nextBatch(state));
   if (landing.step === 'merge') return merge(state, landing);
   return landing.step === 'verify' ? verify(state, landing) : land(state, landing);
 }
 
-async function merge(state: Campaign, { key, ids }: At<'merge'>): Promise<void> {
+async function merge(state: Campaign, { key, ids, purpose }: At<'merge'>): Promise<void> {
   const { course, profile } = state;
   const { tip, list } = course;
   const batch = batchOf(state, ids);
   const offers = batch.map((unit) => {
-    const { assignment, files = { base: tip, checkpoint: tip } } = unit;
-    return { id: sessionOf(state, unit).id, assignment, files };
+    const { assignment, byScript, files = { base: tip, checkpoint: tip } } = unit;
+    return { id: sessionOf(state, unit).id, assignment, files, byScript: byScript && true };
   });
   const input = { tip, list: list?.hash, offers };
-  const { candidate, merged } = await performAs(
+  const { candidate, tree, merged } = await performAs(
     state,
     `${key}-merge`,
     'mergeUnits',
-    `merge ${describe(batch)}`,
+    `merge ${describeUnits(batch)}`,
     input,
   );
 
   const applied = merged.flatMap((one) => (one.kind === 'applied' ? [one.id] : []));
   const step = profile.verify && candidate !== tip ? 'verify' : 'land';
-  course.landing = { key, step, ids: applied, candidate, merged, reds: 0 };
+  course.landing = { key, step, purpose, ids: applied, candidate, tree, merged, reds: 0 };
+  // Without one of its units, it is another group.
+  if (purpose === 'group' && applied.length < ids.length) delete course.landing;
 }
 
 async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
   const { course, profile, grants } = state;
-  const { key, ids, candidate, reds } = landing;
+  const { ids, purpose, candidate, tree = candidate, reds } = landing;
   const batch = batchOf(state, ids);
+  const terms = { purpose, offered: landing.merged.length };
+  const known = course.redTrees?.find((red) => red.tree === tree);
+  if (known) {
+    delete course.landing;
+    return takeRed(state, terms, batch, known, 0);
+  }
   const input = {
     base: course.tip,
     checkpoint: candidate,
@@ -81,13 +96,8 @@ async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
     baseline: false,
     landing: termsOf(state, batch),
   };
-  const outcome = await performAs(
-    state,
-    `${key}-verify-${reds}`,
-    'verify',
-    `verify ${describe(batch)}: ${profile.verify}`,
-    input,
-  );
+  const summary = `verify ${describeUnits(batch)}: ${profile.verify}`;
+  const outcome = await performAs(state, verifyKey(landing), 'verify', summary, input);
   countParallelTime(state, outcome.awakeMs);
 
   if (outcome.kind === 'passed') {
@@ -98,74 +108,93 @@ async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
         'warning',
       );
     course.landing = { ...landing, step: 'land', verified: { tests: outcome.tests, flaky: outcome.flaky } };
-  } else if (outcome.kind === 'failed' && !outcome.needsRecount && reds < profile.verifyRetries) {
-    landing.reds++;
-  } else {
-    delete course.landing;
-    if (outcome.kind !== 'failed') return;
-    const [only] = batch;
-    course.suspects = batch.length > 1 ? batch.length : 0;
-    if (!only || batch.length > 1) return;
-    only.recount ||= outcome.needsRecount;
-    const text = `Your change cannot land: on the campaign's branch with it, \`${profile.verify}\` ${outcome.how}. Your files now hold that tree. Fix the cause.`;
-    sendBack(state, only, `verify ${outcome.how}`, { text, stored: outcome.stored });
+    return;
+  }
+  if (outcome.kind === 'failed' && !outcome.needsRecount && landing.reds++ < profile.verifyRetries) return;
+  delete course.landing;
+  if (outcome.kind !== 'failed') return;
+
+  const red = { tree, how: outcome.how, gist: outcome.gist, stored: outcome.stored };
+  const [only] = batch;
+  if (!outcome.needsRecount) {
+    course.redTrees = [...(course.redTrees ?? []), red].slice(-RED_TREES_KEPT);
+    takeRed(state, terms, batch, red, outcome.awakeMs);
+  } else if (purpose !== 'group') {
+    // It passes, but tests less. More units would not change that, and the one that did it has to answer for it.
+    suspect(state, batch);
+    if (only && batch.length === 1) blame(state, Object.assign(only, { recount: true }), red);
   }
 }
 
 /** The tests that a sync brings or takes away are no unit's doing. */
 function termsOf({ course }: Campaign, batch: Unit[]): VerifyInput['landing'] {
   const [synced] = batch.flatMap(({ assignment }) => (assignment.kind === 'sync' ? assignment.base : []));
-  return { origin: synced ?? course.base, isCounted: !!synced || batch.every(({ recount }) => recount) };
+  const isCounted = !!synced || batch.every(({ recount }) => recount);
+  return { origin: synced ?? course.base, isCounted, units: namesOf(batch) };
 }
 
 /** The ref moves by compare-and-swap to the commit that the merge recorded, so a repeat changes nothing. */
-async function land(state: Campaign, { key, ids, candidate, merged, verified }: At<'land'>): Promise<void> {
+async function land(
+  state: Campaign,
+  { key, ids, purpose, candidate, merged, verified }: At<'land'>,
+): Promise<void> {
   const { course } = state;
   const batch = batchOf(state, ids);
   if (candidate !== course.tip) {
     // From an earlier snapshot the batch would be merged again, onto a tip that has moved.
     await save(state);
-    const input = { from: course.tip, to: candidate, ids, room: roomForFindings(state) };
-    const landed = await performAs(state, `${key}-land`, 'land', `land ${describe(batch)}`, input);
+    const byAgents = batch.filter(({ byScript }) => !byScript).map((unit) => sessionOf(state, unit).id);
+    const stored = batch.flatMap(({ byScript }) => byScript?.findings ?? []);
+    const input = { from: course.tip, to: candidate, ids: byAgents, stored, room: roomForFindings(state) };
+    const landed = await performAs(state, `${key}-land`, 'land', `land ${describeUnits(batch)}`, input);
     course.notice = landed.notice;
     course.tip = candidate;
     proveTip(state, verified, landed);
   }
   course.suspects = Math.max(0, course.suspects - merged.length);
   delete course.landing;
+  delete course.redQueue;
+  delete course.trials;
 
-  for (const unit of batch) {
-    if (unit.assignment.kind === 'sync') Object.assign(course, { base: unit.assignment.base, relist: true });
-    if (indexOf(unit) === undefined) continue;
-    course.landed++;
-    course.canary?.units.push(unit);
-  }
-  move(state, batch, 'landed', (unit) => {
-    const one = merged.find(({ id }) => id === unit.session?.id);
-    if (one?.kind !== 'applied') return {};
-    if (one.isEmpty) return { note: 'It changed nothing.' };
-    return one.strayed.length > 0 ? { strayed: one.strayed } : {};
-  });
+  const outcomeOf = (unit: Unit): Merged | undefined => merged.find(({ id }) => id === unit.session?.id);
+  for (const unit of batch) count(state, unit, outcomeOf(unit));
+  move(state, batch, 'landed', (unit) => ({
+    ...describeLanded(outcomeOf(unit)),
+    landedWith: purpose === 'group' ? namesOf(batch.filter((other) => other !== unit)) : undefined,
+  }));
   // Only now, since what they conflict with may be in this very batch.
   for (const one of merged) {
     const [unit] = batchOf(state, [one.id]);
     if (!unit || one.kind !== 'conflict') continue;
-    sendBack(state, unit, `conflicts in ${one.paths.join(', ')}`, {
-      text: 'Your change conflicts with work that has landed since you began.',
+    const others = one.others?.length ? someOf(one.others, NAMES_LISTED) : undefined;
+    delete unit.failure;
+    sendBack(state, unit, `conflicts ${others ? `with ${others} ` : ''}in ${one.paths.join(', ')}`, {
+      text: `${unit.byScript ? "The script's" : 'Your'} change conflicts with work that has landed since it began${others ? `: that of ${others}` : ''}.`,
     });
   }
 }
 
-function sendBack(state: Campaign, unit: Unit, reason: string, feedback: Feedback): void {
-  unit.feedback = feedback;
-  if (unit.returns++ < MAX_RETURNS) move(state, [unit], 'pending', () => ({ note: reason }));
-  else park(state, unit, `It was sent back ${MAX_RETURNS} times, and still: ${reason}`);
+function count({ course }: Campaign, unit: Unit, merged: Merged | undefined): void {
+  if (unit.assignment.kind === 'sync') Object.assign(course, { base: unit.assignment.base, relist: true });
+  if (indexOf(unit) === undefined) return;
+  unit.unchanged = describeLanded(merged).unchanged;
+  course.landed++;
+  if (unit.unchanged) course.unchanged = (course.unchanged ?? 0) + 1;
+  course.canary?.units.push(unit);
 }
 
+function describeLanded(merged: Merged | undefined): Partial<UnitChange> {
+  if (merged?.kind !== 'applied') return {};
+  if (merged.isEmpty) return { unchanged: true, note: 'It changed nothing.' };
+  return merged.strayed.length > 0 ? { strayed: merged.strayed } : {};
+}
+
+/** A group may hold parked units. */
 function batchOf(state: Campaign, ids: string[]): Unit[] {
-  return unitsIn(state, 'landing').filter(({ session }) => session && ids.includes(session.id));
+  return unitsIn(state, 'landing', 'parked').filter(({ session }) => session && ids.includes(session.id));
 }
 
-function describe(batch: Unit[]): string {
-  return batch.length === 1 ? (batch[0]?.name ?? '') : plural(batch.length, 'unit');
+function namesOf(units: Unit[]): string[] {
+  const more = units.length - NAMES_LISTED;
+  return [...units.slice(0, NAMES_LISTED).map(({ name }) => name), ...(more > 0 ? [`and ${more} more`] : [])];
 }

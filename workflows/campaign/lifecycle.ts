@@ -38,7 +38,7 @@ export async function open(state: Campaign, opening: Opening): Promise<void> {
         ? await perform(state, 'setup', `setup: ${profile.setup}`, files)
         : undefined;
       if (outcome?.kind === 'failed')
-        return end(state, 'failed', `The setup command ${outcome.how}.\n\n${outcome.preview}`);
+        return refuseToStart(state, `The setup command ${outcome.how}.`, outcome.preview);
       if (outcome?.kind !== 'halted') state.opening = { step: 'baseline', reds: 0 };
       return;
     }
@@ -55,16 +55,31 @@ async function baseline(state: Campaign, opening: Extract<Opening, { step: 'base
     ? await perform(state, 'verify', `verify, before any work: ${profile.verify}`, input)
     : undefined;
   if (!outcome || outcome.kind === 'passed') {
-    proveTip(state, outcome);
+    // After a change of verify, the tip's counts are not those of the base.
+    const { tests, flaky } = outcome ?? {};
+    proveTip(state, { flaky, tests: tests && course.tip !== course.base ? { after: tests.after } : tests });
     delete state.opening;
   }
   if (outcome?.kind !== 'failed' || opening.reds++ < profile.verifyRetries) return;
   opening.reds = 0;
-  end(
+  const [when, cost] =
+    course.listed > 0 ? ['On the branch as it is', ''] : ['Before any work', ' No money was spent.'];
+  refuseToStart(
     state,
-    'failed',
-    `Before any work, \`${profile.verify}\` ${outcome.how}, so no unit could land. No money was spent.\n\n${outcome.preview || 'It printed nothing.'}\n\nMake it pass first or, if only tests fail, pass --known-failures. A check that only the finished branch can pass belongs in --final-verify.`,
+    `${when}, \`${profile.verify}\` ${outcome.how}, so no unit could land.${cost}`,
+    `${outcome.preview || 'It printed nothing.'}\n\nMake it pass first or, if only tests fail, pass --known-failures. A check that only the finished branch can pass belongs in --final-verify. \`belay set\` changes a check.`,
   );
+}
+
+/** Once units have started, the cause is a new setting, and they wait while a person corrects it. */
+function refuseToStart(state: Campaign, summary: string, detail: string): void {
+  if (state.course.listed === 0) end(state, 'failed', `${summary}\n\n${detail}`);
+  else
+    state.blocker = {
+      kind: 'stuck',
+      summary,
+      detail: `${detail}\n\nAllowing tries again. Denying stops the campaign.`,
+    };
 }
 
 /** What people tell a campaign reaches every unit that starts, or comes back, from then on. */
@@ -85,12 +100,14 @@ export async function takeAdvice(state: Campaign): Promise<void> {
 }
 
 export async function close(state: Campaign): Promise<void> {
-  await condition(() => !state.landingBusy);
+  await condition(() => !state.landingBusy && !state.busySlots?.length);
   collect(state);
   try {
     if (!state.ref.spec || state.opening?.step === 'unshelve') return;
     if (state.orders.messages.length > 0 && state.ending?.state !== 'done') await takeAdvice(state);
-    await perform(state, 'freeSlots', 'free the slots', {});
+    await perform(state, 'freeSlots', 'free the slots', {
+      slots: Math.max(state.course.slots ?? 0, settingsOf(state).parallel),
+    });
   } finally {
     // An unread message would wake a campaign that cannot go on.
     if (state.ending?.state === 'failed') state.orders.messages = [];

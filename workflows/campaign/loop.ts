@@ -6,32 +6,36 @@ import type { Status } from '../protocol/status.ts';
 import { awaitRoom, hasRoom } from '../requests/budget.ts';
 import { end, isPaused } from '../state/control.ts';
 import { closeOrder, refused } from '../state/receipts.ts';
+import { takeChoice } from './choices.ts';
+import { runScripts } from './scripts.ts';
 import { landUnits } from './landing.ts';
 import { close, open, takeAdvice } from './lifecycle.ts';
 import { askAboutParked, reviewCanary } from './reviews.ts';
 import { advance, relist, sync } from './stages.ts';
-import { newCampaign, progress, snapshot, unitsIn, type Campaign } from './state.ts';
+import { hasChoice, newCampaign, progress, snapshot, unitsIn, type Campaign } from './state.ts';
 import { collect, dispatch, hasNews, nextUnit } from './units.ts';
 
-/** One task, fanned out over many units, each a child session. The landing queue runs beside this loop. */
+/** One task, fanned out over many units, each a child session. The landing queue and the scripts run beside this loop. */
 export function campaign(
   input: (SessionInput & CampaignOptions) | Launch | Continued<Campaign>,
 ): Promise<Status> {
   const state = isContinued<Campaign>(input) ? input.state : newCampaign(input);
   return drive(state, {
     turn,
-    goesOnWhilePaused: ({ orders }) => !!orders.sync,
+    goesOnWhilePaused: (state) => !!state.orders.sync || hasChoice(state),
     progress,
     snapshot,
     close,
-    beside: landUnits,
+    beside: (state) => Promise.race([landUnits(state), runScripts(state)]),
   });
 }
 
 async function turn(state: Campaign): Promise<void> {
   const { course, orders } = state;
   if (state.stopping !== undefined) return end(state, 'stopped', state.stopping);
+  if (hasChoice(state) && !isUnopened(state)) return takeChoice(state);
   if (isPaused(state)) return closeOrder(state, 'sync', refused('the campaign is paused; resume it first'));
+  delete state.lastEnding;
   if (state.opening) return open(state, state.opening);
   if (orders.messages.length > 0) return takeAdvice(state);
 
@@ -45,9 +49,13 @@ async function turn(state: Campaign): Promise<void> {
   if (course.relist) return relist(state);
   if (orders.sync && !course.units.some(({ assignment }) => assignment.kind === 'sync'))
     return sync(state, orders.sync);
-  if (nextUnit(state)) return hasRoom(state) ? undefined : awaitRoom(state);
+  if (nextUnit(state)) return hasRoom(state) ? undefined : awaitRoom(state, () => hasChoice(state));
   if (course.canary && course.stage === 'units' && course.landed > 0)
     return reviewCanary(state, course.canary);
   if (unitsIn(state, 'parked').length > 0) return askAboutParked(state);
   return advance(state);
+}
+
+function isUnopened({ opening }: Campaign): boolean {
+  return opening?.step === 'open' || opening?.step === 'unshelve';
 }

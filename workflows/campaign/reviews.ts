@@ -7,7 +7,8 @@ import { setBudget } from '../requests/budget.ts';
 import { ask, withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import type { Answer } from '../state/control.ts';
-import { indexOf, move, unitsIn, type Campaign } from './state.ts';
+import { retry, skip, unland } from './setbacks.ts';
+import { hasChoice, unitsIn, type Campaign } from './state.ts';
 
 // What a campaign asks of people.
 
@@ -22,13 +23,9 @@ export async function askCampaign(
   closing?: Answer['decision'],
 ): Promise<Answer | undefined> {
   const { orders, course } = state;
-  const answer = await ask(
-    state,
-    topic,
-    draft,
-    () => orders.sync !== undefined && !course.units.some(isSync),
-  );
-  if (!answer && orders.sync && !course.units.some(isSync)) withdraw(state);
+  const isMoot = (): boolean => hasChoice(state) || (orders.sync !== undefined && !course.units.some(isSync));
+  const answer = await ask(state, topic, draft, isMoot);
+  if (!answer && isMoot()) withdraw(state);
   if (!state.asked) delete course.request;
   if (answer?.message && answer.decision !== closing) orders.messages.push(answer.message);
   return answer;
@@ -73,7 +70,7 @@ export async function reviewCanary(state: Campaign, canary: NonNullable<Course['
     if (Object.keys(raise).length > 0) setBudget(state, raise);
   } else if (answer?.message) {
     const redo = canary.units.splice(0);
-    course.landed -= redo.length;
+    unland(state, redo);
     retry(state, redo, 'The user has reviewed your change, which has landed, and wants more done to it.');
   } else if (answer) {
     state.stopping = 'Stopped: the first units were not accepted.';
@@ -82,7 +79,6 @@ export async function reviewCanary(state: Campaign, canary: NonNullable<Course['
 
 /** One request for all that did not land. */
 export async function askAboutParked(state: Campaign): Promise<void> {
-  const { course } = state;
   const parked = unitsIn(state, 'parked');
   const answer = await askCampaign(
     state,
@@ -92,29 +88,15 @@ export async function askAboutParked(state: Campaign): Promise<void> {
       denial: 'Skip them',
       summary: `${plural(parked.length, 'unit')} did not land: ${parked.map(({ name }) => name).join(', ')}`,
       detail: [
-        'Allowing tries them again, with your message as advice. Denying skips them, and any that depend on them, and finishes the rest.\n',
+        'Allowing tries them again, with your message as advice. Denying skips them, and any that depend on them, and finishes the rest.',
+        `\`belay units ${state.ref.id}\` groups them by cause, and \`belay retry\` and \`belay skip\` take chosen ones.\n`,
         ...parked.map(({ name, session, note }) => `${name} (${session?.id}): ${note}`),
       ].join('\n'),
     },
     'deny',
   );
   if (answer?.decision === 'allow') retry(state, parked, 'The user asks you to try again.');
-  if (answer?.decision !== 'deny') return;
-
-  course.skipped.push(...parked.flatMap((unit) => indexOf(unit) ?? []));
-  move(state, parked, 'skipped', ({ note }) => ({ note }));
-  skipDependents(state);
-}
-
-/** Units are listed after those that they depend on, so one pass finds them all. */
-function skipDependents(state: Campaign): void {
-  const { skipped } = state.course;
-  const dependents = unitsIn(state, 'pending').filter((unit) => {
-    const isDependent = unit.after.some((index) => skipped.includes(index));
-    if (isDependent) skipped.push(indexOf(unit) ?? -1);
-    return isDependent;
-  });
-  move(state, dependents, 'skipped', () => ({ note: 'It depends on a unit that was skipped.' }));
+  if (answer?.decision === 'deny') skip(state, parked, ({ note }) => note);
 }
 
 /** What all units will spend, if they are like those tried so far. */
@@ -137,12 +119,6 @@ function raised(budget: Budget, projected: ReturnType<typeof project>): Budget {
   return Object.fromEntries(
     Object.entries(wanted).filter(([limit, amount]) => amount > (budget[limit as keyof Budget] ?? Infinity)),
   );
-}
-
-function retry(state: Campaign, units: Unit[], text: string): void {
-  for (const unit of units)
-    Object.assign(unit, { returns: 0, renew: true, feedback: unit.feedback ?? { text } });
-  move(state, units, 'pending');
 }
 
 function isSync({ assignment }: Unit): boolean {

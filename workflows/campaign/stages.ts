@@ -6,6 +6,8 @@ import { perform } from '../scheduling/perform.ts';
 import { emit, end, note, type Answer } from '../state/control.ts';
 import { renewKeys } from '../state/keys.ts';
 import { ACCEPTED, closeOrder, refused } from '../state/receipts.ts';
+import { judgeBranch } from './judge.ts';
+import { sweep } from './sweep.ts';
 import { askCampaign, describeWork } from './reviews.ts';
 import { addSolo, sessionOf, settingsOf, type Campaign } from './state.ts';
 
@@ -27,16 +29,22 @@ export async function advance(state: Campaign): Promise<void> {
       return;
     case 'units':
       delete course.canary;
+      if (settings.sweep && course.sweep?.tip !== course.tip) return sweep(state, 'at the end');
       course.stage = 'after';
       if (settings.after && !course.hadAfter) addSolo(state, '--after', { kind: 'after' });
       course.hadAfter = true;
       return;
     case 'after':
       return finalVerify(state);
+    case 'judge':
+      return judgeBranch(state);
     case 'review':
       return review(state);
     case 'finish':
-      return course.unheard ? followUp(state) : finish(state);
+      if (course.unheard) return followUp(state);
+      return settings.sweep && course.sweep?.tip !== course.tip
+        ? sweep(state, 'for the result')
+        : finish(state);
   }
 }
 
@@ -70,7 +78,8 @@ export async function sync(state: Campaign, { ref }: Payload<'sync'>): Promise<v
 
 export async function relist(state: Campaign): Promise<void> {
   const { course } = state;
-  if (course.list) {
+  if (course.list && settingsOf(state).sweep) await sweep(state, 'after a sync');
+  else if (course.list) {
     const input = { list: course.list.hash, base: course.base, checkpoint: course.tip };
     const { list } = await perform(state, 'relist', 'list the units again', input);
     note(
@@ -120,7 +129,7 @@ async function finalVerify(state: Campaign): Promise<void> {
         grants,
       })
     : undefined;
-  if (!outcome || outcome.kind === 'passed') course.stage = 'review';
+  if (!outcome || outcome.kind === 'passed') course.stage = 'judge';
   if (outcome?.kind !== 'failed' || course.finalReds++ < profile.verifyRetries) return;
   course.finalReds = 0;
   if (course.finalFixes++ < MAX_FINAL_FIXES) {
@@ -157,12 +166,13 @@ function followUp(state: Campaign): void {
 }
 
 function finish(state: Campaign): void {
-  const { landed, skipped, list } = state.course;
+  const { landed, unchanged = 0, skipped, list, sweep } = state.course;
+  const idle = unchanged > 0 ? ` ${unchanged} of them changed nothing.` : '';
   const left =
     skipped.length > 0 ? ` ${skipped.length} skipped: \`belay report ${state.ref.id}\` names them.` : '';
   end(
     state,
     'done',
-    `Landed ${landed} of ${plural(list?.total ?? 0, 'unit')} on ${state.profile.branch}.${left}`,
+    `Landed ${landed} of ${plural(list?.total ?? 0, 'unit')} on ${state.profile.branch}.${idle}${left}${sweep ? ` ${sweep.summary}` : ''}`,
   );
 }

@@ -1,20 +1,20 @@
 import { unopenedControl } from '../driver/opening.ts';
-import type { Assignment, CampaignProfile, UnitChange, UnitState } from '../protocol/campaign.ts';
+import type { Assignment, CampaignProfile, ListedUnit, UnitChange, UnitState } from '../protocol/campaign.ts';
 import { newCourse, type Course, type Opening, type Unit } from '../protocol/course.ts';
 import type { Launch, Snapshot } from '../protocol/session.ts';
-import { oneLine } from '../protocol/text.ts';
+import { plural } from '../protocol/text.ts';
 import type { Progress } from '../reports/status.ts';
-import { emit, newControl, type Control } from '../state/control.ts';
+import { emit, isInterrupted, isPaused, newControl, type Control } from '../state/control.ts';
 import { renewKeys } from '../state/keys.ts';
 import { restore, snapshotOf } from '../state/snapshot.ts';
-
-const NOTE_LENGTH = 200;
 
 export interface Campaign extends Control {
   opening?: Opening;
   course: Course;
   /** A landing activity is in flight in this run. */
   landingBusy: boolean;
+  /** The slots in which a script's activity is in flight in this run. */
+  busySlots?: number[];
 }
 
 export function newCampaign(start: unknown): Campaign {
@@ -37,7 +37,9 @@ export function newCampaign(start: unknown): Campaign {
 /** Units at the end of the page that have not started are left out, to be listed again. They are most of the state. */
 export function snapshot(state: Campaign): Snapshot {
   const { units, listed } = state.course;
-  const untouched = new Set(units.filter((unit) => !unit.session && unit.after.length === 0).map(indexOf));
+  const untouched = new Set(
+    units.filter((unit) => !hasStarted(unit) && unit.after.length === 0).map(indexOf),
+  );
   let kept = listed;
   while (untouched.has(kept - 1)) kept--;
   const course = {
@@ -57,7 +59,7 @@ export function progress(state: Campaign): Progress {
   const listed = course.units.filter(({ assignment }) => assignment.kind === 'listed');
   const count = (...states: Unit['state'][]): number =>
     listed.filter((unit) => states.includes(unit.state)).length;
-  const { landed } = course;
+  const { landed, unchanged = 0 } = course;
   const total = (course.list ?? profile.campaign?.list)?.total ?? 0;
   const [parked, skipped] = [count('parked'), course.skipped.length];
   const left = total - landed - parked - skipped;
@@ -69,7 +71,7 @@ export function progress(state: Campaign): Progress {
     checkpoint: course.tip || undefined,
     notice: course.notice,
     proof: course.proof,
-    units: { total, landed, running: count('running', 'landing'), parked, skipped },
+    units: { total, landed, unchanged, running: count('running', 'landing'), parked, skipped },
     secondsLeft:
       landed > 0 && left > 0 ? Math.round((activeMs / 1000 / (landed + parked)) * left) : undefined,
   };
@@ -81,6 +83,36 @@ export function unitsIn({ course }: Campaign, ...states: Unit['state'][]): Unit[
 
 export function indexOf({ assignment }: Unit): number | undefined {
   return assignment.kind === 'listed' ? assignment.index : undefined;
+}
+
+export function hasStarted({ session, state }: Unit): boolean {
+  return session !== undefined || state !== 'pending';
+}
+
+export function newUnit(index: number, { name, after }: ListedUnit): Unit {
+  return { name, after, assignment: { kind: 'listed', index }, state: 'pending', returns: 0 };
+}
+
+/** Whether a person has ordered a retry, a skip or new settings. The landing queue then starts nothing new. */
+export function hasChoice({ orders }: Campaign): boolean {
+  return (orders.retry ?? orders.skip ?? orders.configure) !== undefined;
+}
+
+/** Such an order waits for the landing step in flight, and for a move of the branch that has been decided. */
+export function mayChoose(state: Campaign): boolean {
+  const isMoving = state.course.landing?.step === 'land' && !isHeldUp(state);
+  return hasChoice(state) && !state.landingBusy && !isMoving;
+}
+
+/** Whether the work beside the loop may start nothing new. */
+export function isHeldUp(state: Campaign): boolean {
+  return (
+    (state.opening ?? state.blocker ?? state.ending) !== undefined || isPaused(state) || isInterrupted(state)
+  );
+}
+
+export function describeUnits(units: Unit[]): string {
+  return units.length === 1 ? (units[0]?.name ?? '') : plural(units.length, 'unit');
 }
 
 /** Adds a task that works alone. */
@@ -116,6 +148,7 @@ export function move(
   const { course } = state;
   for (const unit of units) {
     if (to !== 'running') delete unit.slot;
+    delete unit.doubt;
     if (to !== 'landed' && to !== 'skipped') unit.state = to;
   }
   const others = course.units.filter((unit) => !units.includes(unit));
@@ -126,13 +159,11 @@ export function move(
   const changes = units.map((unit) => ({
     index: indexOf(unit),
     name: unit.name,
-    session: unit.session?.id,
+    // A unit that only the script has worked on has an id, but no session under it.
+    session: unit.scripted && !unit.session?.spec ? undefined : unit.session?.id,
+    byScript: unit.byScript && true,
+    escalated: unit.escalated,
     ...details(unit),
   }));
   emit(state, { type: 'units', state: to, units: changes });
-}
-
-export function park(state: Campaign, unit: Unit, note: string): void {
-  unit.note = oneLine(note, NOTE_LENGTH);
-  move(state, [unit], 'parked', () => ({ note: unit.note }));
 }

@@ -6,7 +6,20 @@ import { hasEnded } from '../protocol/status.ts';
 import { hasRoom } from '../requests/budget.ts';
 import { perform } from '../scheduling/perform.ts';
 import type { Child } from '../state/control.ts';
-import { indexOf, move, park, sessionOf, settingsOf, unitsIn, type Campaign } from './state.ts';
+import { takeUpRedo } from './sweep.ts';
+import { needsScript, queueScript } from './scripts.ts';
+import { giveUp, park, skip, skipDependents } from './setbacks.ts';
+import {
+  hasStarted,
+  indexOf,
+  mayChoose,
+  move,
+  newUnit,
+  sessionOf,
+  settingsOf,
+  unitsIn,
+  type Campaign,
+} from './state.ts';
 
 // Starts units in free slots, and takes in those that have finished.
 
@@ -14,7 +27,8 @@ import { indexOf, move, park, sessionOf, settingsOf, unitsIn, type Campaign } fr
 const MAX_PARKED = 50;
 const MAX_WAITING = 20;
 /** A slow verify holds new units back, since work on an old tip is more likely to conflict. */
-const MAX_LANDING = 100;
+export const MAX_LANDING = 100;
+const MAX_SCRIPTED_AT_ONCE = 25;
 
 const UNIT_SHARE = { ofAverage: 5, atLeastUsd: 2, ofTotal: 0.5 };
 const UNIT_STEPS = 200;
@@ -26,15 +40,20 @@ export function collect(state: Campaign): void {
     if (news.vacated && state.children[news.id]?.slot === null) delete unit.slot;
     if (!hasEnded(news.state)) continue;
     delete state.children[news.id];
-    if (news.state === 'done' && unit.assignment.kind === 'plan') move(state, [unit], 'landed');
+    const { afterwards } = unit;
+    delete unit.afterwards;
+    if (afterwards === 'skip') skip(state, [unit], () => 'It was skipped while it ran.');
+    else if (news.state === 'done' && unit.assignment.kind === 'plan') move(state, [unit], 'landed');
     else if (news.state === 'done' && news.result?.files)
       move(state, [Object.assign(unit, { files: news.result.files })], 'landing');
     else if (
+      afterwards === 'restart' ||
       state.stopping !== undefined ||
       news.result?.text === PARENT_GONE ||
       (news.state === 'failed' && unit.budgetThen !== JSON.stringify(state.budget))
     )
       move(state, [unit], 'pending');
+    else if (news.state === 'failed') giveUp(state, unit, news.result?.text ?? '');
     else park(state, unit, news.result?.text ?? '');
   }
 }
@@ -46,7 +65,9 @@ export async function dispatch(state: Campaign): Promise<boolean> {
   if (!unit) return listMore(state);
   const slot = freeSlot(state);
   if (slot === undefined) return evict(state);
-  await (returning ? moveToSlot(state, ...returning, slot) : start(state, unit, slot));
+  if (returning) await moveToSlot(state, ...returning, slot);
+  else if (needsScript(state, unit)) queueScript(state, unitsForScript(state), slot);
+  else await start(state, unit, slot);
   return true;
 }
 
@@ -59,6 +80,8 @@ export function hasNews(state: Campaign): () => boolean {
     return JSON.stringify([
       children,
       landing,
+      course.scripts?.length,
+      unitsIn(state, 'pending').length,
       course.tip,
       hasRoom(state),
       orders.messages.length,
@@ -68,20 +91,40 @@ export function hasNews(state: Campaign): () => boolean {
   };
   const before = picture();
   const unread = (): boolean =>
-    state.orders.messages.length > 0 || running(state).some(([, { news }]) => hasEnded(news.state));
+    state.orders.messages.length > 0 ||
+    mayChoose(state) ||
+    running(state).some(([, { news }]) => hasEnded(news.state));
   return () => unread() || picture() !== before;
 }
 
 /** The unit that may start next, if the slots and the budget allow. */
 export function nextUnit(state: Campaign): Unit | undefined {
-  const { course, orders } = state;
-  const solo = course.units.find((unit) => indexOf(unit) === undefined);
+  const solo = state.course.units.find((unit) => indexOf(unit) === undefined);
   if (solo) return solo.state === 'pending' ? solo : undefined;
+  return startableUnits(state)[0];
+}
+
+/** Whether more units will reach the landing queue with no help from a person. */
+export function expectsMore(state: Campaign): boolean {
+  const isWorking = ({ session }: Unit): boolean =>
+    (state.children[session?.id ?? '']?.news.state ?? 'running') !== 'waiting';
+  if (unitsIn(state, 'running').some(isWorking)) return true;
+  return hasRoom(state) && (nextUnit(state) !== undefined || hasUnlisted(state));
+}
+
+function startableUnits(state: Campaign): Unit[] {
+  const { course, orders } = state;
+  const isOpen = !orders.sync && admitsMore(state);
   const isReady = ({ after }: Unit): boolean =>
-    !course.units.some((other) => after.includes(indexOf(other) ?? -1));
-  return unitsIn(state, 'pending').find((unit) =>
-    unit.session ? true : !orders.sync && admitsMore(state) && isReady(unit),
-  );
+    after.length === 0 || !course.units.some((other) => after.includes(indexOf(other) ?? -1));
+  return unitsIn(state, 'pending').filter((unit) => unit.session !== undefined || (isOpen && isReady(unit)));
+}
+
+/** One slot's share of the units that wait for the script. */
+function unitsForScript(state: Campaign): Unit[] {
+  const waiting = startableUnits(state).filter((unit) => needsScript(state, unit));
+  const share = Math.ceil(waiting.length / settingsOf(state).parallel);
+  return waiting.slice(0, Math.max(1, Math.min(share, MAX_SCRIPTED_AT_ONCE, roomInCanary(state))));
 }
 
 /** No unit can drain the budget: each gets a generous share of it, and never more than half. */
@@ -96,7 +139,7 @@ export function unitBudget({ usd, tokens, steps }: Budget, total: number, maxUsd
   };
 }
 
-function running(state: Campaign): [Unit, Child][] {
+export function running(state: Campaign): [Unit, Child][] {
   return unitsIn(state, 'running').flatMap((unit) => {
     const child = unit.session && state.children[unit.session.id];
     return child ? [[unit, child]] : [];
@@ -105,40 +148,47 @@ function running(state: Campaign): [Unit, Child][] {
 
 function admitsMore(state: Campaign): boolean {
   const { course } = state;
-  const started = course.units.filter((unit) => unit.session).length + course.landed;
   return (
     course.stage === 'units' &&
     !course.relist &&
-    started < (course.canary?.size ?? Infinity) &&
+    roomInCanary(state) > 0 &&
     unitsIn(state, 'parked').length < MAX_PARKED &&
     unitsIn(state, 'landing').length < MAX_LANDING
+  );
+}
+
+function roomInCanary({ course }: Campaign): number {
+  return course.canary
+    ? course.canary.size - course.units.filter(hasStarted).length - course.landed
+    : Infinity;
+}
+
+function hasUnlisted(state: Campaign): boolean {
+  const { list, listed, redo, units } = state.course;
+  const isAlone = units.some((unit) => indexOf(unit) === undefined);
+  return (
+    (redo !== undefined || listed < (list?.total ?? 0)) && admitsMore(state) && !state.orders.sync && !isAlone
   );
 }
 
 /** The workflow holds only a page of the list at a time. */
 async function listMore(state: Campaign): Promise<boolean> {
   const { course } = state;
-  const { list, listed: from } = course;
-  if (!list || from >= list.total || !admitsMore(state) || state.orders.sync || nextUnit(state)) return false;
-  if (course.units.some((unit) => indexOf(unit) === undefined)) return false;
-  const { units } = await perform(
-    state,
-    'listUnits',
-    `list units from ${from + 1}`,
-    {
-      list: list.hash,
+  const { list, listed: from, redo } = course;
+  if (!list || !hasUnlisted(state) || nextUnit(state)) return false;
+  if (redo) await takeUpRedo(state, redo);
+  else {
+    const { units } = await perform(
+      state,
+      'listUnits',
+      `list units from ${from + 1}`,
+      { list: list.hash, from },
       from,
-    },
-    from,
-  );
-  for (const { name, after } of units) {
-    course.units.push({
-      name,
-      after,
-      assignment: { kind: 'listed', index: course.listed++ },
-      state: 'pending',
-      returns: 0,
-    });
+    );
+    const skipped = new Set(course.skipped);
+    const page = units.map((unit) => newUnit(course.listed++, unit));
+    course.units.push(...page.filter((unit) => !skipped.has(indexOf(unit) ?? -1)));
+    skipDependents(state);
   }
   return true;
 }
@@ -183,7 +233,7 @@ async function moveToSlot(state: Campaign, unit: Unit, child: Child, slot: numbe
 
 async function start(state: Campaign, unit: Unit, slot: number): Promise<void> {
   const { course, budget } = state;
-  const { assignment, files, feedback, renew = false } = unit;
+  const { assignment, files, feedback, startsOver, escalated, said, renew = false } = unit;
   const session = sessionOf(state, unit);
   const isListed = assignment.kind === 'listed';
   const { launch } = await perform(
@@ -198,7 +248,7 @@ async function start(state: Campaign, unit: Unit, slot: number): Promise<void> {
       origin: course.base,
       tip: course.tip,
       recount: unit.recount,
-      files,
+      ...{ files, startsOver, escalated, said },
       advice: course.advice,
       feedback,
       budget: isListed ? unitBudget(budget, course.list?.total ?? 1, settingsOf(state).maxUsdPerUnit) : {},
@@ -210,8 +260,8 @@ async function start(state: Campaign, unit: Unit, slot: number): Promise<void> {
   unit.slot = slot;
   unit.budgetThen = JSON.stringify(budget);
   delete course.unheard;
-  delete unit.feedback;
-  delete unit.renew;
+  for (const name of ['feedback', 'renew', 'startsOver', 'said', 'byScript', 'failure'] as const)
+    delete unit[name];
   // Before the start is awaited, so that no snapshot has the child without its unit.
   const started = startChildSession(state, session, launch);
   move(state, [unit], 'running');

@@ -111,6 +111,8 @@ export type CheckOutcome =
       couldNotStart: boolean;
       stored: string;
       preview: string;
+      /** The line of the output that says most about the failure. */
+      gist?: string;
       fingerprint: string;
     };
 
@@ -125,7 +127,7 @@ export interface VerifyInput extends Keyed, Files {
   /** The run before any work. */
   baseline: boolean;
   /** For a landing: what the campaign builds on, and whether each unit's guard has counted the tests itself. */
-  landing?: { origin: string; isCounted: boolean };
+  landing?: { origin: string; isCounted: boolean; units: string[] };
 }
 
 /** An earlier answer, which a check sent back. A later one is added to it. */

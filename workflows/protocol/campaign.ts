@@ -3,7 +3,7 @@ import type { CheckOutcome, Declined, Files, Keyed, RequestDraft, Timed } from '
 import type { Course, Opening } from './course.ts';
 import type { Budget } from './options.ts';
 import type { Finding } from './proof.ts';
-import type { Launch } from './session.ts';
+import type { Launch, Profile } from './session.ts';
 
 const MAX_PARALLEL = 64;
 
@@ -60,7 +60,7 @@ export interface ListedUnit {
 /** What a unit's session is for. All but listed units work alone. */
 export type Assignment =
   | { kind: 'listed'; index: number }
-  | { kind: 'plan' | 'before' | 'after' | 'final-fix' }
+  | { kind: 'plan' | 'before' | 'after' | 'final-fix' | 'judge-fix' }
   /** Acts on what the reviewer said, which the campaign's advice holds. */
   | { kind: 'follow-up' }
   | { kind: 'sync'; base: string };
@@ -75,7 +75,7 @@ export interface UnitChange {
   /** Why it was sent back, parked or skipped, or that it landed without changing anything. */
   note?: string;
   /** The check that sent it back or parked it. The store has the output under `stored`. */
-  failure?: { command: string; stored: string };
+  failure?: Failure;
   /** It landed, and changed nothing. */
   unchanged?: boolean;
   /** `--script` did it alone, so it has no session. */
@@ -86,6 +86,11 @@ export interface UnitChange {
   landedWith?: string[];
   /** Files that it changed beyond its own. */
   strayed?: string[];
+}
+
+export interface Failure {
+  command: string;
+  stored: string;
 }
 
 /** Why a unit goes back to its agent: `text`, then what the store has under `stored`. */
@@ -107,6 +112,11 @@ export interface Brief {
   recount?: boolean;
   /** Work that no session has yet, such as a merge. */
   files?: Files & { conflicts?: string[] };
+  /** It starts from `files`, or from the tip, rather than from where its session left off. */
+  startsOver?: boolean;
+  escalated?: boolean;
+  /** The hash of what a person has said to this unit alone. */
+  said?: string;
   /** The hash of all that people have told the campaign. */
   advice?: string;
   feedback?: Feedback;
@@ -119,28 +129,65 @@ export interface Offer {
   id: string;
   assignment: Assignment;
   files: Files;
+  byScript?: boolean;
 }
 
 export type Merged = { id: string } & (
-  { kind: 'applied'; strayed: string[]; isEmpty: boolean } | { kind: 'conflict'; paths: string[] }
+  | { kind: 'applied'; strayed: string[]; isEmpty: boolean }
+  /** `others` are the units that have changed those paths meanwhile. */
+  | { kind: 'conflict'; paths: string[]; others?: string[] }
 );
+
+/** What `--script` has made of a unit. `files` are absent if it changed nothing. */
+export type Scripted = { index: number; files?: Files } &
+  /** The store has its findings, which need nobody, under `findings`. */
+  ({ kind: 'passed'; findings?: string } | { kind: 'needs-agent'; note: string; feedback: Feedback });
+
+/** A unit of the list as the campaign's log last saw it. One that has yet to start is `pending`. */
+export interface LoggedUnit extends Pick<ListedUnit, 'name' | 'after'> {
+  index: number;
+  state: UnitState;
+  session?: string;
+  unchanged?: boolean;
+}
+
+/** What the `--each-from` command prints on one tip. The store has the names under `hash`. */
+export interface Listing {
+  tip: string;
+  hash?: string;
+  /** For the result: what is left, or why that is not known. */
+  summary: string;
+}
 
 export interface CampaignActivities {
   listUnits(input: Keyed & { list: string; from: number }): Timed<{ units: ListedUnit[] }>;
   /** The units that the planner has proposed, and the request that shows them. */
   readProposal(input: Keyed): Timed<{ proposal?: { list: UnitList; request: RequestDraft } }>;
-  advise(input: Keyed & { advice?: string; messages: string[] }): Timed<{ advice: string }>;
+  /** Stores what people have said. With `isPrivate` it is for chosen units, and no note for all. */
+  advise(
+    input: Keyed & { advice?: string; messages: string[]; isPrivate?: boolean },
+  ): Timed<{ advice: string }>;
   briefUnit(input: Keyed & Brief): Timed<{ launch: Launch }>;
+  /** Runs `--script` on each unit in turn. It leaves out those that it has had no time for. */
+  scriptUnits(
+    input: Keyed & { list: string; indexes: number[]; slot: number; tip: string; grants: string[] },
+  ): Timed<{ scripted: Scripted[] }>;
+  /** `wanted` are indexes, names or session ids. */
+  findUnits(
+    input: Keyed & { list: string; wanted: (number | string)[] },
+  ): Timed<{ units: LoggedUnit[]; unknown: string[] }>;
   /** The spec of a unit that comes back in another slot. */
   moveUnit(input: Keyed & { spec: string; slot: number }): Timed<{ spec: string; workspace: string }>;
 
   /** Puts the offers on `tip`, a commit each. It moves no ref. */
   mergeUnits(
     input: Keyed & { tip: string; list?: string; offers: Offer[] },
-  ): Timed<{ candidate: string; merged: Merged[] }>;
-  /** Also returns the findings of the units with these `ids`: as many as there is `room` for, and how many more. */
+  ): Timed<{ candidate: string; tree: string; merged: Merged[] }>;
+  /** Sorts red units into groups, by their places in `units`, such that each failure names another unit of its group. */
+  relateUnits(input: Keyed & { units: { name: string; stored?: string }[] }): Timed<{ groups: number[][] }>;
+  /** Also returns the findings of the units with these `ids`, and those `stored`: as many as there is `room` for, and how many more. */
   land(
-    input: Keyed & { from: string; to: string; ids: string[]; room: number },
+    input: Keyed & { from: string; to: string; ids: string[]; stored: string[]; room: number },
   ): Timed<{ notice?: string; findings?: Finding[]; moreFindings?: number }>;
   finalVerify(input: Keyed & { origin: string; tip: string; grants: string[] }): Timed<CheckOutcome>;
 
@@ -152,7 +199,17 @@ export interface CampaignActivities {
   /** The list, with the units that the new base adds. */
   relist(input: Keyed & Files & { list: string }): Timed<{ list: UnitList }>;
 
-  freeSlots(input: Keyed): Timed<object>;
+  /**
+   * Runs `--each-from` on the tip. `known` are those of the list that it still names. It has `gained` if it no longer
+   * names one that the `earlier` listing did, or at first the list.
+   */
+  sweep(
+    input: Keyed & { list: string; tip: string; earlier?: string },
+  ): Timed<{ listing: Listing; list: UnitList; known: number[]; gained: boolean }>;
+  /** The spec of the session that judges the whole branch. */
+  briefJudge(input: Keyed & Files & { advice?: string }): Timed<{ profile: Profile }>;
+
+  freeSlots(input: Keyed & { slots: number }): Timed<object>;
   /** For a campaign that has no snapshot, because version 1 ran it last. */
   readCourse(input: Keyed): Timed<{ course: Course; opening?: Opening }>;
 }

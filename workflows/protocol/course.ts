@@ -1,10 +1,10 @@
 import type { RequestDraft } from './activities.ts';
-import type { Assignment, Brief, Feedback, Merged, UnitList } from './campaign.ts';
+import type { Assignment, Brief, Failure, Feedback, Listing, Merged, UnitList } from './campaign.ts';
 import type { Proof, Verified } from './proof.ts';
 
 const DEFAULT_CANARY = { size: 3, above: 20 };
 
-export interface Unit {
+export interface Unit extends Pick<Brief, 'startsOver' | 'escalated' | 'said'> {
   name: string;
   assignment: Assignment;
   /** Indexes of listed units that must land first. */
@@ -26,16 +26,47 @@ export interface Unit {
   renew?: boolean;
   /** A landing has shown what only a run of the tests could, so its guard now makes that run. */
   recount?: boolean;
+  /** `--script` has been run on it, or is not to be. */
+  scripted?: boolean;
+  /** Its `files` are the script's alone. The store has their findings under `findings`. */
+  byScript?: { findings?: string };
+  /** In the landing queue: it was in a red batch, or it is `red` alone and waits to be tried with others. */
+  doubt?: 'suspect' | 'red';
+  /** The run of verify that was red with its `files`. */
+  failure?: Failure;
+  /** It has landed, and changed nothing. */
+  unchanged?: boolean;
+  /** What becomes of it once its session, which has been told to stop, or its script has ended. */
+  afterwards?: 'skip' | 'restart';
 }
 
+/** The units that `--script` is being run on in one slot. */
+export interface ScriptRun {
+  key: string;
+  slot: number;
+  indexes: number[];
+  tip: string;
+}
+
+/** A tree on which verify has failed, and failed again at each retry. */
+export interface RedTree {
+  tree: string;
+  how: string;
+  gist?: string;
+  stored: string;
+}
+
+/** Why these units are tried together: as the whole queue, as part of a red batch, as a group, or for a verdict on one. */
+export type Purpose = 'queue' | 'sift' | 'group' | 'verdict';
+
 /** The units that are being landed together. */
-export type Landing = { key: string; ids: string[] } & (
+export type Landing = { key: string; ids: string[]; purpose?: Purpose } & (
   | { step: 'merge' }
-  | { step: 'verify'; candidate: string; merged: Merged[]; reds: number }
+  | { step: 'verify'; candidate: string; tree?: string; merged: Merged[]; reds: number }
   | { step: 'land'; candidate: string; merged: Merged[]; verified?: Verified }
 );
 
-export type Stage = 'plan' | 'before' | 'units' | 'after' | 'review' | 'finish';
+export type Stage = 'plan' | 'before' | 'units' | 'after' | 'judge' | 'review' | 'finish';
 
 /** How far the campaign has come. */
 export interface Course {
@@ -50,12 +81,26 @@ export interface Course {
   listed: number;
   units: Unit[];
   landed: number;
+  unchanged?: number;
   skipped: number[];
+  /** Units that have landed and that a sweep has listed again. They are taken up a page at a time. */
+  redo?: { indexes: number[]; withScript: boolean };
+  sweep?: Listing & { rounds: number };
+  scripts?: ScriptRun[];
+  /** The most slots that it has had, where `--parallel` has been lowered since. */
+  slots?: number;
   /** Until the review after the first units is passed: how many those are, and the ones that have landed. */
   canary?: { size: number; units: Unit[] };
   landing?: Landing;
   /** After a red batch: one of this many units at the front of the landing queue is the cause. */
   suspects: number;
+  /** The queue was red with this many units, and waits for more, but at most `quietMs` for the next one. */
+  redQueue?: { size: number; quietMs: number; isOverdue?: boolean };
+  /** The groups, and then the single units, that are still to be tried before any is blamed. */
+  trials?: string[][];
+  redTrees?: RedTree[];
+  /** The session that judges the whole branch, and how often that has been sent back. */
+  judge?: { session?: string; fixes: number; verdict?: string };
   finalReds: number;
   finalFixes: number;
   advice?: string;

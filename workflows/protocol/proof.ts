@@ -69,6 +69,9 @@ export const FINDINGS_NOTE = 'Belay has compared your work with its base, and fo
 /** How an agent begins a reply that gives the task up. */
 export const GIVING_UP = 'Cannot be done:';
 
+/** Who has cleared a finding whose kind a grant covers. */
+export const GRANTED = 'a person, for all of this kind';
+
 const KIND_GRANT = 'finding(';
 
 /** The rule that a person's answer with `remember` grants: later findings of this kind are cleared. */

@@ -18,6 +18,7 @@ const HALTABLE: ReadonlySet<Name> = new Set([
   'setup',
   'verify',
   'finalVerify',
+  'scriptUnits',
   'guard',
   'briefAuditor',
   'callModel',
@@ -28,7 +29,7 @@ const HALTABLE: ReadonlySet<Name> = new Set([
 ]);
 
 /** These may run the user's setup command, for which a stop does not wait. A rewind is itself an interrupt. */
-const STOPPABLE: ReadonlySet<Name> = new Set(['prepare', 'rewind', 'sync', 'relist']);
+const STOPPABLE: ReadonlySet<Name> = new Set(['prepare', 'rewind', 'sync', 'relist', 'sweep']);
 
 const HEARTBEAT_MS = 1000;
 

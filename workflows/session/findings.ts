@@ -9,6 +9,7 @@ import {
   describeFinding,
   FINDINGS_NOTE,
   grantFor,
+  GRANTED,
   uncleared,
   type Finding,
   type FindingKind,
@@ -168,7 +169,7 @@ function findingsOf({ proven }: Session): Finding[] {
 function openFindings(state: Session): Finding[] {
   const findings = findingsOf(state);
   for (const finding of uncleared(findings)) {
-    if (state.grants.includes(grantFor(finding))) finding.clearedBy = 'a person, for all of this kind';
+    if (state.grants.includes(grantFor(finding))) finding.clearedBy = GRANTED;
   }
   return uncleared(findings).filter(({ kind }) => state.profile.guard === 'ask' || kind === 'unjudged');
 }

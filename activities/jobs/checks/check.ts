@@ -2,15 +2,17 @@ import { join } from 'node:path';
 import type { CheckOutcome } from '../../../workflows/protocol/activities.ts';
 import type { CheckName } from '../../../workflows/protocol/events.ts';
 import { durationMs } from '../../../workflows/protocol/options.ts';
-import { clipMiddle } from '../../../workflows/protocol/text.ts';
+import { clipMiddle, oneLine } from '../../../workflows/protocol/text.ts';
 import type { CommandResult } from '../../runner/jobs.ts';
 import type { Work } from '../../session/work.ts';
+import { findFailureLines } from '../../store/transcript/failure-lines.ts';
 import { fingerprint, storeResult } from '../../store/transcript/results.ts';
 import { describeRefusals, howItEnded, runCommand, type Command } from '../command.ts';
 import { policyOf } from '../policy.ts';
 
 const PREVIEW_CHARACTERS = 2000;
-const RERUNS_WHEN_LOST = 5;
+const GIST_CHARACTERS = 160;
+export const RERUNS_WHEN_LOST = 5;
 /** What a shell exits with when it cannot find or execute a program. */
 const CANNOT_START = [126, 127];
 
@@ -77,7 +79,7 @@ export async function runToEnd(work: Work, given: Check): Promise<Ending | undef
 export function logStart(work: Work, given: Check): void {
   const call = callOf(work, given);
   work.log.add(
-    { type: 'check-started', call, check: given.check, command: given.command },
+    { type: 'check-started', call, check: given.check, command: given.command, units: unitsOf(work, given) },
     `${call}-started`,
   );
 }
@@ -86,12 +88,24 @@ export function logVerdict(work: Work, given: Check, passed: boolean, output: st
   const { check, command, baseline } = given;
   const call = callOf(work, given);
   work.log.add(
-    { type: 'check-ended', call, check, command, passed, text: previewOf(output), baseline },
+    {
+      type: 'check-ended',
+      call,
+      check,
+      command,
+      passed,
+      text: previewOf(output),
+      baseline,
+      units: unitsOf(work, given),
+    },
     `${call}-ended`,
   );
 }
 
-export async function failure(work: Work, { how, couldNotStart, output }: Ending): Promise<CheckOutcome> {
+export async function failure(
+  work: Work,
+  { how, couldNotStart, output }: Ending,
+): Promise<CheckOutcome & { kind: 'failed' }> {
   const { stored, text } = await storeResult(work, { text: output });
   return {
     kind: 'failed',
@@ -99,8 +113,20 @@ export async function failure(work: Work, { how, couldNotStart, output }: Ending
     couldNotStart,
     stored,
     preview: previewOf(text),
+    gist: gistOf(text),
     fingerprint: fingerprint(output),
   };
+}
+
+function unitsOf({ units }: Work, { baseline, check }: Check): string[] | undefined {
+  return baseline || check === 'setup' ? undefined : units;
+}
+
+/** The first line that looks like a failure, or else the last. */
+function gistOf(output: string): string | undefined {
+  const [span] = findFailureLines(output, { start: 0, end: output.length });
+  const line = span ? output.slice(span.start, span.end) : output.trimEnd().split('\n').at(-1);
+  return oneLine(line ?? '', GIST_CHARACTERS) || undefined;
 }
 
 function callOf({ key }: Work, { check, name = check }: Check): string {
