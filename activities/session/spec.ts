@@ -26,7 +26,7 @@ export interface Spec {
   workspace: Workspace;
   /** The uuids of the sessions that this one is a fork of, the first of them first. */
   sources?: string[];
-  models: { main: Model; small: Model; plan?: Model; fallback?: Model };
+  models: { main: Model; small: Model; plan?: Model; fallback?: Model; escalate?: Model };
   /** The base URLs that had a key when the session began. No request goes to one of them without. */
   keyedUrls: string[];
   /** `unavailable`: it was wanted, but cannot start on the host where the session began. */
@@ -53,6 +53,8 @@ export interface Spec {
   /** How often long work tells Temporal that it is alive, where that is not every second. */
   heartbeatMs?: number;
   campaign?: CampaignSpec;
+  /** For a unit: its name in its campaign. */
+  unit?: string;
   /** What commands get on top of the environment, such as a unit's slot. */
   variables?: Record<string, string>;
   /** How many of its campaign's messages a unit has been given. */
@@ -80,7 +82,7 @@ export interface Instructions {
 }
 
 /** What a campaign's spec holds beyond a session's. */
-export interface CampaignSpec extends Omit<CampaignProfile, 'before' | 'after'> {
+export interface CampaignSpec extends Omit<CampaignProfile, 'before' | 'after' | 'escalate'> {
   each?: string[];
   eachFrom?: string;
   verifyUnit?: string;
@@ -109,6 +111,8 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
   return {
     spec: await putJson(store, withoutSecrets(spec)),
     kind: spec.kind,
+    // A unit's subagents and auditors have copies of its spec.
+    unit: spec.kind === 'unit' ? spec.unit : undefined,
     task: clip(spec.task, TEXT_LIMITS.task),
     repo: workspace.repo.origin ?? workspace.repo.root,
     branch: branchName(workspace.id),
@@ -139,6 +143,9 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
       maxUsdPerUnit: campaign.maxUsdPerUnit,
       before: campaign.before !== undefined,
       after: campaign.after !== undefined,
+      script: brief(campaign.script),
+      sweep: campaign.sweep,
+      escalate: models.escalate?.name,
       finalVerify: brief(campaign.finalVerify),
     },
   };

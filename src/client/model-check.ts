@@ -42,7 +42,7 @@ export async function checkModel({ env, home }: Context, folder: string, name?: 
   const loaded = await loadSettings({ home, repoRoot, options: name ? { model: name } : {}, env });
   const { settings } = loaded;
   const { models, notes } = await chooseModels(
-    { ...settings, planModel: undefined, fallbackModel: undefined },
+    { ...settings, planModel: undefined, fallbackModel: undefined, escalate: undefined },
     env,
   );
   const model = models.main;

@@ -8,6 +8,8 @@ const HARMLESS = new Set([
   'smallModel',
   'planModel',
   'fallbackModel',
+  'escalate',
+  'sweep',
   'effort',
   'context.compactAt',
   'verifyTimeout',
@@ -31,6 +33,7 @@ interface Situation {
 /** By the entry's name, or by its section. */
 const HARMLESS_WHEN: Record<string, (value: unknown, situation: Situation) => boolean> = {
   verify: (_, { sandboxed }) => sandboxed,
+  script: (_, { sandboxed }) => sandboxed,
   // `plan` is not stricter than `ask`: an approved plan goes on in `auto`.
   mode: (_, { current }) => current === 'auto',
   budget: (value, { current }) => current === undefined || Number(value) <= Number(current),

@@ -61,8 +61,9 @@ export async function installService(
 /** A shell may hold a cloud's keys for other ends. They are saved only if the user's configuration has a model there. */
 async function secretsToSave(home: Home, env: Environment): Promise<ShellSecrets> {
   const { loadSettings } = await import('../config/load.ts');
-  const { model, fallbackModel = model, models } = (await loadSettings({ home, options: {}, env })).settings;
-  const used = [model, fallbackModel, ...Object.keys(models)].map(
+  const { settings } = await loadSettings({ home, options: {}, env });
+  const { model, fallbackModel = model, escalate = model, models } = settings;
+  const used = [model, fallbackModel, escalate, ...Object.keys(models)].map(
     (name) => locate(name, models[name] ?? {}, env).baseUrl,
   );
   const shell = secretsOfShell(env, []);

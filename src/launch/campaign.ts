@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { linesOf, matchFiles, toUnits } from '../../activities/campaign/listing.ts';
+import type { Settings } from '../../activities/session/settings/index.ts';
 import type { CampaignSpec, Spec } from '../../activities/session/spec.ts';
 import { saveList } from '../../activities/store/units.ts';
 import { UsageError } from '../../activities/system/errors.ts';
@@ -12,11 +13,33 @@ import type { Host } from './order.ts';
 const DEFAULT_PARALLEL = 4;
 const LISTING_BYTES = 64 * 1024 * 1024;
 
+/** The settings that only a campaign has. Its options beat the configuration, of which only what fits applies. */
+export function campaignSettings(
+  configured: Settings,
+  options: CampaignOptions | undefined,
+): Pick<Settings, 'script' | 'sweep' | 'escalate'> {
+  if (!options) return { script: undefined, sweep: undefined, escalate: undefined };
+  const { script = configured.script, sweep = configured.sweep, escalate = configured.escalate } = options;
+  const canSweep = options.eachFrom !== undefined;
+  const isListed = canSweep || options.each !== undefined;
+  if (options.sweep && !canSweep)
+    throw new UsageError(
+      '--sweep asks the --each-from command what is left, and there is none. Add --each-from, or leave out --sweep.',
+    );
+  if (options.script && !isListed)
+    throw new UsageError(
+      '--script runs on each name of a list, and planned units are tasks for an agent. Add --each or --each-from, or leave out --script.',
+    );
+  return { script: (isListed && script) || undefined, sweep: (canSweep && sweep) || undefined, escalate };
+}
+
 /** Makes a session's spec that of a campaign, with its units listed unless they are to be planned. */
 export async function asCampaign(spec: Spec, options: CampaignOptions, { env, store }: Host): Promise<Spec> {
   const units = await listUnits(spec, options, env);
   const campaign: CampaignSpec = {
     ...options,
+    script: spec.settings.script,
+    sweep: spec.settings.sweep,
     each: options.each === undefined ? undefined : [options.each].flat(),
     parallel: options.parallel ?? DEFAULT_PARALLEL,
     list: units && (await saveList(store, units)),

@@ -15,6 +15,7 @@ import { VERSION } from '../../workflows/protocol/version.ts';
 import { loadSettings } from '../config/load.ts';
 import { configuredCluster } from '../engine/target.ts';
 import { durationSetting } from '../worker/presence.ts';
+import { campaignSettings } from './campaign.ts';
 import { withUserInstructions } from './instructions.ts';
 import { chooseModels, modelNamed } from './models.ts';
 import type { Host, Order } from './order.ts';
@@ -48,7 +49,7 @@ export async function draftSpec(order: Order, { env, home, store }: Host): Promi
   });
   const servers = usableServers(loaded.settings.mcpServers, env);
   const { settings, models, notes } = await chooseModels(
-    { ...loaded.settings, mcpServers: servers.usable },
+    { ...loaded.settings, ...campaignSettings(loaded.settings, order.campaign), mcpServers: servers.usable },
     env,
   );
   const userHome = env.HOME || homedir();

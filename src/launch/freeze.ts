@@ -28,8 +28,8 @@ export async function freeze(order: Order, host: Host): Promise<Frozen> {
   const session = await draftSpec(order, host);
   const draft = order.campaign ? await asCampaign(session, order.campaign, host) : session;
   const isCluster = configuredCluster(env) !== undefined;
-  const { main, fallback = main } = draft.models;
-  if (!host.credentials && !isCluster) for (const model of [main, fallback]) requireKey(model, env);
+  const { main, fallback = main, escalate = main } = draft.models;
+  if (!host.credentials && !isCluster) for (const model of [main, fallback, escalate]) requireKey(model, env);
   // On a cluster the keys are the workers' own, and this shell's say nothing of them.
   const keyedUrls = isCluster ? [] : (host.credentials ?? credentialsFrom(env)).map(({ baseUrl }) => baseUrl);
   await checkIdIsFree(home, draft, order.id);

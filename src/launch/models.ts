@@ -27,8 +27,9 @@ export async function chooseModels(
   const optional = (name?: string) => (name === undefined ? undefined : modelNamed(name, settings, env));
   const main = await modelNamed(settings.model, settings, env);
   const [plan, fallback] = [await optional(settings.planModel), await optional(settings.fallbackModel)];
-  const models = { main, small: await smallModel(settings, main, env), plan, fallback };
-  const working = [main, plan, fallback].filter((model) => model !== undefined);
+  const escalate = await optional(settings.escalate);
+  const models = { main, small: await smallModel(settings, main, env), plan, fallback, escalate };
+  const working = [main, plan, fallback, escalate].filter((model) => model !== undefined);
   const notes = (await Promise.all(working.map((model) => notesOn(model, settings)))).flat();
 
   const unpriced = working.find(({ prices }) => !prices);
@@ -58,7 +59,7 @@ export async function withModel(spec: Spec, name: string, { home, env, credentia
   return {
     ...spec,
     ...chosen,
-    models: { ...chosen.models, fallback: spec.models.fallback },
+    models: { ...chosen.models, fallback: spec.models.fallback, escalate: spec.models.escalate },
     keyedUrls: [...new Set([...spec.keyedUrls, ...(isKeyed ? [main.baseUrl] : [])])],
   };
 }

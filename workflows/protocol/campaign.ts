@@ -19,6 +19,10 @@ export const campaignOptions = z
     finalVerify: z.string().min(1),
     before: z.string().min(1),
     after: z.string().min(1),
+    /** An empty one turns off that of the configuration. */
+    script: z.string(),
+    sweep: z.boolean(),
+    escalate: z.string().min(1),
   })
   .partial();
 export type CampaignOptions = z.infer<typeof campaignOptions>;

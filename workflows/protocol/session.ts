@@ -45,6 +45,8 @@ export interface Profile {
   notify?: Channel[];
   /** A subagent borrows its parent's workspace. A unit's work is landed by its campaign. */
   kind: 'root' | 'subagent' | 'unit';
+  /** A unit's name in its campaign. */
+  unit?: string;
   /** The store is shared, so the workspace is given to one host, and its work has to be sent there. */
   placed?: boolean;
   /** The number of history events after which the workflow continues as new. */

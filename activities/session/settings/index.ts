@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { campaignOptions } from '../../../workflows/protocol/campaign.ts';
 import { sessionOptions } from '../../../workflows/protocol/options.ts';
 import { ruleProblem } from '../../permissions/rule.ts';
 import { hooksSchema } from './hooks.ts';
@@ -30,6 +31,7 @@ const option = sessionOptions.shape;
  */
 export const settingsSchema = z.strictObject({
   ...option,
+  ...campaignOptions.pick({ script: true, sweep: true, escalate: true }).shape,
   model: option.model.default('claude-opus-5-6'),
   smallModel: text.default(DEFAULT_SMALL_MODEL),
   mode: option.mode.default('auto'),

@@ -17,13 +17,17 @@ export function campaign(program: Command): void {
     'do one task for many units, and land them on one green branch',
     `belay campaign "convert {unit} to ESM" --each 'src/**/*.js' --verify "npm test" --parallel 8`,
     `belay campaign "drop moment from {unit}" --each-from "git grep -l moment" --dry-run`,
+    `belay campaign "drop var from {unit}" --each-from "git grep -lw var" --script "npx lebab -t let --replace {unit}" --sweep`,
     'belay campaign "move to the v2 client" --verify "npm test"   # a planner proposes the units',
   );
   addSessionFlags(command)
-    .optionsGroup('Units ({unit} in the task and in --verify-unit stands for each):')
+    .optionsGroup('Units ({unit} in the task, --script and --verify-unit stands for each):')
     .option('--each <glob>', 'a unit for each file; repeatable, and !glob leaves files out', repeated)
     .option('--each-from <command>', 'a unit for each line that the command prints')
+    .option('--sweep', 'run --each-from again at the end, until it prints nothing')
     .option('--dry-run', 'list the units, and start nothing')
+    .option('--script <command>', 'try this on each unit first; an agent takes over where it fails')
+    .option('--escalate <model>', 'give a unit one more try with this model before it is parked')
     .option('--parallel <n>', 'units at a time (default: 4)', count)
     .option('--canary <n>', 'ask for a review after the first n (default: 3 above 20 units)', count)
     .option('--max-usd-per-unit <n>', 'park a unit that has spent this much', amount)
