@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import type { Merged, Offer } from '../../workflows/protocol/campaign.ts';
 import { commitMessage } from '../jobs/checks/completion.ts';
 import { operations } from '../jobs/runner.ts';
@@ -7,9 +6,9 @@ import { campaignOf } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord } from '../store/sessions.ts';
 import { ifDamaged } from '../store/store.ts';
-import { readList } from '../store/units.ts';
-import { applyOnto, changedFiles } from '../workspace/index.ts';
+import { applyOnto } from '../workspace/index.ts';
 import { writeCommit } from '../workspace/objects.ts';
+import { strayedFiles } from './strayed.ts';
 
 const PATHS_NAMED = 10;
 
@@ -69,21 +68,4 @@ async function messageFor({ store, session, spec }: Work, { id, assignment }: Of
     return commitMessage(`Merge ${spec.workspace.repo.branch ?? assignment.base}`, '', session.id);
   const status = (await getRecord(store, id).catch(ifDamaged))?.status;
   return commitMessage(status?.task ?? spec.task, status?.result ?? '', id);
-}
-
-/** For a unit that is a file or a folder, what it changed elsewhere. A new extension is still its own file. */
-async function strayedFiles(
-  { spec, store }: Work,
-  { assignment, files }: Offer,
-  list?: string,
-): Promise<string[]> {
-  if (assignment.kind !== 'listed') return [];
-  const { repo } = spec.workspace;
-  const name = (await readList(store, list))[assignment.index]?.name ?? '';
-  const own = posix.join(repo.subfolder, name).replace(/\/$/, '');
-  const stem = (path: string): string => path.slice(0, path.length - posix.extname(path).length);
-  const changed = (await changedFiles(repo, files.base, files.checkpoint)).map(({ path }) => path);
-  const others = changed.filter((path) => stem(path) !== stem(own) && !path.startsWith(`${own}/`));
-  const isPath = campaignOf(spec).each !== undefined || others.length < changed.length;
-  return isPath ? others.slice(0, PATHS_NAMED) : [];
 }
