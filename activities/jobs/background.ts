@@ -45,10 +45,17 @@ export async function waitForJob(
 }
 
 /** Jobs end with their session. A runner that others still use stays, and so does a slot's. */
-export async function endJobs({ home, spec, store, session }: Work): Promise<void> {
+export async function endJobs(work: Work): Promise<void> {
+  const { home, spec, store, session } = work;
+  if (spec.kind === 'unit') return endCommands(work);
   const runner = runnerOf(home, spec.workspace);
   if (spec.kind === 'root') return runner.shutdown();
   for await (const { items } of pages<string>(store, JOBS, session.uuid)) {
     await Promise.all(items.map((id) => runner.kill(id)));
   }
+}
+
+/** Ends this session's commands in the spec's workspace, and all that they left running. What a setup started stays. */
+export function endCommands({ home, spec, session }: Pick<Work, 'home' | 'spec' | 'session'>): Promise<void> {
+  return runnerOf(home, spec.workspace).killAll(session.id);
 }

@@ -11,7 +11,10 @@ import { confine, refusedPorts } from './confine.ts';
 import { runnerOf } from './runner.ts';
 import { copyOutputsFor } from './saved-outputs.ts';
 
-export interface Command extends Pick<CommandJob, 'command' | 'timeoutMs' | 'background' | 'stdin'> {
+export interface Command extends Pick<
+  CommandJob,
+  'command' | 'timeoutMs' | 'background' | 'stdin' | 'lasting'
+> {
   /** The job's key. By default, that of the work. */
   key?: string;
   /** What people see it as while it runs. By default, the agent's `bash: …`. */

@@ -124,7 +124,10 @@ export class Runner {
     return this.ask(() => ({ type: 'kill', key }));
   }
 
-  /** Stops the commands of the session `owner`, or those of any. An earlier runner may not know whose its jobs are. */
+  /**
+   * Stops the commands of the session `owner`, or those of any, and what they have left running. An earlier runner may
+   * not know whose its jobs are.
+   */
   async killAll(owner?: string): Promise<void> {
     await Promise.all([this.ask(() => ({ type: 'kill-all', owner })), ...this.earlier.map(shutDown)]);
   }

@@ -2,8 +2,9 @@ import { GivenUp, untilGivenUp } from '../system/give-up.ts';
 import { applyChanges, removeDrafts } from './changes.ts';
 import { runCommand } from './command.ts';
 import type { CommandState, Job, OperationJob, Outcome } from './jobs.ts';
+import { killLeftBy, markFor } from './leftovers.ts';
 import { Queue } from './queue.ts';
-import { idOf, Records, type JobRecord } from './records.ts';
+import { Records, type JobRecord } from './records.ts';
 import type { RunnerPaths } from './wire.ts';
 
 /** A job that this runner has taken on and not yet recorded. */
@@ -71,12 +72,13 @@ export class JobTable {
     return record && (record.outcome ?? LOST);
   }
 
-  /** With `owner`, only the commands of that session. */
+  /** Also kills what commands have left running. With `owner`, it is only about the commands of that session. */
   async stopAll(owner?: string): Promise<void> {
     const jobs = [...this.active.values()].filter((job) => owner === undefined || job.owner === owner);
     // An operation is short, and half of one is of no use to anybody. Only its own caller gives it up.
     for (const job of jobs) if (job.kind !== 'operation') job.stop();
     await Promise.allSettled(jobs.map((job) => job.outcome));
+    await killLeftBy(this.paths, owner);
   }
 
   private async runOnce(job: Job, attempt: JobContext): Promise<Outcome> {
@@ -104,7 +106,7 @@ export class JobTable {
         return runCommand(job, {
           ...attempt,
           paths: this.paths,
-          mark: `${this.paths.mark}/${idOf(key)}`,
+          mark: markFor(this.paths, key, job),
           outputFolder: this.records.outputFolder(key),
         });
       case 'changes':

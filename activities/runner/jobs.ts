@@ -16,6 +16,8 @@ export interface CommandJob {
   sandbox?: SandboxPolicy;
   /** The id of its session. */
   owner?: string;
+  /** What it leaves running serves the workspace, as a setup's database does, and so outlasts its session. */
+  lasting?: boolean;
 }
 
 /** A program that stays to answer questions, each a line of JSON. It changes no files, so it needs no key. */

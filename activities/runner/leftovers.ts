@@ -2,8 +2,24 @@ import { existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'no
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { identify, isAlive } from '../system/process.ts';
+import type { CommandJob } from './jobs.ts';
 import { killProcesses } from './processes.ts';
+import { idOf } from './records.ts';
 import type { RunnerPaths } from './wire.ts';
+
+/** The mark of a command's processes. Its start tells `killLeftBy` whose they are, long after the command has ended. */
+export function markFor(paths: RunnerPaths, key: string, { owner = '', lasting }: CommandJob): string {
+  return (lasting ? `${paths.mark}/lasting/` : familyOf(paths, owner)) + idOf(key);
+}
+
+/** Kills what the commands of the session `owner`, or of any, have left running. Lasting ones and services stay. */
+export function killLeftBy(paths: RunnerPaths, owner?: string): Promise<void> {
+  return killProcesses(familyOf(paths, owner));
+}
+
+function familyOf({ mark }: RunnerPaths, owner?: string): string {
+  return `${mark}/sessions/${owner === undefined ? '' : `${idOf(owner)}/`}`;
+}
 
 /** Notes a running shell, which could shed its mark with `exec env -i`. Returns the way to forget it. */
 export function noteShell(paths: RunnerPaths, pid: number): () => void {

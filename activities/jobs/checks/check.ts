@@ -57,6 +57,7 @@ export async function runToEnd(work: Work, given: Check): Promise<Ending | undef
     cwd: join(workspace.root, folder),
     timeoutMs: durationMs(settings.verifyTimeout),
     repeatable: check === 'setup',
+    lasting: check === 'setup',
   };
   let result = await runCommand(work, policy, { ...job, key });
   // Unlike the model's commands, these are meant to be run many times.

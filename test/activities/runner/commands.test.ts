@@ -40,6 +40,25 @@ describe.each(['unsandboxed', 'sandboxed'])('%s', (kind) => {
     expect(allProcesses()).toEqual([]);
   });
 
+  test("what a session left running ends with its commands, but not another's, a setup's or a service", async () => {
+    const { run, runner, root, env, jobProcesses } = setUp();
+    const service = { command: 'while read -r _; do echo $$; done', cwd: root, env, idleMs: 60_000 };
+    const ask = (start) =>
+      runner.consult({ service, question: 1, timeoutMs: 60_000, start }, new AbortController().signal);
+    const answer = await ask(true);
+    await run('sleep 999 &', { owner: 'a', lasting: true });
+    const kept = jobProcesses();
+    await run('sleep 999 &', { owner: 'ab' });
+    const others = jobProcesses();
+    await run(`sleep 999 & nohup sleep 999 & perl -MPOSIX -e 'setsid; sleep 999' &`, { owner: 'a' });
+    expect([kept.length, others.length, jobProcesses().length]).toEqual([2, 3, 6]);
+
+    await runner.killAll('a');
+    expect(jobProcesses()).toEqual(others);
+    await runner.killAll();
+    expect([jobProcesses(), await ask(false)]).toEqual([kept, answer]);
+  });
+
   test('no descendant survives a stop or a timeout', async () => {
     const { run, jobProcesses } = setUp();
     const family = `(perl -MPOSIX -e 'setsid; $| = 1; print "up"; sleep 999' &); env -i sleep 999 & wait`;
