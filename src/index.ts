@@ -6,6 +6,7 @@ export type { Budget } from '../workflows/protocol/options.ts';
 export type { Request } from '../workflows/protocol/status.ts';
 export { type Client, type ConnectOptions, connect } from './client/client.ts';
 export type { SessionStatus as Status } from './client/inspect.ts';
+export type { CampaignNotes } from './client/notes.ts';
 export type { Session } from './client/session.ts';
 export type { StartOptions } from './client/start.ts';
 export type { Unit } from './client/units.ts';

@@ -1,7 +1,7 @@
 import type { Assignment } from '../../workflows/protocol/campaign.ts';
 import { PLANNER, type Role } from '../session/roles.ts';
 import type { Settings } from '../session/settings/index.ts';
-import { campaignOf } from '../session/spec.ts';
+import { campaignOf, type CampaignSpec } from '../session/spec.ts';
 import type { Work } from '../session/work.ts';
 import { readList } from '../store/units.ts';
 import { UNIT_VARIABLE, commandFor, taskFor } from './placeholder.ts';
@@ -47,6 +47,7 @@ export async function describeAssignment(
     case 'plan':
       return {
         task: spec.task,
+        context: describeChecks(verify, campaign),
         role: PLANNER,
         settings: { mode: 'plan', verify: undefined, judge: undefined },
       };
@@ -63,4 +64,17 @@ export async function describeAssignment(
       // What the base branch has done to protected paths has to stay.
       return alone("Finish merging the base branch into the campaign's branch", { protect: [] });
   }
+}
+
+/** The checks decide where a task can be split, so the planner has to know them. */
+function describeChecks(
+  verify: string | undefined,
+  { verifyUnit, finalVerify }: CampaignSpec,
+): string | undefined {
+  const checks = [
+    verify && `A unit lands only if \`${verify}\` passes on the campaign's branch with its change.`,
+    verifyUnit && `Each unit must pass \`${verifyUnit}\`, where {unit} stands for its name.`,
+    finalVerify && `Once all have landed, \`${finalVerify}\` must pass.`,
+  ];
+  return checks.filter(Boolean).join('\n') || undefined;
 }

@@ -6,11 +6,14 @@ import { launchOf, type Addition, type Position } from '../../workflows/protocol
 import { findRun } from '../proof/runs.ts';
 import { campaignOf, readSpec, saveSpec, type Spec } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
+import { putAdvice, readAdvice } from '../store/notes.ts';
 import { getRecord, readSteps } from '../store/sessions.ts';
-import { getJson, ifDamaged, putJson, type Store } from '../store/store.ts';
+import { ifDamaged, putJson } from '../store/store.ts';
+import { briefedIn, DamagedTranscript } from '../store/transcript/chain.ts';
 import { somePaths } from '../workspace/names.ts';
 import { mergeInto } from '../workspace/sync.ts';
 import { describeAssignment } from './assignments.ts';
+import { noteConventions } from './notes.ts';
 import { inSlot } from './slots.ts';
 
 /** A verify that takes longer is left to the landing, where one run serves many units. */
@@ -30,7 +33,8 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
   );
 
   const advice = await readAdvice(store, brief.advice);
-  const heard = last && earlier ? ((await readSpec(store, earlier.ref.spec)).adviceHeard ?? 0) : 0;
+  const heard = last && earlier ? await adviceHeard(work, earlier.ref.spec, last.head) : 0;
+  await noteConventions(work, brief.list);
   const { task, settings, role, variables, context } = await describeAssignment(work, brief, advice);
   const budget =
     earlier && brief.renew
@@ -73,9 +77,11 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
   return { launch: launchOf(profile, { record: resumed, position }) };
 }
 
-export async function advise({ store }: Work, input: InputOf<'advise'>): OutcomeOf<'advise'> {
+export async function advise({ store, session }: Work, input: InputOf<'advise'>): OutcomeOf<'advise'> {
   const messages = [...(await readAdvice(store, input.advice)), ...input.messages];
-  return { advice: await putJson(store, { version: 1, messages }) };
+  const hash = await putJson(store, { version: 1, messages });
+  await putAdvice(store, session.uuid, { hash, total: messages.length });
+  return { advice: hash };
 }
 
 async function landingTerms(work: Work, { origin, recount, assignment }: Brief): Promise<Spec['landing']> {
@@ -88,8 +94,17 @@ async function landingTerms(work: Work, { origin, recount, assignment }: Brief):
   };
 }
 
-async function readAdvice(store: Store, hash: Brief['advice']): Promise<string[]> {
-  return hash === undefined ? [] : (await getJson<{ messages: string[] }>(store, hash)).messages;
+/** How many messages a unit has had: in its last brief, or since then from the notes. */
+async function adviceHeard({ store, transcripts }: Work, spec: string, head?: string): Promise<number> {
+  const { adviceHeard: briefed = 0 } = await readSpec(store, spec);
+  try {
+    const told = head === undefined ? undefined : briefedIn(await transcripts.read(head));
+    return Math.max(briefed, told?.campaign?.advice ?? 0);
+  } catch (error) {
+    // The unit itself deals with the damage, and is better told twice than not at all.
+    if (error instanceof DamagedTranscript) return briefed;
+    throw error;
+  }
 }
 
 async function ontoTip(

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { ListedUnit, UnitList } from '../../workflows/protocol/campaign.ts';
+import type { ListedUnit } from '../../workflows/protocol/campaign.ts';
 import { durationMs } from '../../workflows/protocol/options.ts';
 import { plural } from '../../workflows/protocol/text.ts';
 import { howItEnded, runCommand } from '../jobs/command.ts';
@@ -8,8 +8,10 @@ import { rebuildIfMissing } from '../jobs/rebuild.ts';
 import { operations } from '../jobs/runner.ts';
 import { campaignOf } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
+import { getRecord } from '../store/sessions.ts';
+import { ifDamaged } from '../store/store.ts';
 import { storeDetail } from '../store/transcript/results.ts';
-import { PROPOSALS, UNITS_A_PAGE, readList, saveList } from '../store/units.ts';
+import { PROPOSALS, UNITS_A_PAGE, readList, saveList, type Proposal } from '../store/units.ts';
 import { linesOf, matchFiles, toUnits } from './listing.ts';
 
 // The activities that read and extend a campaign's list of units.
@@ -23,14 +25,22 @@ export async function listUnits(
 }
 
 export async function readProposal(work: Work): OutcomeOf<'readProposal'> {
-  const list = await work.store.get<UnitList>(PROPOSALS, work.session.uuid);
-  if (!list) return {};
-  const units = await readList(work.store, list.hash);
-  const describe = ({ name, after, detail }: ListedUnit, index: number): string => {
+  const { store, session } = work;
+  const proposal = await store.get<Proposal>(PROPOSALS, session.uuid);
+  if (!proposal) return {};
+  const { conventions, planner, ...list } = proposal;
+  const describe = ({ name, after, detail, files = [] }: ListedUnit, index: number): string => {
     const needs = after.length > 0 ? ` (after ${after.map((other) => other + 1).join(', ')})` : '';
-    return `${index + 1}. ${name}${needs}${detail ? `\n   ${detail}` : ''}`;
+    const lines = [`${index + 1}. ${name}${needs}`, detail, files.length > 0 && `Files: ${files.join(', ')}`];
+    return lines.filter(Boolean).join('\n   ');
   };
-  const shown = await storeDetail(work, units.map(describe).join('\n'));
+  const analysis = planner && (await getRecord(store, planner).catch(ifDamaged))?.status.result;
+  const sections = [
+    (await readList(store, list.hash)).map(describe).join('\n'),
+    conventions && `Conventions, which every unit gets:\n${conventions}`,
+    analysis && `The planner's analysis:\n${analysis}`,
+  ];
+  const shown = await storeDetail(work, sections.filter(Boolean).join('\n\n'));
   return {
     proposal: {
       list,

@@ -29,13 +29,16 @@ export async function appendTurn(work: Work, chain: Chain, conversation: Convers
   const skills = skillsCalled(calls.filter((_, index) => succeeded(results.get(index), stored)));
   const step = calls.length > 0 && canUndo(chain.root) ? lastStep : undefined;
   const news = { ...conversation, paths, skills, messages, step };
-  const { notes, told } = await briefChanges(work, briefedIn(chain), news);
+  const { notes, advice, told } = await briefChanges(work, briefedIn(chain), news);
   content.push(...notes.map(noteBlock));
   for (const addition of additions) {
     if (addition.kind === 'message') content.push(textBlock(addition.text));
     if (addition.kind === 'note')
       content.push(noteBlock(paragraphs(addition.text, stored.get(addition)?.text)));
   }
+  // After the additions, since those of a unit's brief were said earlier.
+  content.push(...advice.map(textBlock));
+  said.push(...advice.map((text): UserInput => ({ kind: 'words', text })));
   // A request cannot end with the model's turn, unless that turn was paused.
   if (content.length === 0 && reply && reply.stopReason !== 'pause_turn') content.push(noteBlock('Go on.'));
 

@@ -67,7 +67,7 @@ export const BUILT_IN_ROLES: Role[] = [
 export const PLANNER: Role = {
   name: 'planner',
   description: 'splits a task into units',
-  prompt: `Split the task into units, each of which one agent can finish alone and which leaves the checks passing once its dependencies have landed. Units run side by side, so give each its own files, and name a dependency only where there is one. Look at the code first. Then call propose_units, once, with at most ${UNITS_A_PAGE}, and finish.`,
+  prompt: `Split the task into units, each of which one agent can finish alone and which leaves the checks passing once its dependencies have landed. Units run side by side, so give each its own files, and name a dependency only where there is one. Settle in the conventions whatever they must do alike. Look at the code first. Then call propose_units, once, with at most ${UNITS_A_PAGE}. Finish with your analysis, which the user reads before approving: what you found, why you split it so, and the risks.`,
   readOnly: true,
   toolset: 'planning',
 };

@@ -5,7 +5,7 @@ import { ifDamaged, pages, type Store } from './store.ts';
 /** The logs, the tables, and the records of other tables, that are kept under a session's uuid. */
 const LOGS = ['steps', 'events', 'ledger', 'jobs', 'logbooks'];
 const TABLES = ['outcomes', 'claims', 'halts', 'commands', 'runs'];
-const RECORDS = ['campaigns', 'proposals'];
+const RECORDS = ['campaigns', 'proposals', 'notes'];
 
 /** Anything that looks like a hash counts as one, so no format has to be known here. So does a saved output's id. */
 const NAME = /(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])|output:([0-9a-f]{12})/g;

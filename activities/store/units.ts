@@ -2,8 +2,14 @@ import { LRUCache } from 'lru-cache';
 import type { ListedUnit, UnitList } from '../../workflows/protocol/campaign.ts';
 import { type Store, getJson, putJson } from './store.ts';
 
-/** The table that has a planner's latest list, under its campaign's uuid. */
+/** The table that has a planner's latest proposal, under its campaign's uuid. */
 export const PROPOSALS = 'proposals';
+
+export interface Proposal extends UnitList {
+  conventions?: string;
+  /** The id of the planner's session. Version 1 kept none. */
+  planner?: string;
+}
 
 export const MAX_UNITS = 100_000;
 /** Also the most units that a planner may propose, so that all of their dependencies are seen at once. */

@@ -84,7 +84,9 @@ export function toolsFor(spec: Spec): SessionTool[] {
 }
 
 export function toolSchemas(spec: Spec): ToolSchema[] {
-  return toolsFor(spec).map(({ name, description, input }) => {
+  return toolsFor(spec).map((tool) => {
+    const { name, input } = tool;
+    const description = tool.descriptionFor?.(spec) ?? tool.description;
     const schema = z.toJSONSchema(input, {
       io: 'input',
       override: ({ jsonSchema }) => OMITTED_KEYWORDS.forEach((keyword) => delete jsonSchema[keyword]),

@@ -12,6 +12,7 @@ import { gc } from './commands/gc.ts';
 import { log } from './commands/log.ts';
 import { ls } from './commands/ls.ts';
 import { memory } from './commands/memory.ts';
+import { notes } from './commands/notes.ts';
 import { merge, report, rm } from './commands/result.ts';
 import { attach, run } from './commands/run.ts';
 import { skills } from './commands/skills.ts';
@@ -32,7 +33,7 @@ const COMMANDS: Record<string, ((program: Command) => void)[]> = {
   'Answer and steer:': [inbox, show, approve, deny, send, budget, pause, resume, stop],
   'Go back, or catch up:': [checkpoints, rewind, fork, sync],
   'Take the result:': [report, merge, rm, gc],
-  'Teach:': [skills, memory],
+  'Teach:': [skills, memory, notes],
   'Set up:': [doctor, trust, up, down, service, worker, acp],
 };
 

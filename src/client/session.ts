@@ -10,6 +10,7 @@ import type { Context } from './context.ts';
 import { deliver } from './deliver.ts';
 import { events, type EventOptions } from './events.ts';
 import { inspect, statusOf, type SessionStatus } from './inspect.ts';
+import type { CampaignNotes } from './notes.ts';
 import { renderReport } from './report.ts';
 import { answer, pickRequest, type AnswerOptions } from './requests.ts';
 import type { ForkOptions } from './start.ts';
@@ -124,6 +125,11 @@ export class Session {
     }
     const options = { timeoutMs: STOP_PATIENCE_MS };
     return statusOf(this.#context, await waitFor(this.#context, this.id, (view) => !view.open, options));
+  }
+
+  /** What a campaign's units share. */
+  async notes(): Promise<CampaignNotes> {
+    return (await import('./notes.ts')).notes(this.#context, this.id);
   }
 
   /** The steps that `rewind` and `fork` can go back to. */

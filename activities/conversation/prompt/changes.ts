@@ -8,12 +8,13 @@ import type { Work } from '../../session/work.ts';
 import type { Briefed } from '../../store/transcript/chain.ts';
 import { mountPoint } from '../../workspace/workspace.ts';
 import { describeBudget, limitsOf } from './budget.ts';
+import { catchUpOnCampaign, introduceCampaign } from './campaign.ts';
 import { catchUpOnInstructions, introduceInstructions } from './instructions/brief.ts';
 import { mapRepository } from './map.ts';
 import { catchUpOnSkills, introduceSkills, withLoaded } from './skills.ts';
 
-// The system prompt is fixed, so whatever can change (mode, budget, instructions, facts, skills) reaches the model in
-// notes: all of it when a chain starts, and then each change.
+// The system prompt is fixed, so whatever can change (mode, budget, instructions, facts, skills, a campaign's notes)
+// reaches the model in notes: all of it when a chain starts, and then each change.
 
 interface Briefing {
   notes: string[];
@@ -47,16 +48,17 @@ async function brief(
   { about, messages, earlier }: { about: string[]; messages: string[]; earlier?: Briefed },
 ): Promise<Required<Briefing>> {
   const { spec } = work;
-  const [budget, map, instructions, facts, skills] = await Promise.all([
+  const [budget, map, instructions, facts, skills, campaign] = await Promise.all([
     budgetLeft(work, allowance),
     policyOf(work, 'auto').then((policy) => mapRepository(spec.workspace.repo, base, policy)),
     introduceInstructions(work, earlier),
     recall(work, about),
     introduceSkills(work, { messages, files: [] }, earlier?.skills.loaded ?? []),
+    introduceCampaign(work, earlier?.campaign),
   ]);
   const session = [...describeSession(spec), describeBase(base), describeMode(spec, mode), budget, map];
   return {
-    notes: [session.join('\n'), ...instructions.notes, ...facts.notes, ...skills.notes],
+    notes: [session.join('\n'), ...instructions.notes, ...facts.notes, ...skills.notes, ...campaign.notes],
     told: {
       mode,
       base,
@@ -66,6 +68,7 @@ async function brief(
       ...instructions.told,
       facts: facts.told,
       skills: skills.told,
+      campaign: campaign.told,
     },
   };
 }
@@ -80,9 +83,16 @@ interface News extends Standing {
   step?: number;
 }
 
-export async function briefChanges(work: Work, told: Briefed, news: News): Promise<Briefing> {
+interface Changes extends Briefing {
+  /** What people have told a running unit's campaign. These are the user's words, and no note of Belay's. */
+  advice: string[];
+}
+
+export async function briefChanges(work: Work, told: Briefed, news: News): Promise<Changes> {
   const { spec } = work;
-  const { mode, base, allowance, messages, step } = news;
+  const { mode, base, allowance, step } = news;
+  const { advice, ...campaign } = await catchUpOnCampaign(work, told.campaign);
+  const messages = [...news.messages, ...advice];
   const workspace = spec.workspace.root;
   // Routine notes should not distract from a person's words, so they wait for the next step.
   const isRoutine = messages.length === 0;
@@ -106,10 +116,12 @@ export async function briefChanges(work: Work, told: Briefed, news: News): Promi
     ...instructions.notes,
     ...facts.notes,
     ...skills.notes,
+    ...campaign.notes,
   ];
-  if (notes.length === 0 && news.skills.length === 0) return { notes };
+  if (notes.length === 0 && news.skills.length === 0 && advice.length === 0) return { notes, advice };
   return {
     notes,
+    advice,
     told: {
       mode,
       base,
@@ -119,6 +131,7 @@ export async function briefChanges(work: Work, told: Briefed, news: News): Promi
       ...instructions.told,
       facts: facts.told,
       skills: skills.told,
+      campaign: campaign.told,
     },
   };
 }

@@ -41,15 +41,20 @@ export interface Lesson {
   edits?: Edit[];
 }
 
-/** Keeps a fact, and forgets those that it replaces. Learning the same thing twice keeps it once. */
-export async function learn(memory: Memory, lesson: Lesson, secrets: string[]): Promise<Fact> {
-  const text = maskSecrets(lesson.text, secrets).replace(/\s+/g, ' ').trim();
+/** A fact as it is kept: one line, without secrets. Throws if it is empty or too long. */
+export function factText(given: string, secrets: string[]): string {
+  const text = maskSecrets(given, secrets).replace(/\s+/g, ' ').trim();
   if (!text) throw new UsageError('The fact is empty. Say what should be remembered.');
   if (text.length > FACT_LENGTH)
     throw new UsageError(
       `A fact may have ${FACT_LENGTH} characters, and this has ${text.length}. Shorten or split it.`,
     );
+  return text;
+}
 
+/** Keeps a fact, and forgets those that it replaces. Learning the same thing twice keeps it once. */
+export async function learn(memory: Memory, lesson: Lesson, secrets: string[]): Promise<Fact> {
+  const text = factText(lesson.text, secrets);
   const { facts } = await memory.read();
   const known = facts.find((fact) => normalizeFact(fact.text) === normalizeFact(text));
   const needs = needsOf(text, lesson.edits ?? []);

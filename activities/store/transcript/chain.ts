@@ -15,6 +15,16 @@ export interface GivenInstructions {
   characters: number;
 }
 
+/** How much of its campaign's notes a unit's conversation holds. */
+export interface GivenNotes {
+  conventions: boolean;
+  example: boolean;
+  /** The id of the newest fact. */
+  lastFact: number;
+  /** How many of people's messages. */
+  advice: number;
+}
+
 /** What the model has been told of the things that can change under a chain. */
 export interface Briefed {
   mode: Mode;
@@ -32,6 +42,7 @@ export interface Briefed {
   facts: string[];
   /** The skills that it knows of, and those that it has read, oldest first. */
   skills: { known: string[]; loaded: string[] };
+  campaign?: GivenNotes;
 }
 
 /** The start of a chain. Thinking blocks and the prompt cache are bound to it, so it never changes. */

@@ -26,6 +26,8 @@ export interface SessionTool<Input = unknown> extends Omit<Tool<Input, SessionCo
   access(input: Input, spec: Spec): Access[];
   /** Whether the session gets the tool at all. By default it does. */
   offered?(spec: Spec): boolean;
+  /** For a tool that does something else in some sessions. Undefined stands for its `description`. */
+  descriptionFor?(spec: Spec): string | undefined;
   /** For a tool that is read-only for some inputs. */
   readOnlyFor?(input: Input, spec: Spec): boolean;
   /** Whether the call waits for something, so that making it again and again is no sign of being stuck. */
