@@ -8,6 +8,7 @@ import { getRecord } from '../store/sessions.ts';
 import { ifDamaged } from '../store/store.ts';
 import { applyOnto } from '../workspace/index.ts';
 import { writeCommit } from '../workspace/objects.ts';
+import { noteExample } from './notes.ts';
 import { strayedFiles } from './strayed.ts';
 
 const PATHS_NAMED = 10;
@@ -43,10 +44,11 @@ export async function mergeUnits(
   return { candidate, merged };
 }
 
-export async function land(work: Work, { from, to, ids, room }: InputOf<'land'>): OutcomeOf<'land'> {
+export async function land(work: Work, { from, to, ids, room, example }: InputOf<'land'>): OutcomeOf<'land'> {
   const { repo, id } = work.spec.workspace;
   const { note } = await operations(work)('moveTip', repo, id, from, to);
   if (note) work.log.note(note, 'warning');
+  if (example) await noteExample(work, example);
   const records = await Promise.all(ids.map((id) => getRecord(work.store, id).catch(ifDamaged)));
   const findings = records.flatMap((record) => record?.status.proof?.findings ?? []);
   return {

@@ -1,4 +1,5 @@
 // What the campaign itself adds to its notes.
+import type { LandedChange } from '../../workflows/protocol/campaign.ts';
 import { readableDiff } from '../proof/readable-diff.ts';
 import { campaignOf } from '../session/spec.ts';
 import type { Work } from '../session/work.ts';
@@ -19,10 +20,7 @@ export async function noteConventions(
 }
 
 /** Offers a landed unit's change as the example. The first that shows changed lines, which units may read, is kept. */
-export async function noteExample(
-  work: Work,
-  { name, base, commit }: { name: string; base: string; commit: string },
-): Promise<void> {
+export async function noteExample(work: Work, { name, base, commit }: LandedChange): Promise<void> {
   const { store, session } = work;
   if ((await readNotes(store, session.uuid)).example) return;
   const limit = NOTE_LIMITS.example;

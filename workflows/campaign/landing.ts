@@ -2,7 +2,7 @@ import { condition } from '@temporalio/workflow';
 import { countParallelTime } from '../children/children.ts';
 import { parkIfFails } from '../driver/drive.ts';
 import type { VerifyInput } from '../protocol/activities.ts';
-import type { Feedback } from '../protocol/campaign.ts';
+import type { Feedback, LandedChange, Merged } from '../protocol/campaign.ts';
 import type { Landing, Unit } from '../protocol/course.ts';
 import { plural } from '../protocol/text.ts';
 import { save } from '../reports/outbox.ts';
@@ -125,7 +125,8 @@ async function land(state: Campaign, { key, ids, candidate, merged, verified }: 
   if (candidate !== course.tip) {
     // From an earlier snapshot the batch would be merged again, onto a tip that has moved.
     await save(state);
-    const input = { from: course.tip, to: candidate, ids, room: roomForFindings(state) };
+    const example = exampleIn(batch, merged);
+    const input = { from: course.tip, to: candidate, ids, room: roomForFindings(state), example };
     const landed = await performAs(state, `${key}-land`, 'land', `land ${describe(batch)}`, input);
     course.notice = landed.notice;
     course.tip = candidate;
@@ -154,6 +155,16 @@ async function land(state: Campaign, { key, ids, candidate, merged, verified }: 
       text: 'Your change conflicts with work that has landed since you began.',
     });
   }
+}
+
+/** For the campaign's notes: the change of a listed unit, and if possible of one that kept to its own files. */
+function exampleIn(batch: Unit[], merged: Merged[]): LandedChange | undefined {
+  const changes = merged.flatMap((one) => (one.kind === 'applied' && !one.isEmpty ? [one] : []));
+  const unit = changes
+    .sort((a, b) => a.strayed.length - b.strayed.length)
+    .flatMap(({ id }) => batch.filter(({ session }) => session?.id === id))
+    .find(({ assignment }) => assignment.kind === 'listed');
+  return unit?.files && { name: unit.name, base: unit.files.base, commit: unit.files.checkpoint };
 }
 
 function sendBack(state: Campaign, unit: Unit, reason: string, feedback: Feedback): void {

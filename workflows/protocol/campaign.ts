@@ -125,6 +125,13 @@ export type Merged = { id: string } & (
   { kind: 'applied'; strayed: string[]; isEmpty: boolean } | { kind: 'conflict'; paths: string[] }
 );
 
+/** What the unit `name` did, from `base` to `commit`. */
+export interface LandedChange {
+  name: string;
+  base: string;
+  commit: string;
+}
+
 export interface CampaignActivities {
   listUnits(input: Keyed & { list: string; from: number }): Timed<{ units: ListedUnit[] }>;
   /** The units that the planner has proposed, and the request that shows them. */
@@ -140,7 +147,7 @@ export interface CampaignActivities {
   ): Timed<{ candidate: string; merged: Merged[] }>;
   /** Also returns the findings of the units with these `ids`: as many as there is `room` for, and how many more. */
   land(
-    input: Keyed & { from: string; to: string; ids: string[]; room: number },
+    input: Keyed & { from: string; to: string; ids: string[]; room: number; example?: LandedChange },
   ): Timed<{ notice?: string; findings?: Finding[]; moreFindings?: number }>;
   finalVerify(input: Keyed & { origin: string; tip: string; grants: string[] }): Timed<CheckOutcome>;
 
