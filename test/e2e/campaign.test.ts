@@ -186,24 +186,83 @@ test('a request expires even while its unit has no slot, and a message that no u
   );
 });
 
-test('a planner proposes units with dependencies, for a person to approve', async () => {
-  const propose = (units) => call('propose_units', { units });
+test('a planner proposes units for a person to approve, and they share notes but no process', async () => {
+  const propose = (units, conventions) => call('propose_units', { units, conventions });
+  const units = [
+    { name: 'b.txt', after: ['a.txt'] },
+    { name: 'a.txt', files: ['a.txt'] },
+  ];
   const planner = [
     propose([{ name: 'b.txt', after: ['b.txt'] }]),
-    propose([{ name: 'b.txt', after: ['a.txt'] }, { name: 'a.txt' }]),
+    propose(units, 'Use tabs.'),
     say('Proposed.'),
+    propose(units, 'Use spaces.'),
+    say('The second file needs the first.'),
   ];
+  const held = gate();
+  const pids = makeFolder();
+  const leave = (name) => `sleep 999 & echo $! >> ${pids}/${name}-$BELAY_SLOT`;
+  const probe = `for name in server stray; do ps -o stat= -p $(head -1 ${pids}/$name-1) | grep -q '^[^Z]' && echo $name runs; done; true`;
+  const steps = {
+    'a.txt': [
+      fault.hang(
+        reply(
+          call('remember', { fact: 'The helper is pad().' }),
+          call('bash', { command: `${leave('stray')}; ${probe}` }),
+        ),
+        held.opened,
+      ),
+      write('a.txt', 'new, but bad\n'),
+      say('Converted.'),
+      write('a.txt', 'new\n'),
+    ],
+    'b.txt': [reply(call('bash', { command: probe }), write('b.txt', 'new\n'), write('c.md', 'new\n'))],
+  };
   const script = (request) =>
-    request.tools.includes('propose_units') ? planner[request.turns] : agent()(request);
+    (request.tools.includes('propose_units') ? planner : steps[unitOf(request)])[request.turns] ??
+    say('Converted.');
   const run = await campaign(script, {
     files: filesNamed('a.txt', 'b.txt'),
     each: undefined,
+    parallel: 1,
+    setup: leave('server'),
+    verify: '! grep -q bad a.txt',
     verifyUnit: 'grep -q new a.txt',
   });
-  expect((await run.asks('plan')).detail).toBe('1. a.txt\n2. b.txt (after 1)');
+  const requestsOf = (unit) => run.requests({ all: true }).filter((request) => unitOf(request) === unit);
+  await run.asks('plan');
+  expect(requestsOf('{unit}')[0].text).toContain('only if `! grep -q bad a.txt` passes');
+  await run.session.deny({ message: 'No tabs' });
+  await eventually(() => requestsOf('{unit}').length === planner.length);
+  expect((await run.asks('plan')).detail).toBe(
+    "1. a.txt\n   Files: a.txt\n2. b.txt (after 1)\n\nConventions, which every unit gets:\nUse spaces.\n\nThe planner's analysis:\nThe second file needs the first.",
+  );
   await run.session.approve();
+  await eventually(() => requestsOf('a.txt').length === 1);
+  await run.session.send('Keep it short');
+  await eventually(async () => (await run.session.notes()).messages.length === 2);
+  held.open();
   await run.reaches('done');
   expect(subjects(run)).toEqual(['Convert b.txt', 'Convert a.txt']);
+
+  const [a, b] = [requestsOf('a.txt'), requestsOf('b.txt')];
+  const heard = ({ text }) =>
+    text.match(/Use (tabs|spaces)|No tabs|Keep it short|: The helper is pad|\+new/g);
+  expect([a[0], a[1], a.at(-1), b.at(-1)].map(heard)).toEqual([
+    ['Use spaces', 'No tabs'],
+    ['Use spaces', 'No tabs', 'Keep it short'],
+    ['Use spaces', 'No tabs', 'Keep it short'],
+    ['Use spaces', ': The helper is pad', '+new', 'No tabs', 'Keep it short'],
+  ]);
+  expect([b[0].system, b[0].tools]).toEqual([a[0].system, a[0].tools]);
+  expect([a[1], b[1]].map(({ results }) => JSON.stringify(results).match(/(server|stray) runs/g))).toEqual([
+    ['server runs', 'stray runs'],
+    ['server runs'],
+  ]);
+  expect((await run.session.units()).find(({ name }) => name === 'b.txt').strayed).toEqual(['c.md']);
+  expect((await belay.cli(['notes', run.id])).stdout).toMatch(
+    /Use spaces\.[^]+> Keep it short[^]+1\. a\.txt: The helper is pad\(\)\.[^]+-old\n {2}\+new/,
+  );
 });
 
 test('kill -9 during a landing lands each unit exactly once', async () => {
