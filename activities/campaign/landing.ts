@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import type { Merged, Offer } from '../../workflows/protocol/campaign.ts';
 import type { Finding } from '../../workflows/protocol/proof.ts';
 import { commitMessage } from '../jobs/checks/completion.ts';
@@ -10,9 +9,11 @@ import { getRecord } from '../store/sessions.ts';
 import { getJson, ifDamaged } from '../store/store.ts';
 import { readList } from '../store/units.ts';
 import { database, git } from '../workspace/git.ts';
-import { applyOnto, changedFiles, type Repo } from '../workspace/index.ts';
+import { applyOnto, type Repo } from '../workspace/index.ts';
 import { readCheckpoint, writeCommit } from '../workspace/objects.ts';
 import { linesOf } from './listing.ts';
+import { noteExample } from './notes.ts';
+import { strayedFiles } from './strayed.ts';
 
 const PATHS_NAMED = 10;
 
@@ -53,10 +54,11 @@ export async function mergeUnits(
   return { candidate, tree: (await readCheckpoint(repo, candidate)).tree, merged };
 }
 
-export async function land(work: Work, { from, to, ids, stored, room }: InputOf<'land'>): OutcomeOf<'land'> {
+export async function land(work: Work, { from, to, ids, stored, room, example }: InputOf<'land'>): OutcomeOf<'land'> {
   const { repo, id } = work.spec.workspace;
   const { note } = await operations(work)('moveTip', repo, id, from, to);
   if (note) work.log.note(note, 'warning');
+  if (example) await noteExample(work, example);
   const records = await Promise.all(ids.map((id) => getRecord(work.store, id).catch(ifDamaged)));
   const ofScripts = await Promise.all(stored.map((hash) => getJson<Finding[]>(work.store, hash)));
   const findings = [
@@ -95,21 +97,4 @@ async function messageFor({ store, session, spec }: Work, { id, assignment }: Of
     return commitMessage(`Merge ${spec.workspace.repo.branch ?? assignment.base}`, '', session.id);
   const status = (await getRecord(store, id).catch(ifDamaged))?.status;
   return commitMessage(status?.task ?? spec.task, status?.result ?? '', id);
-}
-
-/** For a unit that is a file or a folder, what it changed elsewhere. A new extension is still its own file. */
-async function strayedFiles(
-  { spec, store }: Work,
-  { assignment, files }: Offer,
-  list?: string,
-): Promise<string[]> {
-  if (assignment.kind !== 'listed') return [];
-  const { repo } = spec.workspace;
-  const name = (await readList(store, list))[assignment.index]?.name ?? '';
-  const own = posix.join(repo.subfolder, name).replace(/\/$/, '');
-  const stem = (path: string): string => path.slice(0, path.length - posix.extname(path).length);
-  const changed = (await changedFiles(repo, files.base, files.checkpoint)).map(({ path }) => path);
-  const others = changed.filter((path) => stem(path) !== stem(own) && !path.startsWith(`${own}/`));
-  const isPath = campaignOf(spec).each !== undefined || others.length < changed.length;
-  return isPath ? others.slice(0, PATHS_NAMED) : [];
 }

@@ -2,7 +2,7 @@ import { condition } from '@temporalio/workflow';
 import { countParallelTime } from '../children/children.ts';
 import { parkIfFails } from '../driver/drive.ts';
 import type { VerifyInput } from '../protocol/activities.ts';
-import type { Merged, UnitChange } from '../protocol/campaign.ts';
+import type { LandedChange, Merged, UnitChange } from '../protocol/campaign.ts';
 import type { Landing, Unit } from '../protocol/course.ts';
 import { someOf } from '../protocol/text.ts';
 import { save } from '../reports/outbox.ts';
@@ -145,7 +145,7 @@ async function land(
     await save(state);
     const byAgents = batch.filter(({ byScript }) => !byScript).map((unit) => sessionOf(state, unit).id);
     const stored = batch.flatMap(({ byScript }) => byScript?.findings ?? []);
-    const input = { from: course.tip, to: candidate, ids: byAgents, stored, room: roomForFindings(state) };
+    const input = { from: course.tip, to: candidate, ids: byAgents, stored, room: roomForFindings(state), example: exampleIn(batch, merged) };
     const landed = await performAs(state, `${key}-land`, 'land', `land ${describeUnits(batch)}`, input);
     course.notice = landed.notice;
     course.tip = candidate;
@@ -172,6 +172,16 @@ async function land(
       text: `${unit.byScript ? "The script's" : 'Your'} change conflicts with work that has landed since it began${others ? `: that of ${others}` : ''}.`,
     });
   }
+}
+
+/** For the campaign's notes: the change of a listed unit, and if possible of one that kept to its own files. */
+function exampleIn(batch: Unit[], merged: Merged[]): LandedChange | undefined {
+  const changes = merged.flatMap((one) => (one.kind === 'applied' && !one.isEmpty ? [one] : []));
+  const unit = changes
+    .sort((a, b) => a.strayed.length - b.strayed.length)
+    .flatMap(({ id }) => batch.filter(({ session }) => session?.id === id))
+    .find(({ assignment }) => assignment.kind === 'listed');
+  return unit?.files && { name: unit.name, base: unit.files.base, commit: unit.files.checkpoint };
 }
 
 function count({ course }: Campaign, unit: Unit, merged: Merged | undefined): void {

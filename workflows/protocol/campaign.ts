@@ -163,6 +163,13 @@ export interface Listing {
   summary: string;
 }
 
+/** What the unit `name` did, from `base` to `commit`. */
+export interface LandedChange {
+  name: string;
+  base: string;
+  commit: string;
+}
+
 export interface CampaignActivities {
   listUnits(input: Keyed & { list: string; from: number }): Timed<{ units: ListedUnit[] }>;
   /** The units that the planner has proposed, and the request that shows them. */
@@ -191,7 +198,7 @@ export interface CampaignActivities {
   relateUnits(input: Keyed & { units: { name: string; stored?: string }[] }): Timed<{ groups: number[][] }>;
   /** Also returns the findings of the units with these `ids`, and those `stored`: as many as there is `room` for, and how many more. */
   land(
-    input: Keyed & { from: string; to: string; ids: string[]; stored: string[]; room: number },
+    input: Keyed & { from: string; to: string; ids: string[]; stored: string[]; room: number; example?: LandedChange },
   ): Timed<{ notice?: string; findings?: Finding[]; moreFindings?: number }>;
   finalVerify(input: Keyed & { origin: string; tip: string; grants: string[] }): Timed<CheckOutcome>;
 
