@@ -10,6 +10,7 @@ const HARMLESS = new Set([
   'fallbackModel',
   'effort',
   'context.compactAt',
+  'commit.subject',
   'verifyTimeout',
   'verifyRetries',
   'approvalTimeout',

@@ -1,14 +1,14 @@
 import { describeProof } from '../../../workflows/protocol/proof.ts';
 import { TEXT_LIMITS } from '../../../workflows/protocol/status.ts';
-import { oneLine, plural } from '../../../workflows/protocol/text.ts';
+import { plural } from '../../../workflows/protocol/text.ts';
 import type { InputOf, OutcomeOf, Work } from '../../session/work.ts';
 import { openRequestsIn, userInputIn } from '../../store/transcript/chain.ts';
 import { readResult, storeDetail } from '../../store/transcript/results.ts';
+import { commitMessage } from '../../workspace/commit-message.ts';
 import { diff, diffstat, unresolvedConflicts } from '../../workspace/index.ts';
 import { rebuildIfMissing } from '../rebuild.ts';
 import { operations } from '../runner.ts';
 
-const SUBJECT_LENGTH = 72;
 const PATHS_NAMED = 50;
 
 export async function inspect(work: Work, input: InputOf<'inspect'>): OutcomeOf<'inspect'> {
@@ -56,7 +56,12 @@ export async function commit(work: Work, input: InputOf<'commit'>): OutcomeOf<'c
     readResult(work.store, input.answer),
   ]);
   const [task = work.spec.task] = openRequestsIn(userInputIn(chain));
-  const message = commitMessage(task, answer.text, work.session.id);
+  const message = commitMessage({
+    task,
+    account: answer.text,
+    session: work.session.id,
+    template: work.spec.settings.commit.subject,
+  });
   const { note, tip, checkpoint } = await operations(work)(
     'commitResult',
     work.spec.workspace,
@@ -65,15 +70,4 @@ export async function commit(work: Work, input: InputOf<'commit'>): OutcomeOf<'c
   );
   if (note) work.log.note(note, 'warning');
   return { notice: note, commit: tip, checkpoint };
-}
-
-/** The task's first line as the subject, and the agent's account of the work as the body. */
-export function commitMessage(task: string, account: string, session: string): string {
-  const firstLine = task.trim().split('\n', 1)[0] ?? '';
-  const subject = oneLine(firstLine.replace(/^#+\s*|\.\s*$/g, ''), SUBJECT_LENGTH).replace(
-    /^[a-z](?=[a-z]+ )/,
-    (letter) => letter.toUpperCase(),
-  );
-  const parts = [subject, account.trim(), `Belay-Session: ${oneLine(session, 1000)}`];
-  return `${parts.filter(Boolean).join('\n\n').replaceAll('\0', '')}\n`;
 }

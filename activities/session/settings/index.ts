@@ -48,6 +48,7 @@ export const settingsSchema = z.strictObject({
     .prefault({}),
   context: z.strictObject({ compactAt: z.int().positive().default(200_000) }).prefault({}),
   workspace: z.strictObject({ copy: list.default([]) }).prefault({}),
+  commit: z.strictObject({ subject: text.max(200).optional() }).prefault({}),
   passEnv: list.default([]),
   permissions: z
     .strictObject({ allow: rules.default([]), ask: rules.default([]), deny: rules.default([]) })
