@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import type { Merged, Offer } from '../../workflows/protocol/campaign.ts';
-import { commitMessage } from '../jobs/checks/completion.ts';
 import { operations } from '../jobs/runner.ts';
 import { verify } from '../proof/verify.ts';
 import { campaignOf } from '../session/spec.ts';
@@ -8,6 +7,7 @@ import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord } from '../store/sessions.ts';
 import { ifDamaged } from '../store/store.ts';
 import { readList } from '../store/units.ts';
+import { commitMessage } from '../workspace/commit-message.ts';
 import { applyOnto, changedFiles } from '../workspace/index.ts';
 import { writeCommit } from '../workspace/objects.ts';
 
@@ -22,7 +22,7 @@ export async function mergeUnits(
   let candidate = tip;
   for (const offer of offers) {
     const { id, assignment, files } = offer;
-    const message = await messageFor(work, offer);
+    const message = await messageFor(work, offer, list);
     const applied = await applyOnto(repo, candidate, files, message);
     if (applied.kind === 'conflict') {
       merged.push({ id, kind: 'conflict', paths: applied.paths.slice(0, PATHS_NAMED) });
@@ -64,11 +64,26 @@ export async function finalVerify(work: Work, input: InputOf<'finalVerify'>): Ou
   return verify({ ...work, spec: final }, { ...input, ...files, baseline: false });
 }
 
-async function messageFor({ store, session, spec }: Work, { id, assignment }: Offer): Promise<string> {
-  if (assignment.kind === 'sync')
-    return commitMessage(`Merge ${spec.workspace.repo.branch ?? assignment.base}`, '', session.id);
+async function messageFor(
+  { store, session, spec }: Work,
+  { id, assignment }: Offer,
+  list?: string,
+): Promise<string> {
+  if (assignment.kind === 'sync') {
+    const task = `Merge ${spec.workspace.repo.branch ?? assignment.base}`;
+    return commitMessage({ task, account: '', session: session.id });
+  }
   const status = (await getRecord(store, id).catch(ifDamaged))?.status;
-  return commitMessage(status?.task ?? spec.task, status?.result ?? '', id);
+  const unit =
+    assignment.kind === 'listed' ? (await readList(store, list))[assignment.index]?.name : undefined;
+  const task = unit === undefined ? (status?.task ?? spec.task) : spec.task;
+  return commitMessage({
+    task,
+    account: status?.result ?? '',
+    session: id,
+    unit,
+    template: spec.settings.commit.subject,
+  });
 }
 
 /** For a unit that is a file or a folder, what it changed elsewhere. A new extension is still its own file. */
