@@ -24,13 +24,26 @@ export type Merged =
 
 const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
 
+export interface MergeStyle {
+  squash?: boolean;
+  /** For the commit that the merge makes. A fast-forward would make none, so with a message there is no fast-forward. */
+  message?: string;
+}
+
 /** Takes a session's result into the current branch, with the user's own config, hooks and signing. */
-export async function mergeResult(dir: string, id: string, { squash = false } = {}): Promise<Merged> {
+export async function mergeResult(
+  dir: string,
+  id: string,
+  { squash = false, message }: MergeStyle = {},
+): Promise<Merged> {
+  if (message?.trim() === '') throw new UsageError('The message is empty. Give one, or leave it out.');
   const repo = await locateRepo(dir);
   const user = { cwd: repo.root, limitMs: LONG_LIMIT_MS };
   const source = await resultOf(repo, id);
   await checkNothingUnderWay(user);
   const head = await lookUp(user, 'HEAD');
+  if (!head && message !== undefined)
+    throw new UsageError('Your branch has no commit yet, so the merge makes none. Leave the message out.');
   if (head) {
     if (await isAncestor(repo, source, head)) return { kind: 'up-to-date' };
     // Try the merge in memory first, so that a conflict never reaches the user's files.
@@ -41,10 +54,11 @@ export async function mergeResult(dir: string, id: string, { squash = false } = 
   }
 
   const squashing = squash && head !== undefined;
-  const how = squashing ? ['--squash', '--ff'] : ['--no-edit', '--no-squash', '--commit'];
+  const worded = message === undefined ? [] : ['--no-ff', `--message=${message}`];
+  const how = squashing ? ['--squash', '--ff'] : ['--no-edit', '--no-squash', '--commit', ...worded];
   const flags = ['--no-autostash', '--no-overwrite-ignore', '--allow-unrelated-histories'];
   const merge = await tryGit(user, ['merge', ...how, ...flags, source]);
-  const result = merge.ok && squashing ? await commitSquash(user, head, source) : merge;
+  const result = merge.ok && squashing ? await commitSquash(user, head, source, message) : merge;
   if (result.ok) return { kind: 'merged', commit: await git(user, ['rev-parse', 'HEAD']) };
 
   // Nothing was staged before, so this undoes the merge alone and keeps the user's uncommitted changes.
@@ -92,7 +106,12 @@ async function checkNothingStaged(user: GitContext): Promise<void> {
   }
 }
 
-async function commitSquash(user: GitContext, head: string, source: string): ReturnType<typeof tryGit> {
+async function commitSquash(
+  user: GitContext,
+  head: string,
+  source: string,
+  message?: string,
+): ReturnType<typeof tryGit> {
   const log = ['rev-list', '--reverse', '--no-commit-header', '--format=%B', `${head}..${source}`, '--'];
-  return tryGit(user, ['commit', '--quiet', '--file=-'], await git(user, log));
+  return tryGit(user, ['commit', '--quiet', '--file=-'], message ?? (await git(user, log)));
 }

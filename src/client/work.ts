@@ -15,7 +15,7 @@ import {
   type Diffstat,
 } from '../../activities/workspace/changes.ts';
 import type { Repo } from '../../activities/workspace/index.ts';
-import { mergeResult, type Merged } from '../../activities/workspace/merge.ts';
+import { mergeResult, type Merged, type MergeStyle } from '../../activities/workspace/merge.ts';
 import { sessionRef } from '../../activities/workspace/names.ts';
 import { isAncestor } from '../../activities/workspace/objects.ts';
 import { readRef } from '../../activities/workspace/refs.ts';
@@ -37,8 +37,7 @@ export interface Changes extends Diffstat {
   baseMoved: number;
 }
 
-export interface MergeOptions {
-  squash?: boolean;
+export interface MergeOptions extends MergeStyle {
   /** A worktree of the session's repository. Any other folder stands for the one where it started. */
   into?: string;
 }
@@ -64,7 +63,7 @@ export async function* diff(context: Context, id: string, options: DiffOptions):
   yield* streamDiff((await workspaceOf(context, record)).repo, base, checkpoint, options);
 }
 
-export async function merge(context: Context, id: string, { squash, into }: MergeOptions): Promise<Merged> {
+export async function merge(context: Context, id: string, { into, ...style }: MergeOptions): Promise<Merged> {
   const record = await currentRecord(context, id);
   if (isGitUrl(record.profile.repo)) {
     const { repo, branch } = record.profile;
@@ -78,7 +77,7 @@ export async function merge(context: Context, id: string, { squash, into }: Merg
   if (inPlace) throw new UsageError(`${id} worked in place, so its changes are in ${repo.root} already.`);
   await checkIsShown(repo, record.status);
   const here = into === undefined ? undefined : await locateRepo(into).catch(() => undefined);
-  const merged = await mergeResult(here?.gitDir === repo.gitDir ? here.root : repo.root, id, { squash });
+  const merged = await mergeResult(here?.gitDir === repo.gitDir ? here.root : repo.root, id, style);
   if (merged.kind === 'merged') for (const text of await caveatsOf(repo, record.status)) context.notify(text);
   if (merged.kind !== 'up-to-date' || state === 'done') return merged;
   throw new BelayError(

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { MergeStyle } from '../../../activities/workspace/merge.ts';
 import { type JsonFlag, define } from '../arguments.ts';
 import { withSession } from '../connect.ts';
 import { EXIT } from '../exit.ts';
@@ -23,9 +24,10 @@ export function report(program: Command): void {
 export function merge(program: Command): void {
   define(program, 'merge <id>', 'take the finished work into your current branch')
     .option('--squash', 'as one commit')
-    .action((id: string, { json, squash }: JsonFlag & { squash?: boolean }) =>
+    .option('-m, --message <text>', 'the message of the commit; it rules out a fast-forward')
+    .action((id: string, { json, squash, message }: JsonFlag & MergeStyle) =>
       withSession(id, async (session) => {
-        const merged = await session.merge({ squash, into: '.' });
+        const merged = await session.merge({ squash, message, into: '.' });
         if (json) out.json(merged);
         if (merged.kind === 'conflict') {
           process.exitCode = EXIT.error;
