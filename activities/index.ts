@@ -10,7 +10,7 @@ import { extractMemory } from './conversation/extract-facts.ts';
 import { judge } from './conversation/judge.ts';
 import { callModel } from './conversation/step.ts';
 import { loggingEdits } from './jobs/agent-edits.ts';
-import { commit, describeChanges, inspect } from './jobs/checks/completion.ts';
+import { commit, describeChanges, inspect, storeAnswer } from './jobs/checks/completion.ts';
 import { inWorkspace } from './jobs/in-workspace.ts';
 import { checkpoint, prepare, release, rewind, sync } from './jobs/workspace.ts';
 import { briefAuditor, readAudit } from './proof/audit.ts';
@@ -76,6 +76,7 @@ export function createActivities(settings: ActivitySettings): Activities {
     checkpoint: keyed(checkpoint),
 
     stopHooks: keyed(async (work, input) => (await import('./jobs/hooks/stop.ts')).stopHooks(work, input)),
+    storeAnswer: keyed(storeAnswer),
     inspect: keyed(inspect),
     verify: keyed(verify),
     guard: keyed(guard),

@@ -1,6 +1,7 @@
 export { type ToolContext, type ToolDefinition, defineTool } from '../activities/tools/custom/define.ts';
 export { BelayError, UsageError } from '../activities/system/errors.ts';
 export type { CampaignOptions } from '../workflows/protocol/campaign.ts';
+export type { Configuration } from '../workflows/protocol/configuration.ts';
 export type { SessionEvent } from '../workflows/protocol/events.ts';
 export type { Budget } from '../workflows/protocol/options.ts';
 export type { Request } from '../workflows/protocol/status.ts';

@@ -2,7 +2,13 @@ import { activityInfo, getClient } from '@temporalio/activity';
 import * as z from 'zod';
 import type { Activities, Declined } from '../../workflows/protocol/activities.ts';
 import { campaignOptions, type CampaignOptions } from '../../workflows/protocol/campaign.ts';
-import { sessionInput, type Profile, type SessionInput } from '../../workflows/protocol/session.ts';
+import type { Configuration, SettingChange } from '../../workflows/protocol/configuration.ts';
+import {
+  sessionInput,
+  type Profile,
+  type SessionInput,
+  type SessionRef,
+} from '../../workflows/protocol/session.ts';
 import { SEARCH_ATTRIBUTES, TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
 import { saveReport } from '../store/sessions.ts';
@@ -16,7 +22,13 @@ export type Freeze = (
   store: Store,
 ) => Promise<Profile>;
 
-export type Refreeze = (spec: string, model: string) => Promise<{ profile: Profile; notes: string[] }>;
+export interface Refrozen {
+  profile: Profile;
+  changes: SettingChange[];
+  notes: string[];
+}
+
+export type Refreeze = (session: SessionRef, wanted: Configuration) => Promise<Refrozen>;
 
 /** INVALID_ARGUMENT, PERMISSION_DENIED and UNIMPLEMENTED. */
 const GRPC_REFUSALS = ['3', '7', '12'];
@@ -42,8 +54,8 @@ export function recordActivities(store: Store, freeze: Freeze, refreeze: Refreez
       );
     },
 
-    reconfigure: ({ of, model }) =>
-      refreeze(of.spec, model).then((frozen) => ({ kind: 'changed' as const, ...frozen }), declineMisuse),
+    reconfigure: ({ of, wanted }) =>
+      refreeze(of, wanted).then((frozen) => ({ kind: 'changed' as const, ...frozen }), declineMisuse),
 
     async publish(report) {
       await saveReport(store, report);

@@ -31,6 +31,8 @@ export interface Spec {
   keyedUrls: string[];
   /** `unavailable`: it was wanted, but cannot start on the host where the session began. */
   sandbox: 'on' | 'off' | 'unavailable';
+  /** Set once the setup has been changed. One that nobody has vouched for is confined like the agent's commands. */
+  laterSetup?: 'trusted' | 'confined';
   /** The names of the package managers that the repository uses. */
   toolchains?: string[];
   /** Paths in the checkout that are copied in, besides those of `workspace.copy`. */

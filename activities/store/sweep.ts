@@ -4,7 +4,7 @@ import { ifDamaged, pages, type Store } from './store.ts';
 
 /** The logs, the tables, and the records of other tables, that are kept under a session's uuid. */
 const LOGS = ['steps', 'events', 'ledger', 'jobs', 'logbooks'];
-const TABLES = ['outcomes', 'claims', 'halts', 'commands', 'runs'];
+const TABLES = ['outcomes', 'claims', 'halts', 'commands', 'runs', 'vouched'];
 const RECORDS = ['campaigns', 'proposals'];
 
 /** Anything that looks like a hash counts as one, so no format has to be known here. So does a saved output's id. */

@@ -14,6 +14,7 @@ import { ls } from './commands/ls.ts';
 import { memory } from './commands/memory.ts';
 import { merge, report, rm } from './commands/result.ts';
 import { attach, run } from './commands/run.ts';
+import { set } from './commands/set.ts';
 import { skills } from './commands/skills.ts';
 import { status, wait } from './commands/status.ts';
 import { budget, pause, resume, send, stop } from './commands/steer.ts';
@@ -29,7 +30,7 @@ import { explainSlips } from './slips.ts';
 const COMMANDS: Record<string, ((program: Command) => void)[]> = {
   'Start:': [chat, run, campaign, demo],
   'Look:': [ls, status, attach, wait, log, diff, usage, ui],
-  'Answer and steer:': [inbox, show, approve, deny, send, budget, pause, resume, stop],
+  'Answer and steer:': [inbox, show, approve, deny, send, set, budget, pause, resume, stop],
   'Go back, or catch up:': [checkpoints, rewind, fork, sync],
   'Take the result:': [report, merge, rm, gc],
   'Teach:': [skills, memory],

@@ -11,7 +11,7 @@ import { describeFailure, inspect } from './inspect.ts';
 import { findStep } from './steps.ts';
 
 /** The signals that bring an ended session back. */
-const WAKING: ReadonlySet<SignalName> = new Set(['message', 'rewind', 'sync']);
+const WAKING: ReadonlySet<SignalName> = new Set(['message', 'rewind', 'sync', 'configure', 'retry', 'skip']);
 const MAX_ROUNDS = 5;
 const POLL_MS = 100;
 
@@ -75,6 +75,8 @@ async function relaunch(
   if (status.parent) throw new BelayError(`${ended}. Write to its parent, ${status.parent}.`);
   if (!ref.spec) throw new BelayError(`${ended}, and cannot be continued. Start a new one.`);
   if (status.units && name === 'rewind') throw new UsageError('A campaign cannot be rewound.');
+  if (!status.units && (name === 'retry' || name === 'skip'))
+    throw new UsageError(`${ref.id} is not a campaign, so it has no units.`);
   if (!WAKING.has(name)) throw new BelayError(`${ended}. \`belay send\` continues it.`);
 
   const current = await currentProfile(store, record);

@@ -1,6 +1,7 @@
 import { formatSpend } from '../../workflows/protocol/budget.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import { describeProof } from '../../workflows/protocol/proof.ts';
+import { describeChange } from '../../workflows/protocol/setting-changes.ts';
 import type { Status } from '../../workflows/protocol/status.ts';
 import { oneLine, plural, visible } from '../../workflows/protocol/text.ts';
 import type { Unit } from './units.ts';
@@ -43,6 +44,7 @@ export function renderReport(
     ),
     'What was checked':
       list(checks(events, status)) || 'Nothing: no verify command, judge or review has run.',
+    'Settings that were changed': list(events.flatMap(settingChanges)),
     Notes: list(
       [...new Set([...warnings, ...(notice ? [notice] : [])])].map((text) => plain(oneLine(text, 600))),
     ),
@@ -65,6 +67,13 @@ function describeChanges(changes: Changes | undefined): string {
   const items = paths.slice(0, FILES_LISTED).map(({ path, status }) => `${code(path)} (${status})`);
   if (paths.length > FILES_LISTED) items.push(`and ${paths.length - FILES_LISTED} more`);
   return `${plural(files, 'file')} changed, +${insertions} −${deletions}\n\n${list(items)}`;
+}
+
+function settingChanges(event: SessionEvent): string[] {
+  if (event.type !== 'configured') return [];
+  const when = `${event.time.slice(0, 19).replace('T', ' ')} UTC`;
+  const who = event.by ? `, by ${plain(oneLine(event.by, 200))}` : '';
+  return event.changes.map((change) => `${when}${who}: ${describeChange(change, code)}`);
 }
 
 /** The last outcome of each check, which a later change to the files makes stale. */

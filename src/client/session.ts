@@ -2,6 +2,7 @@ import { readSteps } from '../../activities/store/sessions.ts';
 import { ifDamaged } from '../../activities/store/store.ts';
 import type { DiffOptions } from '../../activities/workspace/changes.ts';
 import type { Merged } from '../../activities/workspace/merge.ts';
+import type { Configuration } from '../../workflows/protocol/configuration.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import type { Budget } from '../../workflows/protocol/options.ts';
 import type { Request } from '../../workflows/protocol/status.ts';
@@ -91,6 +92,11 @@ export class Session {
   /** Sets new totals for the limits given. */
   async setBudget(limits: Budget): Promise<void> {
     await deliver(this.#context, this.id, 'budget', limits);
+  }
+
+  /** Changes the settings given. An empty command removes it. `queued`: that will follow the work in hand. */
+  async configure(settings: Configuration): Promise<'accepted' | 'queued'> {
+    return (await import('./configure.ts')).configure(this.#context, this.id, settings);
   }
 
   /** Cuts the step in hand short, and pauses until a message comes. */

@@ -1,5 +1,5 @@
 import { credentialsFrom } from '../../activities/model/credentials.ts';
-import { loadEnvironment, saveEnvironment } from '../../activities/session/environments.ts';
+import { saveEnvironment } from '../../activities/session/environments.ts';
 import { saveHeaders } from '../../activities/session/model-headers.ts';
 import { readSpec, saveSpec, type Spec } from '../../activities/session/spec.ts';
 import { splitEnvironment } from '../../activities/system/environment.ts';
@@ -72,11 +72,4 @@ async function checkIdIsFree(home: Home, { workspace }: Spec, id: string): Promi
   if (!origin) return checkBranchIsFree(workspace.repo, id);
   const { checkRemoteBranchIsFree, openMirror } = await import('../../activities/workspace/mirror.ts');
   await checkRemoteBranchIsFree(await openMirror(home, origin), id);
-}
-
-/** Gives a running session another model. It is found by the variables of the shell that began the session. */
-export async function refreeze(hash: string, model: string, host: Host): Promise<Omit<Frozen, 'secrets'>> {
-  const spec = await readSpec(host.store, hash);
-  const changed = await withModel(spec, model, { ...host, env: await loadEnvironment(host.home, spec) });
-  return { profile: await saveSpec(host.store, changed), notes: changed.notes };
 }

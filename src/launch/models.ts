@@ -85,7 +85,7 @@ async function smallModel(settings: Settings, main: Model, env: Environment): Pr
   return small.baseUrl === main.baseUrl ? small : main;
 }
 
-async function notesOn(model: Model, { effort, models }: Settings): Promise<string[]> {
+export async function notesOn(model: Model, { effort, models }: Settings): Promise<string[]> {
   const { name } = model;
   const applied = effortFor(model, effort);
   const { like, prices } = models[name] ?? {};

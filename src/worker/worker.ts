@@ -9,8 +9,9 @@ import { UsageError } from '../../activities/system/errors.ts';
 import { belayHome, packageFile, type Environment } from '../../activities/system/home.ts';
 import { closeAllServers } from '../../activities/tools/mcp/pool.ts';
 import { configuredCluster, type TemporalTarget } from '../engine/target.ts';
-import { freeze, refreeze } from '../launch/freeze.ts';
+import { freeze } from '../launch/freeze.ts';
 import { orderOf } from '../launch/order.ts';
+import { refreeze } from '../launch/refreeze.ts';
 import { connectTo } from './connection.ts';
 import { equipSession } from './equip.ts';
 import { HandOvers } from './hand-over.ts';
@@ -97,7 +98,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
         const credentials = keyring.all();
         return (await freeze(orderOf(id, type, input), { env, home, store, credentials })).profile;
       },
-      refreeze: (spec, model) => refreeze(spec, model, { env, home, store, credentials: keyring.all() }),
+      refreeze: (ref, wanted) => refreeze(ref, wanted, { env, home, store, credentials: keyring.all() }),
     });
     const client = new Client({ connection: link.connection, namespace: target.namespace });
     const handOvers = new HandOvers(client, store, target.workQueue, host);

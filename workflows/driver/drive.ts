@@ -110,11 +110,13 @@ async function moveToWorkQueue(state: Control): Promise<never> {
 async function nextTurn<State extends Control>(state: State, machine: Machine<State>): Promise<void> {
   if (state.ended) return reopen(state);
   if (state.ending) return shutDown(state, machine);
-  if (state.blocker) return unblock(state);
+  // New settings may be the very cure for what holds the work up.
+  const hasNewSettings = state.orders.configure !== undefined;
+  if (state.blocker && !hasNewSettings) return unblock(state);
   const child = unconfirmedChild(state);
   if (child && state.stopping === undefined) return parkIfFails(state, reconnect(state, child));
-  if (state.backoff) return backOff(state);
-  const mayGoOn = (): boolean => !isPaused(state) || machine.goesOnWhilePaused(state);
+  if (state.backoff && !hasNewSettings) return backOff(state);
+  const mayGoOn = (): boolean => hasNewSettings || !isPaused(state) || machine.goesOnWhilePaused(state);
   if (!mayGoOn() && !isInterrupted(state)) return wait(state, mayGoOn);
   await parkIfFails(state, machine.turn(state));
   // If an earlier run left work unfinished, this turn has taken it up or made it needless.

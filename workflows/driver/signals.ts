@@ -1,5 +1,6 @@
 import { defineQuery, defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
 import { LIMITS } from '../protocol/budget.ts';
+import { configurationProblem } from '../protocol/configuration.ts';
 import { queries, signals, type Payload, type Receipt, type SignalName } from '../protocol/signals.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
@@ -56,7 +57,7 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
     const questions = openRequests(control).filter(({ kind }) => kind === 'question');
     const [question] = questions;
     if (question && (question.session === control.ref.id || (questions.length === 1 && !interrupt))) {
-      if (model) orderModel(control, model);
+      if (model) orderModel(control, model, by);
       return handlers.approval(control, { id: question.id, decision: 'allow', message: text, by }, progress);
     }
     const unread = orders.messages.reduce((sum, message) => sum + message.length, text.length);
@@ -64,11 +65,22 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
       return refused('too much is unread; send it once the agent has taken in the earlier messages');
     }
     orders.messages.push(text);
-    if (model) orderModel(control, model);
+    if (model) orderModel(control, model, by);
     if (interrupt) cutShort(control);
     emit(control, { type: 'message', text: clip(text, TEXT_LIMITS.detail), by });
     if (control.paused === 'until-message') unpause(control, by);
     return ACCEPTED;
+  },
+
+  configure(control, configure) {
+    const { profile, orders } = control;
+    if (!profile.spec) return refused('it has not read its input yet; send this again in a moment');
+    const problem = configurationProblem(profile, configure);
+    if (problem) return refused(problem);
+    // Two changes become one, unless the sender of the first waits for a receipt of its own.
+    if (orders.configure?.nonce !== undefined) return refused('another change of settings is under way');
+    orders.configure = { ...orders.configure, ...configure };
+    return { outcome: 'pending' };
   },
 
   rewind(control, rewind, { steps, units }) {
@@ -172,8 +184,8 @@ function chooseUnits({ profile, orders }: Control, choice: Pick<Orders, 'retry' 
 }
 
 /** Whatever the last model's fault was waiting for, the next need not. */
-function orderModel(control: Control, model: string): void {
-  control.orders.model = model;
+function orderModel(control: Control, model: string, by?: string): void {
+  control.orders.configure = { by, ...control.orders.configure, model };
   delete control.backoff;
   if (control.blocker) cutShort(control);
 }

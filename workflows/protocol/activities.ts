@@ -1,6 +1,7 @@
 import type { Spent } from './budget.ts';
 import type { CampaignActivities } from './campaign.ts';
 import type { ChildEnding, FoundChild } from './children.ts';
+import type { Configuration, SettingChange } from './configuration.ts';
 import type { Effect, PlanItem } from './effects.ts';
 import type { ModelFault } from './faults.ts';
 import type { Channel, Notice } from './notice.ts';
@@ -177,11 +178,11 @@ export interface Activities extends CampaignActivities {
     type: 'session' | 'campaign';
     input: unknown;
   }): Promise<{ kind: 'opened'; profile: Profile } | Declined>;
-  /** Freezes a new spec for a session that is to go on with another model. */
+  /** Freezes a new spec for work that is to go on with other settings. */
   reconfigure(input: {
     of: SessionRef;
-    model: string;
-  }): Promise<{ kind: 'changed'; profile: Profile; notes: string[] } | Declined>;
+    wanted: Configuration;
+  }): Promise<{ kind: 'changed'; profile: Profile; changes: SettingChange[]; notes: string[] } | Declined>;
   /** Finds the host of the session's workspace, choosing a new one if that is gone. */
   place(input: { of: SessionRef }): Promise<Placement>;
   publish(report: Report): Promise<{ searchable: boolean }>;
@@ -233,6 +234,8 @@ export interface Activities extends CampaignActivities {
   ): Timed<ToolOutcome>;
   checkpoint(input: Keyed & Files & { step: number }): Timed<{ checkpoint: string; notes: string[] }>;
 
+  /** Stores the result of a finished session, for checks that are to read it as its answer again. */
+  storeAnswer(input: Keyed & { text: string }): Timed<{ stored: string }>;
   /** Runs the user's Stop hooks on the final `answer`. */
   stopHooks(
     input: Keyed & Files & { answer: string; mode: Mode; grants: string[]; blockedBefore: boolean },

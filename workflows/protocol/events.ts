@@ -1,4 +1,5 @@
 import type { UnitChange, UnitList, UnitState } from './campaign.ts';
+import type { SettingChange } from './configuration.ts';
 import type { PlanItem } from './effects.ts';
 import type { Budget } from './options.ts';
 import type { EndState, Request } from './status.ts';
@@ -70,6 +71,7 @@ export type EventBody =
   | { type: 'request-closed'; request: string }
   | { type: 'message'; text: string; by?: string }
   | { type: 'budget'; budget: Budget; by?: string }
+  | { type: 'configured'; changes: SettingChange[]; by?: string }
   | { type: 'paused' | 'resumed'; by?: string }
   | { type: 'retry'; reason: string; detail: string; until: string }
   | { type: 'breaker'; fault: string; tries: number }

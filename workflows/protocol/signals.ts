@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { configuration } from './configuration.ts';
 import { budget } from './options.ts';
 import { TEXT_LIMITS } from './status.ts';
 
@@ -43,6 +44,11 @@ export const signals = {
       model: z.string().min(1).max(1000).optional(),
     })
     .describe('Steers the agent or answers its question: {"text": "…", "interrupt"?: true, "model"?}'),
+  configure: z
+    .strictObject({ ...sender, ...configuration.shape })
+    .describe(
+      'Changes settings: any of {"verify", "setup", "model", "effort"} and, for a campaign, {"verifyUnit", "finalVerify", "parallel"}',
+    ),
   rewind: z
     .strictObject({ ...sender, step: z.int().nonnegative(), message: text.optional() })
     .describe('Takes files and conversation back to the end of a step: {"step": 3, "message"?}'),

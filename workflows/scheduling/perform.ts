@@ -3,7 +3,7 @@ import { HEARTBEATS_MISSED, type Activities, type Keyed, type Placement } from '
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
 import { VERSION } from '../protocol/version.ts';
-import { isInterrupted, type Control } from '../state/control.ts';
+import { areChecksOutdated, isInterrupted, type Control } from '../state/control.ts';
 import { keyOf, markFinished } from '../state/keys.ts';
 import { knownHost, needsPlacing, recordHost } from './host.ts';
 import { showing } from './waiting.ts';
@@ -26,6 +26,9 @@ const HALTABLE: ReadonlySet<Name> = new Set([
   'runTool',
   'stopHooks',
 ]);
+
+/** These run verify or setup, so a change to either ends them early too. */
+const CHECKS: ReadonlySet<Name> = new Set(['setup', 'verify', 'briefAuditor']);
 
 /** These may run the user's setup command, for which a stop does not wait. A rewind is itself an interrupt. */
 const STOPPABLE: ReadonlySet<Name> = new Set(['prepare', 'rewind', 'sync', 'relist']);
@@ -100,6 +103,8 @@ export function performAs<N extends KeyedName>(
 ): Promise<Output<N>> {
   const work = atWorkspace(control, name, summary, { ...input, session: control.ref, key });
   if (STOPPABLE.has(name)) return haltable(control, [key], work, () => control.stopping !== undefined);
+  if (CHECKS.has(name))
+    return haltable(control, [key], work, () => isInterrupted(control) || areChecksOutdated(control));
   if (HALTABLE.has(name)) return haltable(control, [key], work);
   return name === 'release' ? work : haltable(control, [key], work, () => false);
 }

@@ -13,8 +13,9 @@ export function historyIsLong(control: Control): boolean {
 }
 
 /**
- * Waits until `ready` holds or the deadline passes. It also returns when the history has grown long, so that
- * the loop can continue as new: a caller checks what it was waiting for, and the loop brings it back if need be.
+ * Waits until `ready` holds or the deadline passes. It also returns when the loop has something of its own to do: when
+ * the history has grown long, or new settings arrive. A caller checks what it was waiting for, and the loop brings
+ * it back if need be.
  */
 export async function waitUninterrupted(
   control: Control,
@@ -22,7 +23,10 @@ export async function waitUninterrupted(
   deadline?: Deadline,
 ): Promise<void> {
   const arrival = workflowInfo().historyLength;
-  const wake = (): boolean => ready() || (workflowInfo().historyLength > arrival && historyIsLong(control));
+  const known = control.orders.configure;
+  const hasNewSettings = (): boolean => ![known, undefined].includes(control.orders.configure);
+  const wake = (): boolean =>
+    ready() || hasNewSettings() || (workflowInfo().historyLength > arrival && historyIsLong(control));
   if (!deadline || ready()) return condition(wake);
   const left = deadline.until - Date.now();
   if (left > 0) await condition(wake, left, { summary: deadline.reason });

@@ -2,10 +2,11 @@ import { awaitRoom, hasRoom, isAskingForRoom } from '../requests/budget.ts';
 import { withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import { end, isInterrupted, isPaused } from '../state/control.ts';
+import { checkAgain } from './completion.ts';
 import { checkForDrift, nudgeOrPark, remind } from './nudges.ts';
 import { BEGIN, files, recordStep, tellModel, type Phase, type PhaseOf, type Session } from './state.ts';
 import { newWatch, TRACES_KEPT } from './steering.ts';
-import { endFallbackIfDue, switchModel } from './switching.ts';
+import { endFallbackIfDue } from './switching.ts';
 import { rewind, sync } from './time-travel.ts';
 
 /** The stop rules, in their order of rank: a person's stop, then the budget, then no progress. */
@@ -17,8 +18,9 @@ export async function beginStep(state: Session): Promise<Phase> {
   if (state.stopping !== undefined) end(state, 'stopped', state.stopping);
   else if (orders.rewind) await rewind(state, orders.rewind);
   else if (orders.sync) await sync(state, orders.sync);
-  else if (orders.model) await switchModel(state, orders.model);
   else if (isPaused(state)) return BEGIN;
+  else if (state.needsSetup) return { kind: 'prepare', stage: 'setup' };
+  else if (state.recheck && orders.messages.length === 0) return checkAgain(state, state.recheck);
   else if (!hasRoom(state) || isAskingForRoom(state)) await awaitRoom(state);
   else {
     takeMessages(state);
@@ -27,6 +29,7 @@ export async function beginStep(state: Session): Promise<Phase> {
     endFallbackIfDue(state);
     state.starved = false;
     delete state.lastEnding;
+    delete state.recheck;
     const compact = orders.compact && state.at.head !== undefined;
     delete orders.compact;
     return compact ? { kind: 'compact', needed: false } : { kind: 'model' };

@@ -1,5 +1,6 @@
 import type { Reply } from '../protocol/activities.ts';
 import { formatPlan, isOpen } from '../protocol/effects.ts';
+import type { Profile } from '../protocol/session.ts';
 import { withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import { end, hasOrders, isInterruptedIdle, note } from '../state/control.ts';
@@ -13,6 +14,7 @@ import {
   type Check,
   type Phase,
   type PhaseOf,
+  type Recheck,
   type Session,
   type Verdict,
 } from './state.ts';
@@ -28,8 +30,7 @@ export function startChecks(
   { text, stored, givesUp }: Extract<Reply, { kind: 'answer' }>,
 ): Phase {
   const { profile, at, watch } = state;
-  const isDelivered = profile.kind !== 'subagent';
-  if (givesUp && isDelivered) return giveUp(state, text);
+  if (givesUp && profile.kind !== 'subagent') return giveUp(state, text);
   state.earlierAnswer = { stored, checkpoint: at.checkpoint };
   if (at.plan.some(isOpen) && !watch.planPressed) {
     watch.planPressed = true;
@@ -40,18 +41,32 @@ export function startChecks(
     recordStep(state, text);
     return BEGIN;
   }
+  recordStep(state, text);
+  return { kind: 'check', checks: checksOf(profile), answer: { text, stored }, verifyTries: 0 };
+}
+
+/** The model is called only if a check now fails. */
+export async function checkAgain(state: Session, { text, stored, accepted }: Recheck): Promise<Phase> {
+  stored ??= (await perform(state, 'storeAnswer', 'take up the result again', { text })).stored;
+  delete state.recheck;
+  state.at.additions = state.at.additions.filter(({ kind }) => kind !== 'finished');
+  // The hooks have passed this answer, and may do more than judge it.
+  const checks = checksOf(state.profile).filter((check) => check !== 'hooks' || !accepted);
+  return { kind: 'check', checks, answer: { text, stored }, verifyTries: 0, accepted };
+}
+
+function checksOf({ kind, stopHooks, verify }: Profile): Check[] {
+  const isDelivered = kind !== 'subagent';
   const wanted: Record<Check, unknown> = {
-    hooks: profile.stopHooks && isDelivered,
+    hooks: stopHooks && isDelivered,
     inspect: isDelivered,
-    verify: profile.verify,
+    verify,
     guard: isDelivered,
     audit: isDelivered,
     review: isDelivered,
-    commit: profile.kind === 'root',
+    commit: kind === 'root',
   };
-  const checks = (Object.keys(wanted) as Check[]).filter((name) => wanted[name]);
-  recordStep(state, text);
-  return { kind: 'check', checks, answer: { text, stored }, verifyTries: 0 };
+  return (Object.keys(wanted) as Check[]).filter((name) => wanted[name]);
 }
 
 /** An honest way out, which is never `done`. A person decides what follows. */
@@ -71,22 +86,25 @@ function giveUp(state: Session, text: string): Phase {
 
 export async function check(state: Session, phase: Checking): Promise<Phase> {
   const [next] = phase.checks;
-  if (!next) {
-    state.at.additions.push({ kind: 'finished' });
-    recordStep(state, phase.answer.text);
-    state.watch = newWatch(state.at.step);
-    delete state.earlierAnswer;
-    if (hasOrders(state)) state.lastEnding = { state: 'done', result: phase.answer.text };
-    else end(state, 'done', phase.answer.text, { stored: phase.answer.stored, files: files(state) });
-    return BEGIN;
-  }
-  const verdict = isInterruptedIdle(state)
-    ? await dismissAuditor(state, phase)
-    : await { hooks, inspect, verify, guard, audit, review, commit }[next](state, phase);
+  if (!next && !phase.isOutdated) return finish(state, phase);
+  const verdict =
+    !next || phase.isOutdated || isInterruptedIdle(state)
+      ? await dismissAuditor(state, phase)
+      : await { hooks, inspect, verify, guard, audit, review, commit }[next](state, phase);
   if (verdict === 'passed') phase.checks.shift();
   if (verdict !== 'back to the model') return phase;
   withdraw(state);
   recordStep(state, phase.answer.text);
+  return BEGIN;
+}
+
+function finish(state: Session, { answer }: Checking): Phase {
+  state.at.additions.push({ kind: 'finished' });
+  recordStep(state, answer.text);
+  state.watch = newWatch(state.at.step);
+  delete state.earlierAnswer;
+  if (hasOrders(state)) state.lastEnding = { state: 'done', result: answer.text };
+  else end(state, 'done', answer.text, { stored: answer.stored, files: files(state) });
   return BEGIN;
 }
 

@@ -37,7 +37,7 @@ const UNJUDGED: Finding = {
 };
 
 /** Makes the proof. The agent hears of findings once, and may undo or explain them. */
-export async function guard(state: Session, { verified }: Checking): Promise<Verdict> {
+export async function guard(state: Session, { verified, accepted }: Checking): Promise<Verdict> {
   const { at, profile, watch, grants } = state;
   const openItems = at.plan.filter(isOpen).map(({ text }) => text);
   const isNeeded = profile.guard !== 'off' && (at.checkpoint !== at.base || openItems.length > 0);
@@ -52,6 +52,8 @@ export async function guard(state: Session, { verified }: Checking): Promise<Ver
   const findings = (outcome?.findings ?? []).map(
     (found) => earlier.find(({ id }) => id === found.id) ?? found,
   );
+  // The judge is not asked again, so that it gave no verdict stays true.
+  if (accepted === at.checkpoint) findings.push(...earlier.filter(({ id }) => id === UNJUDGED.id));
   const unguarded = profile.guard === 'off' || undefined;
   const proof = { commit: at.checkpoint, verify: profile.verify, ...verified, findings, unguarded };
   state.proven = { checkpoint: at.checkpoint, proof };
@@ -100,7 +102,7 @@ async function startAuditor(state: Session, phase: Checking): Promise<Verdict> {
   const findings = openFindings(state).filter(
     ({ kind, objection }) => !objection && !FOR_PEOPLE.includes(kind),
   );
-  if (findings.length === 0 && !profile.judge) return 'passed';
+  if (findings.length === 0 && (!profile.judge || phase.accepted === at.checkpoint)) return 'passed';
   const input = { ...files(state), head: at.head ?? '', answer: phase.answer.stored, grants, findings };
   const brief = await perform(state, 'briefAuditor', 'brief an auditor', input);
   if (brief.kind === 'halted') return 'again';
@@ -113,7 +115,7 @@ async function startAuditor(state: Session, phase: Checking): Promise<Verdict> {
   return 'again';
 }
 
-/** For an interrupt, which ends the checks. */
+/** For an interrupt or a new verify, which ends the checks. */
 export async function dismissAuditor(state: Session, { auditor }: Checking): Promise<Verdict> {
   if (auditor && !(await stopChildren(state))) return 'again';
   if (auditor) delete state.children[auditor.id];
@@ -124,12 +126,12 @@ export async function dismissAuditor(state: Session, { auditor }: Checking): Pro
 export async function review(state: Session, phase: Checking): Promise<Verdict> {
   const { profile, orders, at, grants } = state;
   const open = openFindings(state);
-  if (open.length === 0 && !profile.review) {
+  if (open.length === 0 && (!profile.review || phase.accepted === at.checkpoint)) {
     withdraw(state);
     return 'passed';
   }
   phase.review ??= await draftReview(state, open);
-  const isMoot = (): boolean => !!orders.sync || state.grants.length > grants.length;
+  const isMoot = (): boolean => !!orders.sync || !!orders.configure || state.grants.length > grants.length;
   const answer = await ask(state, `review ${at.step}`, phase.review, isMoot);
   if (!answer) return orders.sync ? 'back to the model' : 'again';
 

@@ -17,6 +17,8 @@ export async function prepare(state: Session, phase: PhaseOf<'prepare'>): Promis
   const { stage } = phase;
   const result = await { workspace, setup, baseline }[stage](state);
   if (result === 'failed') return { kind: 'prepare', stage: 'workspace' };
+  // It made way for new settings, which the next turn takes in.
+  if (result === 'halted' && !isInterrupted(state)) return phase;
 
   if (phase.thenPause && state.orders.messages.length === 0) pause(state, 'until-message');
   const { profile, at } = state;
@@ -43,7 +45,7 @@ export async function close(state: Session): Promise<void> {
     await Promise.all([startMemory(state), perform(state, 'release', 'end the jobs', {})]);
 }
 
-type Result = 'passed' | 'failed';
+type Result = 'passed' | 'failed' | 'halted';
 
 async function workspace(state: Session): Promise<Result> {
   const from = state.at.checkpoint ? files(state) : undefined;
@@ -55,9 +57,11 @@ async function workspace(state: Session): Promise<Result> {
 }
 
 async function setup(state: Session): Promise<Result> {
-  const command = state.profile.setup ?? '';
-  const outcome = await perform(state, 'setup', `setup: ${command}`, files(state));
-  if (outcome.kind !== 'failed') return 'passed';
+  const command = state.profile.setup;
+  const outcome = command ? await perform(state, 'setup', `setup: ${command}`, files(state)) : undefined;
+  if (outcome?.kind === 'halted') return 'halted';
+  delete state.needsSetup;
+  if (outcome?.kind !== 'failed') return 'passed';
   return fail(state, `The setup command \`${command}\` ${outcome.how}.\n\n${outcome.preview}`);
 }
 
@@ -68,12 +72,12 @@ async function baseline(state: Session): Promise<Result> {
   const outcome = await perform(state, 'verify', `verify, before any work: ${command}`, input);
   const counts = outcome.tests ? ` Tests: ${describeCounts(outcome.tests.after)}.` : '';
   if (outcome.kind === 'passed') tellModel(state, `Before any work, \`${command}\` passes.${counts}`);
-  if (outcome.kind !== 'failed') return 'passed';
+  if (outcome.kind !== 'failed') return outcome.kind;
   if (!outcome.couldNotStart) {
     tellModel(state, `Before any work, \`${command}\` ${outcome.how}:`, outcome.stored);
     return 'passed';
   }
-  const advice = 'Correct the command, or install what it needs with --setup. No money was spent.';
+  const advice = `Correct the command with \`belay set ${state.ref.id} --verify COMMAND\`, or install what it needs with --setup. No money was spent.`;
   return fail(
     state,
     `The verify command \`${command}\` could not start: it ${outcome.how}.\n\n${outcome.preview}\n\n${advice}`,

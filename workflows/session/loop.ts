@@ -2,6 +2,7 @@ import { drive, isContinued, type Continued } from '../driver/drive.ts';
 import type { Status } from '../protocol/status.ts';
 import { beginStep, endStep } from './boundary.ts';
 import { check } from './completion.ts';
+import { configure, isDueToConfigure } from './configure.ts';
 import { close, open, prepare } from './lifecycle.ts';
 import { callModel, compact } from './model.ts';
 import { changeSlots, isBetweenSlots } from './slot.ts';
@@ -12,7 +13,8 @@ import { useTools } from './tools.ts';
 export function session(input: Start | Continued<Session>): Promise<Status> {
   return drive(isContinued<Session>(input) ? input.state : newSession(input), {
     async turn(state) {
-      if (isBetweenSlots(state)) await changeSlots(state);
+      if (isDueToConfigure(state)) await configure(state);
+      else if (isBetweenSlots(state)) await changeSlots(state);
       else state.phase = await turn(state, state.phase);
     },
     goesOnWhilePaused: ({ phase, orders }) =>

@@ -16,7 +16,7 @@ import { oneLine } from '../protocol/text.ts';
 import type { Progress } from '../reports/status.ts';
 import { allowance } from '../requests/budget.ts';
 import { ownRequest } from '../requests/requests.ts';
-import { emit, newControl, type Control } from '../state/control.ts';
+import { emit, end, hasOrders, newControl, type Control } from '../state/control.ts';
 import { useKeysOfStep } from '../state/keys.ts';
 import { restore, snapshotOf } from '../state/snapshot.ts';
 import type { Breakers } from './recovery.ts';
@@ -58,11 +58,22 @@ export type Phase =
       /** The auditor's session, and the ids of the findings that it was given. */
       auditor?: { id: string; findings: string[] };
       review?: RequestDraft;
+      /** The checkpoint with which the session was done before. The judge and `--review` need not see that again. */
+      accepted?: string;
+      /** Verify or setup has changed since these checks began. */
+      isOutdated?: boolean;
     };
 
 export type PhaseOf<Kind extends Phase['kind']> = Extract<Phase, { kind: Kind }>;
 
 export const BEGIN: Phase = { kind: 'begin' };
+
+/** An answer that is to be checked again, under a new verify or setup. */
+export interface Recheck extends Pick<PhaseOf<'check'>, 'accepted'> {
+  text: string;
+  /** The record of an ended session has only the text. */
+  stored?: string;
+}
 
 export interface Session extends Control {
   phase: Phase;
@@ -75,6 +86,9 @@ export interface Session extends Control {
   /** The last proof, and the checkpoint that it holds for. Its findings stay cleared while they stay the same. */
   proven?: { checkpoint: string; proof: Proof };
   earlierAnswer?: EarlierAnswer;
+  /** The setup has changed since it ran. */
+  needsSetup?: boolean;
+  recheck?: Recheck;
 }
 
 export function newSession(start: Start): Session {
@@ -185,6 +199,15 @@ export function recordStep({ at, outbox }: Session, summary: string): void {
     time,
     summary: oneLine(summary, TEXT_LIMITS.summary),
   });
+}
+
+/** A session that was woken only for an order that gave it no work has no reason to call the model. */
+export function endAsBefore(state: Session): void {
+  const { lastEnding, phase } = state;
+  if (!lastEnding || hasOrders(state)) return;
+  // One that lost its workflow within a step has to close that step, as a stop does.
+  if (phase.kind === 'tools' || phase.kind === 'checkpoint') state.stopping ??= lastEnding.result;
+  else end(state, lastEnding.state, lastEnding.result);
 }
 
 /** Counts a failed check towards the steering rules. */

@@ -1,7 +1,6 @@
-// Going on with another model: the fallback, or one that a person has named.
+// Going on with the fallback model, and coming back from it.
 
 import { launchOf, type Launch, type Profile } from '../protocol/session.ts';
-import { activity } from '../scheduling/perform.ts';
 import { note } from '../state/control.ts';
 import type { Fault } from './recovery.ts';
 import type { Session } from './state.ts';
@@ -38,24 +37,4 @@ export function endFallbackIfDue(state: Session): void {
 /** A subagent with the same model need not find out for itself that it is failing. */
 export function subagentLaunch({ at, profile }: Session, child: Profile): Launch {
   return { ...launchOf(child), fallback: child.model === profile.model ? at.fallback : undefined };
-}
-
-/** Freezes a new spec with the model that came with a message. */
-export async function switchModel(state: Session, model: string): Promise<void> {
-  const outcome = await activity('reconfigure', `change to ${model}`, { of: state.ref, model });
-  // Another may have been named meanwhile.
-  if (state.orders.model === model) delete state.orders.model;
-  if (outcome.kind === 'declined') {
-    return note(state, `The model stays ${state.profile.model}. ${outcome.reason}`, 'warning');
-  }
-  const { profile, notes } = outcome;
-  // A model with no price brings a limit of steps, which counts from here.
-  if (profile.budget.steps !== undefined && state.budget.steps === undefined) {
-    state.budget.steps = state.spending.shared.steps + profile.budget.steps;
-  }
-  state.profile = profile;
-  state.ref = { ...state.ref, spec: profile.spec };
-  state.breakers = {};
-  delete state.at.fallback;
-  note(state, [`Going on with ${model}.`, ...notes].join('\n'));
 }

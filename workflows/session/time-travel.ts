@@ -3,9 +3,9 @@ import { pause, unpause } from '../driver/signals.ts';
 import type { Payload } from '../protocol/signals.ts';
 import { isFlushed } from '../reports/outbox.ts';
 import { perform } from '../scheduling/perform.ts';
-import { emit, end, note } from '../state/control.ts';
+import { emit, note } from '../state/control.ts';
 import { ACCEPTED, closeOrder, refused } from '../state/receipts.ts';
-import { files, nextStep, recordStep, tellModel, type Session } from './state.ts';
+import { endAsBefore, files, nextStep, recordStep, tellModel, type Session } from './state.ts';
 import { newWatch } from './steering.ts';
 
 /** Appends a step that copies an earlier one. The steps between stay, so a rewind can itself be undone. */
@@ -22,6 +22,7 @@ export async function rewind(state: Session, { step, message, by }: Payload<'rew
   state.breakers = {};
   delete state.earlierAnswer;
   delete state.lastEnding;
+  delete state.recheck;
   recordStep(state, `rewound to step ${step}`);
   emit(state, { type: 'rewound', to: step, step: state.at.step });
   if (message?.trim()) {
@@ -49,6 +50,7 @@ export async function sync(state: Session, { ref }: Payload<'sync'>): Promise<vo
   state.at = { ...state.at, base, checkpoint, conflicts };
   nextStep(state);
   delete state.lastEnding;
+  delete state.recheck;
   const next = conflicts.length
     ? `Resolve the conflict markers in ${conflicts.join(', ')}, keeping the intent of both sides.`
     : 'There were no conflicts. Check that the work still holds for what came in.';
@@ -63,10 +65,4 @@ export async function sync(state: Session, { ref }: Payload<'sync'>): Promise<vo
 function decline(state: Session, order: 'rewind' | 'sync', reason: string): void {
   closeOrder(state, order, refused(reason));
   endAsBefore(state);
-}
-
-/** A session that was woken only for an order that changed nothing has no reason to call the model. */
-function endAsBefore(state: Session): void {
-  const { lastEnding, orders } = state;
-  if (lastEnding && orders.messages.length === 0) end(state, lastEnding.state, lastEnding.result);
 }

@@ -57,11 +57,11 @@ export interface Orders {
   retry?: Payload<'retry'>;
   skip?: Payload<'skip'>;
   compact?: boolean;
-  model?: string;
+  configure?: Payload<'configure'>;
 }
 
 /** The orders whose receipt waits until they have been carried out. */
-export const PENDING_ORDERS = ['rewind', 'sync', 'retry', 'skip'] as const;
+export const PENDING_ORDERS = ['rewind', 'sync', 'retry', 'skip', 'configure'] as const;
 export type PendingOrder = (typeof PENDING_ORDERS)[number];
 
 /** What the store has yet to get. */
@@ -203,6 +203,13 @@ export function isInterrupted({ stopping, orders }: Control): boolean {
 /** Whether an interrupt finds nothing in flight. Work that an earlier run began has to be halted, and its outcome read. */
 export function isInterruptedIdle(control: Control): boolean {
   return isInterrupted(control) && !control.doing;
+}
+
+/** Whether a session is about to get another verify or setup, so that a run of the present ones is of no use. */
+export function areChecksOutdated({ orders: { configure }, profile }: Control): boolean {
+  const differs = (name: 'verify' | 'setup'): boolean =>
+    configure?.[name] !== undefined && configure[name] !== (profile[name] ?? '');
+  return !profile.campaign && (differs('verify') || differs('setup'));
 }
 
 /** Whether a unit has yet to give up its slot. It cannot while subagents work there. */

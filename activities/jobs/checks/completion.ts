@@ -3,13 +3,17 @@ import { TEXT_LIMITS } from '../../../workflows/protocol/status.ts';
 import { plural } from '../../../workflows/protocol/text.ts';
 import type { InputOf, OutcomeOf, Work } from '../../session/work.ts';
 import { openRequestsIn, userInputIn } from '../../store/transcript/chain.ts';
-import { readResult, storeDetail } from '../../store/transcript/results.ts';
+import { readResult, storeDetail, storeResult } from '../../store/transcript/results.ts';
 import { commitMessage } from '../../workspace/commit-message.ts';
 import { diff, diffstat, unresolvedConflicts } from '../../workspace/index.ts';
 import { rebuildIfMissing } from '../rebuild.ts';
 import { operations } from '../runner.ts';
 
 const PATHS_NAMED = 50;
+
+export async function storeAnswer(work: Work, { text }: InputOf<'storeAnswer'>): OutcomeOf<'storeAnswer'> {
+  return { stored: (await storeResult(work, { text })).stored };
+}
 
 export async function inspect(work: Work, input: InputOf<'inspect'>): OutcomeOf<'inspect'> {
   const { workspace, settings } = work.spec;

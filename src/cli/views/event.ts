@@ -1,9 +1,11 @@
 import { formatBudget } from '../../../workflows/protocol/budget.ts';
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
+import { describeChange } from '../../../workflows/protocol/setting-changes.ts';
 import { clip, oneLine, plural } from '../../../workflows/protocol/text.ts';
 import { type Text, block, bold, cyan, diffLine, dim, green, joined, red, yellow } from '../text.ts';
 import { requestHeading } from './request.ts';
 import { doingView, planProgress, planView } from './status.ts';
+import { clock } from './time.ts';
 import { unitEventView } from './units.ts';
 
 const OUTPUT_LINES = 8;
@@ -48,6 +50,13 @@ export function eventView(event: SessionEvent, whole = false): Text {
       return mark(cyan('>'), bold(event.by ?? 'message'), ': ', indented(event.text));
     case 'budget':
       return mark(cyan('$'), `The budget is now ${formatBudget(event.budget)}`, by(event));
+    case 'configured':
+      return mark(
+        cyan('~'),
+        `Changed at ${clock(event.time)}`,
+        by(event),
+        indented(event.changes.map((change) => `\n${describeChange(change)}`).join('')),
+      );
     case 'paused':
       return mark(yellow('‖'), 'Paused', by(event));
     case 'resumed':

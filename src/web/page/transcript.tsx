@@ -3,6 +3,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { formatBudget } from '../../../workflows/protocol/budget.ts';
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
 import type { Status } from '../../../workflows/protocol/status.ts';
+import { describeChange } from '../../../workflows/protocol/setting-changes.ts';
 import { oneLine, plural, visible } from '../../../workflows/protocol/text.ts';
 import { clock } from '../../cli/views/time.ts';
 import { Diff, hunksOf } from './diff.tsx';
@@ -109,6 +110,10 @@ function eventView(event: SessionEvent): VNode | null {
     }
     case 'budget':
       return line(`Budget set to ${formatBudget(event.budget)}${by}`);
+    case 'configured':
+      return line(
+        `Changed at ${clock(event.time)}${by}: ${event.changes.map((change) => describeChange(change)).join('; ')}`,
+      );
     case 'paused':
       return line(`Paused${by}`);
     case 'resumed':

@@ -1,0 +1,65 @@
+// What a change of settings means for the work in hand.
+
+import { applyConfiguration } from '../driver/configure.ts';
+import { withdraw } from '../requests/requests.ts';
+import { renewKeys } from '../state/keys.ts';
+import { BEGIN, endAsBefore, tellModel, type Session } from './state.ts';
+
+/** Work that an earlier run left unfinished comes first, since its outcome is of the old settings. */
+export function isDueToConfigure({ orders, phase, doing }: Session): boolean {
+  return orders.configure !== undefined && phase.kind !== 'open' && !doing;
+}
+
+export async function configure(state: Session): Promise<void> {
+  const { blocker, orders } = state;
+  const model = orders.configure?.model;
+  const changed = await applyConfiguration(state);
+  // To name the model that the session has is to take the work back from the fallback.
+  if (model === state.profile.model) {
+    state.breakers = {};
+    delete state.at.fallback;
+  }
+  // A restart that loses part of the conversation needs a person's yes, which a change of settings is not.
+  if (blocker && !state.blocker && state.phase.kind === 'model') state.phase = BEGIN;
+
+  const [verify, setup] = [changed.includes('verify'), changed.includes('setup')];
+  if (state.at.head !== undefined) announce(state, { verify, setup });
+  if (verify || setup) redoChecks(state, setup);
+  endAsBefore(state);
+}
+
+/** Before the first model call there is no need: the first message names the checks. */
+function announce(state: Session, changed: { verify: boolean; setup: boolean }): void {
+  const { verify } = state.profile;
+  if (changed.verify) {
+    const rule = verify
+      ? `When you finish, Belay now runs \`${verify}\`, and the task is done only if that passes.`
+      : 'Belay now runs none when you finish.';
+    tellModel(state, `The user has changed the verify command. ${rule} The earlier one no longer counts.`);
+  }
+  if (changed.setup)
+    tellModel(state, 'The user has changed how the workspace is set up, and Belay sets it up again.');
+}
+
+/** Nothing that the old commands have shown counts any longer. */
+function redoChecks(state: Session, isSetupNew: boolean): void {
+  const { phase, lastEnding, proven } = state;
+  state.watch.failedChecks = [];
+  // The proof now holds for no files, but the findings that people have cleared stay cleared.
+  if (proven) proven.checkpoint = '';
+
+  // A run that failed or was lost has left its outcome under the key that the next would ask for.
+  if (phase.kind === 'prepare' || phase.kind === 'check') renewKeys(state);
+  if (phase.kind !== 'prepare') state.needsSetup ||= isSetupNew;
+  else if (phase.stage !== 'workspace') state.phase = { kind: 'prepare', stage: 'workspace' };
+
+  if (phase.kind === 'check') {
+    withdraw(state);
+    phase.isOutdated = true;
+    state.recheck = { ...phase.answer, accepted: phase.accepted };
+  } else if (lastEnding?.state === 'done') {
+    state.recheck = { text: lastEnding.result, accepted: state.at.checkpoint };
+  }
+  // A session fails only for its workspace, setup or verify. One that a person has stopped stays so.
+  if (lastEnding?.state !== 'stopped') delete state.lastEnding;
+}
