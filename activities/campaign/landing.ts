@@ -1,6 +1,5 @@
 import type { Merged, Offer } from '../../workflows/protocol/campaign.ts';
 import type { Finding } from '../../workflows/protocol/proof.ts';
-import { commitMessage } from '../jobs/checks/completion.ts';
 import { operations } from '../jobs/runner.ts';
 import { verify } from '../proof/verify.ts';
 import { campaignOf } from '../session/spec.ts';
@@ -8,6 +7,7 @@ import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord } from '../store/sessions.ts';
 import { getJson, ifDamaged } from '../store/store.ts';
 import { readList } from '../store/units.ts';
+import { commitMessage } from '../workspace/commit-message.ts';
 import { database, git } from '../workspace/git.ts';
 import { applyOnto, type Repo } from '../workspace/index.ts';
 import { readCheckpoint, writeCommit } from '../workspace/objects.ts';
@@ -26,7 +26,7 @@ export async function mergeUnits(
   let candidate = tip;
   for (const offer of offers) {
     const { id, assignment, files } = offer;
-    const message = await messageFor(work, offer);
+    const message = await messageFor(work, offer, list);
     const applied = await applyOnto(repo, candidate, files, message);
     if (applied.kind === 'conflict') {
       const paths = applied.paths.slice(0, PATHS_NAMED);
@@ -92,9 +92,24 @@ async function unitsThatChanged(repo: Repo, paths: string[], from: string, to: s
   return [...new Set(linesOf(log))].slice(0, PATHS_NAMED);
 }
 
-async function messageFor({ store, session, spec }: Work, { id, assignment }: Offer): Promise<string> {
-  if (assignment.kind === 'sync')
-    return commitMessage(`Merge ${spec.workspace.repo.branch ?? assignment.base}`, '', session.id);
-  const status = (await getRecord(store, id).catch(ifDamaged))?.status;
-  return commitMessage(status?.task ?? spec.task, status?.result ?? '', id);
+async function messageFor(
+  { store, session, spec }: Work,
+  { id, assignment, byScript }: Offer,
+  list?: string,
+): Promise<string> {
+  if (assignment.kind === 'sync') {
+    const task = `Merge ${spec.workspace.repo.branch ?? assignment.base}`;
+    return commitMessage({ task, account: '', session: session.id });
+  }
+  const status = byScript ? undefined : (await getRecord(store, id).catch(ifDamaged))?.status;
+  const unit =
+    assignment.kind === 'listed' ? (await readList(store, list))[assignment.index]?.name : undefined;
+  const task = unit === undefined ? (status?.task ?? spec.task) : spec.task;
+  return commitMessage({
+    task,
+    account: byScript ? `Made by the script: ${campaignOf(spec).script}` : (status?.result ?? ''),
+    session: byScript ? session.id : id,
+    unit,
+    template: spec.settings.commit.subject,
+  });
 }

@@ -3,6 +3,7 @@ import type { Files } from '../../workflows/protocol/activities.ts';
 import type { Scripted } from '../../workflows/protocol/campaign.ts';
 import { durationMs } from '../../workflows/protocol/options.ts';
 import { grantFor, GRANTED, type Finding } from '../../workflows/protocol/proof.ts';
+import { endCommands } from '../jobs/background.ts';
 import { failure, RERUNS_WHEN_LOST } from '../jobs/checks/check.ts';
 import { setUpIfStale } from '../jobs/checks/setup.ts';
 import { howItEnded, runCommand, succeeded } from '../jobs/command.ts';
@@ -91,6 +92,7 @@ async function scriptUnit(
   const { workspace, settings } = work.spec;
   const script = campaignOf(campaign.spec).script ?? '';
   const result = await runScript(work, script, { tip, grants, isClean: index === indexes[0] });
+  await endCommands(work);
   if (work.signal.aborted) return undefined;
   const operate = operations(work);
   if (settings.protect.length > 0) await operate('restoreProtected', workspace, tip, settings.protect);
@@ -114,6 +116,7 @@ async function scriptUnit(
   if (!files) return handOver('the script changed nothing', 'It changed nothing.');
   const input = { session: work.session, key: work.key, ...files, grants };
   const checked = settings.verify ? await verify(work, { ...input, baseline: false }) : undefined;
+  if (checked) await endCommands(work);
   if (checked?.kind === 'failed') return explain("the unit's check", checked);
   const findings = await findingsOf(work, input);
   if (!findings || checked?.kind === 'halted') return undefined;

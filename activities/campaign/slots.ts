@@ -10,9 +10,9 @@ export async function moveUnit(work: Work, { spec, slot }: InputOf<'moveUnit'>):
 }
 
 /** Checkpoints hold all the work, so the slots' files can go. */
-export async function freeSlots(work: Work, input: InputOf<'freeSlots'>): OutcomeOf<'freeSlots'> {
+export async function freeSlots(work: Work, { slots: count }: Pick<InputOf<'freeSlots'>, 'slots'>): OutcomeOf<'freeSlots'> {
   const { home, spec } = work;
-  const slots = Array.from({ length: input.slots }, (_, index) => slotWorkspace(work, index + 1));
+  const slots = Array.from({ length: count }, (_, index) => slotWorkspace(work, index + 1));
   await Promise.all([
     runnerOf(home, spec.workspace).shutdown(),
     ...slots.map(async (slot) => {

@@ -12,6 +12,7 @@ const HARMLESS = new Set([
   'sweep',
   'effort',
   'context.compactAt',
+  'commit.subject',
   'verifyTimeout',
   'verifyRetries',
   'approvalTimeout',

@@ -33,7 +33,7 @@ test('units with odd names land a commit each, between --before and --after, in 
     after: 'Add last',
   });
   const status = await run.reaches('done');
-  expect(status.units).toEqual({ total: 3, landed: 3, running: 0, parked: 0, skipped: 0 });
+  expect(status.units).toEqual({ total: 3, landed: 3, unchanged: 0, running: 0, parked: 0, skipped: 0 });
   const [last, ...rest] = subjects(run);
   expect([last, rest.pop(), rest.sort()]).toEqual([
     'Add last',

@@ -92,14 +92,16 @@ export const ACTIVITIES = {
   release: () => ({}),
   findChild: () => ({ kind: 'running' }),
 
-  listUnits: ({ list }) => ({ units: [...list].map((name) => ({ name, after: [] })) }),
+  listUnits: ({ list, from }) => ({ units: [...list].slice(from).map((name) => ({ name, after: [] })) }),
   advise: () => ({ advice: 'advice' }),
   briefUnit: () => ({ launch: launch({ kind: 'unit' }) }),
   moveUnit: ({ slot }) => ({ spec: `spec-${slot}`, workspace: `/slot-${slot}` }),
   mergeUnits: ({ tip, offers }) => ({
     candidate: [tip, ...offers.map(({ files }) => files.checkpoint)].join('+'),
+    tree: [...tip.split('+'), ...offers.map(({ files }) => files.checkpoint)].sort().join('+'),
     merged: offers.map(({ id }) => ({ id, kind: 'applied', strayed: [], isEmpty: false })),
   }),
+  relateUnits: () => ({ groups: [] }),
   land: () => ({}),
   freeSlots: () => ({}),
 };
