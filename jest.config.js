@@ -46,7 +46,7 @@ const SUITES = {
       '{workflows,src,testing}/**/*',
       'activities/{campaign,conversation,knowledge,model,permissions,proof,system,toolchains}/**/*',
       'activities/tools/{input,offer,lsp/*,files/*}',
-      'activities/store/outputs',
+      'activities/store/{outputs,unit-outcomes}',
       '{cli,client}/text',
       'engine/target',
       'terminal/views',

@@ -77,9 +77,10 @@ async function cutShort(
 ): Promise<View> {
   if (!stored) throw new BelayError(`Session ${id} never got under way. ${result}`);
   const idle = { requests: [], doing: undefined, until: undefined };
+  const unit = stored.status.unit && { name: stored.status.unit.name, state: 'pending' as const };
   const record: SessionRecord = {
     ...stored,
-    status: { ...stored.status, ...idle, state: 'stopped', result },
+    status: { ...stored.status, ...idle, state: 'stopped', result, unit },
   };
   // Nothing else will tell `ls` and `inbox`.
   await putStatus(store, record);

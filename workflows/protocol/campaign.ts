@@ -90,6 +90,8 @@ export interface UnitChange {
   landedWith?: string[];
   /** Files that it changed beyond its own. */
   strayed?: string[];
+  /** What its session has cost. The store adds this as it logs the change. */
+  spent?: { usd: number | null; tokens: number };
 }
 
 /** Why a unit goes back to its agent: `text`, then what the store has under `stored`. */

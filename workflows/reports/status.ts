@@ -1,3 +1,4 @@
+import type { UnitState } from '../protocol/campaign.ts';
 import type { SessionRecord } from '../protocol/session.ts';
 import type { State, Status } from '../protocol/status.ts';
 import { VERSION } from '../protocol/version.ts';
@@ -11,6 +12,16 @@ export type Progress = Pick<
 > &
   Partial<Pick<Status, 'model'>>;
 
+/** As far as a unit can know. Once its session has ended, its campaign decides, and writes that to its record. */
+const UNIT_STATES: Record<State, UnitState> = {
+  running: 'running',
+  paused: 'running',
+  waiting: 'waiting',
+  done: 'landing',
+  failed: 'pending',
+  stopped: 'pending',
+};
+
 export function stateOf(control: Control): State {
   if (control.ending && control.ended) return control.ending.state;
   if (control.stopping !== undefined) return 'running';
@@ -21,9 +32,10 @@ export function stateOf(control: Control): State {
 export function statusOf(control: Control, progress: Progress): Status {
   const { ref, profile, spending, backoff, ending, ended } = control;
   const doing = backoff ? { what: backoff.reason, until: backoff.until } : control.doing;
+  const state = stateOf(control);
   return {
     id: ref.id,
-    state: stateOf(control),
+    state,
     task: profile.task,
     branch: profile.branch,
     workspace: profile.workspace,
@@ -35,6 +47,7 @@ export function statusOf(control: Control, progress: Progress): Status {
     requests: control.stopping === undefined ? openRequests(control) : [],
     result: ending && ended ? ending.result : null,
     ...progress,
+    unit: profile.unit === undefined ? undefined : { name: profile.unit, state: UNIT_STATES[state] },
     repo: profile.repo,
     model: progress.model ?? profile.model,
     exitOnRequest: profile.exitOnRequest,
