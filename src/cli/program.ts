@@ -20,6 +20,7 @@ import { budget, pause, resume, send, stop } from './commands/steer.ts';
 import { checkpoints, fork, rewind, sync } from './commands/time-travel.ts';
 import { trust } from './commands/trust.ts';
 import { ui } from './commands/ui.ts';
+import { retry, skip, units } from './commands/units.ts';
 import { usage } from './commands/usage.ts';
 import { fail } from './exit.ts';
 import { err } from './output.ts';
@@ -30,6 +31,7 @@ const COMMANDS: Record<string, ((program: Command) => void)[]> = {
   'Start:': [chat, run, campaign, demo],
   'Look:': [ls, status, attach, wait, log, diff, usage, ui],
   'Answer and steer:': [inbox, show, approve, deny, send, budget, pause, resume, stop],
+  'Tune a campaign:': [units, retry, skip],
   'Go back, or catch up:': [checkpoints, rewind, fork, sync],
   'Take the result:': [report, merge, rm, gc],
   'Teach:': [skills, memory],

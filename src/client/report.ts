@@ -3,10 +3,13 @@ import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import { describeProof } from '../../workflows/protocol/proof.ts';
 import type { Status } from '../../workflows/protocol/status.ts';
 import { oneLine, plural, visible } from '../../workflows/protocol/text.ts';
+import { groupParked } from './failures.ts';
+import { shownState } from './unit-wording.ts';
 import type { Unit } from './units.ts';
 import type { Changes } from './work.ts';
 
 const FILES_LISTED = 100;
+const UNITS_LISTED = 50;
 
 /** Markdown for a pull request's body. Text from people, models and repositories cannot act as markup. */
 export function renderReport(
@@ -30,17 +33,7 @@ export function renderReport(
     ),
     Result: state === 'done' ? quote(result ?? '') : `**Not finished: ${state}.**\n\n${quote(result ?? '')}`,
     'What changed': describeChanges(changes),
-    'Units that did not land': list(
-      units
-        .filter((unit) => unit.state !== 'landed')
-        .map(({ name, state, note }) => `${code(name)} (${state})${note ? `: ${plain(note)}` : ''}`),
-    ),
-    'Units that changed nothing': list(
-      units.flatMap(({ name, state, note }) => (state === 'landed' && note ? code(name) : [])),
-    ),
-    'Units that changed files beyond their own': list(
-      units.flatMap(({ name, strayed }) => (strayed ? `${code(name)}: ${strayed.map(code).join(', ')}` : [])),
-    ),
+    ...unitSections(units),
     'What was checked':
       list(checks(events, status)) || 'Nothing: no verify command, judge or review has run.',
     Notes: list(
@@ -57,6 +50,57 @@ export function renderReport(
 /** A finding is an item of the list within. */
 function proofItem(text: string): string {
   return `${text.startsWith('- ') ? '  ' : '- '}${plain(oneLine(text, Infinity))}`;
+}
+
+function unitSections(units: Unit[]): Record<string, string> {
+  const missing = units.filter(({ state }) => state !== 'landed');
+  // Where not all can be named, the groups still account for every parked unit.
+  const groups = missing.length > UNITS_LISTED ? groupParked(missing) : [];
+  return {
+    Units: list(sumUpUnits(units.filter(({ solo }) => !solo))),
+    'Units that did not land': someUnits(
+      missing.map(({ name, state, note }) => `${code(name)} (${state})${note ? `: ${plain(note)}` : ''}`),
+    ),
+    'How the parked units failed': someUnits(
+      groups.map(({ failure, units: { length } }) => `${plural(length, 'unit')}: ${plain(failure)}`),
+    ),
+    'Units that changed nothing': someUnits(
+      units.filter((unit) => shownState(unit) === 'unchanged').map(({ name }) => code(name)),
+    ),
+    'Units that landed only together': someUnits([
+      ...new Set(
+        units.flatMap(({ name, landedWith }) =>
+          landedWith?.length ? [...new Set([name, ...landedWith])].sort().map(code).join(', ') : [],
+        ),
+      ),
+    ]),
+    'Units that changed files beyond their own': someUnits(
+      units.flatMap(({ name, strayed }) => (strayed ? `${code(name)}: ${strayed.map(code).join(', ')}` : [])),
+    ),
+  };
+}
+
+function sumUpUnits(units: Unit[]): string[] {
+  if (units.length === 0) return [];
+  const landed = units.filter((unit) => shownState(unit) === 'landed');
+  const counts = {
+    'landed by script, with no model call': landed.filter(({ byScript }) => byScript),
+    'landed only together with others': landed.filter(({ landedWith }) => landedWith?.length),
+    'escalated to another model': units.filter(({ escalated }) => escalated),
+    'changed nothing': units.filter((unit) => shownState(unit) === 'unchanged'),
+    'did not land': units.filter(({ state }) => state !== 'landed'),
+  };
+  return [
+    `${landed.length} of ${units.length} landed a change`,
+    ...Object.entries(counts).flatMap(([what, { length }]) => (length > 0 ? `${length} ${what}` : [])),
+  ];
+}
+
+function someUnits(items: string[]): string {
+  const more = items.length - UNITS_LISTED;
+  return list(
+    more > 0 ? [...items.slice(0, UNITS_LISTED), `and ${more} more, which \`belay units\` lists`] : items,
+  );
 }
 
 function describeChanges(changes: Changes | undefined): string {

@@ -148,6 +148,17 @@ export class Session {
     return (await import('./units.ts')).units(this.#context, this.id);
   }
 
+  /** Has a campaign do `units` again, by default the parked ones. `queued`: it has not acted on that yet. */
+  async retry(units?: string[], { message }: { message?: string } = {}): Promise<'accepted' | 'queued'> {
+    const { chooseUnits } = await import('./choose-units.ts');
+    return chooseUnits(this.#context, this.id, 'retry', units, { message });
+  }
+
+  /** Has a campaign leave `units` out, by default the parked ones. */
+  async skip(units?: string[]): Promise<'accepted' | 'queued'> {
+    return (await import('./choose-units.ts')).chooseUnits(this.#context, this.id, 'skip', units);
+  }
+
   /** Brings in what the base branch, or `ref`, has gained. `queued`: that will follow the step in hand. */
   async sync(ref?: string): Promise<'accepted' | 'queued'> {
     await (await import('./work.ts')).checkSync(this.#context, this.id, ref);

@@ -2,6 +2,7 @@
 import type { PlanItem } from '../../workflows/protocol/effects.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import type { Request } from '../../workflows/protocol/status.ts';
+import { checkName } from '../client/unit-wording.ts';
 
 const OUTPUT_KEPT = 4000;
 
@@ -93,8 +94,8 @@ export function isUnderWay({ phase }: Progress): boolean {
   return phase === 'working' || phase === 'paused';
 }
 
-export function checkTitle({ check, command }: { check: string; command: string }): string {
-  return `${check}: ${command}`;
+export function checkTitle(event: Event<'check-started' | 'check-ended'>): string {
+  return `${checkName(event)}: ${event.command}`;
 }
 
 function extend(draft: Draft | undefined, { attempt, kind, text }: Event<'delta'>): Draft {

@@ -1,6 +1,7 @@
 import { formatBudget } from '../../../workflows/protocol/budget.ts';
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
 import { clip, oneLine, plural } from '../../../workflows/protocol/text.ts';
+import { checkName } from '../../client/unit-wording.ts';
 import { type Text, block, bold, cyan, diffLine, dim, green, joined, red, yellow } from '../text.ts';
 import { requestHeading } from './request.ts';
 import { doingView, planProgress, planView } from './status.ts';
@@ -32,7 +33,10 @@ export function eventView(event: SessionEvent, whole = false): Text {
       if (event.diff && !event.isError) return diffView(event.diff, whole);
       return outputView(event.text, whole, event.isError ? red : dim);
     case 'check-started':
-      return mark(cyan('●'), `${event.check}: ${oneLine(event.command, LINE_LIMIT)}`);
+      return mark(
+        cyan('●'),
+        `${oneLine(checkName(event), LINE_LIMIT)}: ${oneLine(event.command, LINE_LIMIT)}`,
+      );
     case 'check-ended':
       return checkView(event, whole);
     case 'plan':
@@ -90,7 +94,8 @@ export function eventView(event: SessionEvent, whole = false): Text {
 }
 
 function checkView(event: SessionEvent & { type: 'check-ended' }, whole: boolean): Text {
-  const { check, passed, baseline, text } = event;
+  const { passed, baseline, text } = event;
+  const check = oneLine(checkName(event), LINE_LIMIT);
   const verdict = baseline
     ? dim(mark('·', `Before any work, ${check} ${passed ? 'passes' : 'fails'}`))
     : mark(passed ? green('✓') : red('✗'), `${check} ${passed ? 'passed' : 'failed'}`);

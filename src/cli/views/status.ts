@@ -10,7 +10,7 @@ import { belay, block, bold, cyan, dim, green, joined, red, table, yellow, type 
 import { commandsView } from './commands.ts';
 import { answersView, requestView } from './request.ts';
 import { ago, clock, span } from './time.ts';
-import { progressView, unitsView } from './units.ts';
+import { ownUnitView, progressView, unitsView } from './units.ts';
 
 const STATE_STYLES = {
   running: cyan,
@@ -49,6 +49,7 @@ export function statusView(status: SessionStatus, changes?: Changes, unitRows: U
     task: oneLine(status.task, 300),
     doing: doingView(status),
     parent: status.parent,
+    unit: status.unit && ownUnitView(status.unit),
     repo: status.repo,
     branch: status.branch !== '' && [status.branch, changes && [dim(' · '), changesView(changes)]],
     base: baseView(status, changes),
@@ -100,6 +101,7 @@ export function endingView(status: Status, changes?: Changes, canContinue = true
       [bold(id), '  ', stateView(state), dim(' · '), took, dim(' · '), formatSpend(spent)],
       status.proof && proofView(status.proof),
       status.units && progressView(status.units, status),
+      status.unit && ownUnitView(status.unit),
       changes && [state === 'done' ? where : 'Unfinished work', ': ', changesView(changes)],
       notice && [yellow('! '), notice],
       nextView(status, changes, canContinue),

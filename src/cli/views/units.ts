@@ -1,28 +1,37 @@
+import { formatAmount } from '../../../workflows/protocol/budget.ts';
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
 import type { Status, UnitCounts } from '../../../workflows/protocol/status.ts';
-import { oneLine } from '../../../workflows/protocol/text.ts';
+import { oneLine, someOf } from '../../../workflows/protocol/text.ts';
+import { groupParked } from '../../client/failures.ts';
+import {
+  SHOWN_STATES,
+  type ShownState,
+  describeLanded,
+  remarkOn,
+  shownState,
+} from '../../client/unit-wording.ts';
 import type { Unit } from '../../client/units.ts';
-import { type Text, cyan, dim, green, joined, red, table, yellow } from '../text.ts';
+import { type Text, belay, block, cyan, dim, green, joined, red, table, yellow } from '../text.ts';
 import { span } from './time.ts';
 
 const BAR_WIDTH = 20;
 const ROWS = 25;
+const NAMES_IN_GROUP = 20;
+const REMARK_LIMIT = 300;
 
-/** In the order in which they deserve a row. */
-const STYLES: Record<Unit['state'], (...text: Text[]) => Text> = {
+const STYLES: Record<ShownState, (...text: Text[]) => Text> = {
   waiting: yellow,
   parked: red,
   skipped: red,
   running: cyan,
   landing: cyan,
   landed: green,
+  unchanged: dim,
   pending: dim,
 };
 
-export function progressView(
-  { total, landed, running, parked, skipped }: UnitCounts,
-  { secondsLeft, state }: Status,
-): Text {
+export function progressView(counts: UnitCounts, { secondsLeft, state }: Status): Text {
+  const { total, landed, running, parked, skipped } = counts;
   const filled = Math.floor((BAR_WIDTH * landed) / (total || 1));
   const others = Object.entries({ running, parked, skipped }).flatMap(([name, count]) =>
     count ? `, ${count} ${name}` : [],
@@ -30,25 +39,58 @@ export function progressView(
   return [
     green('█'.repeat(filled)),
     dim('░'.repeat(BAR_WIDTH - filled)),
-    ` ${landed} of ${total} landed`,
+    ` ${describeLanded(counts)}`,
     others,
     state === 'running' && secondsLeft !== undefined && dim(` · about ${span(secondsLeft * 1000)} left`),
   ];
 }
 
+/** The units that most deserve a row, for a status. */
 export function unitsView(units: Unit[]): Text {
-  const order = Object.keys(STYLES);
-  const shown = units.toSorted((a, b) => order.indexOf(a.state) - order.indexOf(b.state)).slice(0, ROWS);
+  const rank = (unit: Unit): number => SHOWN_STATES.indexOf(shownState(unit));
+  const shown = units.toSorted((a, b) => rank(a) - rank(b)).slice(0, ROWS);
   const rows = shown.map((unit) => [
-    ['  ', STYLES[unit.state](unit.state)],
+    ['  ', stateCell(unit)],
     oneLine(unit.name, 60),
-    dim(unit.session ?? ''),
+    sessionCell(unit),
     remark(unit),
   ]);
   return joined(
-    [table(rows), units.length > ROWS && dim(`  and ${units.length - ROWS} more; --json lists all`)],
+    [table(rows), units.length > ROWS && dim(`  and ${units.length - ROWS} more; \`belay units\` lists all`)],
     '\n',
   );
+}
+
+/** Every unit, and then the parked ones by how they failed, where a long list leaves them in sight. */
+export function unitListView(id: string, units: Unit[]): Text {
+  const rows = units.map((unit) => [
+    stateCell(unit),
+    oneLine(unit.name, Infinity),
+    costCell(unit),
+    sessionCell(unit),
+    remark(unit),
+  ]);
+  const groups = groupParked(units).map(({ failure, units: members }) => {
+    const names = members.map(({ name }) => oneLine(name, Infinity));
+    return [
+      red(`${members.length} parked: `),
+      oneLine(failure, REMARK_LIMIT),
+      '\n',
+      block(someOf(names, NAMES_IN_GROUP)),
+    ];
+  });
+  const next = [
+    [dim('Try again'), [belay('retry', id), ' [UNIT…] --message "…"']],
+    [dim('Leave out'), [belay('skip', id), ' [UNIT…]']],
+  ];
+  return joined([table(rows), ...groups, groups.length > 0 && table(next)], '\n\n');
+}
+
+/** What a unit's own status says of its place in its campaign. */
+export function ownUnitView({ name, state, reason }: NonNullable<Status['unit']>): Text {
+  const unit = { name, state, note: reason };
+  const words = remarkOn(unit);
+  return [oneLine(name, 200), dim(' · '), stateCell(unit), words && `: ${oneLine(words, Infinity)}`];
 }
 
 export function unitEventView({ state, units }: SessionEvent & { type: 'units' }): Text {
@@ -61,22 +103,31 @@ export function unitEventView({ state, units }: SessionEvent & { type: 'units' }
     running: cyan('▶'),
     waiting: '',
   };
-  const verbs: Partial<Record<Unit['state'], string>> = {
-    running: 'started',
-    pending: 'goes back to its agent',
-  };
-  const lines = units.map((unit) => [
-    signs[state],
-    ' ',
-    oneLine(unit.name, 200),
-    ' ',
-    state === 'pending' && !unit.note ? 'waits for its turn' : (verbs[state] ?? state),
-    ' ',
-    remark(unit),
-  ]);
+  const lines = units
+    .map((unit) => ({ ...unit, state }))
+    .map((unit) => [signs[state], ' ', oneLine(unit.name, 200), ' ', verbFor(unit), ' ', remark(unit)]);
   return joined(lines, '\n');
 }
 
-function remark({ note, strayed }: Pick<Unit, 'note' | 'strayed'>): Text {
-  return dim(oneLine(note ?? (strayed ? `also changed ${strayed.join(', ')}` : ''), 200));
+function verbFor(unit: Unit): string {
+  if (unit.state === 'pending') return unit.note ? 'goes back to its agent' : 'waits for its turn';
+  return unit.state === 'running' ? 'started' : shownState(unit);
+}
+
+function stateCell(unit: Unit): Text {
+  const state = shownState(unit);
+  return STYLES[state](state);
+}
+
+function sessionCell({ session = '', byScript }: Unit): Text {
+  return dim(byScript ? '' : session);
+}
+
+function costCell({ spent }: Unit): Text {
+  if (!spent) return '';
+  return spent.usd === null ? formatAmount('tokens', spent.tokens) : formatAmount('usd', spent.usd);
+}
+
+function remark(unit: Unit): Text {
+  return dim(oneLine(remarkOn(unit), REMARK_LIMIT));
 }

@@ -1,4 +1,5 @@
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
+import { checkName } from '../../client/unit-wording.ts';
 
 /** A tool call or a check, from its start to its end. */
 export interface Call {
@@ -39,7 +40,7 @@ export class Log {
       case 'tool-started':
         return this.#update(event.call, { summary: event.summary });
       case 'check-started':
-        return this.#update(event.call, { summary: `${event.check}: ${event.command}` });
+        return this.#update(event.call, { summary: `${checkName(event)}: ${event.command}` });
       case 'output':
         // The status has the last lines of what is running.
         return;
@@ -48,7 +49,7 @@ export class Log {
         return this.#update(event.call, { summary, text, diff, outcome: isError ? 'failed' : 'passed' });
       }
       case 'check-ended': {
-        const summary = `${event.check}${event.baseline ? ', before any work' : ''}: ${event.command}`;
+        const summary = `${checkName(event)}${event.baseline ? ', before any work' : ''}: ${event.command}`;
         return this.#update(event.call, {
           summary,
           text: event.text,

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import { formatAmount } from '../../../workflows/protocol/budget.ts';
 import { plural, visible } from '../../../workflows/protocol/text.ts';
 import { ago } from '../../cli/views/time.ts';
+import { describeLanded } from '../../client/unit-wording.ts';
 import type { SessionRow } from '../protocol.ts';
 import { Badge, sessionLink, useMore } from './parts.tsx';
 
@@ -45,7 +46,7 @@ function Row({ id, state, task, repo, steps, spent, units, startedAt }: SessionR
   const facts = [
     id,
     repo.split('/').at(-1),
-    units ? `${units.landed} of ${units.total} landed` : plural(steps, 'step'),
+    units ? describeLanded(units) : plural(steps, 'step'),
     spent.usd === null ? formatAmount('tokens', spent.tokens) : formatAmount('usd', spent.usd),
     ago(startedAt),
   ];

@@ -1,0 +1,58 @@
+// How every view words a campaign's units. It is pure, so that the web page can share it.
+import type { UnitChange, UnitState } from '../../workflows/protocol/campaign.ts';
+import type { UnitCounts } from '../../workflows/protocol/status.ts';
+import { someOf } from '../../workflows/protocol/text.ts';
+
+const NAMES_SHOWN = 5;
+/** Version 1 marked a unit that changed nothing by this note alone. */
+const CHANGED_NOTHING = 'It changed nothing.';
+
+/** In the order in which they deserve attention. */
+export const SHOWN_STATES = [
+  'waiting',
+  'parked',
+  'skipped',
+  'running',
+  'landing',
+  'landed',
+  'unchanged',
+  'pending',
+] as const;
+export type ShownState = (typeof SHOWN_STATES)[number];
+
+type Facts = Omit<UnitChange, 'index'> & { state: UnitState };
+
+/** To a program, a unit that changed nothing has landed. A person would look for its commit. */
+export function shownState({ state, unchanged, note }: Facts): ShownState {
+  return state === 'landed' && (unchanged || note === CHANGED_NOTHING) ? 'unchanged' : state;
+}
+
+/** All there is to say of a unit beyond its shown state. The note comes last, since a long one is cut. */
+export function remarkOn(unit: Facts): string {
+  const { byScript, escalated, landedWith = [], strayed = [], note } = unit;
+  return [
+    byScript && 'by script',
+    escalated && 'escalated',
+    landedWith.length > 0 && `together with ${someOf(landedWith, NAMES_SHOWN)}`,
+    strayed.length > 0 && `also changed ${strayed.join(', ')}`,
+    note !== CHANGED_NOTHING && note,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}
+
+/** "31 of 40 landed (2 of them unchanged)". */
+export function describeLanded({ landed, total, unchanged }: UnitCounts): string {
+  return `${landed} of ${total} landed${unchanged ? ` (${unchanged} of them unchanged)` : ''}`;
+}
+
+/** "verify", or for a landing "verify of a.js, b.js". */
+export function checkName({ check, units = [] }: { check: string; units?: string[] }): string {
+  if (units.length === 0) return check;
+  // A long list ends with the number of the others, which must be added to those left out here.
+  const unnamed = Number(/^(?:and )?(\d+) more$/.exec(units.at(-1) ?? '')?.[1] ?? 0);
+  const names = unnamed > 0 ? units.slice(0, -1) : units;
+  const shown = names.slice(0, NAMES_SHOWN);
+  const more = names.length - shown.length + unnamed;
+  return `${check} of ${shown.join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
+}
