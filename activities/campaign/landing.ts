@@ -54,7 +54,10 @@ export async function mergeUnits(
   return { candidate, tree: (await readCheckpoint(repo, candidate)).tree, merged };
 }
 
-export async function land(work: Work, { from, to, ids, stored, room, example }: InputOf<'land'>): OutcomeOf<'land'> {
+export async function land(
+  work: Work,
+  { from, to, ids, stored, room, example }: InputOf<'land'>,
+): OutcomeOf<'land'> {
   const { repo, id } = work.spec.workspace;
   const { note } = await operations(work)('moveTip', repo, id, from, to);
   if (note) work.log.note(note, 'warning');

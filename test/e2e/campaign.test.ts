@@ -65,8 +65,8 @@ test('a conflict goes back to the same agent, with its context, and the report s
     2,
   ]);
   expect(
-    run.requests({ all: true }).find(({ lastUserText }) => lastUserText.includes('conflicts')).turns,
-  ).toBe(2);
+    run.requests({ all: true }).find(({ lastUserText }) => lastUserText.includes('conflicts')),
+  ).toMatchObject({ turns: 2, lastUserText: expect.stringMatching(/that of [ab]\.txt/) });
   expect(await run.session.report()).toMatch(/beyond their own\n\n- `a.txt`: `index`/);
 });
 
@@ -309,9 +309,11 @@ test('--final-verify gets a fix, and --review is one request, at the end', async
     {
       finalVerify: 'test -e final',
       review: true,
+      judge: 'One style',
     },
   );
   expect((await run.asks('review')).summary).toContain('2 files changed');
+  expect(run.requests({ all: true }).at(-1).text).toMatch(/One style.*\+new.*parts are consistent/s);
   await run.session.deny({ message: 'Polish it' });
   expect((await run.asks('review')).summary).toContain('3 files changed');
   await run.session.approve();
@@ -332,4 +334,56 @@ test('--dry-run lists the units and needs no key', async () => {
   ]);
   expect([globbed.stdout, JSON.parse(listed.stdout)]).toEqual(['a.js\ndeep/b.js\n', ['one', 'two']]);
   expect(none).toMatchObject({ status: 2, stderr: expect.stringContaining('matches *.py') });
+});
+
+test('a migration: the script first, a stronger model for what is hard, a corrected check, a retry and a sweep', async () => {
+  // The script leaves the second line of twice.txt, does nothing to odd.txt, and breaks hard.txt and never.txt.
+  const files = {
+    ...filesNamed("it's easy.txt", 'pair1.txt', 'pair2.txt'),
+    ...{
+      'twice.txt': 'old\nold\n',
+      'odd.txt': 'an old one\n',
+      'hard.txt': 'old hard\n',
+      'never.txt': 'old never\n',
+    },
+  };
+  const act = (unit, { model, text }) => {
+    const isStuck =
+      (unit === 'hard.txt' && model !== 'claude-opus-5-6') ||
+      (unit === 'never.txt' && !text.includes('Delete the word'));
+    return isStuck ? say('Cannot be done: it is too hard.') : write(unit, 'new\n');
+  };
+  const run = await campaign(agent(act), {
+    files,
+    each: undefined,
+    eachFrom: 'grep -l old *.txt',
+    sweep: true,
+    script: "sed -i '1s/^old/new/' {unit}",
+    verifyUnit: '! grep -E "hard|never" {unit}',
+    verify: 'false',
+    model: 'claude-haiku-5-5',
+    escalate: 'claude-opus-5-6',
+    sandbox: 'on',
+  });
+  await run.reaches('failed');
+  expect((await belay.cli(['set', run.id, '--verify', 'cmp pair1.txt pair2.txt'])).status).toBe(0);
+  expect((await run.asks('stuck')).summary).toBe('1 unit did not land: never.txt');
+  const { session } = (await run.session.units()).find(({ state }) => state === 'parked');
+  expect((await (await belay.client.session(session)).status()).unit).toMatchObject({
+    name: 'never.txt',
+    state: 'parked',
+  });
+  expect((await belay.cli(['units', run.id, '--state', 'parked'])).stdout).toMatch(/never\.txt.*too hard/);
+
+  await belay.cli(['retry', run.id, './never.txt', '--message', 'Delete the word']);
+  const { result, units } = await run.reaches('done');
+  expect([result, units.landed]).toEqual([expect.stringMatching(/lists nothing more\.$/), 7]);
+  expect(Object.keys(files).map(run.landed)).toEqual(Array(7).fill('new'));
+  const firsts = run.requests({ all: true }).filter(({ turns }) => turns === 0);
+  expect([...new Set(firsts.map(unitOf))].sort()).toEqual(['hard.txt', 'never.txt', 'odd.txt', 'twice.txt']);
+  expect(firsts.find((request) => unitOf(request) === 'hard.txt').text).toMatch(
+    /has run the script.*check exited with status 1.*new hard/s,
+  );
+  expect((await run.events('check-ended')).flatMap(({ units = [] }) => units)).toContain('pair1.txt');
+  expect(await run.session.report()).toMatch(/cmp pair1/);
 });

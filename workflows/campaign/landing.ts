@@ -145,7 +145,14 @@ async function land(
     await save(state);
     const byAgents = batch.filter(({ byScript }) => !byScript).map((unit) => sessionOf(state, unit).id);
     const stored = batch.flatMap(({ byScript }) => byScript?.findings ?? []);
-    const input = { from: course.tip, to: candidate, ids: byAgents, stored, room: roomForFindings(state), example: exampleIn(batch, merged) };
+    const input = {
+      from: course.tip,
+      to: candidate,
+      ids: byAgents,
+      stored,
+      room: roomForFindings(state),
+      example: exampleIn(batch, merged),
+    };
     const landed = await performAs(state, `${key}-land`, 'land', `land ${describeUnits(batch)}`, input);
     course.notice = landed.notice;
     course.tip = candidate;

@@ -1,16 +1,7 @@
-import { hangs, inTurn, launch, news, RED } from './activities.ts';
-import { simulate } from './simulator.ts';
+import { hangs, inTurn, launch, news, RED } from '../activities.ts';
+import { simulate } from '../simulator.ts';
+import { campaign, done, unit } from './support.ts';
 
-/** Each letter of `units` names one. */
-function campaign(units, settings = {}, activities = {}) {
-  const list = { hash: units, total: units.length };
-  const profile = { verify: 'check', verifyRetries: 0, campaign: { list, parallel: 2, ...settings } };
-  return simulate('campaign', launch(profile), activities);
-}
-
-const unit = (number) => `one.unit-${number}`;
-const done = (number, checkpoint = `u${number}`) =>
-  news(unit(number), { state: 'done', result: { text: 'Done.', files: { base: 'base', checkpoint } } });
 const slots = (run) => run.inputs('briefUnit').map(({ slot }) => slot);
 
 test('units take turns in the slots, and each lands on the tip that the last one left', async () => {
