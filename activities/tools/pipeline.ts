@@ -116,7 +116,7 @@ async function apply(
   const applied = await runnerOf(work.home, work.spec.workspace).run(changesKey(work.key), job, { signal });
   const described = describeApplied(applied);
   if (described.isError) return described;
-  const typeErrors = syntaxErrors.length > 0 ? [] : await describeTypeErrors(changes, context);
+  const typeErrors = await describeTypeErrors(changes, context);
   return { ...result, text: [described.text, ...typeErrors].join('\n'), diff, reason: decision.reason };
 }
 

@@ -125,6 +125,7 @@ test('in JavaScript with no project file, the server sees what commands change, 
         "const one = require('./one');\r\nfunction total(a) {\r\n  return a + one;\r\n}\r\nmodule.exports = { total };\r\n",
       'lib/one.js': 'module.exports = 1;\n',
       'a.js': "const { total } = require('./lib/sum');\ntotal(1);\n",
+      'c.js': "const sum = require('./lib/sum');\nsum.total(1);\n",
       'a.rb': '',
       'notes.md': 'See lib/sum.js.\n',
     },
@@ -132,11 +133,13 @@ test('in JavaScript with no project file, the server sees what commands change, 
   );
   await run.reaches('done');
   const [first, outline, , second, third, renamed, moved, missing, unknown, offLine, broken] = texts(run);
-  expect(first).toMatch(/^4 lines in 2 files:\na\.js:1:.*\na\.js:2:total\(1\);\nlib\/sum\.js:2:/);
+  expect(first).toMatch(/^5 lines in 3 files:\na\.js:1:.*\na\.js:2:total\(1\);\nc\.js:2:.*\nlib\/sum\.js:2:/);
   expect(outline).toContain('2-4\tfunction total');
-  expect(second).toMatch(/^6 lines in 3 files:\na\.js:2:.*\nb\.js:1:/s);
+  expect(second).toMatch(/^7 lines in 4 files:\na\.js:2:.*\nb\.js:1:/s);
   expect(third).toBe(second);
-  expect(renamed).toBe('Renamed total to amount: 6 places in 3 files.\na.js: 2\nb.js: 2\nlib/sum.js: 2');
+  expect(renamed).toBe(
+    'Renamed total to amount: 7 places in 4 files.\na.js: 2\nb.js: 2\nc.js: 1\nlib/sum.js: 2',
+  );
   expect(moved).toMatch(/^Moved lib\/sum.js to lib\/math\/sum.js.*\nnotes\.md:1:See lib\/sum/s);
   expect(missing).toMatch(/The ruby server is not installed.*lsp\.ruby/);
   expect(unknown).toMatch(/no language server for \.md files/);

@@ -6,7 +6,7 @@ const crlf = (text) => text.replaceAll('\n', '\r\n');
 
 export const typescript = (name) => ({
   'tsconfig.json': '{ "compilerOptions": { "strict": true, "noEmit": true, "types": [], "lib": ["es5"] } }\n',
-  'src/sum.ts': `export function ${name}(a: number): number {\n  return a;\n}\n`,
+  'src/sum.ts': `export function ${name}(a: 0): 0;\nexport function ${name}(a: number): number;\nexport function ${name}(a: number): number {\n  return a;\n}\n`,
   'src/barrel.ts': `export { ${name} } from './sum';\n`,
   'src/index.ts': `import { ${name} } from './barrel';\nexport { ${name} };\n`,
   'src/awkward.ts': crlf(

@@ -1,12 +1,18 @@
 import { extname } from 'node:path';
 import { oneLine } from '../../../workflows/protocol/text.ts';
 import type { FileChange } from '../../runner/jobs.ts';
-import { grammarOf, MAX_PARSED_BYTES, parse } from './ast-languages.ts';
+import { grammarOf, parse } from './ast-languages.ts';
 import { decode, withLf } from './encoding.ts';
 import { showPath } from './paths.ts';
 import { lineNumbers } from './replace.ts';
 
 const FILES_LISTED = 10;
+/** Searching a larger tree would hold up the worker. */
+const MAX_CHECKED_BYTES = 256 * 1024;
+
+/** Valid code that the grammars do not know: a bare `&` in JSX, import attributes, variance, and CSS layers. */
+const NEWER_SYNTAX =
+  /<\w[^&]*&(?!&)|export type \*|['"] (with|assert) \{|[<,] ?(in|out) \w|^@import .*\b(layer|supports)\b/;
 
 /** `line` counts from 1. */
 interface Flaw {
@@ -31,7 +37,7 @@ export async function describeSyntaxErrors(changes: FileChange[], root: string):
   const rows: string[] = [];
   for (const { path, moveTo = path, before, after } of changes) {
     const check = checkerFor(moveTo);
-    if (!check || Math.max(after.length, before?.length ?? 0) > MAX_PARSED_BYTES) continue;
+    if (!check || Math.max(after.length, before?.length ?? 0) > MAX_CHECKED_BYTES) continue;
     const text = textOf(after);
     const flaws = await check(text);
     if (flaws.length === 0) continue;
@@ -59,9 +65,11 @@ function checkerFor(path: string): Checker | undefined {
 /** The parser marks what it had to skip as `ERROR`, and adds an empty token for what it had to assume. */
 async function checkCode(grammar: string, text: string): Promise<Flaw[]> {
   const nodes = (await parse(grammar, text)).findAll({ rule: { any: [{ kind: 'ERROR' }, { regex: '^$' }] } });
+  const lines = nodes.length > 0 ? text.split('\n') : [];
   return nodes.flatMap((node) => {
     const line = node.range().start.line + 1;
     const kind = String(node.kind());
+    if (NEWER_SYNTAX.test(lines[line - 1] ?? '')) return [];
     if (kind === 'ERROR') return { line, what: `cannot parse ${oneLine(node.text(), 80)}` };
     if (!node.isNamed() || kind.endsWith('identifier')) return { line, what: `missing ${kind}` };
     return kind === 'block' ? { line, what: 'missing an indented block' } : [];

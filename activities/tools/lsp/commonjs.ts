@@ -24,8 +24,9 @@ export async function findJoints(name: string, paths: string[], context: FileCon
     const text = await loadText(path, context);
     if (text.length > MAX_PARSED_BYTES || !/\b(require|exports)\b/.test(text)) continue;
     const tree = await parse('JavaScript', text);
+    const modules = ownModulesIn(tree);
     for (const node of nodesNamed(name, tree)) {
-      const joined = jointAt(node, tree).filter((one) => one.text() === name);
+      const joined = jointAt(node, modules).filter((one) => one.text() === name);
       if (joined.length > 0) joints.push({ path, offsets: joined.map((one) => spanOf(one).start) });
     }
   }
@@ -37,7 +38,6 @@ export function passesJoint(references: Reference[], joints: Joint[]): boolean {
   return references.some(({ path, offsets }) => offsets.some((offset) => joined.has(`${offset} ${path}`)));
 }
 
-/** Renames each reference. In a shorthand that is no joint, such as `{ f }`, the property keeps its name. */
 export async function renameReferences(
   references: Reference[],
   name: string,
@@ -48,20 +48,40 @@ export async function renameReferences(
   for (const [path, found] of groupBy(references, ({ path }) => path)) {
     const text = await loadText(path, context);
     const tree = await parse(grammarOf(path) === 'JavaScript' ? 'JavaScript' : 'Tsx', text);
-    const shorthands = nodesNamed(name, tree)
-      .filter((node) => String(node.kind()).startsWith('shorthand') && jointAt(node, tree).length === 0)
-      .map((node) => spanOf(node).start);
-    const edits = found
-      .flatMap(({ offsets }) => offsets)
-      .map((start) => ({
-        start,
-        end: start + name.length,
-        text: shorthands.includes(start) ? `${name}: ${to}` : to,
-      }));
+    const offsets = new Set(found.flatMap(({ offsets }) => offsets));
+    const spelled = spellShorthands(
+      nodesNamed(name, tree).filter((node) => offsets.has(spanOf(node).start)),
+      tree,
+      to,
+    );
+    const edits = [...offsets].map((start) => ({
+      start,
+      end: start + name.length,
+      text: spelled.get(start) ?? to,
+    }));
     if (edits.some(({ start }) => !text.startsWith(name, start))) throw changedMeanwhile(path);
     if (edits.length > 0) files.push({ path, hash: sha256(text), edits });
   }
   return { files, moves: [] };
+}
+
+/** A shorthand that is no joint, such as `{ f }`, is a property and a variable, of which only one may be meant. */
+function spellShorthands(renamed: SgNode[], tree: SgNode, to: string): Map<number, string> {
+  const modules = ownModulesIn(tree);
+  const isVariable = renamed.some((node) =>
+    ['identifier', 'shorthand_property_identifier'].includes(String(node.kind())),
+  );
+  const exportsIt = renamed.some((node) => exportAt(node).length > 0);
+  const spell = (node: SgNode): string => {
+    const name = node.text();
+    if (node.kind() === 'shorthand_property_identifier') return `${name}: ${to}`;
+    if (!isVariable) return `${to}: ${name}`;
+    return exportsIt ? `${name}: ${to}` : to;
+  };
+  const shorthands = renamed.filter(
+    (node) => String(node.kind()).startsWith('shorthand') && jointAt(node, modules).length === 0,
+  );
+  return new Map(shorthands.map((node) => [spanOf(node).start, spell(node)]));
 }
 
 function nodesNamed(name: string, tree: SgNode): SgNode[] {
@@ -71,28 +91,33 @@ function nodesNamed(name: string, tree: SgNode): SgNode[] {
 }
 
 /** If `node` is the name of an export or an import: that, and the name on the other side. */
-function jointAt(node: SgNode, tree: SgNode): SgNode[] {
+function jointAt(node: SgNode, modules: Set<string>): SgNode[] {
+  const isOwnModule = (value?: SgNode | null): boolean =>
+    isRequire(value) || (value?.kind() === 'identifier' && modules.has(value.text()));
   const parent = node.parent();
   const outer = parent?.parent();
-  const withValue = (value?: SgNode | null): SgNode[] =>
-    value ? [node, value.field('name') ?? value] : [node];
-  const isField = (name: string): boolean => parent?.field(name)?.id() === node.id();
+  if (parent?.kind() === 'object_pattern') return isOwnModule(outer?.field('value')) ? [node] : [];
+  if (!isField(node, 'property') || !isOwnModule(parent?.field('object'))) return exportAt(node);
+  return withName(node, outer?.kind() === 'variable_declarator' ? outer.field('name') : null);
+}
+
+function exportAt(node: SgNode): SgNode[] {
+  const parent = node.parent();
+  const outer = parent?.parent();
+  const isExported = (object?: SgNode | null): boolean =>
+    object?.parent()?.field('left')?.text() === 'module.exports';
   switch (parent?.kind()) {
     case 'object':
       return isExported(parent) ? [node] : [];
     case 'pair':
     case 'method_definition':
-      return (isField('key') || isField('name')) && isExported(outer) ? withValue(parent.field('value')) : [];
-    case 'object_pattern':
-      return isOwnModule(outer?.field('value'), tree) ? [node] : [];
+      return (isField(node, 'key') || isField(node, 'name')) && isExported(outer)
+        ? withName(node, parent.field('value'))
+        : [];
     case 'member_expression': {
-      const object = parent.field('object');
-      if (!isField('property')) return [];
-      if (outer?.kind() === 'variable_declarator' && isOwnModule(object, tree))
-        return withValue(outer.field('name'));
-      const isAssigned = outer?.field('left')?.id() === parent.id();
-      return isAssigned && /^(module\.)?exports$/.test(object?.text() ?? '')
-        ? withValue(outer?.field('right'))
+      const isAssigned = isField(node, 'property') && isField(parent, 'left');
+      return isAssigned && /^(module\.)?exports$/.test(parent.field('object')?.text() ?? '')
+        ? withName(node, outer?.field('right'))
         : [];
     }
     default:
@@ -100,15 +125,24 @@ function jointAt(node: SgNode, tree: SgNode): SgNode[] {
   }
 }
 
-function isExported(object?: SgNode | null): boolean {
-  return object?.parent()?.field('left')?.text() === 'module.exports';
+/** The variables that hold one of the repository's own modules. */
+function ownModulesIn(tree: SgNode): Set<string> {
+  const declarators = tree.findAll({ rule: { kind: 'variable_declarator' } });
+  return new Set(
+    declarators
+      .filter((node) => isRequire(node.field('value')))
+      .map((node) => node.field('name')?.text() ?? ''),
+  );
 }
 
-/** A `require` of one of the repository's files, or a variable that holds one. */
-function isOwnModule(value: SgNode | null | undefined, tree: SgNode): boolean {
-  const isRequire = (node?: SgNode | null): boolean => OWN_MODULE.test(node?.text() ?? '');
-  if (value?.kind() !== 'identifier') return isRequire(value);
-  return nodesNamed(value.text(), tree).some(
-    (node) => node.parent()?.kind() === 'variable_declarator' && isRequire(node.parent()?.field('value')),
-  );
+function isRequire(node?: SgNode | null): boolean {
+  return node?.kind() === 'call_expression' && OWN_MODULE.test(node.text());
+}
+
+function isField(node: SgNode, field: string): boolean {
+  return node.parent()?.field(field)?.id() === node.id();
+}
+
+function withName(node: SgNode, value?: SgNode | null): SgNode[] {
+  return value ? [node, value.field('name') ?? value] : [node];
 }

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { dirname, extname, join } from 'node:path';
+import { basename, dirname, extname, join } from 'node:path';
 import { sha256 } from '../../system/hash.ts';
 import { ToolError, type FileContext } from '../tool.ts';
 import { loadText } from './changes.ts';
 import type { QuestionOf, Refactoring } from './protocol.ts';
-import { updateImports } from './python-imports.ts';
+import { bindsOtherwise, updateImports } from './python-imports.ts';
 
 /** Undefined leaves the move to the server. */
 export type MovePlanner = (
@@ -15,14 +15,20 @@ export type MovePlanner = (
 export const planPythonMove: MovePlanner = async ({ from, to, related }, context) => {
   if (/(^|\/)__init__\.pyi?$/m.test(`${from}\n${to}`))
     throw new ToolError('An __init__.py stands for its folder. Move the folder, or use bash.');
-  const isPackage = (folder: string): boolean => existsSync(join(context.root, folder, '__init__.py'));
+  if (!/^\p{ID_Continue}+(\.pyi?)?$/u.test(basename(to)))
+    throw new ToolError(`Python cannot import ${basename(to)}. Choose another name, or use git mv.`);
+  const exists = (path: string): boolean => existsSync(join(context.root, path));
+  const init = join(dirname(from), '__init__.py');
+  const isShadowed =
+    exists(init) && (await bindsOtherwise(await loadText(init, context), basename(from, extname(from))));
   const files: Refactoring['files'] = [];
   for (const path of related) {
     const text = await loadText(path, context);
-    const edits = await updateImports(path, text, { from, to, isPackage });
+    const edits = await updateImports(path, text, { from, to, exists, isShadowed });
     if (edits.length > 0) files.push({ path, hash: sha256(text), edits });
   }
-  return { files, moves: [{ from, to }] };
+  const stubs = from.endsWith('.py') && exists(`${from}i`) ? [{ from: `${from}i`, to: `${to}i` }] : [];
+  return { files, moves: [{ from, to }, ...stubs] };
 };
 
 /** Go imports packages, never files. */

@@ -1,4 +1,5 @@
-import { basename, dirname, extname, join, relative } from 'node:path';
+import { lstatSync } from 'node:fs';
+import { basename, dirname, extname, join, relative, resolve } from 'node:path';
 import { isInside } from '../../permissions/paths.ts';
 import type { FileChange } from '../../runner/jobs.ts';
 import { lookUp } from '../files/open.ts';
@@ -6,7 +7,10 @@ import { showPath } from '../files/paths.ts';
 import { listFiles } from '../files/ripgrep.ts';
 import type { SessionContext } from '../session/context.ts';
 import { ToolError, type ToolResult } from '../tool.ts';
+import { addAssetEdits } from './assets.ts';
 import { toChanges } from './changes.ts';
+import { clientsFor } from './client.ts';
+import type { Refactoring } from './protocol.ts';
 import { describeEdits, listLeftovers } from './report.ts';
 import { filesMentioning, findTarget, relatedAmong, type Target } from './target.ts';
 import type { Input } from './tool.ts';
@@ -14,19 +18,45 @@ import type { Input } from './tool.ts';
 export async function move(input: Input, context: SessionContext): Promise<ToolResult> {
   const { root } = context;
   if (!input.to) throw new ToolError('move needs to, the new path.');
+  if (lstatSync(resolve(root, input.path), { throwIfNoEntry: false })?.isSymbolicLink())
+    throw new ToolError(`${input.path} is a link. Move it with bash, or give the file that it leads to.`);
   const target = await findTarget(input.path, context);
   const destination = await findDestination(target, input.to, context);
-  const related = relatedAmong(await possibleImporters(target, context), target, context);
-  const question = { from: target.name, to: relative(root, destination), related };
-  const { client } = target;
-  const refactoring = await (client.server.planMove?.(question, context) ?? client.ask('move', question));
+  const refactoring = await planMove(target, relative(root, destination), context);
   const changes = await toChanges(refactoring, context);
   const imports =
     refactoring.files.length > 0
       ? `Updated imports: ${describeEdits(refactoring, context)}`
       : 'No import was changed.';
   const headline = `Moved ${target.shown} to ${showPath(destination, root)}. ${imports}`;
-  return { text: [headline, ...(await listOldNames(target, changes, context))].join('\n'), changes };
+  return {
+    text: [headline, ...(await listOldNames(target, changes, refactoring.files.length > 0, context))].join(
+      '\n',
+    ),
+    changes,
+  };
+}
+
+/** A folder may hold several languages, and each has its own importers. */
+async function planMove(target: Target, to: string, context: SessionContext): Promise<Refactoring> {
+  const importers = await possibleImporters(target, context);
+  const plans: Refactoring[] = [];
+  for (const { client, files } of clientsFor(target.sources, context)) {
+    const question = {
+      from: target.name,
+      to,
+      related: relatedAmong(importers, { ...target, client }, context),
+    };
+    const plan = await (client.server.planMove?.(question, context) ?? client.ask('move', question));
+    if (client.serves('index.js'))
+      await addAssetEdits(
+        plan,
+        files.map((file) => relative(context.root, file)),
+        context,
+      );
+    plans.push(plan);
+  }
+  return { files: plans.flatMap(({ files }) => files), moves: plans[0]?.moves ?? [] };
 }
 
 /** As with `mv`, a folder that exists is moved into. */
@@ -53,15 +83,20 @@ async function possibleImporters({ path, sources }: Target, context: SessionCont
   return [...new Set([...near, ...(await filesMentioning(words, context))])];
 }
 
-/** Manifests, docs and mocks name a file by its path, or by its dotted name. */
+/** Manifests, docs and mocks name a file by its path, or by its dotted name. If no import was found, any mention may be one. */
 async function listOldNames(
   { name, stats }: Target,
   changes: FileChange[],
+  hasUpdates: boolean,
   context: SessionContext,
 ): Promise<string[]> {
   const stem = stats.isFile() ? name.slice(0, name.length - extname(name).length) : name;
   const tail = stem.split('/').slice(-2);
-  const spellings = tail.length > 1 ? [tail.join('/'), tail.join('.')] : [name];
+  const spellings = !hasUpdates
+    ? tail.slice(-1)
+    : tail.length > 1
+      ? [tail.join('/'), tail.join('.')]
+      : [name];
   const rows = spellings.map(async (words) =>
     listLeftovers(words, await filesMentioning([words], context), changes, context),
   );

@@ -13,7 +13,9 @@ export interface ModuleMove {
   /** Files or folders, from the top of the workspace. */
   from: string;
   to: string;
-  isPackage(folder: string): boolean;
+  exists(path: string): boolean;
+  /** Its package gives the module's name to something else, so `package.name` is not the module. */
+  isShadowed: boolean;
 }
 
 /** A module that an import names. `root` is where an absolute name starts. */
@@ -40,6 +42,15 @@ export async function updateImports(path: string, text: string, move: ModuleMove
   return edits.filter(({ start, end }) => start >= done && (done = end) > 0);
 }
 
+/** Whether a package's `__init__.py` binds `name` to anything but its module of that name. */
+export async function bindsOtherwise(init: string, name: string): Promise<boolean> {
+  return (await parse('Python', init)).children().some((node) => {
+    if (node.kind() !== 'import_from_statement') return node.field('name')?.text() === name;
+    const isOwnPackage = node.field('module_name')?.text() === '.';
+    return !isOwnPackage && importedNames(node).some((one) => (one.alias ?? one.name.text()) === name);
+  });
+}
+
 function updateImport(statement: SgNode, tree: SgNode, importer: Importer): Edit[] {
   return importedNames(statement).flatMap(({ name, alias }) => {
     const old = name.text();
@@ -49,21 +60,33 @@ function updateImport(statement: SgNode, tree: SgNode, importer: Importer): Edit
     if (alias) return replace(name, fresh);
     if (!old.includes('.')) return replace(name, `${fresh} as ${old}`);
     const uses = tree.findAll({ rule: { kind: 'attribute' } }).filter((node) => node.text() === old);
-    return [name, ...uses].map((node) => replace(node, fresh));
+    // `import a.b` binds `a` too, which the file may use for more.
+    const [head, freshHead] = [old, fresh].map(headOf);
+    const isStillUsed =
+      tree.findAll({ rule: { kind: 'identifier' } }).filter((node) => node.text() === head).length >
+      uses.length + 1;
+    return [
+      replace(name, head !== freshHead && isStillUsed ? `${head}, ${fresh}` : fresh),
+      ...uses.map((node) => replace(node, fresh)),
+    ];
   });
 }
 
 /** After a plain `import app`, code can say `app.old` if anything else has imported that. */
 function updateUses(tree: SgNode, importer: Importer): Edit[] {
-  const headOf = (name: string): string => name.replace(/\..*/s, '');
-  const bound = tree
-    .findAll({ rule: { kind: 'import_statement' } })
-    .flatMap(importedNames)
-    .flatMap(({ name, alias }) => (alias ? [] : headOf(name.text())));
+  const imported = tree.findAll({ rule: { kind: 'import_statement' } }).flatMap(importedNames);
+  const bound = new Map(
+    imported.map(({ name, alias }) => [
+      alias ?? headOf(name.text()),
+      alias ? name.text() : headOf(name.text()),
+    ]),
+  );
   return tree.findAll({ rule: { kind: 'attribute' } }).flatMap((node) => {
-    const named = bound.includes(headOf(node.text())) ? importer.resolve(node.text()) : undefined;
+    const head = headOf(node.text());
+    const module = bound.get(head);
+    const named = module && importer.resolve(module + node.text().slice(head.length));
     const fresh = named && importer.isWhatMoves(named) ? importer.spell(named) : '';
-    return bound.includes(headOf(fresh)) ? replace(node, fresh) : [];
+    return module && fresh.startsWith(`${module}.`) ? replace(node, head + fresh.slice(module.length)) : [];
   });
 }
 
@@ -111,16 +134,18 @@ class Importer {
     if (dots > 0) return { module: join(this.path, '../'.repeat(dots), rest).replace(/\/$/, '') };
     const top = this.topOf(this.from);
     // A lone `tools/json.py` is what `import json` means only for the files beside it.
-    const isLone = dirname(this.from) === top && !this.move.isPackage(this.from);
+    const isLone = dirname(this.from) === top && !this.isPackage(this.from);
     const isReachable = !isLone || COMMON_ROOTS.includes(top) || isWithin(top, this.path);
     const root = foldersUpFrom(top)
       .slice(isReachable ? 0 : 1)
       .find((folder) => isWithin(this.from, join(folder, rest)));
-    return root === undefined ? undefined : { module: join(root, rest), root };
+    return root === undefined || this.hasOwn(headOf(name), root)
+      ? undefined
+      : { module: join(root, rest), root };
   }
 
   isWhatMoves({ module }: Named): boolean {
-    return module === this.from;
+    return module === this.from && !this.move.isShadowed;
   }
 
   /** The module's name after the move: relative if it was, and if it is still in the same package. */
@@ -138,6 +163,17 @@ class Importer {
     return isUntouched || sharesPackage ? '.'.repeat(level + 1) + dotted(shared) : dotted(top);
   }
 
+  private isPackage(folder: string): boolean {
+    return this.move.exists(join(folder, '__init__.py'));
+  }
+
+  /** Whether a folder nearer to this file than `root` has a module `head` of its own, as another project would. */
+  private hasOwn(head: string, root: string): boolean {
+    return foldersUpFrom(dirname(this.path))
+      .filter((folder) => !isWithin(folder, root) && !this.isPackage(folder))
+      .some((folder) => this.isPackage(join(folder, head)) || this.move.exists(join(folder, `${head}.py`)));
+  }
+
   private moved(module: string): string {
     return isWithin(this.from, module) ? join(this.to, relative(this.from, module)) : module;
   }
@@ -145,7 +181,7 @@ class Importer {
   /** The folder above the outermost package that holds `module`. */
   private topOf(module: string): string {
     const isPackage = (folder: string): boolean =>
-      this.move.isPackage(isWithin(this.to, folder) ? join(this.from, relative(this.to, folder)) : folder);
+      this.isPackage(isWithin(this.to, folder) ? join(this.from, relative(this.to, folder)) : folder);
     const outermost = foldersUpFrom(dirname(module)).findLast(
       (folder) => folder !== '.' && isPackage(folder),
     );
@@ -157,6 +193,10 @@ function importedNames(statement: SgNode): { node: SgNode; name: SgNode; alias?:
   return statement
     .fieldChildren('name')
     .map((node) => ({ node, name: node.field('name') ?? node, alias: node.field('alias')?.text() }));
+}
+
+function headOf(name: string): string {
+  return name.replace(/\..*/s, '');
 }
 
 function moduleOf(path: string): string {

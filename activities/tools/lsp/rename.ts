@@ -4,7 +4,7 @@ import { toChanges } from './changes.ts';
 import type { LanguageClient } from './client.ts';
 import { findJoints, passesJoint, renameReferences } from './commonjs.ts';
 import type { QuestionOf, Refactoring } from './protocol.ts';
-import { describeEdits, listLeftovers } from './report.ts';
+import { describeEdits, listClashes, listLeftovers } from './report.ts';
 import { filesMentioning, findSymbol, findTarget, relatedAmong } from './target.ts';
 import type { Input } from './tool.ts';
 
@@ -28,6 +28,7 @@ export async function rename(input: Input, context: SessionContext): Promise<Too
   const text = [
     `Renamed ${name} to ${to}: ${describeEdits(refactoring, context)}`,
     ...refactoring.moves.map((moved) => `Moved ${moved.from} to ${moved.to}.`),
+    ...listClashes(to, changes, context),
     ...(await listLeftovers(name, codeFirst, changes, context)),
   ];
   return { text: text.join('\n'), changes };

@@ -9,6 +9,7 @@ import type { Refactoring } from './protocol.ts';
 import { occurrences } from './target.ts';
 
 const FILES_LISTED = 30;
+const QUOTED_CHARACTERS = 120;
 const LEFTOVERS_LISTED = 20;
 
 export function describeEdits({ files }: Refactoring, { root }: SessionContext): string {
@@ -33,15 +34,33 @@ export async function listLeftovers(
     const change = changed.get(path);
     const found = await lookUp(path, context);
     if (!found || found.stats.size > MAX_FILE_BYTES) continue;
-    const text = decode(Buffer.from(change?.after ?? (await load(found))));
-    const lines = text.split('\n');
-    const shown = showPath(change?.moveTo ?? path, context.root);
-    for (const line of new Set(occurrences(words, text).map(({ line }) => line)))
-      rows.push(`${shown}:${line}:${oneLine(lines[line - 1] ?? '', 120)}`);
+    rows.push(
+      ...linesWith(
+        words,
+        change?.after ?? (await load(found)),
+        showPath(change?.moveTo ?? path, context.root),
+      ),
+    );
   }
   if (rows.length === 0) return [];
   const headline = `${words} is still on ${plural(rows.length, 'line')}: namesakes, or text that you may need to change.`;
   return [headline, ...firstOf(rows, LEFTOVERS_LISTED)];
+}
+
+/** Most servers do not check whether the new name is taken, and where it is, the code may now mean something else. */
+export function listClashes(name: string, changes: FileChange[], { root }: SessionContext): string[] {
+  const rows = changes.flatMap(({ path, before = new Uint8Array() }) =>
+    linesWith(name, before, showPath(path, root)),
+  );
+  const headline = `Warning: ${name} was in use already in the changed files. Check that the two do not hide each other:`;
+  return rows.length > 0 ? [headline, ...firstOf(rows, LEFTOVERS_LISTED)] : [];
+}
+
+function linesWith(words: string, bytes: Uint8Array, shown: string): string[] {
+  const text = decode(Buffer.from(bytes));
+  const lines = text.split('\n');
+  const numbers = new Set(occurrences(words, text).map(({ line }) => line));
+  return [...numbers].map((line) => `${shown}:${line}:${oneLine(lines[line - 1] ?? '', QUOTED_CHARACTERS)}`);
 }
 
 function firstOf(rows: string[], limit: number): string[] {

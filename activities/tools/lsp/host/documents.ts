@@ -10,7 +10,7 @@ import { uriOf } from './paths.ts';
 const KEPT_OPEN = 30;
 
 /** A file's text as the file tools see it. Undefined for what is missing, closed or binary. */
-export function readText(path: string): string | undefined {
+function readText(path: string): string | undefined {
   try {
     return statSync(path).isFile() ? asTextFile(readFileSync(path))?.text : undefined;
   } catch {
@@ -18,14 +18,12 @@ export function readText(path: string): string | undefined {
   }
 }
 
-export function readDocument(path: string): TextDocument {
-  return TextDocument.create(uriOf(path), '', 0, readText(path) ?? '');
-}
-
 /** The files whose text the server has from the host, so that both count positions in the same text. */
 export class Documents {
   /** The one that was used last comes last. */
   private readonly opened = new Map<string, TextDocument>();
+  /** Each file is read once for a question, so that all of its answer is about one text. */
+  private readonly texts = new Map<string, TextDocument>();
   private version = 0;
 
   constructor(private readonly connection: Connection) {}
@@ -38,8 +36,14 @@ export class Documents {
     return extname(path).toLowerCase() in this.connection.server.languages;
   }
 
+  read(path: string): TextDocument {
+    const document = this.texts.get(path) ?? TextDocument.create(uriOf(path), '', 0, readText(path) ?? '');
+    this.texts.set(path, document);
+    return document;
+  }
+
   /** Gives the server the file's text, or `text` in its place. */
-  open(path: string, text = readText(path) ?? ''): TextDocument {
+  open(path: string, text = this.read(path).getText()): TextDocument {
     const known = this.opened.get(path);
     // TypeScript ends a line at these two characters, and the protocol does not.
     const plain = text.replace(/[\u2028\u2029]/g, ' ');
@@ -51,6 +55,7 @@ export class Documents {
 
   /** Closes the files that have gone or have not been used for long, and brings the others up to date. */
   refresh(): void {
+    this.texts.clear();
     const paths = [...this.opened.keys()];
     for (const [index, path] of paths.entries()) {
       const text = paths.length - index > KEPT_OPEN ? undefined : readText(path);

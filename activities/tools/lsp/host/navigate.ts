@@ -2,7 +2,6 @@ import * as lsp from 'vscode-languageserver-protocol/node';
 import { oneLine } from '../../../../workflows/protocol/text.ts';
 import { groupBy } from '../../../system/group-by.ts';
 import type { OutlineEntry, Place, QuestionOf, Reference, Spot } from '../protocol.ts';
-import { readDocument } from './documents.ts';
 import { pathOf } from './paths.ts';
 import type { Context } from './project.ts';
 
@@ -38,7 +37,7 @@ export async function findDefinitions(spot: Spot, context: Context): Promise<lsp
 }
 
 export async function definition(spot: Spot, context: Context): Promise<Place[]> {
-  return quote(await findDefinitions(spot, context));
+  return quote(await findDefinitions(spot, context), context);
 }
 
 /** Adds the references of each joint that has one in common. The server may see a joint from only one of its sides. */
@@ -47,15 +46,12 @@ export async function references(
   context: Context,
 ): Promise<Reference[]> {
   for (const path of related) context.documents.open(path);
-  const found = await findReferences([spot], context);
+  const found = await findReferences([spot], name, context);
   const apart = new Set<typeof found>();
-  for (const { path, offsets } of joints)
-    apart.add(
-      await findReferences(
-        offsets.map((offset) => ({ path, offset })),
-        context,
-      ),
-    );
+  for (const { path, offsets } of joints) {
+    const sides = offsets.map((offset) => ({ path, offset }));
+    apart.add(await findReferences(sides, name, context, true));
+  }
   for (let size = 0; size < found.size;) {
     size = found.size;
     for (const group of apart) {
@@ -64,17 +60,32 @@ export async function references(
       apart.delete(group);
     }
   }
-  return quote([...found.values()], name);
+  return quote([...found.values()], context, name);
 }
 
-async function findReferences(spots: Spot[], context: Context): Promise<Map<string, lsp.Location>> {
+/** At a joint, the definition may be all that the server knows of the other side. */
+async function findReferences(
+  spots: Spot[],
+  name: string,
+  context: Context,
+  isJoint = false,
+): Promise<Map<string, lsp.Location>> {
   const found = new Map<string, lsp.Location>();
   for (const spot of spots) {
     const params = { ...positionOf(spot, context), context: { includeDeclaration: true } };
-    const locations = await context.connection.request(lsp.ReferencesRequest.type, params, context.signal);
-    for (const { uri, range } of locations ?? [])
+    const locations = [
+      ...((await context.connection.request(lsp.ReferencesRequest.type, params, context.signal)) ?? []),
+      ...(isJoint ? await findDefinitions(spot, context) : []),
+    ];
+    // Through an export, the server may leave out the very place that it was asked about.
+    const { line, character } = params.position;
+    const own = {
+      uri: params.textDocument.uri,
+      range: lsp.Range.create(line, character, line, character + name.length),
+    };
+    for (const { uri, range } of locations.length > 0 ? [own, ...locations] : [])
       if (uri.startsWith('file:'))
-        found.set(`${uri} ${range.start.line} ${range.start.character}`, { uri, range });
+        found.set(`${pathOf(uri)} ${range.start.line} ${range.start.character}`, { uri, range });
   }
   return found;
 }
@@ -109,11 +120,11 @@ function flatten(symbols: (lsp.DocumentSymbol | lsp.SymbolInformation)[], depth:
 }
 
 /** Each line once, in order. */
-function quote(locations: lsp.Location[], name?: string): Reference[] {
+function quote(locations: lsp.Location[], { documents }: Context, name?: string): Reference[] {
   return [...groupBy(locations, ({ uri }) => pathOf(uri))]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .flatMap(([path, inFile]) => {
-      const document = readDocument(path);
+      const document = documents.read(path);
       return [...groupBy(inFile, ({ range }) => range.start.line)]
         .sort(([a], [b]) => a - b)
         .map(([line, onLine]) => ({

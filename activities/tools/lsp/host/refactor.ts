@@ -2,10 +2,12 @@ import * as lsp from 'vscode-languageserver-protocol/node';
 import { sha256 } from '../../../system/hash.ts';
 import type { Edit, QuestionOf, Refactoring, Spot } from '../protocol.ts';
 import { Refusal } from './connection.ts';
-import { readDocument, readText } from './documents.ts';
 import { findDefinitions, positionOf, references } from './navigate.ts';
 import { pathOf, uriOf } from './paths.ts';
 import type { Context } from './project.ts';
+
+/** How far before a name the start of its import statement is looked for. */
+const IMPORT_CHARACTERS = 5000;
 
 /** Edits by path and by place, since several requests may name the same one. */
 interface Draft {
@@ -15,7 +17,7 @@ interface Draft {
 
 /**
  * Renames the symbol everywhere. At an import or a re-export, TypeScript would keep the old name with `as`, and stop.
- * So this starts from the declaration too, and goes on from each such place.
+ * So this starts from the declaration, and goes on from each such place.
  */
 export async function rename(
   { name, to, related, ...spot }: QuestionOf<'rename'>,
@@ -24,12 +26,13 @@ export async function rename(
   for (const path of related) context.documents.open(path);
   const draft: Draft = { edits: new Map(), moves: new Map() };
   const aliases = [`${name} as ${to}`, `${to} as ${name}`];
-  const origin = (await findDeclaration(spot, name, context)) ?? spot;
-  const starts = [origin];
-  const started = new Set<string>();
-  for (const start of starts) {
-    if (started.has(`${start.offset} ${start.path}`)) continue;
-    started.add(`${start.offset} ${start.path}`);
+  const declarations = await findDeclarations(spot, name, context);
+  // With several, as for a shorthand property, the server knows best which is meant.
+  const origin = (declarations.length === 1 && declarations[0]) || spot;
+  const starts = new Map<string, Spot>();
+  const goOnFrom = (start: Spot): void => void starts.set(`${start.offset} ${start.path}`, start);
+  goOnFrom(origin);
+  for (const start of starts.values()) {
     const params = { ...positionOf(start, context), newName: to };
     const found = await askForEdits(
       () => context.connection.request(lsp.RenameRequest.type, params, context.signal),
@@ -37,11 +40,15 @@ export async function rename(
     );
     for (const { path, ...edit } of found.edits) {
       const isAlias = aliases.includes(edit.text);
-      if (isAlias) starts.push({ path, offset: edit.start });
+      if (isAlias) [{ path, offset: edit.start }, ...declarations].forEach(goOnFrom);
       addEdit(draft, path, isAlias ? { ...edit, text: to } : edit);
     }
     for (const move of found.moves) draft.moves.set(move.from, move.to);
   }
+  const isRenamed = ({ path, offset }: Spot): boolean =>
+    [...(draft.edits.get(path)?.values() ?? [])].some(({ start }) => start === offset);
+  if (starts.size > 1 && !declarations.some(isRenamed))
+    throw new Refusal(`${name} is declared in a dependency, or in no file that it can find.`);
   // pyright finds references in all open files, but renames only in those that its `include` setting names.
   if (context.connection.server.dialect === 'pyright' && draft.edits.size > 0) {
     const unedited = new Set(related.filter((path) => !draft.edits.has(path)));
@@ -50,7 +57,7 @@ export async function rename(
         addEdit(draft, path, { start, end: start + name.length, text: to });
     }
   }
-  return finish(draft);
+  return finish(draft, context);
 }
 
 export async function move(
@@ -68,19 +75,19 @@ export async function move(
   );
   const draft: Draft = { edits: new Map(), moves: new Map([[from, to]]) };
   for (const { path, ...edit } of found.edits) addEdit(draft, path, edit);
-  return finish(draft);
+  return finish(draft, context);
 }
 
-/** Where the symbol is declared, if it has the same name there. */
-async function findDeclaration(spot: Spot, name: string, context: Context): Promise<Spot | undefined> {
-  const declarations = (await findDefinitions(spot, context)).flatMap(({ uri, range }) => {
-    const document = readDocument(pathOf(uri));
-    return document.getText(range) === name
-      ? [{ path: pathOf(uri), offset: document.offsetAt(range.start) }]
-      : [];
+/** Where the symbol is declared under the same name. An import that leads nowhere is no declaration. */
+async function findDeclarations(spot: Spot, name: string, context: Context): Promise<Spot[]> {
+  return (await findDefinitions(spot, context)).flatMap(({ uri, range }) => {
+    const document = context.documents.read(pathOf(uri));
+    const offset = document.offsetAt(range.start);
+    const isImport = /\bimport (type )?\{[^}]*$/.test(
+      document.getText().slice(Math.max(0, offset - IMPORT_CHARACTERS), offset),
+    );
+    return document.getText(range) === name && !isImport ? [{ path: pathOf(uri), offset }] : [];
   });
-  // An overload or a shorthand property has several, and the server knows best which is meant.
-  return declarations.length === 1 ? declarations[0] : undefined;
 }
 
 /** In a file that the server has read for itself it may count otherwise, so that is opened and the server asked again. */
@@ -91,7 +98,7 @@ async function askForEdits(ask: () => Promise<lsp.WorkspaceEdit | null>, { docum
     for (const { path } of unopened) documents.open(path);
     if (unopened.length > 0) continue;
     const edits = files.flatMap(({ path, edits }) => {
-      const document = readDocument(path);
+      const document = documents.read(path);
       return edits.map(({ range, newText }) => ({
         path,
         start: document.offsetAt(range.start),
@@ -125,11 +132,11 @@ function addEdit({ edits }: Draft, path: string, edit: Edit): void {
   edits.set(path, (edits.get(path) ?? new Map<string, Edit>()).set(JSON.stringify(edit), edit));
 }
 
-function finish({ edits, moves }: Draft): Refactoring {
+function finish({ edits, moves }: Draft, { documents }: Context): Refactoring {
   return {
     files: [...edits].map(([path, found]) => ({
       path,
-      hash: sha256(readText(path) ?? ''),
+      hash: sha256(documents.read(path).getText()),
       edits: [...found.values()],
     })),
     moves: [...moves].map(([from, to]) => ({ from, to })),

@@ -31,3 +31,14 @@ test('an error that the file had already is not blamed on the change, nor named 
     'Syntax error at a.ts:2: missing }',
   ]);
 });
+
+test.each([
+  ['a.tsx', 'const a = <a href="?a=1&b=2">Q&A & more</a>;'],
+  [
+    'a.ts',
+    "export type * from './x';\nexport { x } from './x.json' with { type: 'json' };\ninterface A<in out T> {}",
+  ],
+  ['a.css', '@import url(x) layer(y);'],
+])('valid code in %s that the grammar does not know is no error', async (name, text) => {
+  expect(await check(name, undefined, text)).toEqual([]);
+});

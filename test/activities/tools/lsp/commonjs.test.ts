@@ -11,6 +11,7 @@ test.each([
   "var F = require('./a').F; var g = require('fs').f",
   "const { F } = require('../a'); const o = { f }",
   "const a = require('./a'); const { F } = a; { const { f } = options }",
+  "const a = require('./a'); a.F(); b.f()",
   "const { f } = require('path')",
 ])('the two sides of an export or an import are found in %s', async (marked) => {
   const { context } = workspace({ 'a.js': marked.replaceAll('F', 'f') });

@@ -4,7 +4,9 @@ import { workspace } from '../files/workspace.ts';
 
 const PACKAGES = {
   'src/app/__init__.py': '',
-  'src/app/core/__init__.py': '',
+  'src/app/core/__init__.py': 'from .run import run',
+  'src/app/core/run.py': '',
+  'other/app/__init__.py': '',
   'src/app/old.py': '',
   'tools/json.py': '',
 };
@@ -30,6 +32,20 @@ test.each([
   [DOWN, 'src/app/core/a.py', 'from .. import old', 'from . import new as old'],
   [DOWN, 'src/app/old.py', 'from . import a\nfrom .core.b import c', 'from .. import a\nfrom .b import c'],
   [BESIDE, 'src/app/a.py', '"😀"; from . import a, old', '"😀"; from . import a, new as old'],
+  [DOWN, 'main.py', 'import app as a\na.old.f()', 'import app as a\na.core.new.f()'],
+  [DOWN, 'other/main.py', 'from app.old import a', 'from app.old import a'],
+  [
+    ['src/app/old.py', 'src/lib/new.py'],
+    'main.py',
+    'import app.old\napp.old.f(app.V)',
+    'import app, lib.new\nlib.new.f(app.V)',
+  ],
+  [
+    ['src/app/core/run.py', 'src/app/core/go.py'],
+    'main.py',
+    'from app.core import run',
+    'from app.core import run',
+  ],
   [BESIDE, 'main.py', 'from app import old as new', 'from app import new'],
   [['src/app/old.py', 'src/top.py'], 'src/app/a.py', 'from . import old', 'import top as old'],
   [['src/app/old.py', 'src/top.py'], 'src/app/old.py', 'from .a import b', 'from app.a import b'],
