@@ -8,9 +8,10 @@ type Fields = Record<string, unknown>;
 
 /**
  * By each key that a model may send: the real key that it stands for, or a schema that turns its value into real
- * keys. A real key may be listed too, to take other forms of its value.
+ * keys. A real key may be listed too, to take other forms of its value. A schema that depends on the other keys is
+ * given as a function of them.
  */
-export type Synonyms = Record<string, string | z.ZodType<Fields>>;
+export type Synonyms = Record<string, string | z.ZodType<Fields> | ((given: Fields) => z.ZodType<Fields>)>;
 
 /** For a key that has no bearing on what the call does. */
 export const IGNORED = z.unknown().transform(() => ({}));
@@ -41,7 +42,8 @@ function normalize(given: Fields, schema: z.ZodType, synonyms: Synonyms, context
   const keys = keysOf(json);
   const found = new Map<string, { value: unknown; givenAs: string }>();
   for (const [name, sent] of Object.entries(given)) {
-    const synonym = Object.hasOwn(synonyms, name) ? synonyms[name] : undefined;
+    const listed = Object.hasOwn(synonyms, name) ? synonyms[name] : undefined;
+    const synonym = typeof listed === 'function' ? listed(given) : listed;
     // Some models send every key that they know, with null for those that they do not use.
     if (sent === null && (synonym !== undefined || keys.includes(name))) continue;
     const fields = coerce(translate(name, sent, synonym ?? name, context), json) as Fields;
@@ -57,7 +59,12 @@ function normalize(given: Fields, schema: z.ZodType, synonyms: Synonyms, context
   return Object.fromEntries([...found].map(([key, { value }]) => [key, value]));
 }
 
-function translate(name: string, sent: unknown, synonym: Synonyms[string], context: z.RefinementCtx): Fields {
+function translate(
+  name: string,
+  sent: unknown,
+  synonym: string | z.ZodType<Fields>,
+  context: z.RefinementCtx,
+): Fields {
   if (typeof synonym === 'string') return { [synonym]: sent };
   const json = jsonSchemaOf(synonym);
   if (standsForNothing(sent, json, json)) return {};

@@ -49,7 +49,7 @@ async function brief(
   const { spec } = work;
   const [budget, map, instructions, facts, skills] = await Promise.all([
     budgetLeft(work, allowance),
-    policyOf(work, 'auto').then((policy) => mapRepository(spec.workspace.repo, base, policy)),
+    policyOf(work, 'auto').then((policy) => mapRepository(spec.workspace.repo, checkpoint, policy)),
     introduceInstructions(work, earlier),
     recall(work, about),
     introduceSkills(work, { messages, files: [] }, earlier?.skills.loaded ?? []),

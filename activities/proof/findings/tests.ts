@@ -4,6 +4,7 @@ import { plural, someOf } from '../../../workflows/protocol/text.ts';
 import { groupBy } from '../../system/group-by.ts';
 import type { Edit } from '../../workspace/tree-files.ts';
 import type { Facts, Found } from './facts.ts';
+import { followMoves } from './moves.ts';
 import { outline, wordsOf, type Piece } from './outline.ts';
 import { isCode, isTestPath } from './paths.ts';
 import { findInData, findInSupport } from './support.ts';
@@ -43,7 +44,8 @@ export interface TestFindings {
 }
 
 export function findInTests({ edits, paths }: Pick<Facts, 'edits' | 'paths'>): TestFindings {
-  const [before, after] = [outlinesOf(edits, 'before'), outlinesOf(edits, 'after')];
+  const followed = followMoves(edits);
+  const [before, after] = [outlinesOf(followed, 'before'), outlinesOf(followed, 'after')];
   const identify = ({ code, context }: Test): string => `${code}\n${context}`;
   const same = groupBy(testsIn(after), identify);
   const altered = testsIn(before).filter((test) => !same.get(identify(test))?.pop());

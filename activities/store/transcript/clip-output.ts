@@ -20,15 +20,16 @@ interface Position {
 
 /**
  * At most `limit` characters of a longer text: its first and last lines, and those between that look like failures.
- * Each gap names its lines, and the first also gives `advice`.
+ * Each gap names its lines, and the first also gives `advice`. Unless it `hasFailed`, a word such as "error" in a
+ * sentence is more likely a test's name.
  */
-export function clipOutput(text: string, limit: number, advice: string): string {
+export function clipOutput(text: string, limit: number, advice: string, hasFailed = true): string {
   const middle = {
     start: cutBefore(text, limit * LEAST_HEAD),
     end: cutAfter(text, text.length - limit * LEAST_TAIL),
   };
   const room = limit * (1 - LEAST_HEAD - LEAST_TAIL) - advice.length - 2 * GAP_CHARACTERS;
-  const { spans, left, omitted } = chooseFailures(text, middle, room);
+  const { spans, left, omitted } = chooseFailures(text, findFailureLines(text, middle, hasFailed), room);
   const head = { start: 0, end: cutBefore(text, middle.start + left / 2) };
   const tail = { start: cutAfter(text, middle.end - left / 2), end: text.length };
   const more = omitted ? 'Not all lines that look like failures fit. ' : '';
@@ -37,10 +38,9 @@ export function clipOutput(text: string, limit: number, advice: string): string 
 
 function chooseFailures(
   text: string,
-  middle: Span,
+  failures: Span[],
   room: number,
 ): { spans: Span[]; left: number; omitted: boolean } {
-  const failures = findFailureLines(text, middle);
   const lines: Span[] = [];
   let left = room;
   for (const line of failures) {

@@ -30,7 +30,7 @@ interface Kind {
  * The lines within `range` that look like failures, the most telling first: marks before hints, and each word and
  * each kind of line in turn, so that thousands of look-alikes cannot crowd out the one that differs.
  */
-export function findFailureLines(text: string, range: Span): Span[] {
+export function findFailureLines(text: string, range: Span, withHints = true): Span[] {
   const byWord = new Map<string, Map<string, Kind>>();
   const hinted = new Set<string>();
   const words = new RegExp(`${MARKS.source}|${HINTS.source}`, 'g');
@@ -53,7 +53,7 @@ export function findFailureLines(text: string, range: Span): Span[] {
     interleave(
       [...byWord].filter(([word]) => hinted.has(word) === isHint).map(([, kinds]) => rankKinds(kinds)),
     );
-  return [...rank(false), ...rank(true)];
+  return [...rank(false), ...(withHints ? rank(true) : [])];
 }
 
 function rankKinds(kinds: Map<string, Kind>): Span[] {

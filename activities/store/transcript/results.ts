@@ -33,7 +33,7 @@ export async function storeResult(
 ): Promise<{ stored: string; text: string }> {
   let text = maskSecrets(result.text, work.secrets());
   if (text.length > RESULT_CHARACTERS)
-    text = clipOutput(text, RESULT_CHARACTERS, await saveOutput(work.store, text));
+    text = clipOutput(text, RESULT_CHARACTERS, await saveOutput(work.store, text), result.isError);
   return { stored: await putJson(work.store, { version: 1, ...result, text }), text };
 }
 

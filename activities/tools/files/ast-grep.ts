@@ -50,6 +50,7 @@ export const astGrepTool = tool({
   description:
     'Find or rewrite code by syntax across many files in one call (js, ts, tsx, python, go, rust, java, css, html). pattern is one complete piece of code in which $A matches a node and $$$A any number: pattern f($A, $$$REST), rewrite g($$$REST, $A). Best for mechanical refactors; preview first.',
   input: schema,
+  synonyms: { language: 'lang', replacement: 'rewrite', dry_run: 'preview', dryRun: 'preview' },
   category: 'search',
   ruleKind: 'read',
   changesFiles: true,

@@ -39,6 +39,9 @@ export const readTool = tool({
     view_range: z
       .tuple([z.number(), z.number()])
       .transform(([first, last]) => ({ offset: first, ...(last !== -1 && { limit: last - first + 1 }) })),
+    start_line: 'offset',
+    end_line: ({ start_line, offset }) =>
+      z.number().transform((last) => ({ limit: last - (Number(start_line ?? offset) || 1) + 1 })),
     command: ignoredIf('view'),
   },
   claudeName: 'Read',

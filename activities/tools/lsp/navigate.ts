@@ -1,12 +1,14 @@
 import { relative } from 'node:path';
 import { plural } from '../../../workflows/protocol/text.ts';
 import { groupBy } from '../../system/group-by.ts';
+import { grammarOf } from '../files/ast-languages.ts';
 import { refuseFolder } from '../files/open.ts';
 import { showPath } from '../files/paths.ts';
 import type { SessionContext } from '../session/context.ts';
 import { ToolError, type ToolResult } from '../tool.ts';
 import { clientsFor } from './client.ts';
 import { findJoints } from './commonjs.ts';
+import { findMissingImports } from './missing-imports.ts';
 import type { Place } from './protocol.ts';
 import { filesMentioning, findSymbol, findTarget, MAX_RELATED, relatedAmong } from './target.ts';
 import type { Input } from './tool.ts';
@@ -63,10 +65,21 @@ export async function diagnostics(input: Input, context: SessionContext): Promis
     }
   }
   if (checked === 0) throw new ToolError(failures.join('\n'));
+  const scripts = sources
+    .filter((file) => grammarOf(file) === 'JavaScript')
+    .map((file) => relative(context.root, file));
+  const named = new Set(errors.map(({ path, line }) => `${line} ${path}`));
+  for (const path of scripts)
+    errors.push(
+      ...(await findMissingImports(path, context)).filter(({ line }) => !named.has(`${line} ${path}`)),
+    );
   const unchecked = sources.length - checked;
   const rows = [
     `${errors.length > 0 ? plural(errors.length, 'error') : 'No errors'} in ${plural(checked, 'file')}.`,
     ...(await showPlaces(errors, context)),
+    ...(scripts.length > 0
+      ? ['[Without checkJs, JavaScript is checked only for syntax and missing files.]']
+      : []),
     ...(unchecked > 0
       ? [
           `[Not checked: ${plural(unchecked, 'file')}. ${failures.join(' ') || 'Time ran out. Give a smaller folder.'}]`,

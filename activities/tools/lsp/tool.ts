@@ -24,6 +24,14 @@ export const lspTool: SessionTool<Input> = sessionTool({
   description:
     "Ask the language server (TypeScript, JavaScript, Python, Go, Rust). rename changes a symbol in all files and no namesake. move moves a file or folder and updates imports. diagnostics gives a file's or folder's type errors.",
   input: schema,
+  synonyms: {
+    operation: 'action',
+    name: 'symbol',
+    new_name: 'to',
+    newName: 'to',
+    new_path: 'to',
+    destination: 'to',
+  },
   category: 'search',
   ruleKind: 'read',
   toolsets: ['research', 'planning'],

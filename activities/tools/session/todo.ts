@@ -19,7 +19,7 @@ const item = withSynonyms(
 export const todoTool = sessionTool({
   name: 'todo',
   description:
-    'Replace your plan, which the user sees as your progress and which outlasts your context. Use it for work of more than a few steps, and update it as you go.',
+    'Replace your plan, which the user sees as your progress and which outlasts your context. Use it for work of more than a few steps, and update it as you go and before you finish.',
   input: z.strictObject({ items: z.array(item).max(MAX_ITEMS) }),
   synonyms: { todos: 'items', plan: 'items', explanation: IGNORED },
   claudeName: 'TodoWrite',

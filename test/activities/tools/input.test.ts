@@ -20,6 +20,8 @@ test.each([
   ['read', { file_path: 'a', offset: 0 }, { path: 'a', offset: 1 }],
   ['read', { command: 'view', path: 'a', view_range: [3, 5] }, { path: 'a', offset: 3, limit: 3 }],
   ['read', { filePath: 'a', view_range: '[3, -1]' }, { path: 'a', offset: 3 }],
+  ['read', { path: 'a', end_line: '45', start_line: 10 }, { path: 'a', offset: 10, limit: 36 }],
+  ['lsp', { action: 'rename', file_path: 'a', new_name: 'b' }, { action: 'rename', path: 'a', to: 'b' }],
   ['write', { path: 'a', file_text: 'null' }, { path: 'a', content: 'null' }],
   [
     'edit',

@@ -8,6 +8,9 @@ import type { Context } from './project.ts';
 /** Of a line that is quoted. */
 const LINE_CHARACTERS = 200;
 
+const NAMELESS = /^<\w+>$|\) callback$/;
+const IMPORT = /^import\b|= require\(/;
+
 const KINDS = new Map<number, string>(
   Object.entries(lsp.SymbolKind).map(([name, kind]) => [kind, name.toLowerCase()]),
 );
@@ -96,7 +99,10 @@ export async function outline(
 ): Promise<OutlineEntry[]> {
   const textDocument = { uri: documents.open(path).uri };
   const symbols = await connection.request(lsp.DocumentSymbolRequest.type, { textDocument }, signal);
-  return flatten(symbols ?? [], 0);
+  const document = documents.read(path);
+  const isImport = ({ line }: OutlineEntry): boolean =>
+    IMPORT.test(document.getText(lsp.Range.create(line - 1, 0, line, 0)));
+  return flatten(symbols ?? [], 0).filter((entry) => !NAMELESS.test(entry.name) && !isImport(entry));
 }
 
 function flatten(symbols: (lsp.DocumentSymbol | lsp.SymbolInformation)[], depth: number): OutlineEntry[] {

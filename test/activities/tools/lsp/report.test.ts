@@ -1,5 +1,6 @@
 import { addAssetEdits } from '../../../../activities/tools/lsp/assets.ts';
 import { toChanges } from '../../../../activities/tools/lsp/changes.ts';
+import { findMissingImports } from '../../../../activities/tools/lsp/missing-imports.ts';
 import { listClashes } from '../../../../activities/tools/lsp/report.ts';
 import { sha256 } from '../../../../activities/system/hash.ts';
 import { workspace } from '../files/workspace.ts';
@@ -29,4 +30,11 @@ test.each([
   const { context } = workspace({ 'a.js': 'newer', 'node_modules/b.js': 'old' });
   const files = [{ path, hash: sha256('old'), edits: [{ start: 0, end: 3, text: 'new' }] }];
   await expect(toChanges({ files, moves: [] }, context)).rejects.toThrow(message);
+});
+
+test('an import of a file that is gone is an error in plain JavaScript too', async () => {
+  const text =
+    "require('./gone');\n// require('./old')\nrequire('./b'), require('./c'), require('./' + d);\nimport e from './empty';\n";
+  const { context } = workspace({ 'a.js': text, 'b.js': '', 'c/index.js': '', 'empty/other.js': '' });
+  expect((await findMissingImports('a.js', context)).map(({ line }) => line)).toEqual([1, 4]);
 });
