@@ -6,8 +6,13 @@ const WITH_IMPORT = "module.exports = require('./real');\n";
 
 test.each([
   ['moved unchanged', HELPER, HELPER, []],
-  ['moved and changed', HELPER, 'module.exports = () => {};\n', ['test/a.test.js']],
-  ['moved to where its own imports lead elsewhere', WITH_IMPORT, WITH_IMPORT, ['test/a.test.js']],
+  ['moved and changed', HELPER, 'module.exports = () => {};\n', ['test/a.test.js', 'test/check.js']],
+  [
+    'moved to where its own imports lead elsewhere',
+    WITH_IMPORT,
+    WITH_IMPORT,
+    ['test/a.test.js', 'test/check.js'],
+  ],
 ])(
   'following a helper that has %s is a finding only if the helper may now differ',
   (_, before, after, paths) => {
