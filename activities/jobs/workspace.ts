@@ -12,8 +12,6 @@ import { operations, runnerOf } from './runner.ts';
 
 // The activities that make a session's workspace and move it through time.
 
-export const CONFLICTS_KEPT = 200;
-
 export function prepare(work: Work, input: InputOf<'prepare'>): OutcomeOf<'prepare'> {
   const { workspace, settings, kind, role, notes } = work.spec;
   const from = input.from ?? work.spec.from;
@@ -77,7 +75,7 @@ export function sync(work: Work, input: InputOf<'sync'>): OutcomeOf<'sync'> {
     await rebuildIfMissing(work, input);
     await fetchBase(work);
     const before = await operate('takeCheckpoint', workspace, input.checkpoint, 'Before a sync');
-    const { checkpoint, base, conflicts } = await operate(
+    const { checkpoint, base, ...conflicts } = await operate(
       'syncWorkspace',
       workspace,
       before.checkpoint,
@@ -86,7 +84,7 @@ export function sync(work: Work, input: InputOf<'sync'>): OutcomeOf<'sync'> {
     if (checkpoint === before.checkpoint) return { kind: 'current' };
     const files: Files = { base, checkpoint };
     await setUpIfStale(work, files);
-    return { kind: 'synced', ...files, conflicts: conflicts.slice(0, CONFLICTS_KEPT) };
+    return { kind: 'synced', ...files, ...conflicts };
   });
 }
 

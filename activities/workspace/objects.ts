@@ -84,16 +84,46 @@ export async function treeChanges(repo: Database, from: string, to: string): Pro
   return changes;
 }
 
-/** Merges two commits without touching any files. The tree has markers in the conflicted paths. */
+/** A path that a merge could not settle, with the version that each side has of it, if any. */
+export interface Unmerged extends Partial<Record<(typeof STAGES)[number], { mode: string; object: string }>> {
+  rawPath: string;
+  /** By git's stable name for each kind of conflict that the path has, such as `modify/delete`: the paths in it. */
+  reports: Partial<Record<string, string[]>>;
+}
+
+const STAGES = ['base', 'ours', 'theirs'] as const;
+
+/** Merges two commits without touching any files. The tree has markers where both sides changed the same lines. */
 export async function mergeCommits(
   context: GitContext,
   ours: string,
   theirs: string,
-): Promise<{ tree: string; conflicts: string[]; clean: boolean }> {
-  const flags = ['--write-tree', '-z', '--name-only', '--no-messages', '--allow-unrelated-histories'];
-  const args = ['merge-tree', ...flags, ours, theirs];
+): Promise<{ tree: string; conflicts: string[]; unmerged: Unmerged[]; clean: boolean }> {
+  const args = ['merge-tree', '--write-tree', '-z', '--allow-unrelated-histories', ours, theirs];
   const { ok, stdout, stderr } = await tryGit(context, args);
-  const [tree, ...conflicts] = splitRaw(stdout);
+  const [tree, ...fields] = splitRaw(stdout);
   if (!tree) throw gitFailure(context, args, stderr);
-  return { tree, conflicts: conflicts.map(shown), clean: ok };
+  const unmerged = parseUnmerged(fields);
+  return { tree, conflicts: unmerged.map(({ rawPath }) => shown(rawPath)), unmerged, clean: ok };
+}
+
+/** The staged entries, an empty field, and then messages: each a count, that many paths, a kind and a text. */
+function parseUnmerged(fields: string[]): Unmerged[] {
+  const byPath = new Map<string, Unmerged>();
+  let at = 0;
+  for (; fields[at]; at++) {
+    const [, mode = '', object = '', stage, rawPath = ''] =
+      /^(\d+) (\w+) (\d)\t(.*)$/s.exec(fields[at] ?? '') ?? [];
+    const known = byPath.get(rawPath) ?? { rawPath, reports: {} };
+    byPath.set(rawPath, { ...known, [STAGES[Number(stage) - 1] ?? 'base']: { mode, object } });
+  }
+  for (at++; at < fields.length; at += Number(fields[at]) + 3) {
+    const paths = fields.slice(at + 1, at + 1 + Number(fields[at]));
+    const kind = /^CONFLICT ?\((.*)\)$/.exec(fields[at + 1 + paths.length] ?? '')?.[1];
+    for (const path of paths) {
+      const conflict = byPath.get(path);
+      if (conflict && kind) conflict.reports[kind] = paths.map(shown);
+    }
+  }
+  return [...byPath.values()];
 }

@@ -1,4 +1,6 @@
+import type { Conflicts } from '../../workflows/protocol/conflicts.ts';
 import { UsageError } from '../system/errors.ts';
+import { mergeForAgent } from './conflicts.ts';
 import { database, gitFailure, lookUp, shown, splitRaw, tryGit, usersDatabase } from './git.ts';
 import { checkpointMessage, isAncestor, mergeCommits, readCheckpoint, writeCommit } from './objects.ts';
 import { keepAlive } from './refs.ts';
@@ -6,11 +8,10 @@ import type { Repo } from './repo.ts';
 import { restore } from './restore.ts';
 import type { Workspace } from './workspace.ts';
 
-export interface Synced {
+export interface Synced extends Conflicts {
   /** The new checkpoint, or the original one if there was nothing to merge. */
   checkpoint: string;
   base: string;
-  conflicts: string[];
 }
 
 /** Merges `ref` into the files of `checkpoint`, leaving markers where they conflict. */
@@ -35,12 +36,12 @@ export async function mergeInto(
   base: string,
   label: string,
 ): Promise<Synced> {
-  const { tree, conflicts } = await mergeCommits(database(repo), checkpoint, base);
+  const { tree, ...conflicts } = await mergeForAgent(repo, checkpoint, base);
   const message = checkpointMessage(label, base);
   return {
     checkpoint: await writeCommit(repo, { tree, parents: [checkpoint, base], message }),
     base,
-    conflicts,
+    ...conflicts,
   };
 }
 

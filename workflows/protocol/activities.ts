@@ -2,6 +2,7 @@ import type { Spent } from './budget.ts';
 import type { CampaignActivities } from './campaign.ts';
 import type { ChildEnding, FoundChild } from './children.ts';
 import type { Configuration, SettingChange } from './configuration.ts';
+import type { Conflicts } from './conflicts.ts';
 import type { Effect, PlanItem } from './effects.ts';
 import type { ModelFault } from './faults.ts';
 import type { Channel, Notice } from './notice.ts';
@@ -266,7 +267,7 @@ export interface Activities extends CampaignActivities {
   rewind(input: Keyed & Files & { step: number }): Timed<{ kind: 'rewound'; position: Position } | Declined>;
   sync(
     input: Keyed & Files & { ref?: string },
-  ): Timed<({ kind: 'synced'; conflicts: string[] } & Files) | { kind: 'current' } | Declined>;
+  ): Timed<({ kind: 'synced' } & Files & Conflicts) | { kind: 'current' } | Declined>;
   /** Ends the session's jobs and its runner or, with `child`, the jobs that this subagent has left behind. */
   release(input: Keyed & { child?: string }): Timed<object>;
   /** `facts` are the ids of those that it drew from the finished session. */

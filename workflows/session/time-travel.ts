@@ -1,5 +1,6 @@
 import { condition } from '@temporalio/workflow';
 import { pause, unpause } from '../driver/signals.ts';
+import { describeConflicts } from '../protocol/conflicts.ts';
 import type { Payload } from '../protocol/signals.ts';
 import { isFlushed } from '../reports/outbox.ts';
 import { perform } from '../scheduling/perform.ts';
@@ -51,9 +52,9 @@ export async function sync(state: Session, { ref }: Payload<'sync'>): Promise<vo
   nextStep(state);
   delete state.lastEnding;
   delete state.recheck;
-  const next = conflicts.length
-    ? `Resolve the conflict markers in ${conflicts.join(', ')}, keeping the intent of both sides.`
-    : 'There were no conflicts. Check that the work still holds for what came in.';
+  const next =
+    describeConflicts(outcome) ??
+    'There were no conflicts. Check that the work still holds for what came in.';
   tellModel(state, `Belay has merged new commits of the base branch into the workspace. ${next}`);
   note(
     state,
