@@ -1,6 +1,7 @@
 import type { Files } from '../../workflows/protocol/activities.ts';
 import { LIMITS, type Spent } from '../../workflows/protocol/budget.ts';
 import type { Brief } from '../../workflows/protocol/campaign.ts';
+import { describeConflicts, type Conflicts } from '../../workflows/protocol/conflicts.ts';
 import type { Budget } from '../../workflows/protocol/options.ts';
 import { launchOf, type Addition, type Position } from '../../workflows/protocol/session.ts';
 import { findRun } from '../proof/runs.ts';
@@ -8,7 +9,6 @@ import { campaignOf, readSpec, saveSpec, type Spec } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord, readSteps } from '../store/sessions.ts';
 import { getJson, ifDamaged, putJson, type Store } from '../store/store.ts';
-import { somePaths } from '../workspace/names.ts';
 import { mergeInto } from '../workspace/sync.ts';
 import { describeAssignment } from './assignments.ts';
 import { inSlot } from './slots.ts';
@@ -23,7 +23,7 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
   const record = await getRecord(store, id).catch(ifDamaged);
   const earlier = record?.ref.ancestors.at(-1) === session.uuid ? record : undefined;
   const last = earlier && (await readSteps(store, earlier.ref.uuid)).at(-1);
-  const { conflicts, ...files } = await ontoTip(
+  const { conflicts, explanation, ...files } = await ontoTip(
     work,
     last ?? brief.files ?? { base: tip, checkpoint: tip },
     tip,
@@ -58,8 +58,7 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
   const notes = [
     !last && context,
     last && last.base !== tip && "Belay has merged what has landed on the campaign's branch into your files.",
-    conflicts.length > 0 &&
-      `Resolve the conflict markers in ${somePaths(conflicts)}, keeping the intent of both sides.`,
+    describeConflicts({ conflicts, explanation }),
   ].filter((text) => typeof text === 'string');
   const additions: Addition[] = [
     ...(last?.additions ?? []).filter(({ kind }) => kind !== 'finished'),
@@ -94,10 +93,10 @@ async function readAdvice(store: Store, hash: Brief['advice']): Promise<string[]
 
 async function ontoTip(
   { spec }: Work,
-  { base, checkpoint, conflicts = [] }: Files & { conflicts?: string[] },
+  { base, checkpoint, conflicts = [], explanation }: Files & Partial<Conflicts>,
   tip: string,
-): Promise<Files & { conflicts: string[] }> {
-  if (base === tip) return { base, checkpoint, conflicts };
+): Promise<Files & Conflicts> {
+  if (base === tip) return { base, checkpoint, conflicts, explanation };
   const merged = await mergeInto(spec.workspace.repo, checkpoint, tip, "Merge the campaign's branch");
   return { ...merged, conflicts: [...new Set([...conflicts, ...merged.conflicts])] };
 }

@@ -1,7 +1,7 @@
-import { CONFLICTS_KEPT, declining, fetchBase } from '../jobs/workspace.ts';
+import { declining, fetchBase } from '../jobs/workspace.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
-import { database } from '../workspace/git.ts';
-import { checkpointMessage, isAncestor, mergeCommits, writeCommit } from '../workspace/objects.ts';
+import { mergeForAgent } from '../workspace/conflicts.ts';
+import { checkpointMessage, isAncestor, writeCommit } from '../workspace/objects.ts';
 import { resolveBase } from '../workspace/sync.ts';
 
 /** The merge as work on top of the tip, so that it lands like any other. */
@@ -11,7 +11,7 @@ export function mergeBase(work: Work, { tip, ref }: InputOf<'mergeBase'>): Outco
     await fetchBase(work);
     const base = await resolveBase(repo, ref);
     if (await isAncestor(repo, base, tip)) return { kind: 'current' };
-    const { tree, conflicts } = await mergeCommits(database(repo), tip, base);
+    const { tree, ...conflicts } = await mergeForAgent(repo, tip, base);
     const checkpoint = await writeCommit(repo, {
       tree,
       parents: [tip],
@@ -20,7 +20,7 @@ export function mergeBase(work: Work, { tip, ref }: InputOf<'mergeBase'>): Outco
     return {
       kind: 'merged',
       base,
-      files: { base: tip, checkpoint, conflicts: conflicts.slice(0, CONFLICTS_KEPT) },
+      files: { base: tip, checkpoint, ...conflicts },
     };
   });
 }

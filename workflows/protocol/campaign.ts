@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { CheckOutcome, Declined, Files, Keyed, RequestDraft, Timed } from './activities.ts';
+import type { Conflicts } from './conflicts.ts';
 import type { Course, Opening } from './course.ts';
 import type { Budget } from './options.ts';
 import type { Finding } from './proof.ts';
@@ -106,7 +107,7 @@ export interface Brief {
   /** Its guard has to run the campaign's verify, and count the tests. */
   recount?: boolean;
   /** Work that no session has yet, such as a merge. */
-  files?: Files & { conflicts?: string[] };
+  files?: Files & Partial<Conflicts>;
   /** The hash of all that people have told the campaign. */
   advice?: string;
   feedback?: Feedback;
@@ -146,9 +147,7 @@ export interface CampaignActivities {
 
   mergeBase(
     input: Keyed & { tip: string; ref?: string },
-  ): Timed<
-    { kind: 'merged'; base: string; files: Files & { conflicts: string[] } } | { kind: 'current' } | Declined
-  >;
+  ): Timed<{ kind: 'merged'; base: string; files: Files & Conflicts } | { kind: 'current' } | Declined>;
   /** The list, with the units that the new base adds. */
   relist(input: Keyed & Files & { list: string }): Timed<{ list: UnitList }>;
 
