@@ -71,9 +71,10 @@ function diffArgs(format: string, from: string, to: string): string[] {
   return ['diff-tree', format, ...flags, '--end-of-options', from, to, '--'];
 }
 
-/** How many commits the base branch has that `base` lacks. By default, how many it gained since the start. */
-export async function baseMoved(repo: Repo, base = repo.head): Promise<number> {
-  const now = repo.branch && (await lookUp(database(repo), `refs/heads/${repo.branch}`));
+/** How many commits the base branch, or `ref`, has that `base` lacks. By default, how many it gained since the start. */
+export async function baseMoved(repo: Repo, base = repo.head, ref?: string): Promise<number> {
+  const name = ref ?? (repo.branch && `refs/heads/${repo.branch}`);
+  const now = name && (await lookUp(database(repo), `${name}^{commit}`));
   if (!now) return 0;
   return Number(await git(database(repo), ['rev-list', '--count', base ? `${base}..${now}` : now]));
 }

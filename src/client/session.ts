@@ -160,9 +160,9 @@ export class Session {
     return deliver(this.#context, this.id, 'sync', { ref }, SYNC_PATIENCE_MS);
   }
 
-  /** What the last checkpoint changes. Undefined until the session has a workspace. */
-  async changes(): Promise<Changes | undefined> {
-    return (await import('./work.ts')).changes(this.#context, this.id);
+  /** What the last checkpoint changes. Undefined until the session has a workspace. `baseMoved` counts on `ref`, if given. */
+  async changes(ref?: string): Promise<Changes | undefined> {
+    return (await import('./work.ts')).changes(this.#context, this.id, ref);
   }
 
   /** The same as a patch, byte for byte as git writes it. */

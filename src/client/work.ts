@@ -43,7 +43,7 @@ export interface MergeOptions extends MergeStyle {
 }
 
 /** Undefined until the session has a workspace. */
-export async function changes(context: Context, id: string): Promise<Changes | undefined> {
+export async function changes(context: Context, id: string, ref?: string): Promise<Changes | undefined> {
   const record = await currentRecord(context, id);
   const { base, checkpoint } = record.status;
   if (!base || !checkpoint) return undefined;
@@ -51,7 +51,7 @@ export async function changes(context: Context, id: string): Promise<Changes | u
   const [counts, paths, moved] = await Promise.all([
     diffstat(repo, base, checkpoint),
     changedFiles(repo, base, checkpoint),
-    baseMoved(repo, base),
+    baseMoved(repo, base, ref),
   ]);
   return { ...counts, paths, baseBranch: repo.branch, baseMoved: moved };
 }

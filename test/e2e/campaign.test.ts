@@ -242,6 +242,26 @@ test('a stopped campaign goes on where it was, and a sync converts what the base
   expect(git(run.repo, 'merge-base', 'main', `belay/${run.id}`)).toBe(base);
 });
 
+test('a file that the base deleted stays deleted after a sync, and the agent is told what was in it', async () => {
+  const run = await campaign(
+    (request) => (unitOf(request) && request.turns === 0 ? write(unitOf(request), 'new\n') : say('Done.')),
+    {
+      files: filesNamed('a.txt', 'b.txt'),
+    },
+  );
+  const sync = async () => (await belay.cli(['sync', run.id])).stdout;
+  await run.reaches('done');
+  expect(await sync()).toContain('nothing new');
+  await run.reaches('done');
+  commitFiles(run.repo, { 'b.txt': null });
+  expect(await sync()).toMatch(/^Sync(ing|ed)/);
+  const { branch } = await run.reaches('done');
+  expect(git(run.repo, 'ls-tree', '--name-only', branch)).toBe('a.txt');
+  expect(run.requests({ all: true }).at(-1).text).toMatch(
+    /b\.txt: you changed it, and the other side deleted it.*\+new/s,
+  );
+});
+
 test('--final-verify gets a fix, and --review is one request, at the end', async () => {
   const act = (unit, { text }) =>
     write(text.includes('pass, now that') ? 'final' : (unit ?? 'polished'), 'new\n');

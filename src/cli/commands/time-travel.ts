@@ -76,11 +76,20 @@ export function sync(program: Command): void {
     'belay sync fix-tests origin/main',
   ).action((id: string, ref: string | undefined, flags: JsonFlag) =>
     withSession(id, async (session) => {
-      const { base } = await session.status();
+      const { base, units } = await session.status();
       const isQueued = (await session.sync(ref)) === 'queued';
+      // A campaign's base moves only once the merge has landed.
+      const isLanding = units && Boolean((await session.changes(ref))?.baseMoved);
       await confirm(session, flags, (status) => {
-        if (isQueued) return ['The sync will follow the current step. ', whatNext(status)];
-        return status.base === base ? 'There is nothing new to bring in.' : ['Synced. ', whatNext(status)];
+        if (isQueued)
+          return [
+            `The sync will follow the ${units ? 'units under way' : 'current step'}. `,
+            whatNext(status),
+          ];
+        if (status.base !== base) return ['Synced. ', whatNext(status)];
+        return isLanding
+          ? ['Syncing: the merge lands once it has passed the checks. ', whatNext(status)]
+          : 'There is nothing new to bring in.';
       });
     }),
   );
