@@ -166,3 +166,37 @@ describe('started by Temporal', () => {
     expect((await run.reaches('failed')).result).toMatch(/should look like.*tsak/s);
   });
 });
+
+test('set cures a verify that cannot start, ends one that hangs, and checks finished work again', async () => {
+  const run = await belay.start([call('write', { path: 'a.txt', content: 'two\n' }), say('Changed it.')], {
+    files: { 'a.txt': 'one\n', '.gitignore': 'ready\n' },
+    setup: 'echo first > ready',
+    verify: 'no-such-program',
+  });
+  const set = (...flags) => belay.cli(['set', run.id, ...flags]);
+  await run.reaches('failed');
+  expect(await set('--parallel', '2')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('only a campaign has --parallel'),
+  });
+
+  await run.session.configure({ verify: 'sleep 600' });
+  await eventually(async () => (await run.events('check-started')).at(-1).command === 'sleep 600');
+  await run.session.configure({ verify: 'grep . a.txt' });
+  const { proof } = await run.reaches('done');
+
+  expect((await set('--setup', 'echo second > ready', '--verify', 'grep second ready')).status).toBe(0);
+  expect(await run.reaches('done')).toMatchObject({
+    result: 'Changed it.',
+    proof: { commit: proof.commit, verify: 'grep second ready' },
+  });
+  await run.session.configure({ effort: 'low' });
+  expect([(await run.session.status()).state, run.turns()]).toEqual(['done', [0, 1]]);
+  expect(await run.file('ready')).toBe('second\n');
+  expect(await run.session.report()).toMatch(
+    /UTC, by .*: --verify from `grep \. a\.txt` to `grep second ready`/,
+  );
+  expect((await belay.cli(['log', run.id])).stdout).toMatch(
+    /Changed at \d\d:\d\d by .*\n {2}--effort from none to `low`/,
+  );
+});

@@ -56,7 +56,10 @@ jest.unstable_mockModule('@temporalio/workflow', () => ({
   }),
   makeContinueAsNewFunc: () => (input) => (queueMicrotask(() => begin(copy(input))), never()),
   continueAsNew: (input) => (queueMicrotask(() => begin(copy(input))), never()),
-  setDefaultSignalHandler: (handler) => void (run.onSignal = handler),
+  setDefaultSignalHandler: (handler) => {
+    run.onSignal = handler;
+    if (run.signal) handler(...run.signal);
+  },
   setHandler: ({ name }, handler) => void run.handlers.set(name, handler),
   CancellationScope: { current: () => ({ cancelRequested: never() }), nonCancellable: (work) => work() },
   workflowInfo: () => ({
@@ -74,8 +77,8 @@ const workflows = await import('../../workflows/index.ts');
 beforeEach(() => void jest.useFakeTimers({ doNotFake: ['setImmediate', 'nextTick', 'queueMicrotask'] }));
 afterEach(() => void jest.clearAllTimers());
 
-function begin(input) {
-  run = { waiters: new Set(), handlers: new Map(), historyLength: 0 };
+function begin(input, signal = undefined) {
+  run = { signal, waiters: new Set(), handlers: new Map(), historyLength: 0 };
   world.runs++;
   const own = world;
   workflows[world.type](input).then(
@@ -98,8 +101,8 @@ async function settle() {
   }
 }
 
-/** Starts a workflow, in place of any other. `activities` replace those of `ACTIVITIES`. */
-export async function simulate(type, input, activities = {}) {
+/** Starts a workflow, in place of any other. `activities` replace those of `ACTIVITIES`. It may start with a signal. */
+export async function simulate(type, input, activities = {}, signal = undefined) {
   const logs = { calls: [], reports: [], started: [], sent: [], gone: new Set() };
   world = { type, id: 'one', runs: 0, activities: { ...ACTIVITIES, ...activities }, ...logs };
   const send = (name, payload = {}) =>
@@ -131,7 +134,7 @@ export async function simulate(type, input, activities = {}) {
       await settle();
     },
   });
-  begin(copy(input));
+  begin(copy(input), signal);
   await settle();
   return world;
 }

@@ -11,11 +11,11 @@ export function isDueToConfigure({ orders, phase, doing }: Session): boolean {
 }
 
 export async function configure(state: Session): Promise<void> {
-  const { blocker, orders } = state;
-  const model = orders.configure?.model;
+  const { blocker } = state;
+  const wanted = { ...state.orders.configure };
   const changed = await applyConfiguration(state);
   // To name the model that the session has is to take the work back from the fallback.
-  if (model === state.profile.model) {
+  if (wanted.model === state.profile.model) {
     state.breakers = {};
     delete state.at.fallback;
   }
@@ -23,22 +23,21 @@ export async function configure(state: Session): Promise<void> {
   if (blocker && !state.blocker && state.phase.kind === 'model') state.phase = BEGIN;
 
   const [verify, setup] = [changed.includes('verify'), changed.includes('setup')];
-  if (state.at.head !== undefined) announce(state, { verify, setup });
+  // The first message of a conversation names the checks itself.
+  if (state.at.head !== undefined) {
+    if (verify) tellModel(state, describeVerify(wanted.verify));
+    if (setup)
+      tellModel(state, 'The user has changed the setup command, and Belay has set the workspace up again.');
+  }
   if (verify || setup) redoChecks(state, setup);
   endAsBefore(state);
 }
 
-/** Before the first model call there is no need: the first message names the checks. */
-function announce(state: Session, changed: { verify: boolean; setup: boolean }): void {
-  const { verify } = state.profile;
-  if (changed.verify) {
-    const rule = verify
-      ? `When you finish, Belay now runs \`${verify}\`, and the task is done only if that passes.`
-      : 'Belay now runs none when you finish.';
-    tellModel(state, `The user has changed the verify command. ${rule} The earlier one no longer counts.`);
-  }
-  if (changed.setup)
-    tellModel(state, 'The user has changed how the workspace is set up, and Belay sets it up again.');
+function describeVerify(command = ''): string {
+  const rule = command.trim()
+    ? `When you finish, Belay now runs \`${command}\`, and the task is done only if that passes.`
+    : 'Belay now runs none when you finish.';
+  return `The user has changed the verify command. ${rule} The earlier one no longer counts.`;
 }
 
 /** Nothing that the old commands have shown counts any longer. */

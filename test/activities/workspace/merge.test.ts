@@ -44,3 +44,40 @@ test('a conflict, or a change of the user in the way, leaves the checkout as it 
   expect([read(dir, 'a'), read(dir, 'mine')]).toEqual(['3', 'unsaved']);
   await expect(mergeResult(dir, 'other')).rejects.toThrow('no work from other');
 });
+
+const HOOKS = [
+  'pre-commit',
+  'pre-merge-commit',
+  'prepare-commit-msg',
+  'commit-msg',
+  'post-commit',
+  'post-merge',
+];
+
+test.each([
+  [{}, 'Task', ['post-merge']],
+  [
+    { message: '-feat: it' },
+    '-feat: it',
+    ['pre-merge-commit', 'prepare-commit-msg', 'commit-msg', 'post-merge'],
+  ],
+  [
+    { squash: true, message: 'feat: it' },
+    'feat: it',
+    ['post-merge', 'pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'],
+  ],
+])('a merge with %j ends at the commit "%s", and runs the hooks %j', async (style, subject, hooks) => {
+  const s = await start(makeRepo({ a: '1' }));
+  git(s.dir, 'config', 'user.name', 'Test');
+  git(s.dir, 'config', 'user.email', 'test@example.com');
+  mkdirSync(join(s.dir, '.git/hooks'));
+  for (const hook of HOOKS) {
+    const script = `#!/bin/sh\necho ${hook} >> '${s.dir}/.git/ran'\n`;
+    writeFileSync(join(s.dir, '.git/hooks', hook), script, { mode: 0o755 });
+  }
+  await commitResult(s.ws, (await s.save({ a: '2' })).checkpoint, 'Task');
+  await expect(mergeResult(s.dir, 's', { message: ' ' })).rejects.toThrow('The message is empty');
+  await mergeResult(s.dir, 's', style);
+  expect(git(s.dir, 'log', '-1', '--format=%s')).toBe(subject);
+  expect(read(s.dir, '.git/ran').trim().split('\n')).toEqual(hooks);
+});

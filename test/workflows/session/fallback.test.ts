@@ -49,9 +49,10 @@ test('a message that names a model ends a back-off, and the next call has the ne
   const limited = { kind: 'fault', fault: { class: 'rate-limit', message: '', retryAfterMs: 60 * MINUTE } };
   const world = await simulate('session', launch(), {
     callModel: ({ session }) => reply(session.spec === 'new' ? ANSWER : limited),
-    reconfigure: ({ model }) => ({
+    reconfigure: ({ wanted: { model } }) => ({
       kind: 'changed',
       profile: launch({ spec: 'new', model }).profile,
+      changes: [{ name: 'model', from: 'm', to: model }],
       notes: [],
     }),
   });
@@ -65,5 +66,5 @@ test('a model that the worker cannot describe is declined aloud, and the message
     reconfigure: () => ({ kind: 'declined', reason: 'It has no URL.' }),
   });
   await world.signal('message', { text: 'Go on.', model: 'other' });
-  expect([world.result.model, notes(world)]).toEqual(['m', ['The model stays m. It has no URL.']]);
+  expect([world.result.model, notes(world)]).toEqual(['m', ['Ignored a configure signal: It has no URL.']]);
 });
