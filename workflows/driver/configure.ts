@@ -1,4 +1,4 @@
-import type { SettingName } from '../protocol/configuration.ts';
+import { configuration, type SettingName } from '../protocol/configuration.ts';
 import type { Profile } from '../protocol/session.ts';
 import { withdraw } from '../requests/requests.ts';
 import { activity } from '../scheduling/perform.ts';
@@ -12,7 +12,7 @@ import { ACCEPTED, closeOrder, refused } from '../state/receipts.ts';
 export async function applyConfiguration(control: Control): Promise<SettingName[]> {
   const order = control.orders.configure;
   if (!order) return [];
-  const { nonce: _, by, ...wanted } = order;
+  const wanted = configuration.strip().parse(order);
   const outcome = await activity('reconfigure', 'change the settings', { of: control.ref, wanted });
   // A message has named another model meanwhile. The next turn does both.
   if (control.orders.configure !== order) return [];
@@ -23,7 +23,7 @@ export async function applyConfiguration(control: Control): Promise<SettingName[
 
   const { profile, changes, notes } = outcome;
   useProfile(control, profile);
-  if (changes.length > 0) emit(control, { type: 'configured', changes, by });
+  if (changes.length > 0) emit(control, { type: 'configured', changes, by: order.by });
   for (const text of notes) note(control, text);
   closeOrder(control, 'configure', ACCEPTED);
 
