@@ -1,6 +1,7 @@
 import type { Files } from '../../workflows/protocol/activities.ts';
 import { LIMITS, type Spent } from '../../workflows/protocol/budget.ts';
 import type { Brief } from '../../workflows/protocol/campaign.ts';
+import { describeConflicts, type Conflicts } from '../../workflows/protocol/conflicts.ts';
 import type { Budget } from '../../workflows/protocol/options.ts';
 import { launchOf, type Addition, type Position } from '../../workflows/protocol/session.ts';
 import { findRun } from '../proof/runs.ts';
@@ -11,7 +12,6 @@ import { getRecord, readSteps } from '../store/sessions.ts';
 import { ifDamaged, putJson } from '../store/store.ts';
 import { briefedIn, DamagedTranscript } from '../store/transcript/chain.ts';
 import { readList } from '../store/units.ts';
-import { somePaths } from '../workspace/names.ts';
 import { mergeInto } from '../workspace/sync.ts';
 import { describeAssignment } from './assignments.ts';
 import { noteConventions } from './notes.ts';
@@ -28,7 +28,7 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
   const record = await getRecord(store, id).catch(ifDamaged);
   const earlier = record?.ref.ancestors.at(-1) === session.uuid ? record : undefined;
   const last = earlier && (await readSteps(store, earlier.ref.uuid)).at(-1);
-  const { conflicts, ...files } = await ontoTip(
+  const { conflicts, explanation, ...files } = await ontoTip(
     work,
     (brief.startsOver ? undefined : last) ?? brief.files ?? { base: tip, checkpoint: tip },
     tip,
@@ -66,8 +66,7 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
   const notes = [
     !last && context,
     last && last.base !== tip && "Belay has merged what has landed on the campaign's branch into your files.",
-    conflicts.length > 0 &&
-      `Resolve the conflict markers in ${somePaths(conflicts)}, keeping the intent of both sides.`,
+    describeConflicts({ conflicts, explanation }),
   ].filter((text) => typeof text === 'string');
   const additions: Addition[] = [
     ...(last?.additions ?? []).filter(({ kind }) => kind !== 'finished'),
@@ -120,10 +119,10 @@ async function adviceHeard({ store, transcripts }: Work, spec: string, head?: st
 
 async function ontoTip(
   { spec }: Work,
-  { base, checkpoint, conflicts = [] }: Files & { conflicts?: string[] },
+  { base, checkpoint, conflicts = [], explanation }: Files & Partial<Conflicts>,
   tip: string,
-): Promise<Files & { conflicts: string[] }> {
-  if (base === tip) return { base, checkpoint, conflicts };
+): Promise<Files & Conflicts> {
+  if (base === tip) return { base, checkpoint, conflicts, explanation };
   const merged = await mergeInto(spec.workspace.repo, checkpoint, tip, "Merge the campaign's branch");
   return { ...merged, conflicts: [...new Set([...conflicts, ...merged.conflicts])] };
 }
