@@ -55,6 +55,46 @@ export async function flaky(lab, row) {
   );
 }
 
+export async function scripts(lab, row) {
+  const byAgents = await convert(lab, 1000, { parallel: 8 });
+  const calls = lab.model.requests.length;
+  const byScript = await convert(lab, 1000, { parallel: 8, script: 'echo new > {unit}' });
+  const [ratio, made] = [byScript.seconds / byAgents.seconds, lab.model.requests.length - calls];
+  row(
+    '1,000 units by `--script`, against by an instant model',
+    `${byScript.seconds.toFixed(0)} s, ${ratio.toFixed(2)} ×, ${made} model calls`,
+    'at most 0.33 ×, none',
+    ratio <= 1 / 3 && made === 0,
+  );
+}
+
+/** The units of a group are neighbours in the list, or far apart. */
+export async function groups(lab, row) {
+  const layouts = {
+    'side by side': (group) => [0, 1, 2].map((k) => 10 * group + k),
+    'far apart': (group) => [0, 1, 2].map((k) => 3 * group + 34 * k),
+  };
+  for (const [name, membersOf] of Object.entries(layouts)) {
+    const log = join(lab.folder, `runs ${name}`);
+    const checks = Array.from(
+      { length: 10 },
+      (_, group) =>
+        `test $(sort -u ${membersOf(group)
+          .map((index) => `src/${index}.txt`)
+          .join(' ')} | wc -l) = 1`,
+    );
+    const verify = `echo >> '${log}'; sleep 1; ${checks.join(' && ')}`;
+    const { landed } = await convert(lab, 100, { parallel: 8, verify });
+    const runs = readFileSync(log, 'utf8').length;
+    row(
+      `100 units with ten coupled groups of three, ${name}, a 1 s verify`,
+      `${landed} landed, ${runs} runs`,
+      'all, in at most 60 runs',
+      landed === 100 && runs <= 60,
+    );
+  }
+}
+
 export async function scale(lab, row) {
   const { address, pids } = await lab.engine();
   const hundred = await convert(lab, 100, { parallel: 8 });

@@ -1,6 +1,6 @@
 // What must hold of a task once it has ended, however it was treated.
 import { git } from '../support/repo.ts';
-import { FIRST_LINE, linesOf, messageOf, outputOf } from './tasks.ts';
+import { FIRST_LINE, linesOf, messageOf, outputOf, SCRIPTED_LINE } from './tasks.ts';
 
 /** Returns what is wrong, how many steps were taken, and how many commands were lost. */
 export function checkTask(task, conversations) {
@@ -12,11 +12,11 @@ export function checkTask(task, conversations) {
   };
 }
 
-function checkJournal({ id, repo, runnerWasKilled }, { file, steps }, conversations) {
+function checkJournal({ id, repo, runnerWasKilled }, { file, steps, isScripted }, conversations) {
   const journal = git(repo, 'show', `belay/${id}:${file}`).split('\n');
   const taken = stepsWithResults(file, conversations);
   const problems = [];
-  const expected = [FIRST_LINE];
+  const expected = isScripted ? [FIRST_LINE, SCRIPTED_LINE] : [FIRST_LINE];
   let lost = 0;
 
   for (const { step, result } of taken) {

@@ -24,6 +24,13 @@ export async function runTask(task, belay, witness) {
           .catch(complain),
       );
     }
+    if (step?.settings && !isRepeat) {
+      sending.push(
+        session()
+          .then((found) => found.configure(step.settings))
+          .catch(complain),
+      );
+    }
     // The last reply waits, or a late message would begin a second task.
     if (!step) await Promise.all(sending);
   };

@@ -4,8 +4,11 @@ import { call, fault, say } from '../../src/testing/index.ts';
 
 export const CONFIG = { permissions: { ask: ['bash(printf *)'] } };
 export const FIRST_LINE = 'TOP';
+export const SCRIPTED_LINE = 'scripted';
 
 const CHECKS = ['--setup', 'sleep 0.2', '--verify', 'sleep 0.2'];
+/** It changes only the two units that verify wants changed together. */
+const SCRIPT = `case {unit} in *-[xy]) echo ${SCRIPTED_LINE} >> {unit}; sleep 0.2 ;; esac`;
 const KINDS = ['approval', 'campaign', 'delegate', 'message', 'checks'];
 const UNITS = 3;
 
@@ -21,11 +24,14 @@ export function planTask(number, random, length) {
     const journals = Array.from({ length: UNITS }, (_, unit) =>
       journal(`${id}-${unit}`, Math.ceil(length / UNITS)),
     );
-    return {
-      id,
-      journals,
-      args: ['campaign', 'Do {unit}', '--each', '*', '--parallel', '2', ...flags, ...CHECKS],
+    const pair = ['x', 'y'].map((letter) => ({ file: `${id}-${letter}`, steps: [], isScripted: true }));
+    const verify = `sleep 0.2; cmp ${pair.map(({ file }) => file).join(' ')}`;
+    random.pick(journals.flatMap(({ steps }) => steps)).settings = {
+      verify: `${verify} && true`,
+      parallel: 3,
     };
+    const options = ['--each', '*', '--parallel', '2', '--script', SCRIPT, ...CHECKS, '--verify', verify];
+    return { id, journals: [...journals, ...pair], args: ['campaign', 'Do {unit}', ...options, ...flags] };
   }
 
   const only = journal(id, length);

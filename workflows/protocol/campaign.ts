@@ -201,7 +201,14 @@ export interface CampaignActivities {
   relateUnits(input: Keyed & { units: { name: string; stored?: string }[] }): Timed<{ groups: number[][] }>;
   /** Also returns the findings of the units with these `ids`, and those `stored`: as many as there is `room` for, and how many more. */
   land(
-    input: Keyed & { from: string; to: string; ids: string[]; stored: string[]; room: number; example?: LandedChange },
+    input: Keyed & {
+      from: string;
+      to: string;
+      ids: string[];
+      stored: string[];
+      room: number;
+      example?: LandedChange;
+    },
   ): Timed<{ notice?: string; findings?: Finding[]; moreFindings?: number }>;
   finalVerify(input: Keyed & { origin: string; tip: string; grants: string[] }): Timed<CheckOutcome>;
 
