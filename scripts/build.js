@@ -4,6 +4,7 @@ import { cp, mkdir, readFile, readdir, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { DefaultLogger, bundleWorkflowCode } from '@temporalio/worker';
 import { build } from 'esbuild';
+import { bundleLibraries, licencesOf } from './libraries.js';
 
 const programs = {
   index: 'src/index.ts',
@@ -21,18 +22,28 @@ const programs = {
   'tool-resolver': 'activities/tools/custom/resolver.ts',
 };
 
+/** For the libraries that are CommonJS. */
+const WITH_REQUIRE = {
+  js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+};
+
 async function buildPrograms() {
-  await build({
+  const { metafile } = await build({
     entryPoints: programs,
     outdir: 'dist',
     bundle: true,
     splitting: true,
-    packages: 'external',
+    plugins: [bundleLibraries],
+    banner: WITH_REQUIRE,
+    // Anthropic's client sends the name of its class to the API.
+    keepNames: true,
+    metafile: true,
     platform: 'node',
     format: 'esm',
     target: 'node20',
     logLevel: 'warning',
   });
+  await writeFile('dist/libraries.LICENSE', await licencesOf(metafile));
 }
 
 /** These run inside the user's own test commands, from a copy, so each is one file that needs nothing else. */
@@ -63,10 +74,7 @@ async function buildLanguageServers() {
     platform: 'node',
     format: 'esm',
     target: 'node20',
-    // The protocol's libraries are CommonJS.
-    banner: {
-      js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
-    },
+    banner: WITH_REQUIRE,
     logLevel: 'warning',
   });
   const server = 'typescript-language-server';

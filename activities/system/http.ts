@@ -22,7 +22,7 @@ export async function webFetch(
   init: RequestInit = {},
   env: Environment = process.env,
 ): Promise<Response> {
-  const undici = await import('undici');
+  const { default: undici } = await import('undici');
   const url = new URL(resource instanceof Request ? resource.url : resource);
   const key = JSON.stringify([url.origin, networkVariables(env)]);
   const dispatcher = await cached(pools, key, () => openRoute(url, env));
@@ -40,7 +40,7 @@ async function partsOf(request: Request): Promise<RequestInit> {
 
 /** The way to `url`. `lookup` counts only where there is no proxy, which looks names up itself. */
 export async function openRoute(url: URL, env: Environment, lookup?: LookupFunction): Promise<Dispatcher> {
-  const { Agent, ProxyAgent } = await import('undici');
+  const { Agent, ProxyAgent } = (await import('undici')).default;
   const proxy = proxyFor(url, env);
   const isSecure = url.protocol === 'https:' || proxy?.protocol === 'https:';
   const tls = isSecure ? { secureContext: await trustOf(env) } : {};

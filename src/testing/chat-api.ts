@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Block, Message } from '../../activities/model/types.ts';
 import { inputTokens, totalTokens } from '../../activities/model/usage.ts';
 import {

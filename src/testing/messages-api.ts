@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Block, ToolSchema, Usage } from '../../activities/model/types.ts';
 import { effort } from '../../workflows/protocol/options.ts';
 import {

@@ -1,6 +1,6 @@
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { BelayError, hasCode, ifExists, messageOf } from '../../system/errors.ts';
 import { makePrivateFolder, writeDurably } from '../../system/files.ts';
 import { readFrontMatter } from '../../system/front-matter.ts';

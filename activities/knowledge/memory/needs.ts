@@ -1,6 +1,6 @@
 // A fact that speaks of what its session changed is true only where that work has been merged.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Repo } from '../../workspace/index.ts';
 import { readBlobs, treeFiles, type Edit } from '../../workspace/tree-files.ts';
 import type { Fact } from './facts.ts';

@@ -1,6 +1,6 @@
 // The events of `go test -json`, which `go doc test2json` describes.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Results, TestResult } from './results.ts';
 
 const event = z.object({

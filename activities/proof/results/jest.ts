@@ -1,6 +1,6 @@
 // The report of `jest --json`, which Vitest writes too.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { joinResults, type Results, type TestResult } from './results.ts';
 
 const report = z.object({

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { effort } from '../../../workflows/protocol/options.ts';
 import { PROVIDER_NAMES } from '../../model/providers/index.ts';
 import type { ModelConfig } from '../../model/types.ts';

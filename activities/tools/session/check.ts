@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { operations } from '../../jobs/runner.ts';
 import { decidingCommand } from '../../proof/base.ts';
 import { unlessHalted } from '../../proof/runs.ts';

@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { operations } from '../../jobs/runner.ts';
 import { readableDiff } from '../../proof/readable-diff.ts';
 import { ToolError } from '../tool.ts';
