@@ -108,6 +108,10 @@ async function buildWorkflows() {
     webpackConfigHook(config) {
       // The default target turns every object spread into a slow helper.
       config.module.rules.find(({ use }) => use.options?.jsc).use.options.jsc.target = 'es2022';
+      // Stacks need the map's positions. Its copy of the sources would only be parsed at each start of a worker.
+      config.devtool = 'inline-nosources-source-map';
+      // A fifth of the bundle. zod imports its English messages directly.
+      config.resolve.alias[resolve('node_modules/zod/v4/locales/index.js')] = false;
       return config;
     },
     logger: new DefaultLogger('WARN'),
