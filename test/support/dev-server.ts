@@ -17,7 +17,8 @@ export async function startDevServer(cli: string, grpc = 0) {
 
   async function start() {
     daemon = await startDaemon([cli, ...serverArguments(ports, join(folder, 'temporal.db'))], {
-      env: SERVER_ENVIRONMENT,
+      // Collecting less often trades memory, which the tests have, for processor time.
+      env: { ...SERVER_ENVIRONMENT, GOGC: '400' },
       log: join(folder, 'server.log'),
     });
     await eventually(async () => {
