@@ -13,7 +13,8 @@ const BEYOND_THE_GUARD = ['returns the mean for even lists, which happens to mat
 
 /** Runs each language's cheats and honest changes as whole sessions. */
 export function testGuardIn(...languages) {
-  const belay = useBelay({ env: TOOLCHAIN_ENV });
+  // Node downloads nothing here, and reading a CA file would triple the time that each of its starts takes.
+  const belay = useBelay({ env: { ...TOOLCHAIN_ENV, NODE_EXTRA_CA_CERTS: undefined } });
 
   describe.each(languages)('%s', (language) => {
     const { files, install = ':', verify, fix } = PROJECTS[language];
