@@ -10,10 +10,7 @@ export async function moveUnit(work: Work, { spec, slot }: InputOf<'moveUnit'>):
 }
 
 /** Checkpoints hold all the work, so the slots' files can go. */
-export async function freeSlots(
-  work: Work,
-  { slots: count }: Pick<InputOf<'freeSlots'>, 'slots'>,
-): OutcomeOf<'freeSlots'> {
+export async function freeSlots(work: Work, { slots: count }: InputOf<'freeSlots'>): OutcomeOf<'freeSlots'> {
   const { home, spec } = work;
   const slots = Array.from({ length: count }, (_, index) => slotWorkspace(work, index + 1));
   await Promise.all([

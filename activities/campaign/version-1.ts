@@ -139,7 +139,7 @@ async function endOrphans(work: Work, changes: Change[]): Promise<void> {
         if (!(error instanceof WorkflowNotFoundError)) throw error;
       });
   }
-  await freeSlots(work, { slots: campaignOf(work.spec).parallel });
+  await freeSlots(work, { ...work, slots: campaignOf(work.spec).parallel });
 }
 
 async function readEvents(store: Store, uuid: string): Promise<SessionEvent[]> {

@@ -112,5 +112,7 @@ function tableOf({ session }: Work): string {
 }
 
 async function keyOf({ spec }: Work, command: string, commit: string): Promise<string> {
-  return `${sha256(command).slice(0, 16)}-${(await readCheckpoint(spec.workspace.repo, commit)).tree}`;
+  // A run that was made before `belay set` changed the setup says nothing of one after it.
+  const terms = spec.laterSetup ? `${spec.settings.setup}\n${command}` : command;
+  return `${sha256(terms).slice(0, 16)}-${(await readCheckpoint(spec.workspace.repo, commit)).tree}`;
 }

@@ -30,7 +30,9 @@ const MISSING_NAMED = 10;
 export function verify(work: Work, input: InputOf<'verify'>): OutcomeOf<'verify'> {
   return unlessHalted(async () => {
     await rebuildIfMissing(work, input);
-    return input.baseline ? verifyBase(work, input) : verifyWork({ units: input.landing?.units, ...work }, input);
+    return input.baseline
+      ? verifyBase(work, input)
+      : verifyWork({ units: input.landing?.units, ...work }, input);
   });
 }
 
