@@ -131,7 +131,7 @@ describe('set', () => {
     });
 
   test('after a wrong verify is corrected, the tip is checked and parked units land with no agent', async () => {
-    const verify = ({ baseline }, _) => (baseline || run.events('configured').length > 0 ? PASSED : RED);
+    const verify = ({ baseline }) => (baseline || run.events('configured').length > 0 ? PASSED : RED);
     const run = await campaign('a', {}, { verify, reconfigure: reconfigure('a') });
     for (let tries = 0; tries < 4; tries++) await run.signal('news', done(1));
     expect(run.status().units.parked).toBe(1);
