@@ -41,7 +41,7 @@ class RunningService {
   private readonly output = new PassThrough();
   private unreadBytes = 0;
   private complaint = '';
-  private onAnswer = (_: ServiceReply): void => {};
+  private onAnswer: (reply: ServiceReply) => void = () => {};
   private cancelTimer = (): void => {};
 
   constructor(

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, watch } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { packageFile } from '../../activities/system/home.ts';
-import { call, reply, say } from '../../src/testing/index.ts';
+import { call, reply } from '../../src/testing/index.ts';
 import { kill, signal, useBelay } from '../support/belay.ts';
 import { fromConda, fromNpm } from '../support/installs.ts';
 import { git, makeRepo } from '../support/repo.ts';

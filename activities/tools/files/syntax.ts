@@ -40,11 +40,12 @@ export async function describeSyntaxErrors(changes: FileChange[], root: string):
     if (!check || Math.max(after.length, before?.length ?? 0) > MAX_CHECKED_BYTES) continue;
     const text = textOf(after);
     const flaws = await check(text);
-    if (flaws.length === 0) continue;
+    const [first] = flaws;
+    if (!first) continue;
     const earlier = before ? await check(textOf(before)) : [];
     if (flaws.length <= earlier.length) continue;
     const known = new Set(earlier.map(({ what }) => what));
-    const { line, what } = flaws.find((flaw) => !known.has(flaw.what)) ?? (flaws[0] as Flaw);
+    const { line, what } = flaws.find((flaw) => !known.has(flaw.what)) ?? first;
     rows.push(`Syntax error at ${showPath(moveTo, root)}:${line}: ${what}`);
     if (rows.length === FILES_LISTED) return [...rows, '[There may be more.]'];
   }
