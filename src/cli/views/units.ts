@@ -110,7 +110,8 @@ export function unitEventView({ state, units }: SessionEvent & { type: 'units' }
 }
 
 function verbFor(unit: Unit): string {
-  if (unit.state === 'pending') return unit.note ? 'goes back to its agent' : 'waits for its turn';
+  if (unit.state === 'pending' && !unit.note) return 'waits for its turn';
+  if (unit.state === 'pending') return unit.session ? 'goes back to its agent' : 'goes to an agent';
   return unit.state === 'running' ? 'started' : shownState(unit);
 }
 
