@@ -4,7 +4,7 @@ import { durationMs } from '../../workflows/protocol/options.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip, oneLine, plural, someOf } from '../../workflows/protocol/text.ts';
 import { RERUNS_WHEN_LOST } from '../jobs/checks/check.ts';
-import { howItEnded, runCommand } from '../jobs/command.ts';
+import { howItEnded, runCommand, succeeded } from '../jobs/command.ts';
 import { policyOf } from '../jobs/policy.ts';
 import { rebuildIfMissing } from '../jobs/rebuild.ts';
 import { operations } from '../jobs/runner.ts';
@@ -15,6 +15,7 @@ import { getRecord } from '../store/sessions.ts';
 import { getJson, ifDamaged, putJson } from '../store/store.ts';
 import { storeDetail } from '../store/transcript/results.ts';
 import { PROPOSALS, UNITS_A_PAGE, readList, saveList, type Proposal } from '../store/units.ts';
+import { shellQuote } from '../system/shell-quote.ts';
 import { linesOf, matchFiles, toUnits } from './listing.ts';
 
 // The activities that read and extend a campaign's list of units.
@@ -111,14 +112,27 @@ async function runListing(work: Work, tip: string): Promise<string[] | string> {
     runCommand(work, policy, {
       key,
       title: `list units: ${command}`,
-      command: `exec 2>/dev/null\n${command}`,
+      command: namesOrErrors(command),
       cwd: join(workspace.root, workspace.repo.subfolder),
       timeoutMs: durationMs(settings.verifyTimeout),
     });
   let result = await run(work.key);
   for (let rerun = 1; result.status === 'lost' && rerun <= RERUNS_WHEN_LOST; rerun++)
     result = await run(`${work.key}-${rerun}`);
-  // Finding nothing is status 1 to grep.
-  if (result.status === 'exited' && result.code <= 1 && result.dropped === 0) return linesOf(result.output);
-  return `\`${command}\` ${result.dropped ? 'printed too much' : howItEnded(result)}`;
+  const lines = linesOf(result.output);
+  if (result.dropped > 0) return `\`${command}\` printed too much`;
+  if (succeeded(result)) return lines;
+  return `\`${command}\` ${howItEnded(result)} (${oneLine(lines.at(-1) ?? 'it printed nothing', TEXT_LIMITS.summary)})`;
+}
+
+/**
+ * A job has one stream of output, so the command's errors are held back, and printed only if it fails.
+ * Status 1 with no error is no failure: that is how grep finds nothing.
+ */
+function namesOrErrors(command: string): string {
+  return [
+    `{ errors=$(eval ${shellQuote(command)} 2>&1 >&3); status=$?; } 3>&1`,
+    'if [ $status = 0 ] || [ "$status$errors" = 1 ]; then exit 0; fi',
+    'printf "\\n%s\\n" "$errors"; exit $status',
+  ].join('\n');
 }

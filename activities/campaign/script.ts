@@ -8,6 +8,7 @@ import { failure, RERUNS_WHEN_LOST } from '../jobs/checks/check.ts';
 import { setUpIfStale } from '../jobs/checks/setup.ts';
 import { howItEnded, runCommand, succeeded } from '../jobs/command.ts';
 import { policyOf } from '../jobs/policy.ts';
+import { rebuildIfMissing } from '../jobs/rebuild.ts';
 import { operations } from '../jobs/runner.ts';
 import { prepare } from '../jobs/workspace.ts';
 import { guard } from '../proof/guard.ts';
@@ -33,11 +34,18 @@ type Failed = { how: string; gist?: string; stored: string };
 export async function scriptUnits(campaign: Work, order: Order): OutcomeOf<'scriptUnits'> {
   const { list, indexes, slot, tip } = order;
   const inWorkspace = {
-    ...campaign,
+    ...(await onThisHost(campaign)),
     spec: inSlot(campaign, { ...campaign.spec, kind: 'unit', campaign: undefined, notes: [] }, slot),
   };
-  const prepared = await prepare(inWorkspace, { ...order, from: { base: tip, checkpoint: tip } });
+  // To prepare again, after a crash, would end the script that still runs and wipe its edits.
+  const prepared = await recorded(
+    inWorkspace,
+    `${inWorkspace.key}-prepare`,
+    () => prepare(inWorkspace, { ...order, from: { base: tip, checkpoint: tip } }),
+    ({ kind }) => kind === 'ready',
+  );
   if (prepared.kind === 'declined') throw new BelayError(prepared.reason);
+  await rebuildIfMissing(inWorkspace, { checkpoint: tip });
   // If this fails, so will the script or the check, and the agent is then told.
   await setUpIfStale(inWorkspace, { checkpoint: tip });
 
@@ -55,6 +63,14 @@ export async function scriptUnits(campaign: Work, order: Order): OutcomeOf<'scri
     if (!outcome || performance.now() > deadline) break;
   }
   return { scripted };
+}
+
+/** A host that is lost takes the script's results with it, so the next one starts over under keys of its own. */
+async function onThisHost(work: Work): Promise<Work> {
+  for (let stay = 1; ; stay++) {
+    const part = partOf(work, `stay-${stay}`);
+    if (!work.claim || (await work.claim(part.key))) return part;
+  }
 }
 
 /** The work as the unit's own session would do it, so that the same checks apply. */

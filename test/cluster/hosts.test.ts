@@ -86,7 +86,7 @@ test('a session on a URL stays on one host, pushes only its branch, and can be s
 
 test("a campaign's units spread over the hosts, and land together", async () => {
   const names = ['a.txt', 'b.txt', 'c.txt'];
-  const remote = makeRemote(Object.fromEntries(names.map((name) => [name, 'old\n'])));
+  const remote = makeRemote(Object.fromEntries([...names, 'easy.txt'].map((name) => [name, 'old\n'])));
   // The first two meet in one file, so one of them is sent back with a merge that the campaign's host has made.
   const both = gate();
   const script = async ({ text, results, turns }) => {
@@ -95,15 +95,16 @@ test("a campaign's units spread over the hosts, and land together", async () => 
     if (unit === 'b.txt') both.open();
     await both.opened;
     const shared = unit === 'c.txt' ? 'true' : `echo ${turns === 0 ? unit : 'settled'} > shared`;
-    return bash(`grep -q old ${unit} && echo "$BELAY_HOME" > ${unit}; ${shared}`);
+    return bash(`grep -q scripted ${unit} && echo "$BELAY_HOME" > ${unit}; ${shared}`);
   };
   const options = { kind: 'campaign', task: 'Convert {unit}', each: '*.txt', parallel: 2, verify: 'true' };
-  const run = await belay.start(script, { repo: remote.url, ...options });
-  expect((await run.reaches('done')).units).toMatchObject({ total: 3, landed: 3 });
+  const codemod = 'echo scripted >> {unit}; test {unit} = easy.txt';
+  const run = await belay.start(script, { repo: remote.url, script: codemod, ...options });
+  expect((await run.reaches('done')).units).toMatchObject({ total: 4, landed: 4 });
   const landed = (path) => git(remote.dir, 'show', `belay/${run.id}:${path}`);
   expect([...new Set(names.map(landed))].sort()).toEqual(hosts.map(({ home }) => home).sort());
-  expect(landed('shared')).toBe('settled');
-  expect(git(remote.dir, 'rev-list', '--count', `main..belay/${run.id}`)).toBe('3');
+  expect([landed('shared'), landed('easy.txt')]).toEqual(['settled', 'old\nscripted']);
+  expect(git(remote.dir, 'rev-list', '--count', `main..belay/${run.id}`)).toBe('4');
 });
 
 test('a URL that cannot work is refused before anything starts', async () => {

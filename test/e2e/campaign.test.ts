@@ -277,6 +277,24 @@ test('kill -9 during a landing lands each unit exactly once', async () => {
   expect(subjects(run).sort()).toEqual(['Convert a.txt', 'Convert b.txt']);
 });
 
+test('kill -9 during a script lets it run on, and a listing that crashes is not read as nothing left', async () => {
+  const marks = makeFolder();
+  const run = await campaign(agent(), {
+    files: filesNamed('a.txt'),
+    each: undefined,
+    eachFrom: 'echo a warning >&2; grep -l old *.txt || { echo it broke >&2; exit 1; }',
+    sweep: true,
+    script: `echo new > {unit}; echo ran >> ${marks}/begun; until test -e ${marks}/go; do sleep 0.05; done`,
+  });
+  await eventually(() => existsSync(join(marks, 'begun')));
+  await belay.killWorker();
+  belay.startWorker();
+  writeFiles(marks, { go: '' });
+  const { result } = await run.reaches('done');
+  expect([run.landed('a.txt'), run.requests({ all: true })]).toEqual(['new', []]);
+  expect(result).toMatch(/What is left is not known, because .* exited with status 1 \(it broke\)/);
+});
+
 test('a stopped campaign goes on where it was, and a sync converts what the base has gained', async () => {
   const held = gate();
   let isHeld = true;

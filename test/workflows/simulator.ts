@@ -126,11 +126,11 @@ export async function simulate(type, input, activities = {}, signal = undefined)
       return [...new Map(all.map((event) => [event.id, event])).values()];
     },
     /** Temporal loses the workflow, and a client starts another from what the store has. */
-    async restore() {
+    async restore(signal = undefined) {
       const { record, snapshot } = world.reports.reduce((last, next) =>
         next.record.counters.revision > last.record.counters.revision ? next : last,
       );
-      begin(copy({ version: record.version, profile: record.profile, resume: { record, snapshot } }));
+      begin(copy({ version: record.version, profile: record.profile, resume: { record, snapshot } }), signal);
       await settle();
     },
   });

@@ -2,7 +2,7 @@
 //
 // 1. The whole queue. While that is red and more units are on their way, it waits, since they may be what is missing.
 // 2. Halves of it, until each unit has landed or is red alone.
-// 3. Groups of the red ones, with the parked.
+// 3. Groups of the red ones, with the parked and those that have come since.
 // 4. Each that is left, alone, for the failure that goes back to its agent.
 import { condition } from '@temporalio/workflow';
 import type { Landing, Purpose, RedTree, Unit } from '../protocol/course.ts';
@@ -66,15 +66,15 @@ async function chooseUnits(state: Campaign, key: string): Promise<{ purpose: Pur
 
 /** The likeliest first. There are too many groups to try all, so units whose failures name each other lead the way. */
 async function planGroups(state: Campaign, red: Unit[], key: string): Promise<Unit[][]> {
-  const all = [...red, ...unitsIn(state, 'parked').filter(({ failure }) => failure)].filter(
-    (unit) => indexOf(unit) !== undefined,
-  );
+  const isListed = (unit: Unit): boolean => indexOf(unit) !== undefined;
+  const all = [...red, ...unitsIn(state, 'parked').filter(({ failure }) => failure)].filter(isListed);
   const units = all.map(({ name, failure }) => ({ name, stored: failure?.stored }));
   const { groups } =
     all.length > 2
       ? await performAs(state, `${key}-relate`, 'relateUnits', 'find units that need each other', { units })
       : { groups: [] };
   const candidates = [
+    unitsIn(state, 'landing').filter(isListed),
     all,
     ...groups.map((group) => all.filter((_, place) => group.includes(place))),
     red,
@@ -98,6 +98,12 @@ export function takeRed(
   const { course } = state;
   const [first] = batch;
   if (purpose === 'group' || !first) return;
+  if (red.needsRecount) {
+    // More units would not change that it tests less, and the one that did it has to answer for it.
+    suspect(state, batch);
+    if (batch.length === 1) blame(state, Object.assign(first, { recount: true }), red);
+    return;
+  }
   if (purpose === 'verdict') return blame(state, first, red);
   const hasMore = expectsMore(state) || unitsIn(state, 'landing').length > offered;
   if (purpose === 'queue' && hasMore && offered < MAX_LANDING && !course.redQueue?.isOverdue) {
@@ -110,13 +116,13 @@ export function takeRed(
 }
 
 /** One of these units is the cause. */
-export function suspect({ course }: Campaign, batch: Unit[]): void {
+function suspect({ course }: Campaign, batch: Unit[]): void {
   delete course.redQueue;
   course.suspects = batch.length > 1 ? batch.length : 0;
   for (const unit of batch) unit.doubt = 'suspect';
 }
 
-export function blame(state: Campaign, unit: Unit, red: RedTree): void {
+function blame(state: Campaign, unit: Unit, red: RedTree): void {
   const { how, gist, stored } = red;
   unit.failure = failureOf(state, red);
   const text = `${unit.byScript ? "The script's" : 'Your'} change cannot land: on the campaign's branch with it, \`${state.profile.verify}\` ${how}. Your files now hold that tree. Fix the cause.`;

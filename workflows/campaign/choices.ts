@@ -2,20 +2,26 @@
 import { condition } from '@temporalio/workflow';
 import { applyConfiguration } from '../driver/configure.ts';
 import type { LoggedUnit } from '../protocol/campaign.ts';
+import { COMMAND_SETTINGS } from '../protocol/configuration.ts';
 import type { Unit } from '../protocol/course.ts';
+import { flagOf } from '../protocol/setting-changes.ts';
 import type { Payload, Receipt } from '../protocol/signals.ts';
-import { someOf } from '../protocol/text.ts';
+import { oneLine, someOf } from '../protocol/text.ts';
 import { isFlushed } from '../reports/outbox.ts';
 import { activity, attempt, perform } from '../scheduling/perform.ts';
 import { wait } from '../scheduling/waiting.ts';
 import { end, hasOrders } from '../state/control.ts';
 import { ACCEPTED, closeOrder, refused } from '../state/receipts.ts';
 import { verifyKey } from './landing.ts';
-import { reopen, retry, skip } from './setbacks.ts';
+import { recheckTip } from './proof.ts';
+import { reopen, retryForUser, skip } from './setbacks.ts';
 import { indexOf, mayChoose, move, newUnit, settingsOf, unitsIn, type Campaign } from './state.ts';
 import { collect, running } from './units.ts';
 
 const NAMES_SHOWN = 5;
+const COMMAND_SHOWN = 500;
+/** Each unit that is to be tried again stays in the workflow's state until it has landed. */
+const MAX_HELD = 1500;
 
 /** `held` are in the workflow's state. The `others` have landed, were skipped, or have not been listed yet. */
 interface Chosen {
@@ -80,6 +86,8 @@ async function retryUnits(state: Campaign, { held, others }: Chosen, message?: s
   const untried = others.filter(({ index }) => index >= course.listed && !course.skipped.includes(index));
   const busy = [...held.filter((unit) => unit.state !== 'parked'), ...untried].map(({ name }) => name);
   if (busy.length > 0) return refused(`${someOf(busy, NAMES_SHOWN)} is still to be done, or under way`);
+  if (course.units.length + others.length > MAX_HELD)
+    return refused(`a campaign holds at most ${MAX_HELD} units to be done; wait until some have landed`);
   const said = message?.trim()
     ? (
         await perform(state, 'advise', 'keep the message for these units', {
@@ -99,15 +107,13 @@ async function retryUnits(state: Campaign, { held, others }: Chosen, message?: s
       scripted: logged.state === 'landed' || logged.session !== undefined,
     }));
   const units = [...held, ...reopened].map((unit) => Object.assign(unit, { said }));
-  retry(state, units, 'The user asks you to try again.');
+  retryForUser(state, units);
   move(
     state,
     ahead.map((logged) => newUnit(logged.index, logged)),
     'pending',
   );
   course.units = course.units.filter((unit) => (indexOf(unit) ?? -1) < course.listed);
-  // The person may have mended something outside the tree.
-  delete course.redTrees;
   return ACCEPTED;
 }
 
@@ -134,20 +140,22 @@ function skipUnits(state: Campaign, { held, others }: Chosen): Receipt {
 async function configure(state: Campaign): Promise<boolean> {
   const { course } = state;
   course.slots = Math.max(course.slots ?? 0, settingsOf(state).parallel);
+  const wanted = { ...state.orders.configure };
   const changed = await applyConfiguration(state);
   const has = (...names: typeof changed): boolean => names.some((name) => changed.includes(name));
 
   // A unit keeps the settings that it started with, so it starts again, with its conversation and its files.
-  if (has('verifyUnit', 'setup', 'model', 'effort'))
-    stopThen(
-      state,
-      running(state).map(([unit]) => unit),
-      'restart',
-    );
+  const atWork = running(state).map(([unit]) => unit);
+  if (has('verify', 'verifyUnit', 'setup', 'model', 'effort')) stopThen(state, atWork, 'restart');
+  const told = COMMAND_SETTINGS.filter((name) => has(name) && name !== 'finalVerify').map(
+    (name) => `The user has changed ${flagOf(name)} to \`${oneLine(wanted[name] ?? '', COMMAND_SHOWN)}\`.`,
+  );
+  for (const unit of told.length > 0 ? atWork : []) unit.feedback = { text: told.join('\n') };
   if (has('verify', 'setup')) {
     delete course.redTrees;
-    if (course.proof) course.proof = { ...course.proof, verify: undefined, tests: undefined };
-    if (state.opening?.step !== 'workspace') state.opening = { step: 'setup' };
+    recheckTip(state);
+    // A move that has been decided may have happened already, so it is made, and then checked.
+    if (course.landing?.step === 'land') course.landing.isOutdated = true;
     for (const unit of unitsIn(state, 'landing')) delete unit.doubt;
     // What only the old check held against them needs no agent.
     move(

@@ -16,6 +16,7 @@ type Judge = NonNullable<Campaign['course']['judge']>;
 export async function judgeBranch(state: Campaign): Promise<void> {
   const { course, profile } = state;
   const judge = (course.judge ??= { fixes: 0 });
+  if (judge.tip !== course.tip) delete judge.verdict;
   if (!profile.judge || course.tip === course.base) pass(state);
   else if (judge.verdict !== undefined) await askPerson(state, judge.verdict);
   else if (judge.session) await readVerdict(state, judge, judge.session);
@@ -30,6 +31,7 @@ async function startJudge(state: Campaign, judge: Judge): Promise<void> {
     advice,
   });
   const ordinal = ++state.counters.children;
+  judge.tip = tip;
   judge.session = `${state.ref.id}.${AUDITOR}-${ordinal}`;
   await startChildSession(state, { id: judge.session, ordinal }, launchOf(profile));
 }
@@ -48,8 +50,8 @@ async function readVerdict(state: Campaign, judge: Judge, id: string): Promise<v
   const { judgement } = await perform(state, 'readAudit', "read the judge's verdict", input);
   delete state.children[id];
   delete judge.session;
-  // It was stopped with the campaign, and starts again.
-  if (ending === 'stopped') return;
+  // It was stopped with the campaign, or more has landed since, so another starts.
+  if (ending === 'stopped' || judge.tip !== course.tip) return;
   if (judgement?.passed) return pass(state);
   if (judgement && judge.fixes++ < MAX_FIXES) {
     course.stage = 'after';

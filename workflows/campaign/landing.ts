@@ -8,8 +8,8 @@ import { someOf } from '../protocol/text.ts';
 import { save } from '../reports/outbox.ts';
 import { performAs } from '../scheduling/perform.ts';
 import { note } from '../state/control.ts';
-import { blame, nextBatch, suspect, takeRed, waitForMore } from './batches.ts';
-import { proveTip, roomForFindings } from './proof.ts';
+import { nextBatch, takeRed, waitForMore } from './batches.ts';
+import { proveTip, recheckTip, roomForFindings } from './proof.ts';
 import { sendBack } from './setbacks.ts';
 import {
   describeUnits,
@@ -83,19 +83,14 @@ async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
   const { course, profile, grants } = state;
   const { ids, purpose, candidate, tree = candidate, reds } = landing;
   const batch = batchOf(state, ids);
-  const terms = { purpose, offered: landing.merged.length };
-  const known = course.redTrees?.find((red) => red.tree === tree);
+  const trial = { purpose, offered: landing.merged.length };
+  const terms = termsOf(state, batch);
+  const known = course.redTrees?.find((red) => red.tree === tree && !(red.needsRecount && terms.isCounted));
   if (known) {
     delete course.landing;
-    return takeRed(state, terms, batch, known, 0);
+    return takeRed(state, trial, batch, known, 0);
   }
-  const input = {
-    base: course.tip,
-    checkpoint: candidate,
-    grants,
-    baseline: false,
-    landing: termsOf(state, batch),
-  };
+  const input = { base: course.tip, checkpoint: candidate, grants, baseline: false, landing: terms };
   const summary = `verify ${describeUnits(batch)}: ${profile.verify}`;
   const outcome = await performAs(state, verifyKey(landing), 'verify', summary, input);
   countParallelTime(state, outcome.awakeMs);
@@ -114,20 +109,19 @@ async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
   delete course.landing;
   if (outcome.kind !== 'failed') return;
 
-  const red = { tree, how: outcome.how, gist: outcome.gist, stored: outcome.stored };
-  const [only] = batch;
-  if (!outcome.needsRecount) {
-    course.redTrees = [...(course.redTrees ?? []), red].slice(-RED_TREES_KEPT);
-    takeRed(state, terms, batch, red, outcome.awakeMs);
-  } else if (purpose !== 'group') {
-    // It passes, but tests less. More units would not change that, and the one that did it has to answer for it.
-    suspect(state, batch);
-    if (only && batch.length === 1) blame(state, Object.assign(only, { recount: true }), red);
+  const { how, gist, stored, needsRecount, awakeMs } = outcome;
+  const red = { tree, how, gist, stored, needsRecount };
+  course.redTrees = [...(course.redTrees ?? []), red].slice(-RED_TREES_KEPT);
+  if (needsRecount && purpose === 'group') {
+    const names = namesOf(batch).join(', ');
+    const text = `${names} pass only together, but \`${profile.verify}\` then ${how}, so they do not land.`;
+    note(state, `${text}\n${outcome.preview}`, 'warning');
   }
+  takeRed(state, trial, batch, red, awakeMs);
 }
 
 /** The tests that a sync brings or takes away are no unit's doing. */
-function termsOf({ course }: Campaign, batch: Unit[]): VerifyInput['landing'] {
+function termsOf({ course }: Campaign, batch: Unit[]): NonNullable<VerifyInput['landing']> {
   const [synced] = batch.flatMap(({ assignment }) => (assignment.kind === 'sync' ? assignment.base : []));
   const isCounted = !!synced || batch.every(({ recount }) => recount);
   return { origin: synced ?? course.base, isCounted, units: namesOf(batch) };
@@ -136,7 +130,7 @@ function termsOf({ course }: Campaign, batch: Unit[]): VerifyInput['landing'] {
 /** The ref moves by compare-and-swap to the commit that the merge recorded, so a repeat changes nothing. */
 async function land(
   state: Campaign,
-  { key, ids, purpose, candidate, merged, verified }: At<'land'>,
+  { key, ids, purpose, candidate, merged, verified, isOutdated }: At<'land'>,
 ): Promise<void> {
   const { course } = state;
   const batch = batchOf(state, ids);
@@ -157,6 +151,7 @@ async function land(
     course.notice = landed.notice;
     course.tip = candidate;
     proveTip(state, verified, landed);
+    if (isOutdated) recheckTip(state);
   }
   course.suspects = Math.max(0, course.suspects - merged.length);
   delete course.landing;

@@ -31,12 +31,13 @@ export function campaign(
 }
 
 async function turn(state: Campaign): Promise<void> {
-  const { course, orders } = state;
+  const { course, orders, opening } = state;
   if (state.stopping !== undefined) return end(state, 'stopped', state.stopping);
-  if (hasChoice(state) && !isUnopened(state)) return takeChoice(state);
+  if (opening?.step === 'open' || opening?.step === 'unshelve') return open(state, opening);
+  if (hasChoice(state)) return takeChoice(state);
   if (isPaused(state)) return closeOrder(state, 'sync', refused('the campaign is paused; resume it first'));
   delete state.lastEnding;
-  if (state.opening) return open(state, state.opening);
+  if (opening) return open(state, opening);
   if (orders.messages.length > 0) return takeAdvice(state);
 
   // Keep the slots busy.
@@ -54,8 +55,4 @@ async function turn(state: Campaign): Promise<void> {
     return reviewCanary(state, course.canary);
   if (unitsIn(state, 'parked').length > 0) return askAboutParked(state);
   return advance(state);
-}
-
-function isUnopened({ opening }: Campaign): boolean {
-  return opening?.step === 'open' || opening?.step === 'unshelve';
 }

@@ -7,7 +7,7 @@ import { setBudget } from '../requests/budget.ts';
 import { ask, withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import type { Answer } from '../state/control.ts';
-import { retry, skip, unland } from './setbacks.ts';
+import { retry, retryForUser, skip, unland } from './setbacks.ts';
 import { hasChoice, unitsIn, type Campaign } from './state.ts';
 
 // What a campaign asks of people.
@@ -95,7 +95,7 @@ export async function askAboutParked(state: Campaign): Promise<void> {
     },
     'deny',
   );
-  if (answer?.decision === 'allow') retry(state, parked, 'The user asks you to try again.');
+  if (answer?.decision === 'allow') retryForUser(state, parked);
   if (answer?.decision === 'deny') skip(state, parked, ({ note }) => note);
 }
 

@@ -42,6 +42,12 @@ export function retry(state: Campaign, units: Unit[], text: string): void {
   move(state, units, 'pending');
 }
 
+export function retryForUser(state: Campaign, units: Unit[]): void {
+  // The person may have mended something outside the tree.
+  delete state.course.redTrees;
+  retry(state, units, 'The user asks you to try again.');
+}
+
 /** Also skips the units that depend on them. */
 export function skip(state: Campaign, units: Unit[], noteOf: (unit: Unit) => string | undefined): void {
   state.course.skipped.push(...units.flatMap((unit) => indexOf(unit) ?? []));

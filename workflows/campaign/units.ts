@@ -45,7 +45,7 @@ export function collect(state: Campaign): void {
     if (afterwards === 'skip') skip(state, [unit], () => 'It was skipped while it ran.');
     else if (news.state === 'done' && unit.assignment.kind === 'plan') move(state, [unit], 'landed');
     else if (news.state === 'done' && news.result?.files)
-      move(state, [Object.assign(unit, { files: news.result.files })], 'landing');
+      move(state, [Object.assign(unit, { files: news.result.files, feedback: undefined })], 'landing');
     else if (
       afterwards === 'restart' ||
       state.stopping !== undefined ||
@@ -117,7 +117,7 @@ function startableUnits(state: Campaign): Unit[] {
   const isOpen = !orders.sync && admitsMore(state);
   const isReady = ({ after }: Unit): boolean =>
     after.length === 0 || !course.units.some((other) => after.includes(indexOf(other) ?? -1));
-  return unitsIn(state, 'pending').filter((unit) => unit.session !== undefined || (isOpen && isReady(unit)));
+  return unitsIn(state, 'pending').filter((unit) => (isOpen || unit.session !== undefined) && isReady(unit));
 }
 
 /** One slot's share of the units that wait for the script. */

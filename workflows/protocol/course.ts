@@ -48,12 +48,13 @@ export interface ScriptRun {
   tip: string;
 }
 
-/** A tree on which verify has failed, and failed again at each retry. */
+/** A tree on which verify has failed, and failed again at each retry, or has passed but tested less. */
 export interface RedTree {
   tree: string;
   how: string;
   gist?: string;
   stored: string;
+  needsRecount?: boolean;
 }
 
 /** Why these units are tried together: as the whole queue, as part of a red batch, as a group, or for a verdict on one. */
@@ -63,7 +64,7 @@ export type Purpose = 'queue' | 'sift' | 'group' | 'verdict';
 export type Landing = { key: string; ids: string[]; purpose?: Purpose } & (
   | { step: 'merge' }
   | { step: 'verify'; candidate: string; tree?: string; merged: Merged[]; reds: number }
-  | { step: 'land'; candidate: string; merged: Merged[]; verified?: Verified }
+  | { step: 'land'; candidate: string; merged: Merged[]; verified?: Verified; isOutdated?: boolean }
 );
 
 export type Stage = 'plan' | 'before' | 'units' | 'after' | 'judge' | 'review' | 'finish';
@@ -99,8 +100,8 @@ export interface Course {
   /** The groups, and then the single units, that are still to be tried before any is blamed. */
   trials?: string[][];
   redTrees?: RedTree[];
-  /** The session that judges the whole branch, and how often that has been sent back. */
-  judge?: { session?: string; fixes: number; verdict?: string };
+  /** The session that judges the whole branch at `tip`, and how often that has been sent back. */
+  judge?: { session?: string; tip?: string; fixes: number; verdict?: string };
   finalReds: number;
   finalFixes: number;
   advice?: string;

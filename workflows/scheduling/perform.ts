@@ -15,12 +15,8 @@ type KeyedName = { [N in Name]: Input<N> extends Keyed ? N : never }[Name];
 
 /** The work that a person's stop or interrupt ends early. Anything else is brief, and is left to finish. */
 const HALTABLE: ReadonlySet<Name> = new Set([
-  'setup',
-  'verify',
-  'finalVerify',
   'scriptUnits',
   'guard',
-  'briefAuditor',
   'callModel',
   'compact',
   'judge',
@@ -28,8 +24,8 @@ const HALTABLE: ReadonlySet<Name> = new Set([
   'stopHooks',
 ]);
 
-/** These run verify or setup, so a change to either ends them early too. */
-const CHECKS: ReadonlySet<Name> = new Set(['setup', 'verify', 'briefAuditor']);
+/** So are these, which run the checks or the setup. A change to those ends them early too. */
+const CHECKS: ReadonlySet<Name> = new Set(['setup', 'verify', 'finalVerify', 'briefAuditor']);
 
 /** These may run the user's setup command, for which a stop does not wait. A rewind is itself an interrupt. */
 const STOPPABLE: ReadonlySet<Name> = new Set(['prepare', 'rewind', 'sync', 'relist', 'sweep']);

@@ -205,11 +205,12 @@ export function isInterruptedIdle(control: Control): boolean {
   return isInterrupted(control) && !control.doing;
 }
 
-/** Whether a session is about to get another verify or setup, so that a run of the present ones is of no use. */
+/** Whether other checks or another setup are about to be set, so that a run of the present ones is of no use. */
 export function areChecksOutdated({ orders: { configure }, profile }: Control): boolean {
-  const differs = (name: 'verify' | 'setup'): boolean =>
-    configure?.[name] !== undefined && configure[name] !== (profile[name] ?? '');
-  return !profile.campaign && (differs('verify') || differs('setup'));
+  const present = { ...profile, ...profile.campaign };
+  return (['verify', 'finalVerify', 'setup'] as const).some(
+    (name) => configure?.[name] !== undefined && configure[name] !== (present[name] ?? ''),
+  );
 }
 
 /** Whether a unit has yet to give up its slot. It cannot while subagents work there. */

@@ -58,6 +58,33 @@ test('units whose failures name each other are tried together, however many are 
   expect([changes(run, 'landed').map(({ name }) => name), returns(run).length]).toEqual([['a', 'e'], 3]);
 });
 
+test('a partner that comes while a red batch is being split is tried before anyone is blamed', async () => {
+  const check = needing([[1, 3]]);
+  const verify = (input) => {
+    if (input.landing?.units.join() === 'b') run.send('news', done(3));
+    return check(input);
+  };
+  const run = await campaign('abc', { parallel: 3 }, { verify });
+  for (const number of [1, 2]) await run.signal('news', done(number));
+  await run.wait(20_000);
+  expect([run.result.units.landed, returns(run)]).toEqual([3, []]);
+});
+
+test('a group that passes but tests less does not land, and the log says why, once', async () => {
+  const check = needing([[1, 2]]);
+  const less = { ...RED, how: 'no longer tests all that it did', needsRecount: true };
+  const verify = (input) => (/u1.*u2|u2.*u1/.test(input.checkpoint) ? less : check(input));
+  const run = await campaign('ab', {}, { verify });
+  for (const number of [1, 1, 1, 1, 2, 2]) {
+    await run.signal('news', done(number));
+    await run.wait(20_000);
+  }
+  expect([run.status().units.landed, run.events('note').map(({ text }) => text)]).toEqual([
+    0,
+    [expect.stringMatching(/pass only together, but `check` then no longer tests all/)],
+  ]);
+});
+
 test('wherever ten groups of three stand among a hundred units, all land and none goes back', async () => {
   const numbers = Array.from({ length: 100 }, (_, index) => index + 1);
   const names = String.fromCharCode(...numbers.map((number) => 0x100 + number));

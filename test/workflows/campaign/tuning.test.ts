@@ -1,3 +1,4 @@
+import { newCourse } from '../../../workflows/protocol/course.ts';
 import { hangs, inTurn, launch, news, RED } from '../activities.ts';
 import { campaign, changes, done, failed, unit } from './support.ts';
 
@@ -90,6 +91,64 @@ describe('retry and skip', () => {
     expect(run.result.units).toMatchObject({ total: 2, landed: 2 });
   });
 
+  test('units that are tried again keep to their order', async () => {
+    const listUnits = () => ({
+      units: [
+        { name: 'a', after: [] },
+        { name: 'b', after: [0] },
+        { name: 'c', after: [] },
+      ],
+    });
+    const states = {
+      a: { index: 0, state: 'skipped', session: unit(1) },
+      b: { index: 1, state: 'skipped', after: [0] },
+    };
+    const run = await campaign('abc', { parallel: 3 }, { listUnits, findUnits: findUnits(states) });
+    await run.signal('news', failed(1));
+    await run.signal('skip');
+    await run.signal('retry', { units: ['a', 'b'] });
+    const started = () => run.inputs('briefUnit').map(({ assignment }) => assignment.index);
+    expect(started()).toEqual([0, 2, 0]);
+    await run.signal('news', done(1));
+    expect(started()).toEqual([0, 2, 0, 1]);
+  });
+
+  test('a retry is refused once too many units are waiting to be done', async () => {
+    const landed = ({ wanted }) => ({
+      units: wanted.map((name) => ({ name, after: [], index: 0, state: 'landed' })),
+      unknown: [],
+    });
+    const run = await campaign('ab', {}, { findUnits: landed });
+    await run.signal('news', done(1));
+    for (let batch = 0; batch < 8; batch++)
+      await run.signal('retry', { units: Array.from({ length: 200 }, (_, place) => `${batch}-${place}`) });
+    expect(receipt(run)).toMatch(/at most 1500 units to be done; wait/);
+  });
+
+  test('allowing the parked units verifies their trees again, since the cause may lie outside', async () => {
+    let isDown = true;
+    const verify = ({ baseline }) => (baseline || !isDown ? PASSED : RED);
+    const run = await campaign('a', {}, { verify });
+    for (let tries = 0; tries < 4; tries++) await run.signal('news', done(1));
+    isDown = false;
+    await run.answer('allow');
+    await run.signal('news', done(1));
+    expect(run.result.units.landed).toBe(1);
+  });
+
+  test('a review that was open when the campaign stopped is not shown again after more has landed', async () => {
+    const activities = {
+      findUnits: findUnits({ a: { index: 0, state: 'landed', session: unit(1) } }),
+      describeChanges: ({ checkpoint }) => ({ summary: checkpoint, detail: '' }),
+    };
+    const run = await campaign('a', {}, activities, { review: true });
+    await run.signal('news', done(1));
+    await run.signal('stop');
+    await run.restore(['retry', { units: ['a'] }]);
+    await run.signal('news', done(1, 'more'));
+    expect(run.status().requests[0].summary).toBe('base+u1+more');
+  });
+
   test('a skip answers for the request about parked units', async () => {
     const run = await campaign('a');
     await run.signal('news', failed(1));
@@ -140,11 +199,53 @@ describe('set', () => {
     expect(run.inputs('verify').filter(({ baseline }) => baseline)).toHaveLength(2);
   });
 
+  test('a batch that passed the old verify before a pause is checked by the new one', async () => {
+    const held = {};
+    const verify = inTurn(PASSED, () => new Promise((resolve) => (held.resolve = resolve)), PASSED, RED);
+    const run = await campaign('a', {}, { verify, reconfigure: reconfigure('a') });
+    await run.signal('news', done(1));
+    await run.signal('pause');
+    held.resolve(PASSED);
+    await run.settle();
+    await run.signal('configure', { verify: 'stricter' });
+    await run.signal('resume');
+    const { requests, proof } = run.status();
+    expect([requests[0].summary, proof.verify]).toEqual([
+      expect.stringMatching(/`stricter` exited/),
+      undefined,
+    ]);
+  });
+
+  test.each([
+    ['verify', {}],
+    ['finalVerify', { finalVerify: 'watch' }],
+  ])('a %s that never ends is cut short by a new one', async (name, settings) => {
+    const run = await campaign('a', settings, { [name]: hangs });
+    await run.signal('news', done(1));
+    await run.signal('configure', { [name]: 'once' });
+    expect(run.inputs('halt')).toMatchObject([{ keys: [run.inputs(name)[0].key] }]);
+  });
+
+  test('a campaign that version 1 stopped stays stopped', async () => {
+    const readCourse = () => ({ course: { ...newCourse(), list: { hash: 'a', total: 1 } } });
+    const run = await campaign('a', {}, { readCourse, reconfigure: reconfigure('a') });
+    await run.signal('stop');
+    await run.signal('news', news(unit(1), { state: 'stopped' }));
+    for (const report of run.reports) delete report.snapshot;
+    await run.restore(['configure', { parallel: 3 }]);
+    expect([run.status().state, run.events('configured').length, run.started.length]).toEqual([
+      'stopped',
+      1,
+      1,
+    ]);
+  });
+
   test('more slots are used at once, and a running unit starts again under a new check', async () => {
     const run = await campaign('ab', { parallel: 1 }, { reconfigure: reconfigure('ab') });
     await run.signal('configure', { parallel: 2, verifyUnit: 'quick' });
     await run.signal('news', news(unit(1), { state: 'stopped' }));
     expect(run.started.map(({ id }) => id)).toEqual([1, 2, 1].map(unit));
+    expect(run.inputs('briefUnit')[2].feedback.text).toBe('The user has changed --verify-unit to `quick`.');
   });
 });
 
@@ -170,4 +271,22 @@ test('--judge reads the whole branch at the end, and what it sends back gets a f
   await finish();
   expect(run.inputs('briefJudge').map(({ checkpoint }) => checkpoint)).toEqual(['base+u1', 'base+u1+fix']);
   expect(run.result.state).toBe('done');
+});
+
+test('a verdict counts only for the tip that the judge has read', async () => {
+  const activities = {
+    briefJudge: () => ({ profile: launch().profile }),
+    readAudit: () => ({ judgement: { passed: true }, objections: {} }),
+    findUnits: () => ({
+      units: [{ index: 0, name: 'a', after: [], state: 'landed', session: unit(1) }],
+      unknown: [],
+    }),
+  };
+  const run = await campaign('a', {}, activities, { judge: true });
+  await run.signal('news', done(1));
+  const judge = run.started.at(-1).id;
+  await run.signal('retry', { units: ['a'] });
+  await run.signal('news', done(1, 'more'));
+  await run.signal('news', news(judge, { state: 'done', result: { text: '', stored: 'answer' } }));
+  expect(run.inputs('briefJudge').map(({ checkpoint }) => checkpoint)).toEqual(['base+u1', 'base+u1+more']);
 });
