@@ -115,6 +115,6 @@ test('commands that do not draw load neither Ink nor the editor protocol', () =>
       [])
       loaded.add(imported);
   }
-  expect(loaded).toContain('commander');
+  expect(loaded).toContain('node:fs');
   expect([...loaded].filter((name) => /^(ink|react|marked|@agentclientprotocol)/.test(name))).toEqual([]);
 });

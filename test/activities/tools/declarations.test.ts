@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { fixedPrompt } from '../../../activities/conversation/prompt/system.ts';
 import { BUILT_IN_ROLES, PLANNER } from '../../../activities/session/roles.ts';
+import { hasHooks } from '../../../activities/session/settings/hooks.ts';
 import { settingsSchema } from '../../../activities/session/settings/index.ts';
-import { TOOLS, hasHooks, toolsFor } from '../../../activities/tools/index.ts';
+import { TOOLS, toolsFor } from '../../../activities/tools/index.ts';
 import { tool } from '../../../activities/tools/tool.ts';
 import { kindOf } from '../../../src/acp/content.ts';
 import { readConfig } from '../../../src/config/file.ts';
@@ -60,7 +61,7 @@ test('a new tool needs only its definition and its line in the list', async () =
     expect(await agentListing('Jupyter')).toMatchObject({ tools: ['notebook'], readOnly: false });
     expect((await agentListing('Write')).tools).toEqual(['write', 'notebook']);
     const hooks = { PreToolUse: [{ matcher: 'NotebookEdit', hooks: [{ command: 'true' }] }] };
-    expect(hasHooks(specOf(undefined, { hooks }), notebook)).toBe(true);
+    expect(hasHooks(specOf(undefined, { hooks }).settings.hooks, notebook)).toBe(true);
     expect(kindOf('notebook')).toBe('edit');
     expect(fixedPrompt(specOf())).toContain('\n- Edit notebooks by cell.\n');
     await expect(configDenying('NotebookEdit(*.ipynb)')).rejects.toThrow(
@@ -72,8 +73,8 @@ test('a new tool needs only its definition and its line in the list', async () =
 });
 
 test('a built-in role has the tools of its toolset, and a stored role those that it lists', () => {
-  expect(namesFor(explorer)).toEqual(['read', 'glob', 'grep', 'bash', 'diff', 'skill', 'search']);
-  expect(namesFor(PLANNER)).toEqual(['read', 'glob', 'grep', 'bash', 'propose_units']);
+  expect(namesFor(explorer)).toEqual(['read', 'glob', 'grep', 'lsp', 'bash', 'diff', 'skill', 'search']);
+  expect(namesFor(PLANNER)).toEqual(['read', 'glob', 'grep', 'lsp', 'bash', 'propose_units']);
   expect(namesFor({ name: 'explorer', readOnly: true, tools: ['grep', 'read'] })).toEqual(['read', 'grep']);
 });
 
