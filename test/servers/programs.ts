@@ -23,7 +23,7 @@ function pythonWith(name, ...packages) {
 export async function startLlama(window) {
   const llama = await fromConda('llama.cpp', 'llama.cpp=9222=cpu*');
   const model = await cached('smollm2', async (folder) => {
-    const python = join(await pythonWith('gguf', 'gguf==0.19.0', 'huggingface-hub'), 'bin/python');
+    const python = join(await pythonWith('gguf', 'gguf==0.19.0', 'huggingface-hub==2.8.0'), 'bin/python');
     mkdirSync(folder);
     await run(python, packageFile('test/servers/to_gguf.py'), MODEL, join(folder, 'model.gguf'));
   });

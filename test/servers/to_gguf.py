@@ -9,7 +9,7 @@ from pathlib import Path
 
 import gguf
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 
 
 def tensors_in(path):
@@ -30,7 +30,9 @@ def interleave(weights, heads):
 
 
 repository, output = sys.argv[1:]
-folder = Path(snapshot_download(repository, allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"]))
+# By name, since not every mirror of the hub can list a repository's files.
+for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
+    folder = Path(hf_hub_download(repository, name)).parent
 config = json.loads((folder / "config.json").read_text())
 layers, heads, shared_heads = (config[f"num_{name}"] for name in ("hidden_layers", "attention_heads", "key_value_heads"))
 
