@@ -1,5 +1,5 @@
 import { PARENT_GONE } from '../../workflows/protocol/children.ts';
-import { calls, fails, inTurn, launch, model, needsApproval, news, RESULT } from './activities.ts';
+import { calls, fails, hangs, inTurn, launch, model, needsApproval, news, RESULT } from './activities.ts';
 import { simulate } from './simulator.ts';
 
 const CHILD = 'one.explorer-1';
@@ -85,6 +85,28 @@ describe('a child', () => {
       from: { checkpoint: 'files-1' },
     });
     expect(lastNews(run).state).toBe('done');
+  });
+
+  test('finishes its step before it stops for new settings, but does not wait for a check', async () => {
+    let reply;
+    const callModel = (input) =>
+      new Promise((resolve) => (reply = () => resolve(model(calls('bash'))(input))));
+    const run = await child({ callModel });
+    await run.signal('directive', { ...directive, isOutdated: true });
+    reply();
+    await run.settle();
+    expect([run.result.state, run.work()]).toEqual([
+      'stopped',
+      ['prepare', 'callModel', 'runTool', 'checkpoint', 'release'],
+    ]);
+
+    const checking = await simulate(
+      'session',
+      { ...launch({ kind: 'unit', verify: 'watch' }), parent },
+      { verify: hangs },
+    );
+    await checking.signal('directive', { ...directive, isOutdated: true });
+    expect(checking.work().slice(-2)).toEqual(['verify', 'halt']);
   });
 
   test('stops when its parent is gone', async () => {

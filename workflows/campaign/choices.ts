@@ -178,6 +178,6 @@ function stopThen(state: Campaign, units: Unit[], afterwards: Unit['afterwards']
   for (const unit of units) {
     if (unit.afterwards !== 'skip') unit.afterwards = afterwards;
     const child = unit.session && state.children[unit.session.id];
-    if (child) child.stop = true;
+    if (child) child[afterwards === 'skip' ? 'stop' : 'isOutdated'] = true;
   }
 }

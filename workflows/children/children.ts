@@ -216,6 +216,7 @@ function directiveFor(control: Control, child: Child): Directive {
     shared: control.parent?.directive.shared ?? control.budget,
     grants: control.grants,
     slot: child.slot,
+    isOutdated: child.isOutdated,
     restoredAt: control.restoredAt,
   };
 }

@@ -19,6 +19,8 @@ export interface Directive {
   grants: string[];
   /** For a campaign's unit. Null: give up your slot. Otherwise, once it has: the one that it gets instead. */
   slot?: { spec: string; workspace: string } | null;
+  /** For a campaign's unit: stop once the step in hand is done, to be started again under new settings. */
+  isOutdated?: boolean;
   /** When the parent last came back from the store. It may have missed news, so a change makes the child send it again. */
   restoredAt?: number;
 }

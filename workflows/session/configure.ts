@@ -1,5 +1,6 @@
 // What a change of settings means for the work in hand.
 
+import { condition } from '@temporalio/workflow';
 import { applyConfiguration } from '../driver/configure.ts';
 import { withdraw } from '../requests/requests.ts';
 import { renewKeys } from '../state/keys.ts';
@@ -8,6 +9,21 @@ import { BEGIN, endAsBefore, tellModel, type Session } from './state.ts';
 /** Work that an earlier run left unfinished comes first, since its outcome is of the old settings. */
 export function isDueToConfigure({ orders, phase, doing }: Session): boolean {
   return orders.configure !== undefined && phase.kind !== 'open' && !doing;
+}
+
+/**
+ * Runs beside the loop. A unit gets new settings by being started again. It keeps the reply and the commands of the
+ * step in hand, but does not wait for an old check, or for a model that is failing.
+ */
+export async function stopWhenOutdated(state: Session): Promise<never> {
+  const isInStep = (): boolean =>
+    ['model', 'tools', 'checkpoint'].includes(state.phase.kind) && !state.blocker && !state.backoff;
+  for (;;) {
+    await condition(
+      () => !!state.parent?.directive.isOutdated && !isInStep() && !state.ending && !state.stopping,
+    );
+    state.stopping = "Stopped, to start again under its campaign's new settings.";
+  }
 }
 
 export async function configure(state: Session): Promise<void> {

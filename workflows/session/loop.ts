@@ -2,7 +2,7 @@ import { drive, isContinued, type Continued } from '../driver/drive.ts';
 import type { Status } from '../protocol/status.ts';
 import { beginStep, endStep } from './boundary.ts';
 import { check } from './completion.ts';
-import { configure, isDueToConfigure } from './configure.ts';
+import { configure, isDueToConfigure, stopWhenOutdated } from './configure.ts';
 import { close, open, prepare } from './lifecycle.ts';
 import { callModel, compact } from './model.ts';
 import { changeSlots, isBetweenSlots } from './slot.ts';
@@ -22,6 +22,7 @@ export function session(input: Start | Continued<Session>): Promise<Status> {
     progress,
     snapshot,
     close,
+    beside: stopWhenOutdated,
   });
 }
 

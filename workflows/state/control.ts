@@ -40,6 +40,7 @@ export interface Child {
   ordinal: number;
   stop: boolean;
   slot?: Directive['slot'];
+  isOutdated?: boolean;
   /** Answers that are still to be forwarded. */
   answers: Payload<'approval'>[];
   /** The directive that it last got. Absent until its workflow is known to run. */

@@ -243,6 +243,7 @@ describe('set', () => {
   test('more slots are used at once, and a running unit starts again under a new check', async () => {
     const run = await campaign('ab', { parallel: 1 }, { reconfigure: reconfigure('ab') });
     await run.signal('configure', { parallel: 2, verifyUnit: 'quick' });
+    expect(run.sent.at(-1)).toMatchObject({ id: unit(1), payload: { isOutdated: true, stopping: false } });
     await run.signal('news', news(unit(1), { state: 'stopped' }));
     expect(run.started.map(({ id }) => id)).toEqual([1, 2, 1].map(unit));
     expect(run.inputs('briefUnit')[2].feedback.text).toBe('The user has changed --verify-unit to `quick`.');
