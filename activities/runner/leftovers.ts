@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { identify, isAlive } from '../system/process.ts';
+import { removeSpecialFiles } from '../system/special-files.ts';
 import type { CommandJob } from './jobs.ts';
 import { killProcesses } from './processes.ts';
 import { idOf } from './records.ts';
@@ -42,5 +42,5 @@ export async function clearLeftovers(paths: RunnerPaths): Promise<void> {
     rmSync(file, { force: true });
   }
   await killProcesses(paths.mark);
-  await rm(paths.sockets, { recursive: true, force: true });
+  removeSpecialFiles(paths.sockets);
 }

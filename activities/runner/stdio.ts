@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { constants, mkdtempSync, openSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { removeSpecialFiles } from '../system/special-files.ts';
 
 // What Node calls a pipe is a socket, and on a socket `echo oops > /dev/stderr` and `cat /dev/stdin` fail.
 // So commands get a real pipe to write to and a real file to read from.
@@ -44,6 +45,6 @@ function inScratchFolder<T>(use: (folder: string) => T): T {
   try {
     return use(folder);
   } finally {
-    rmSync(folder, { recursive: true });
+    removeSpecialFiles(folder);
   }
 }

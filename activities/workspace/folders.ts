@@ -3,6 +3,7 @@ import { lstat, realpath, rm } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
 import { promisify } from 'node:util';
 import { hasCode, ifExists } from '../system/errors.ts';
+import { forgetSpecialFiles } from '../system/special-files.ts';
 
 const run = promisify(execFile);
 
@@ -29,6 +30,7 @@ export async function removeFolder(path: string): Promise<void> {
     await run('chmod', ['-R', 'u+rwX', path]);
     await rm(path, { recursive: true, force: true });
   }
+  forgetSpecialFiles();
 }
 
 /** Copies a file or a folder, sharing its blocks where the file system can. Links stay links. */

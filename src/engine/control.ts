@@ -1,11 +1,11 @@
 // The supervisor's socket. A connection carries one question and its answer, each a line of JSON.
 import { once } from 'node:events';
-import { rm } from 'node:fs/promises';
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Build } from '../../activities/system/build.ts';
 import { makePrivateFolder } from '../../activities/system/files.ts';
+import { removeSpecialFiles } from '../../activities/system/special-files.ts';
 import type { Home } from '../../activities/system/home.ts';
 import type { ShellSecrets } from '../worker/messages.ts';
 
@@ -40,7 +40,7 @@ export function socketPath(home: Home): string {
 
 export async function serve(home: Home, answer: (question: Question) => Promise<Answer>): Promise<Server> {
   await secureFolder(home);
-  await rm(socketPath(home), { force: true });
+  removeSpecialFiles(socketPath(home));
   const server = createServer((socket) => {
     const pulse = setInterval(() => socket.write('\n'), PULSE_MS);
     socket.on('close', () => clearInterval(pulse));
