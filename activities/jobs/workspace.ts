@@ -7,7 +7,7 @@ import { BelayError } from '../system/errors.ts';
 import { readMark } from '../workspace/checkpoint-store.ts';
 import { endJobs } from './background.ts';
 import { setUpIfStale } from './checks/setup.ts';
-import { rebuildIfMissing } from './rebuild.ts';
+import { rebuildIfMissing, rebuildQuietly } from './rebuild.ts';
 import { operations, runnerOf } from './runner.ts';
 
 // The activities that make a session's workspace and move it through time.
@@ -19,7 +19,7 @@ export function prepare(work: Work, input: InputOf<'prepare'>): OutcomeOf<'prepa
     if (from && (await readMark(workspace, 'start'))) {
       // If the slot's last unit was terminated, its command still runs, and all else would wait behind it.
       if (kind === 'unit') await runnerOf(work.home, workspace).killAll();
-      await rebuildIfMissing(work, from);
+      await (kind === 'unit' ? rebuildQuietly : rebuildIfMissing)(work, from);
       // A slot still holds the files of the unit that had it last.
       if (kind === 'unit') await operations(work)('restore', workspace, from.checkpoint);
       if (kind !== 'subagent' || role?.readOnly || input.from) return { kind: 'ready', ...from };

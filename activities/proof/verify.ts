@@ -65,9 +65,10 @@ export async function checkWork(
   };
 }
 
-async function verifyBase(work: Work, { checkpoint, grants }: VerifyInput): Promise<VerifyOutcome> {
+async function verifyBase(work: Work, { base, checkpoint, grants }: VerifyInput): Promise<VerifyOutcome> {
   const { verify: command = '', knownFailures } = work.spec.settings;
-  const run = await runBase(work, command, checkpoint, grants);
+  const isMidway = work.spec.campaign && checkpoint !== base;
+  const run = await runBase(isMidway ? { ...work, midway: true } : work, command, checkpoint, grants);
   if (judgeRun(run, run, knownFailures).passed) return { kind: 'passed', ...verified(run, run) };
   return failure(work, {
     ...run,

@@ -36,6 +36,8 @@ export interface Work extends Services {
   log: EventLog;
   /** In a campaign: the units whose work its checks are of. */
   units?: string[];
+  /** In a campaign: its baseline is of a tip on which units have landed. */
+  midway?: true;
   /** Where workspaces can move: takes a job's key for this host. False if an earlier host has taken it. */
   claim?(key: string): Promise<boolean>;
 }

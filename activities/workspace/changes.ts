@@ -71,12 +71,21 @@ function diffArgs(format: string, from: string, to: string): string[] {
   return ['diff-tree', format, ...flags, '--end-of-options', from, to, '--'];
 }
 
-/** How many commits the base branch, or `ref`, has that `base` lacks. By default, how many it gained since the start. */
-export async function baseMoved(repo: Repo, base = repo.head, ref?: string): Promise<number> {
+/**
+ * How many commits the base branch, or `ref`, has that `base` lacks. By default, how many it gained since the start.
+ * The commits of the `result`, once that is merged, are no gain.
+ */
+export async function baseMoved(
+  repo: Repo,
+  base = repo.head,
+  ref?: string,
+  result?: string,
+): Promise<number> {
   const name = ref ?? (repo.branch && `refs/heads/${repo.branch}`);
   const now = name && (await lookUp(database(repo), `${name}^{commit}`));
   if (!now) return 0;
-  return Number(await git(database(repo), ['rev-list', '--count', base ? `${base}..${now}` : now]));
+  const known = [base, result].flatMap((commit) => (commit ? `^${commit}` : []));
+  return Number(await git(database(repo), ['rev-list', '--count', '--ignore-missing', now, ...known]));
 }
 
 /** The commit that a checkpoint's work builds on. It moves with a sync, and back with a rewind. */

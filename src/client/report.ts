@@ -137,12 +137,15 @@ function checks(events: SessionEvent[], { id, units }: Status): string[] {
       const verdict = event.passed ? 'passed' : 'failed';
       const { check, command } = event;
       const before = check === 'verify' ? baselines.get(command) : undefined;
-      if (event.baseline) baselines.set(command, verdict);
+      if (event.baseline)
+        baselines.set(command, `${event.midway ? 'when it was set' : 'before the work'} it ${verdict}`);
+      // A scripted unit's own check says nothing of the branch.
+      else if (event.units && !before) continue;
       else if (check === 'judge') record('judge', `The judge's verdict: ${verdict}`);
       // A tree that was red never reached a campaign's branch.
       else if (event.passed || !(isCampaign && before)) {
         const what = `${check === 'hook' ? 'The hook ' : ''}${code(command)}`;
-        record(`${check} ${command}`, `${what} ${verdict}${before ? ` (before the work it ${before})` : ''}`);
+        record(`${check} ${command}`, `${what} ${verdict}${before ? ` (${before})` : ''}`);
       }
     } else if (event.type === 'decision' && event.request.kind === 'review') {
       // A canary, a unit and a finding are each reviewed for their own part alone.

@@ -31,7 +31,7 @@ export function shownState({ state, unchanged, note }: Facts): ShownState {
 export function remarkOn(unit: Facts): string {
   const { byScript, escalated, landedWith = [], strayed = [], note } = unit;
   return [
-    byScript && 'by script',
+    byScript && unit.state !== 'pending' && 'by script',
     escalated && 'escalated',
     landedWith.length > 0 && `together with ${someOf(landedWith, NAMES_SHOWN)}`,
     strayed.length > 0 && `also changed ${strayed.join(', ')}`,
@@ -55,4 +55,9 @@ export function checkName({ check, units = [] }: { check: string; units?: string
   const shown = names.slice(0, NAMES_SHOWN);
   const more = names.length - shown.length + unnamed;
   return `${check} of ${shown.join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
+}
+
+/** When a baseline was taken. */
+export function baselineMoment({ midway }: { midway?: boolean }): string {
+  return midway ? 'on the branch as it is' : 'before any work';
 }

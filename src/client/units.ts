@@ -43,7 +43,14 @@ export async function units(context: Context, id: string): Promise<Unit[]> {
     ({ name }, index): History =>
       histories.get(index) ?? { latest: { name, state: 'pending' }, spent: new Map() },
   );
-  const solos = [...histories.values()].filter(({ latest }) => latest.solo);
+  const solos = [...histories.values()]
+    .filter(({ latest }) => latest.solo)
+    // A sync that was skipped is made up for by a later one.
+    .filter(
+      ({ latest }, place, all) =>
+        latest.state !== 'skipped' ||
+        !all.slice(place + 1).some((later) => later.latest.name === latest.name),
+    );
   const asking = new Set(status.requests.map(({ session }) => session));
   return [...listed, ...solos].map(({ latest, spent }) => ({
     ...latest,

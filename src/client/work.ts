@@ -51,7 +51,7 @@ export async function changes(context: Context, id: string, ref?: string): Promi
   const [counts, paths, moved] = await Promise.all([
     diffstat(repo, base, checkpoint),
     changedFiles(repo, base, checkpoint),
-    baseMoved(repo, base, ref),
+    baseMoved(repo, base, ref, record.status.proof?.commit),
   ]);
   return { ...counts, paths, baseBranch: repo.branch, baseMoved: moved };
 }

@@ -423,5 +423,11 @@ test('a migration: the script first, a stronger model for what is hard, a correc
     /has run the script.*check exited with status 1.*new hard/s,
   );
   expect((await run.events('check-ended')).flatMap(({ units = [] }) => units)).toContain('pair1.txt');
-  expect(await run.session.report()).toMatch(/cmp pair1/);
+  const report = await run.session.report();
+  expect(/## What was checked\n\n(.*?)\n\n/s.exec(report)[1]).toBe(
+    '- `cmp pair1.txt pair2.txt` passed (before the work it passed)',
+  );
+  expect(report).not.toContain('## Notes');
+  await run.session.merge();
+  expect((await run.session.changes()).baseMoved).toBe(0);
 });

@@ -19,6 +19,7 @@ const later = (work) => {
 function condition(holds, timeoutMs = undefined) {
   return later(
     new Promise((resolve) => {
+      if (holds()) return resolve(true);
       const waiter = { holds, resolve };
       run.waiters.add(waiter);
       if (timeoutMs !== undefined) setTimeout(() => resolve(false), timeoutMs);
@@ -87,7 +88,7 @@ function begin(input, signal = undefined) {
   );
 }
 
-/** Lets the workflow go on until all of it waits. As in the SDK, conditions are checked only then. */
+/** Lets the workflow go on until all of it waits. As in the SDK, a condition is checked at once, and then only here. */
 async function settle() {
   for (let moved = true; moved;) {
     await new Promise(setImmediate);

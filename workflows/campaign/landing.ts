@@ -161,7 +161,7 @@ async function land(
   const outcomeOf = (unit: Unit): Merged | undefined => merged.find(({ id }) => id === unit.session?.id);
   for (const unit of batch) count(state, unit, outcomeOf(unit));
   move(state, batch, 'landed', (unit) => ({
-    ...describeLanded(outcomeOf(unit)),
+    ...describeLanded(unit, outcomeOf(unit)),
     landedWith: purpose === 'group' ? namesOf(batch.filter((other) => other !== unit)) : undefined,
   }));
   // Only now, since what they conflict with may be in this very batch.
@@ -188,15 +188,20 @@ function exampleIn(batch: Unit[], merged: Merged[]): LandedChange | undefined {
 
 function count({ course }: Campaign, unit: Unit, merged: Merged | undefined): void {
   if (unit.assignment.kind === 'sync') Object.assign(course, { base: unit.assignment.base, relist: true });
-  if (indexOf(unit) === undefined) return;
-  unit.unchanged = describeLanded(merged).unchanged;
+  if (indexOf(unit) === undefined) {
+    course.skippedSolos = course.skippedSolos?.filter((name) => name !== unit.name);
+    return;
+  }
+  unit.unchanged = describeLanded(unit, merged).unchanged;
+  unit.hasChanged = !unit.unchanged;
   course.landed++;
   if (unit.unchanged) course.unchanged = (course.unchanged ?? 0) + 1;
   course.canary?.units.push(unit);
 }
 
-function describeLanded(merged: Merged | undefined): Partial<UnitChange> {
+function describeLanded({ hasChanged }: Unit, merged: Merged | undefined): Partial<UnitChange> {
   if (merged?.kind !== 'applied') return {};
+  if (merged.isEmpty && hasChanged) return { note: 'Its earlier change stands, and it added nothing.' };
   if (merged.isEmpty) return { unchanged: true, note: 'It changed nothing.' };
   return merged.strayed.length > 0 ? { strayed: merged.strayed } : {};
 }

@@ -51,8 +51,9 @@ export async function open(state: Campaign, opening: Opening): Promise<void> {
 async function baseline(state: Campaign, opening: Extract<Opening, { step: 'baseline' }>): Promise<void> {
   const { course, profile, grants } = state;
   const input = { base: course.base, checkpoint: course.tip, grants, baseline: true };
+  const moment = course.tip === course.base ? 'before any work' : 'on the branch as it is';
   const outcome = profile.verify
-    ? await perform(state, 'verify', `verify, before any work: ${profile.verify}`, input)
+    ? await perform(state, 'verify', `verify, ${moment}: ${profile.verify}`, input)
     : undefined;
   if (!outcome || outcome.kind === 'passed') {
     // After a change of verify, the tip's counts are not those of the base.
@@ -62,12 +63,18 @@ async function baseline(state: Campaign, opening: Extract<Opening, { step: 'base
   }
   if (outcome?.kind !== 'failed' || opening.reds++ < profile.verifyRetries) return;
   opening.reds = 0;
-  const [when, cost] =
-    course.listed > 0 ? ['On the branch as it is', ''] : ['Before any work', ' No money was spent.'];
+  const [when, cost, cure] =
+    course.listed > 0
+      ? ['On the branch as it is', '', '']
+      : [
+          'Before any work',
+          ' No money was spent.',
+          'Make it pass first or, if only tests fail, pass --known-failures. ',
+        ];
   refuseToStart(
     state,
     `${when}, \`${profile.verify}\` ${outcome.how}, so no unit could land.${cost}`,
-    `${outcome.preview || 'It printed nothing.'}\n\nMake it pass first or, if only tests fail, pass --known-failures. A check that only the finished branch can pass belongs in --final-verify. \`belay set\` changes a check.`,
+    `${outcome.preview || 'It printed nothing.'}\n\n${cure}A check that only the finished branch can pass belongs in --final-verify. \`belay set\` changes a check.`,
   );
 }
 

@@ -50,7 +50,10 @@ export function retryForUser(state: Campaign, units: Unit[]): void {
 
 /** Also skips the units that depend on them. */
 export function skip(state: Campaign, units: Unit[], noteOf: (unit: Unit) => string | undefined): void {
-  state.course.skipped.push(...units.flatMap((unit) => indexOf(unit) ?? []));
+  const { course } = state;
+  course.skipped.push(...units.flatMap((unit) => indexOf(unit) ?? []));
+  const solos = units.filter((unit) => indexOf(unit) === undefined).map(({ name }) => name);
+  if (solos.length > 0) course.skippedSolos = [...new Set([...(course.skippedSolos ?? []), ...solos])];
   move(state, units, 'skipped', (unit) => ({ note: noteOf(unit) }));
   if (units.length > 0) skipDependents(state);
 }
@@ -77,6 +80,7 @@ export function reopen(state: Campaign, logged: LoggedUnit): Unit {
   if (id) unit.session = { id, ordinal: Number(id.split('-').at(-1)) };
   sessionOf(state, unit);
   if (logged.state === 'landed') unland(state, [logged]);
+  if (logged.state === 'landed' && !logged.unchanged) unit.hasChanged = true;
   course.skipped = course.skipped.filter((other) => other !== index);
   if (course.canary) course.canary.units = course.canary.units.filter((other) => indexOf(other) !== index);
   if (course.stage !== 'plan' && course.stage !== 'before') course.stage = 'units';

@@ -166,13 +166,14 @@ function followUp(state: Campaign): void {
 }
 
 function finish(state: Campaign): void {
-  const { landed, unchanged = 0, skipped, list, sweep } = state.course;
+  const { landed, unchanged = 0, skipped, skippedSolos = [], list, sweep } = state.course;
   const idle = unchanged > 0 ? ` ${unchanged} of them changed nothing.` : '';
   const left =
     skipped.length > 0 ? ` ${skipped.length} skipped: \`belay report ${state.ref.id}\` names them.` : '';
+  const dropped = skippedSolos.length > 0 ? ` It went without ${skippedSolos.join(' and ')}.` : '';
   end(
     state,
     'done',
-    `Landed ${landed} of ${plural(list?.total ?? 0, 'unit')} on ${state.profile.branch}.${idle}${left}${sweep ? ` ${sweep.summary}` : ''}`,
+    `Landed ${landed} of ${plural(list?.total ?? 0, 'unit')} on ${state.profile.branch}.${idle}${left}${dropped}${sweep ? ` ${sweep.summary}` : ''}`,
   );
 }

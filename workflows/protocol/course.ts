@@ -36,6 +36,8 @@ export interface Unit extends Pick<Brief, 'startsOver' | 'escalated' | 'said'> {
   failure?: Failure;
   /** It has landed, and changed nothing. */
   unchanged?: boolean;
+  /** A change of its has landed, so it does not count as unchanged if it adds nothing when it is done again. */
+  hasChanged?: boolean;
   /** What becomes of it once its session, which has been told to stop, or its script has ended. */
   afterwards?: 'skip' | 'restart';
 }
@@ -84,6 +86,8 @@ export interface Course {
   landed: number;
   unchanged?: number;
   skipped: number[];
+  /** The names of the tasks that work alone, such as a sync, which were skipped and have not landed since. */
+  skippedSolos?: string[];
   /** Units that have landed and that a sweep has listed again. They are taken up a page at a time. */
   redo?: { indexes: number[]; withScript: boolean };
   sweep?: Listing & { rounds: number };

@@ -51,6 +51,8 @@ export type EventBody =
       text: string;
       /** The run of verify before any work, which is often meant to fail. */
       baseline?: boolean;
+      /** The baseline is a campaign's tip, on which units have landed. */
+      midway?: boolean;
       /** For a landing: the units that it checks. Past 20, the last entry says how many more. */
       units?: string[];
     }

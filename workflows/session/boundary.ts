@@ -3,6 +3,7 @@ import { withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import { end, isInterrupted, isPaused } from '../state/control.ts';
 import { checkAgain } from './completion.ts';
+import { stopIfOutdated } from './configure.ts';
 import { checkForDrift, nudgeOrPark, remind } from './nudges.ts';
 import { BEGIN, files, recordStep, tellModel, type Phase, type PhaseOf, type Session } from './state.ts';
 import { newWatch, TRACES_KEPT } from './steering.ts';
@@ -12,6 +13,7 @@ import { rewind, sync } from './time-travel.ts';
 /** The stop rules, in their order of rank: a person's stop, then the budget, then no progress. */
 export async function beginStep(state: Session): Promise<Phase> {
   const { orders } = state;
+  stopIfOutdated(state);
   if (isInterrupted(state)) withdraw(state);
   delete orders.interrupt;
 

@@ -138,7 +138,8 @@ async function inspect(state: Session): Promise<Verdict> {
     tellModel(state, `These files still hold conflict markers: ${conflicts.join(', ')}`);
   // With a verify command, the model hears of undone changes together with the failure, if one follows.
   if (conflicts.length === 0 && (restored.length === 0 || state.profile.verify)) return 'passed';
-  return failCheck(state, 'the inspection', [...restored, ...conflicts].join());
+  const gist = conflicts.length > 0 ? 'conflict markers are left' : 'protected paths were changed';
+  return failCheck(state, 'the inspection of its files', [...restored, ...conflicts].join(), gist);
 }
 
 async function verify(state: Session, phase: Checking): Promise<Verdict> {
@@ -158,7 +159,7 @@ async function verify(state: Session, phase: Checking): Promise<Verdict> {
     `The task is not finished: \`${command}\` ${outcome.how}. Fix the cause, not the check.`,
     outcome.stored,
   );
-  return failCheck(state, `\`${command}\``, outcome.fingerprint);
+  return failCheck(state, `\`${command}\``, outcome.fingerprint, outcome.gist);
 }
 
 async function commit(state: Session, { answer }: Checking): Promise<Verdict> {

@@ -11,10 +11,13 @@ export function isDueToConfigure({ orders, phase, doing }: Session): boolean {
   return orders.configure !== undefined && phase.kind !== 'open' && !doing;
 }
 
-/**
- * Runs beside the loop. A unit gets new settings by being started again. It keeps the reply and the commands of the
- * step in hand, but does not wait for an old check, or for a model that is failing.
- */
+/** A unit gets new settings by being started again, between two steps. */
+export function stopIfOutdated(state: Session): void {
+  if (state.parent?.directive.isOutdated)
+    state.stopping ??= "Stopped, to start again under its campaign's new settings.";
+}
+
+/** Runs beside the loop, so that such a unit does not wait for an old check, or for a model that is failing. */
 export async function stopWhenOutdated(state: Session): Promise<never> {
   const isInStep = (): boolean =>
     ['model', 'tools', 'checkpoint'].includes(state.phase.kind) && !state.blocker && !state.backoff;
@@ -22,7 +25,7 @@ export async function stopWhenOutdated(state: Session): Promise<never> {
     await condition(
       () => !!state.parent?.directive.isOutdated && !isInStep() && !state.ending && !state.stopping,
     );
-    state.stopping = "Stopped, to start again under its campaign's new settings.";
+    stopIfOutdated(state);
   }
 }
 

@@ -211,7 +211,7 @@ export function endAsBefore(state: Session): void {
 }
 
 /** Counts a failed check towards the steering rules. */
-export function failCheck(state: Session, check: string, fingerprint: string): Verdict {
-  state.watch.failedChecks.push({ step: state.at.step, check, fingerprint });
+export function failCheck(state: Session, check: string, fingerprint: string, gist?: string): Verdict {
+  state.watch.failedChecks.push({ step: state.at.step, check, fingerprint, gist });
   return 'back to the model';
 }

@@ -18,7 +18,7 @@ export interface Trace {
 export interface Watch {
   traces: Trace[];
   /** The completion checks that have failed since a person last spoke. */
-  failedChecks: { step: number; check: string; fingerprint: string }[];
+  failedChecks: { step: number; check: string; fingerprint: string; gist?: string }[];
   /** The judge's doubts, in a row, that the work still serves the task. */
   doubts: { step: number; reason: string }[];
   judgedAt: number;
@@ -108,7 +108,11 @@ export function checks({ failedChecks }: Pick<Watch, 'failedChecks'>): Trouble |
     );
   }
   const level = levelOf(same.length, { nudge: 2, stuck: 3 });
-  return level && trouble('checks', level, same, `${last?.check} failing the same way ${same.length} times`);
+  const cause = last?.gist ? ` (${last.gist})` : '';
+  return (
+    level &&
+    trouble('checks', level, same, `${last?.check} failing the same way ${same.length} times${cause}`)
+  );
 }
 
 function drift({ doubts }: Pick<Watch, 'doubts'>): Trouble | undefined {

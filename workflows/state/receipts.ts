@@ -14,7 +14,7 @@ export function findReceipt(control: Control, nonce: string): Receipt | undefine
   return control.receipts.find(([key]) => key === nonce)?.[1];
 }
 
-/** Records what became of a signal. A refusal is logged too, since its sender may never ask. */
+/** Records what became of a signal. A refusal is logged too, as a warning if its sender cannot ask. */
 export function issueReceipt(
   control: Control,
   signal: string,
@@ -22,7 +22,7 @@ export function issueReceipt(
   receipt: Receipt,
 ): void {
   if (receipt.outcome === 'refused')
-    note(control, `Ignored a ${signal} signal: ${receipt.reason}`, 'warning');
+    note(control, `Ignored a ${signal} signal: ${receipt.reason}`, nonce === undefined ? 'warning' : 'info');
   if (nonce === undefined) return;
   control.receipts = control.receipts.filter(([key]) => key !== nonce).slice(1 - RECEIPTS_KEPT);
   control.receipts.push([nonce, receipt]);

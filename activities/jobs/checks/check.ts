@@ -97,6 +97,7 @@ export function logVerdict(work: Work, given: Check, passed: boolean, output: st
       passed,
       text: previewOf(output),
       baseline,
+      midway: baseline && work.midway,
       units: unitsOf(work, given),
     },
     `${call}-ended`,

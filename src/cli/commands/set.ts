@@ -5,6 +5,7 @@ import { flagOf } from '../../../workflows/protocol/setting-changes.ts';
 import { count, define, type JsonFlag } from '../arguments.ts';
 import { withSession } from '../connect.ts';
 import { checkFlags } from '../session-flags.ts';
+import { belay } from '../text.ts';
 import { confirm, whatNext } from './steer.ts';
 
 export function set(program: Command): void {
@@ -33,6 +34,12 @@ export function set(program: Command): void {
         await confirm(session, flags, (status) => [
           isQueued ? 'The change will follow the work in hand. ' : 'Set. ',
           whatNext(status),
+          // Only a new verify or setup gives the parked units another chance by itself.
+          !!status.units?.parked &&
+            (wanted.verify ?? wanted.setup) === undefined && [
+              '\nTo try the parked units with it: ',
+              belay('retry', id),
+            ],
         ]);
       });
     });

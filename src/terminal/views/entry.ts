@@ -3,6 +3,7 @@ import type { SessionEvent } from '../../../workflows/protocol/events.ts';
 import { oneLine } from '../../../workflows/protocol/text.ts';
 import { type Text, block, bold, cyan, dim, green, joined, red, yellow } from '../../cli/text.ts';
 import { eventView } from '../../cli/views/event.ts';
+import { baselineMoment } from '../../client/unit-wording.ts';
 import { type Event, type Progress, checkTitle } from '../../conversation/progress.ts';
 import { markdown } from './markdown.ts';
 
@@ -91,7 +92,7 @@ function checkView(event: Event<'check-ended'>): Text {
   if (!event.baseline && !event.passed) return [heading(style, title), '\n', eventView(event)];
   return [
     heading(style, title),
-    dim(`  ${event.passed ? 'passes' : 'fails'}`, event.baseline && ' before any work'),
+    dim(`  ${event.passed ? 'passes' : 'fails'}`, event.baseline && ` ${baselineMoment(event)}`),
   ];
 }
 

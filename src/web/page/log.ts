@@ -1,5 +1,5 @@
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
-import { checkName } from '../../client/unit-wording.ts';
+import { baselineMoment, checkName } from '../../client/unit-wording.ts';
 
 /** A tool call or a check, from its start to its end. */
 export interface Call {
@@ -49,7 +49,7 @@ export class Log {
         return this.#update(event.call, { summary, text, diff, outcome: isError ? 'failed' : 'passed' });
       }
       case 'check-ended': {
-        const summary = `${checkName(event)}${event.baseline ? ', before any work' : ''}: ${event.command}`;
+        const summary = `${checkName(event)}${event.baseline ? `, ${baselineMoment(event)}` : ''}: ${event.command}`;
         return this.#update(event.call, {
           summary,
           text: event.text,

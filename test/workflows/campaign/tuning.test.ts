@@ -1,5 +1,5 @@
 import { newCourse } from '../../../workflows/protocol/course.ts';
-import { hangs, inTurn, launch, news, RED } from '../activities.ts';
+import { ACTIVITIES, hangs, inTurn, launch, news, RED } from '../activities.ts';
 import { campaign, changes, done, failed, unit } from './support.ts';
 
 const PASSED = { kind: 'passed' };
@@ -147,6 +147,31 @@ describe('retry and skip', () => {
     await run.restore(['retry', { units: ['a'] }]);
     await run.signal('news', done(1, 'more'));
     expect(run.status().requests[0].summary).toBe('base+u1+more');
+  });
+
+  test('a landed unit that adds nothing when it is done again does not count as unchanged', async () => {
+    const mergeUnits = inTurn(ACTIVITIES.mergeUnits, ({ tip, offers }) => ({
+      candidate: tip,
+      merged: offers.map(({ id }) => ({ id, kind: 'applied', strayed: [], isEmpty: true })),
+    }));
+    const landed = findUnits({ a: { index: 0, state: 'landed', session: unit(1) } });
+    const run = await campaign('ab', {}, { mergeUnits, findUnits: landed });
+    await run.signal('news', done(1));
+    await run.signal('retry', { units: ['a'] });
+    for (const number of [1, 2]) await run.signal('news', done(number));
+    expect(changes(run, 'landed').map(({ name, unchanged }) => [name, unchanged])).toEqual([
+      ['a', undefined],
+      ['a', undefined],
+      ['b', true],
+    ]);
+  });
+
+  test('the result names a task of its own that was skipped', async () => {
+    const run = await campaign('a', { after: true });
+    await run.signal('news', done(1));
+    await run.signal('skip', { units: ['--after'] });
+    await run.signal('news', news('one.after-2', { state: 'stopped' }));
+    expect(run.result.result).toBe('Landed 1 of 1 unit on belay/one. It went without --after.');
   });
 
   test('a skip answers for the request about parked units', async () => {
