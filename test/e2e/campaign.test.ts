@@ -265,6 +265,17 @@ test('a planner proposes units for a person to approve, and they share notes but
   );
 });
 
+test('a new model reaches a unit that never stops calling tools, and no reply is bought twice', async () => {
+  const script = ({ model, turns }) =>
+    model === 'claude-haiku-5-5' ? say('Converted.') : write('a.txt', `turn ${turns}\n`);
+  const run = await campaign(script, { files: filesNamed('a.txt') });
+  await eventually(() => run.requests({ all: true }).length > 1);
+  await run.session.configure({ model: 'claude-haiku-5-5' });
+  await run.reaches('done');
+  const [last, ...earlier] = run.requests({ all: true }).reverse();
+  expect([last.model, run.landed('a.txt')]).toEqual(['claude-haiku-5-5', `turn ${earlier.length - 1}`]);
+});
+
 test('kill -9 during a landing lands each unit exactly once', async () => {
   const marks = makeFolder();
   const verify = `grep -q new *.txt || exit 0; touch ${marks}/begun; until test -e ${marks}/go; do sleep 0.05; done`;
