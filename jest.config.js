@@ -14,7 +14,7 @@ const WITH_TEMPORAL = {
 
 /** What `npm test` leaves out, since it is slow or needs other toolchains. */
 const LONG = {
-  upgrade: ['upgrade/**/*'],
+  upgrade: ['upgrade/**/*', 'histories/*', 'engine/builds'],
   chaos: ['chaos/*', 'e2e/{crashes,faults,lost-workflows,waiting}', 'engine/engine'],
   campaigns: ['e2e/campaign'],
   cluster: ['cluster/*'],
