@@ -152,7 +152,7 @@ test('plan mode changes nothing until its plan is approved, and --plan-model doe
 test('the plan shows in the status, and comes back when it is stale or left open', async () => {
   const todo = (status) => call('todo', { items: [{ text: 'Move the files', status }] });
   const reads = Array.from({ length: 20 }, (_, step) => readAt(step + 1));
-  const run = await belay.start([todo('active'), ...reads, say('Done?'), todo('done'), say('Done.')], {
+  const run = await belay.start([todo('pending'), ...reads, say('Done?'), todo('done'), say('Done.')], {
     files,
   });
   expect((await run.reaches('done')).plan).toEqual([{ text: 'Move the files', status: 'done' }]);

@@ -21,6 +21,20 @@ export function isOpen(item: PlanItem): boolean {
   return item.status !== 'done';
 }
 
+/**
+ * The plan's last item, if it is in progress and all the others are done. A final answer usually ends that item,
+ * such as "run the tests", without a call to say so.
+ */
+export function closingItem(plan: PlanItem[]): PlanItem | undefined {
+  const firstOpen = plan.find(isOpen);
+  return firstOpen?.status === 'active' && firstOpen === plan.at(-1) ? firstOpen : undefined;
+}
+
+/** The items that a final answer leaves undone. */
+export function itemsLeft(plan: PlanItem[]): PlanItem[] {
+  return closingItem(plan) ? [] : plan.filter(isOpen);
+}
+
 /** The plan as the model reads it. */
 export function formatPlan(plan: PlanItem[]): string {
   return plan.map(({ status, text }) => `- [${status}] ${text}`).join('\n');

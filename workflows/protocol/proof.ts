@@ -59,6 +59,8 @@ export interface Proof extends Verified {
   moreFindings?: number;
   /** `--guard off`: no findings were looked for. */
   unguarded?: boolean;
+  /** The last item of the plan, if the agent answered without marking it done. */
+  inProgress?: string;
 }
 
 export const MAX_FINDINGS = 50;
@@ -103,11 +105,12 @@ export interface ProofLine {
 }
 
 export function describeProof(proof: Proof): ProofLine[] {
-  const { findings, moreFindings, unguarded, flaky = [] } = proof;
+  const { findings, moreFindings, unguarded, inProgress, flaky = [] } = proof;
   const count = findings.length + (moreFindings ?? 0);
   return [
     ...describeRun(proof),
     ...(flaky.length > 0 ? [warning(`Flaky, and passed on a second run: ${flaky.join(', ')}.`)] : []),
+    ...(inProgress ? [warning(`The agent did not mark the last item of its plan done: ${inProgress}`)] : []),
     ...(unguarded ? [warning('The guard was off, so nothing has looked for changes to the checks.')] : []),
     ...(unguarded ? [] : [fact(count === 0 ? 'No findings.' : `${plural(count, 'finding')}:`)]),
     ...findings.map(describeStanding),

@@ -1,5 +1,5 @@
 import type { Reply } from '../protocol/activities.ts';
-import { formatPlan, isOpen } from '../protocol/effects.ts';
+import { formatPlan, itemsLeft } from '../protocol/effects.ts';
 import type { Profile } from '../protocol/session.ts';
 import { withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
@@ -32,7 +32,7 @@ export function startChecks(
   const { profile, at, watch } = state;
   if (givesUp && profile.kind !== 'subagent') return giveUp(state, text);
   state.earlierAnswer = { stored, checkpoint: at.checkpoint };
-  if (at.plan.some(isOpen) && !watch.planPressed) {
+  if (itemsLeft(at.plan).length > 0 && !watch.planPressed) {
     watch.planPressed = true;
     tellModel(
       state,

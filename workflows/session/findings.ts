@@ -3,7 +3,7 @@
 import { startChildSession, stopChildren, superviseUntil } from '../children/children.ts';
 import type { RequestDraft } from '../protocol/activities.ts';
 import type { News } from '../protocol/children.ts';
-import { isOpen } from '../protocol/effects.ts';
+import { closingItem, itemsLeft } from '../protocol/effects.ts';
 import {
   AUDITOR,
   describeFinding,
@@ -40,7 +40,7 @@ const UNJUDGED: Finding = {
 /** Makes the proof. The agent hears of findings once, and may undo or explain them. */
 export async function guard(state: Session, { verified, accepted }: Checking): Promise<Verdict> {
   const { at, profile, watch, grants } = state;
-  const openItems = at.plan.filter(isOpen).map(({ text }) => text);
+  const openItems = itemsLeft(at.plan).map(({ text }) => text);
   const isNeeded = profile.guard !== 'off' && (at.checkpoint !== at.base || openItems.length > 0);
   const outcome = isNeeded
     ? await perform(state, 'guard', 'compare with the base', { ...files(state), grants, openItems })
@@ -56,7 +56,15 @@ export async function guard(state: Session, { verified, accepted }: Checking): P
   // The judge is not asked again, so that it gave no verdict stays true.
   if (accepted === at.checkpoint) findings.push(...earlier.filter(({ id }) => id === UNJUDGED.id));
   const unguarded = profile.guard === 'off' || undefined;
-  const proof = { commit: at.checkpoint, verify: profile.verify, ...verified, findings, unguarded };
+  const inProgress = closingItem(at.plan)?.text;
+  const proof = {
+    commit: at.checkpoint,
+    verify: profile.verify,
+    ...verified,
+    findings,
+    unguarded,
+    inProgress,
+  };
   state.proven = { checkpoint: at.checkpoint, proof };
 
   const news = openFindings(state).filter(

@@ -1,6 +1,7 @@
 import { ApplicationFailure, TimeoutFailure } from '@temporalio/common';
 import { MOVED } from '../../../workflows/protocol/activities.ts';
 import { WAITING_FOR_KEY } from '../../../workflows/protocol/faults.ts';
+import { describeProof } from '../../../workflows/protocol/proof.ts';
 import {
   ANSWER,
   calls,
@@ -27,6 +28,35 @@ test('a session prepares, steps, checks and commits, in that order', async () =>
     'prepare setup verify callModel runTool callModel runTool checkpoint callModel inspect verify guard commit release',
   );
   expect(run.result).toMatchObject({ state: 'done', steps: 3, result: 'Done.' });
+});
+
+describe('a final answer', () => {
+  const withPlan = (...statuses) => {
+    const items = statuses.map((status, index) => ({ text: `Item ${index + 1}`, status }));
+    const runTool = () => ({ ...RESULT, effect: { kind: 'plan', items } });
+    return session({}, { callModel: model(calls('read')), runTool });
+  };
+
+  test('stands while only the last item of the plan is in progress, and the proof names that item', async () => {
+    const run = await withPlan('done', 'active');
+    expect([run.result.state, run.result.steps, run.inputs('guard')[0].openItems]).toEqual(['done', 2, []]);
+    expect(run.status().plan.at(-1).status).toBe('active');
+    expect(describeProof(run.status().proof)).toContainEqual({
+      text: 'The agent did not mark the last item of its plan done: Item 2',
+      isWarning: true,
+    });
+  });
+
+  test.each([
+    ['done pending', ['Item 2']],
+    ['active pending', ['Item 1', 'Item 2']],
+    ['pending active', ['Item 1', 'Item 2']],
+    ['active active', ['Item 1', 'Item 2']],
+    ['active done', ['Item 1']],
+  ])('goes back once, and then to the guard, if the plan is: %s', async (statuses, open) => {
+    const run = await withPlan(...statuses.split(' '));
+    expect([run.result.steps, run.inputs('guard')[0].openItems]).toEqual([3, open]);
+  });
 });
 
 describe('keys', () => {
