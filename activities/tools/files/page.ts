@@ -51,6 +51,19 @@ export async function page(chunks: Chunks, range: PageRange): Promise<string> {
   throw new ToolError(`offset ${offset} is past the end, which comes after ${plural(total, 'line')}.`);
 }
 
+/** Turns a negative `offset`, which counts from the end, into a line number. Only then are the chunks read. */
+export async function countFromStart(range: PageRange, chunks: Chunks): Promise<PageRange> {
+  const { offset = 1 } = range;
+  if (offset > 0) return range;
+  let lines = 0;
+  let unfinished = false;
+  for await (const chunk of chunks) {
+    for (let at = chunk.indexOf('\n'); at >= 0; at = chunk.indexOf('\n', at + 1)) lines++;
+    if (chunk) unfinished = !chunk.endsWith('\n');
+  }
+  return { ...range, offset: Math.max(1, lines + Number(unfinished) + offset + 1) };
+}
+
 /** Keeps `width` characters from `column` of a line that arrives in pieces. */
 class LineWindow {
   private kept = '';

@@ -5,7 +5,7 @@ import { tool, type FileContext, type ToolResult } from '../tool.ts';
 import { encodingOf, isBinary } from './encoding.ts';
 import { readImage } from './image.ts';
 import { cannotOpen, find, MAX_FILE_BYTES, refuseFolder } from './open.ts';
-import { page, type PageRange } from './page.ts';
+import { countFromStart, page, type PageRange } from './page.ts';
 import { argument, showSize, wholeNumber } from './paths.ts';
 import { accessToRead, loadSavedOutput } from './saved-output.ts';
 
@@ -29,7 +29,11 @@ export const readTool = tool({
     'Read a text file as numbered lines, or view an image (PNG, JPEG, GIF, WebP). Long text comes in pages that say how to continue. Paths start at the workspace root. The path output:ID reads a clipped tool output.',
   input: z.strictObject({
     path: argument,
-    offset: wholeNumber(1).optional().describe('First line, from 1'),
+    offset: z
+      .number()
+      .refine((line) => Number.isSafeInteger(line) && line !== 0, 'must be a whole number other than 0')
+      .optional()
+      .describe('First line, from 1; -N for the last N'),
     limit: wholeNumber(1).optional().describe('Number of lines'),
     column: wholeNumber(1).optional().describe('Where to resume a clipped line'),
   }),
@@ -53,7 +57,8 @@ export const readTool = tool({
   access: ({ path }) => accessToRead(path),
   async run({ path, ...range }, context) {
     const output = await loadSavedOutput(path, context);
-    return output === undefined ? readPage(path, range, context) : { text: await page([output], range) };
+    if (output === undefined) return readPage(path, range, context);
+    return { text: await page([output], await countFromStart(range, [output])) };
   },
 });
 
@@ -72,7 +77,8 @@ export async function readPage(path: string, range: PageRange, context: FileCont
     }
     const encoding = encodingOf(start);
     const isUnicode = encoding !== 'utf-8' || (await startsAsUtf8(file, found.stats.size));
-    const text = await page(textOf(file, encoding, context.signal), range);
+    const chunks = () => textOf(file, encoding, context.signal);
+    const text = await page(chunks(), await countFromStart(range, chunks()));
     return { text: isUnicode ? text : `${text}\n${NOT_UTF8}` };
   } finally {
     await file.close();

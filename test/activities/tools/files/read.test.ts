@@ -32,6 +32,20 @@ test('a range says how to go on, or where the end is', async () => {
   await expect(read('a\n', { column: 3 })).rejects.toThrow('past the end of line 1');
 });
 
+test.each(['a\nb\nc', 'a\nb\nc\n', 'a\r\nb\r\nc\r\n', utf16le('a\nb\nc\n')])(
+  'a negative offset gives the last lines, with their true numbers (%#)',
+  async (content) => expect((await read(content, { offset: -2 })).text).toBe('2\tb\n3\tc'),
+);
+
+test('a negative offset works on text of any length, with a limit, and on a saved output', async () => {
+  expect((await read('a\nb', { offset: -20 })).text).toBe('1\ta\n2\tb');
+  expect((await read('', { offset: -1 })).text).toBe('[Empty.]');
+  expect((await read('line\n'.repeat(100_000), { offset: -2, limit: 1 })).text).toBe(
+    '99999\tline\n[More follows. Continue with offset=100000.]',
+  );
+  expect(await workspace({}).text(readTool, { path: 'output:a1', offset: -1 })).toBe('3\tthree');
+});
+
 test('following the notes gives every line, and the whole of a 70 KB one', async () => {
   const long = 'ab😀'.repeat(17_500).slice(1);
   let whole = '';
