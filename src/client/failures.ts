@@ -1,5 +1,6 @@
 // Sorts parked units by how they failed, since one piece of advice often fixes a whole group. It is pure, so that
 // the web page can share it.
+import { groupBy } from '../../activities/system/group-by.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
 import type { Unit } from './units.ts';
 
@@ -24,14 +25,8 @@ export interface FailureGroup<Member> {
 
 /** The largest group comes first. */
 export function groupParked<Member extends Failed>(units: Member[]): FailureGroup<Member>[] {
-  const groups = new Map<string, Member[]>();
-  for (const unit of units.filter(({ state }) => state === 'parked')) {
-    const shape = shapeOf(unit);
-    const members = groups.get(shape) ?? [];
-    members.push(unit);
-    groups.set(shape, members);
-  }
-  return [...groups]
+  const parked = units.filter(({ state }) => state === 'parked');
+  return [...groupBy(parked, shapeOf)]
     .map(([shape, members]) => {
       const [reason = shape, other] = new Set(members.map(reasonOf));
       return { failure: other === undefined ? reason : shape, units: members };
