@@ -3,7 +3,7 @@ import { PLANNER, type Role } from '../session/roles.ts';
 import type { Settings } from '../session/settings/index.ts';
 import { campaignOf, type CampaignSpec } from '../session/spec.ts';
 import type { Work } from '../session/work.ts';
-import { readList } from '../store/units.ts';
+import { listedUnit } from '../store/units.ts';
 import { UNIT_VARIABLE, commandFor, taskFor } from './placeholder.ts';
 
 // What each kind of unit is told to do.
@@ -35,7 +35,7 @@ export async function describeAssignment(
 
   switch (assignment.kind) {
     case 'listed': {
-      const { name = '', detail } = (await readList(store, list))[assignment.index] ?? {};
+      const { name = '', detail } = (await listedUnit(store, list, assignment)) ?? {};
       return {
         task: [taskFor(spec.task, name), detail].filter(Boolean).join('\n\n'),
         context: `This is one unit of a campaign. Other agents are doing the others at the same time, so change only what yours needs.${landing}${landing && ' Do not run that with bash: check only your own part, or use the check tool if you have it.'}`,

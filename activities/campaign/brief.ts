@@ -11,7 +11,7 @@ import { putAdvice, readAdvice } from '../store/notes.ts';
 import { getRecord, readSteps } from '../store/sessions.ts';
 import { ifDamaged, putJson } from '../store/store.ts';
 import { briefedIn, DamagedTranscript } from '../store/transcript/chain.ts';
-import { readList } from '../store/units.ts';
+import { listedUnit } from '../store/units.ts';
 import { mergeInto } from '../workspace/sync.ts';
 import { describeAssignment } from './assignments.ts';
 import { noteConventions } from './notes.ts';
@@ -49,7 +49,7 @@ export async function briefUnit(work: Work, brief: InputOf<'briefUnit'>): Outcom
     role,
     variables,
     campaign: undefined,
-    unit: await nameOf(work, brief),
+    unit: (await listedUnit(store, brief.list, brief.assignment))?.name,
     models: { ...models, main: (brief.escalated && models.escalate) || models.main },
     landing: await landingTerms(work, brief),
     notes: [],
@@ -88,10 +88,6 @@ export async function advise({ store, session }: Work, input: InputOf<'advise'>)
   const hash = await putJson(store, { version: 1, messages });
   if (!input.isPrivate) await putAdvice(store, session.uuid, { hash, total: messages.length });
   return { advice: hash };
-}
-
-async function nameOf({ store }: Work, { assignment, list }: Brief): Promise<string | undefined> {
-  return assignment.kind === 'listed' ? (await readList(store, list))[assignment.index]?.name : undefined;
 }
 
 async function landingTerms(work: Work, { origin, recount, assignment }: Brief): Promise<Spec['landing']> {

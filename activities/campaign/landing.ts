@@ -6,7 +6,7 @@ import { campaignOf } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord } from '../store/sessions.ts';
 import { getJson, ifDamaged } from '../store/store.ts';
-import { readList } from '../store/units.ts';
+import { listedUnit } from '../store/units.ts';
 import { commitMessage } from '../workspace/commit-message.ts';
 import { database, git } from '../workspace/git.ts';
 import { applyOnto, type Repo } from '../workspace/index.ts';
@@ -105,8 +105,7 @@ async function messageFor(
     return commitMessage({ task, account: '', session: session.id });
   }
   const status = byScript ? undefined : (await getRecord(store, id).catch(ifDamaged))?.status;
-  const unit =
-    assignment.kind === 'listed' ? (await readList(store, list))[assignment.index]?.name : undefined;
+  const unit = (await listedUnit(store, list, assignment))?.name;
   const task = unit === undefined ? (status?.task ?? spec.task) : spec.task;
   return commitMessage({
     task,

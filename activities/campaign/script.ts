@@ -19,7 +19,7 @@ import { recorded } from '../session/once.ts';
 import { campaignOf } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { putJson } from '../store/store.ts';
-import { readList } from '../store/units.ts';
+import { listedUnit } from '../store/units.ts';
 import { BelayError } from '../system/errors.ts';
 import { describeAssignment } from './assignments.ts';
 import { commandFor } from './placeholder.ts';
@@ -75,11 +75,8 @@ async function onThisHost(work: Work): Promise<Work> {
 
 /** The work as the unit's own session would do it, so that the same checks apply. */
 async function forUnit(campaign: Work, work: Work, list: string, index: number): Promise<Work> {
-  const { settings, variables } = await describeAssignment(
-    campaign,
-    { assignment: { kind: 'listed', index }, list },
-    [],
-  );
+  const assignment = { kind: 'listed', index } as const;
+  const { settings, variables } = await describeAssignment(campaign, { assignment, list }, []);
   const { spec } = work;
   const landing = {
     verify: spec.settings.verify,
@@ -88,7 +85,7 @@ async function forUnit(campaign: Work, work: Work, list: string, index: number):
   };
   return {
     ...work,
-    units: [(await readList(work.store, list))[index]?.name ?? ''],
+    units: [(await listedUnit(work.store, list, assignment))?.name ?? ''],
     spec: {
       ...spec,
       landing,

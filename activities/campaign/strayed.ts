@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { ListedUnit, Offer } from '../../workflows/protocol/campaign.ts';
 import { campaignOf } from '../session/spec.ts';
 import type { Work } from '../session/work.ts';
-import { readList } from '../store/units.ts';
+import { listedUnit } from '../store/units.ts';
 import { changedFiles } from '../workspace/index.ts';
 import { treeFiles } from '../workspace/tree-files.ts';
 
@@ -18,7 +18,7 @@ export async function strayedFiles(
   { assignment, files }: Offer,
   list?: string,
 ): Promise<string[]> {
-  const unit = assignment.kind === 'listed' && (await readList(store, list))[assignment.index];
+  const unit = await listedUnit(store, list, assignment);
   if (!unit) return [];
   const { repo } = spec.workspace;
   const { each, eachFrom } = campaignOf(spec);

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { ListedUnit, UnitList } from '../../workflows/protocol/campaign.ts';
+import type { Assignment, ListedUnit, UnitList } from '../../workflows/protocol/campaign.ts';
 import { type Store, getJson, putJson } from './store.ts';
 
 /** The table that has a planner's latest proposal, under its campaign's uuid. */
@@ -27,4 +27,13 @@ export async function readList(store: Store, hash: string | undefined): Promise<
   const units = lists.get(hash) ?? (await getJson<{ units: ListedUnit[] }>(store, hash)).units;
   lists.set(hash, units);
   return units;
+}
+
+/** Undefined for a task that is on no list, such as `--before`. */
+export async function listedUnit(
+  store: Store,
+  list: string | undefined,
+  assignment: Assignment,
+): Promise<ListedUnit | undefined> {
+  return assignment.kind === 'listed' ? (await readList(store, list))[assignment.index] : undefined;
 }
