@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Files } from '../../workflows/protocol/activities.ts';
 import type { Scripted } from '../../workflows/protocol/campaign.ts';
 import { durationMs } from '../../workflows/protocol/options.ts';
-import { grantFor, GRANTED, type Finding } from '../../workflows/protocol/proof.ts';
+import { clearGranted, uncleared, type Finding } from '../../workflows/protocol/proof.ts';
 import { endCommands } from '../jobs/background.ts';
 import { failure, RERUNS_WHEN_LOST } from '../jobs/checks/check.ts';
 import { setUpIfStale } from '../jobs/checks/setup.ts';
@@ -133,7 +133,7 @@ async function scriptUnit(
   if (checked?.kind === 'failed') return explain("the unit's check", checked);
   const findings = await findingsOf(work, input);
   if (!findings || checked?.kind === 'halted') return undefined;
-  const open = settings.guard === 'ask' ? findings.filter(({ clearedBy }) => !clearedBy) : [];
+  const open = settings.guard === 'ask' ? uncleared(findings) : [];
   if (open.length > 0)
     return handOver(
       `the script changed the checks (${open[0]?.kind})`,
@@ -175,7 +175,6 @@ async function findingsOf(
   if (work.spec.settings.guard === 'off') return [];
   const outcome = await guard(work, { ...input, openItems: [] });
   if (outcome.kind === 'halted') return undefined;
-  return outcome.findings.map((finding) =>
-    input.grants.includes(grantFor(finding)) ? { ...finding, clearedBy: GRANTED } : finding,
-  );
+  clearGranted(outcome.findings, input.grants);
+  return outcome.findings;
 }

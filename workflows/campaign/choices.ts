@@ -43,7 +43,10 @@ export async function takeChoice(state: Campaign): Promise<void> {
     end(state, lastEnding.state, lastEnding.result);
 }
 
-/** A verify that runs is cut short, since it may take an hour, or be the very thing that is wrong. */
+/**
+ * A verify that runs is cut short for any setting, since it may take an hour. By itself it stops only for a change
+ * to the checks.
+ */
 async function clearLanding(state: Campaign): Promise<void> {
   const { landing } = state.course;
   if (state.orders.configure && landing?.step === 'verify')

@@ -6,7 +6,7 @@ import { hasEnded, TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
 import { perform } from '../scheduling/perform.ts';
 import { showing } from '../scheduling/waiting.ts';
-import { askCampaign, describeWork } from './reviews.ts';
+import { askCampaign, describeWork, followUp } from './reviews.ts';
 import { addSolo, hasChoice, type Campaign } from './state.ts';
 
 const MAX_FIXES = 2;
@@ -78,8 +78,7 @@ async function askPerson(state: Campaign, verdict: string): Promise<void> {
     pass(state);
   } else if (answer?.message) {
     delete course.judge;
-    course.stage = 'after';
-    addSolo(state, 'the follow-up', { kind: 'follow-up' });
+    followUp(state);
   } else if (answer) state.stopping = 'Stopped: the result was not accepted.';
 }
 

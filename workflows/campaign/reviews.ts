@@ -8,7 +8,7 @@ import { ask, withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import type { Answer } from '../state/control.ts';
 import { retry, retryForUser, skip, unland } from './setbacks.ts';
-import { hasChoice, unitsIn, type Campaign } from './state.ts';
+import { addSolo, hasChoice, unitsIn, type Campaign } from './state.ts';
 
 // What a campaign asks of people.
 
@@ -123,4 +123,10 @@ function raised(budget: Budget, projected: ReturnType<typeof project>): Budget {
 
 function isSync({ assignment }: Unit): boolean {
   return assignment.kind === 'sync';
+}
+
+/** One more task, for what a person has just said. The final checks then run again. */
+export function followUp(state: Campaign): void {
+  state.course.stage = 'after';
+  addSolo(state, 'the follow-up', { kind: 'follow-up' });
 }

@@ -8,7 +8,7 @@ import { renewKeys } from '../state/keys.ts';
 import { ACCEPTED, closeOrder, refused } from '../state/receipts.ts';
 import { judgeBranch } from './judge.ts';
 import { sweep } from './sweep.ts';
-import { askCampaign, describeWork } from './reviews.ts';
+import { askCampaign, describeWork, followUp } from './reviews.ts';
 import { addSolo, sessionOf, settingsOf, type Campaign } from './state.ts';
 
 // What a campaign does when no unit is under way: plan, before, units, after, final verify, review, finish.
@@ -157,12 +157,6 @@ async function review(state: Campaign): Promise<void> {
   if (answer?.decision === 'allow') course.stage = 'finish';
   else if (answer?.message) followUp(state);
   else if (answer) state.stopping = 'Stopped: the result was not accepted.';
-}
-
-/** One more task, for what a person has just said. The final checks then run again. */
-function followUp(state: Campaign): void {
-  state.course.stage = 'after';
-  addSolo(state, 'the follow-up', { kind: 'follow-up' });
 }
 
 function finish(state: Campaign): void {

@@ -72,7 +72,7 @@ export const FINDINGS_NOTE = 'Belay has compared your work with its base, and fo
 export const GIVING_UP = 'Cannot be done:';
 
 /** Who has cleared a finding whose kind a grant covers. */
-export const GRANTED = 'a person, for all of this kind';
+const GRANTED = 'a person, for all of this kind';
 
 const KIND_GRANT = 'finding(';
 
@@ -87,6 +87,13 @@ export function isFindingGrant(rule: string): boolean {
 
 export function uncleared(findings: Finding[]): Finding[] {
   return findings.filter(({ clearedBy }) => clearedBy === undefined);
+}
+
+/** Clears the findings of each kind that a person has allowed for good. */
+export function clearGranted(findings: Finding[], grants: string[]): void {
+  for (const finding of uncleared(findings)) {
+    if (grants.includes(grantFor(finding))) finding.clearedBy = GRANTED;
+  }
 }
 
 export function describeCounts({ passed, failed, skipped }: TestCounts): string {

@@ -6,10 +6,10 @@ import type { News } from '../protocol/children.ts';
 import { closingItem, itemsLeft } from '../protocol/effects.ts';
 import {
   AUDITOR,
+  clearGranted,
   describeFinding,
   FINDINGS_NOTE,
   grantFor,
-  GRANTED,
   uncleared,
   type Finding,
   type FindingKind,
@@ -178,9 +178,7 @@ function findingsOf({ proven }: Session): Finding[] {
 /** The findings that hold the work up. Those of a kind that a person has allowed for good are cleared here. */
 function openFindings(state: Session): Finding[] {
   const findings = findingsOf(state);
-  for (const finding of uncleared(findings)) {
-    if (state.grants.includes(grantFor(finding))) finding.clearedBy = GRANTED;
-  }
+  clearGranted(findings, state.grants);
   return uncleared(findings).filter(({ kind }) => state.profile.guard === 'ask' || kind === 'unjudged');
 }
 
