@@ -56,8 +56,3 @@ export function checkName({ check, units = [] }: { check: string; units?: string
   const more = names.length - shown.length + unnamed;
   return `${check} of ${shown.join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
 }
-
-/** When a baseline was taken. */
-export function baselineMoment({ midway }: { midway?: boolean }): string {
-  return midway ? 'on the branch as it is' : 'before any work';
-}

@@ -1,6 +1,8 @@
 import { condition } from '@temporalio/workflow';
 import { openProfile } from '../driver/opening.ts';
 import type { Opening } from '../protocol/course.ts';
+import { baselineMoment } from '../protocol/proof.ts';
+import { capitalize } from '../protocol/text.ts';
 import { perform } from '../scheduling/perform.ts';
 import { end } from '../state/control.ts';
 import { proveTip } from './proof.ts';
@@ -51,7 +53,7 @@ export async function open(state: Campaign, opening: Opening): Promise<void> {
 async function baseline(state: Campaign, opening: Extract<Opening, { step: 'baseline' }>): Promise<void> {
   const { course, profile, grants } = state;
   const input = { base: course.base, checkpoint: course.tip, grants, baseline: true };
-  const moment = course.tip === course.base ? 'before any work' : 'on the branch as it is';
+  const moment = baselineMoment({ midway: course.tip !== course.base });
   const outcome = profile.verify
     ? await perform(state, 'verify', `verify, ${moment}: ${profile.verify}`, input)
     : undefined;
@@ -63,14 +65,11 @@ async function baseline(state: Campaign, opening: Extract<Opening, { step: 'base
   }
   if (outcome?.kind !== 'failed' || opening.reds++ < profile.verifyRetries) return;
   opening.reds = 0;
-  const [when, cost, cure] =
-    course.listed > 0
-      ? ['On the branch as it is', '', '']
-      : [
-          'Before any work',
-          ' No money was spent.',
-          'Make it pass first or, if only tests fail, pass --known-failures. ',
-        ];
+  const hasBegun = course.listed > 0;
+  const when = capitalize(baselineMoment({ midway: hasBegun }));
+  const [cost, cure] = hasBegun
+    ? ['', '']
+    : [' No money was spent.', 'Make it pass first or, if only tests fail, pass --known-failures. '];
   refuseToStart(
     state,
     `${when}, \`${profile.verify}\` ${outcome.how}, so no unit could land.${cost}`,

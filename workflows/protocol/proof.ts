@@ -101,6 +101,11 @@ export function describeCounts({ passed, failed, skipped }: TestCounts): string 
   return [`${passed} passed`, ...others.map(([outcome, count]) => `${count} ${outcome}`)].join(', ');
 }
 
+/** When a baseline was taken. */
+export function baselineMoment({ midway }: { midway?: boolean }): string {
+  return midway ? 'on the branch as it is' : 'before any work';
+}
+
 export function describeFinding({ kind, path, summary, evidence }: Finding): string {
   return [`${kind}${path && ` in ${path}`}: ${summary}`, evidence].filter(Boolean).join(' ');
 }

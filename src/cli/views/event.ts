@@ -1,8 +1,9 @@
 import { formatBudget } from '../../../workflows/protocol/budget.ts';
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
+import { baselineMoment } from '../../../workflows/protocol/proof.ts';
 import { describeChange } from '../../../workflows/protocol/setting-changes.ts';
-import { clip, oneLine, plural } from '../../../workflows/protocol/text.ts';
-import { baselineMoment, checkName } from '../../client/unit-wording.ts';
+import { capitalize, clip, oneLine, plural } from '../../../workflows/protocol/text.ts';
+import { checkName } from '../../client/unit-wording.ts';
 import { type Text, block, bold, cyan, diffLine, dim, green, joined, red, yellow } from '../text.ts';
 import { requestHeading } from './request.ts';
 import { doingView, planProgress, planView } from './status.ts';
@@ -105,7 +106,7 @@ export function eventView(event: SessionEvent, whole = false): Text {
 function checkView(event: SessionEvent & { type: 'check-ended' }, whole: boolean): Text {
   const { passed, baseline, text } = event;
   const check = oneLine(checkName(event), LINE_LIMIT);
-  const moment = baselineMoment(event).replace(/^./, (letter) => letter.toUpperCase());
+  const moment = capitalize(baselineMoment(event));
   const verdict = baseline
     ? dim(mark('·', `${moment}, ${check} ${passed ? 'passes' : 'fails'}`))
     : mark(passed ? green('✓') : red('✗'), `${check} ${passed ? 'passed' : 'failed'}`);

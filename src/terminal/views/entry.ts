@@ -1,9 +1,9 @@
 // What each event adds to the transcript, which scrolls away above the part of the screen that changes.
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
+import { baselineMoment } from '../../../workflows/protocol/proof.ts';
 import { oneLine } from '../../../workflows/protocol/text.ts';
 import { type Text, block, bold, cyan, dim, green, joined, red, yellow } from '../../cli/text.ts';
 import { eventView } from '../../cli/views/event.ts';
-import { baselineMoment } from '../../client/unit-wording.ts';
 import { type Event, type Progress, checkTitle } from '../../conversation/progress.ts';
 import { markdown } from './markdown.ts';
 

@@ -1,5 +1,6 @@
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
-import { baselineMoment, checkName } from '../../client/unit-wording.ts';
+import { baselineMoment } from '../../../workflows/protocol/proof.ts';
+import { checkName } from '../../client/unit-wording.ts';
 
 /** A tool call or a check, from its start to its end. */
 export interface Call {
