@@ -32,7 +32,7 @@ export function verify(work: Work, input: InputOf<'verify'>): OutcomeOf<'verify'
     await rebuildIfMissing(work, input);
     return input.baseline
       ? verifyBase(work, input)
-      : verifyWork({ units: input.landing?.units, ...work }, input);
+      : verifyWork({ units: input.landing?.units, moreUnits: input.landing?.moreUnits, ...work }, input);
   });
 }
 

@@ -34,8 +34,9 @@ export interface Work extends Services {
   /** Aborts only when a person interrupts. A retry or a worker's shutdown is no reason to drop work. */
   signal: AbortSignal;
   log: EventLog;
-  /** In a campaign: the units whose work its checks are of. */
+  /** In a campaign: the units whose work its checks are of, and how many more that list leaves out. */
   units?: string[];
+  moreUnits?: number;
   /** In a campaign: its baseline is of a tip on which units have landed. */
   midway?: true;
   /** Where workspaces can move: takes a job's key for this host. False if an earlier host has taken it. */

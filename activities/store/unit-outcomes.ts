@@ -69,9 +69,10 @@ export function eventsAfter(session: string, outcome: UnitOutcome, output?: stri
   return bodies.map((body) => ({ ...body, id: `${eventId}-${body.type}`, time, session }));
 }
 
-function describe({ state, note, unchanged, landedWith = [] }: UnitOutcome): string {
+function describe({ state, note, unchanged, landedWith = [], moreLandedWith }: UnitOutcome): string {
   if (unchanged) return 'It changed nothing, so its campaign had nothing to land.';
-  const others = landedWith.length > 0 ? ` together with ${someOf(landedWith, NAMES_SHOWN)}` : '';
+  const others =
+    landedWith.length > 0 ? ` together with ${someOf(landedWith, NAMES_SHOWN, moreLandedWith)}` : '';
   const deed = state !== 'pending' ? `${state} it${others}` : note ? 'sent it back' : 'will start it again';
   return `Its campaign ${deed}${note ? `: ${note}` : '.'}`;
 }

@@ -29,11 +29,11 @@ export function shownState({ state, unchanged, note }: Facts): ShownState {
 
 /** All there is to say of a unit beyond its shown state. The note comes last, since a long one is cut. */
 export function remarkOn(unit: Facts): string {
-  const { byScript, escalated, landedWith = [], strayed = [], note } = unit;
+  const { byScript, escalated, landedWith = [], moreLandedWith, strayed = [], note } = unit;
   return [
     byScript && unit.state !== 'pending' && 'by script',
     escalated && 'escalated',
-    landedWith.length > 0 && `together with ${someOf(landedWith, NAMES_SHOWN)}`,
+    landedWith.length > 0 && `together with ${someOf(landedWith, NAMES_SHOWN, moreLandedWith)}`,
     strayed.length > 0 && `also changed ${strayed.join(', ')}`,
     note !== CHANGED_NOTHING && note,
   ]
@@ -47,12 +47,14 @@ export function describeLanded({ landed, total, unchanged }: UnitCounts): string
 }
 
 /** "verify", or for a landing "verify of a.js, b.js". */
-export function checkName({ check, units = [] }: { check: string; units?: string[] }): string {
-  if (units.length === 0) return check;
-  // A long list ends with the number of the others, which must be added to those left out here.
-  const unnamed = Number(/^(?:and )?(\d+) more$/.exec(units.at(-1) ?? '')?.[1] ?? 0);
-  const names = unnamed > 0 ? units.slice(0, -1) : units;
-  const shown = names.slice(0, NAMES_SHOWN);
-  const more = names.length - shown.length + unnamed;
-  return `${check} of ${shown.join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
+export function checkName({
+  check,
+  units = [],
+  moreUnits,
+}: {
+  check: string;
+  units?: string[];
+  moreUnits?: number;
+}): string {
+  return units.length === 0 ? check : `${check} of ${someOf(units, NAMES_SHOWN, moreUnits)}`;
 }

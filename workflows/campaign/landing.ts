@@ -113,7 +113,10 @@ async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
   const red = { tree, how, gist, stored, needsRecount };
   course.redTrees = [...(course.redTrees ?? []), red].slice(-RED_TREES_KEPT);
   if (needsRecount && purpose === 'group') {
-    const names = namesOf(batch).join(', ');
+    const names = someOf(
+      batch.map(({ name }) => name),
+      NAMES_LISTED,
+    );
     const text = `${names} pass only together, but \`${profile.verify}\` then ${how}, so they do not land.`;
     note(state, `${text}\n${outcome.preview}`, 'warning');
   }
@@ -124,7 +127,8 @@ async function verify(state: Campaign, landing: At<'verify'>): Promise<void> {
 function termsOf({ course }: Campaign, batch: Unit[]): NonNullable<VerifyInput['landing']> {
   const [synced] = batch.flatMap(({ assignment }) => (assignment.kind === 'sync' ? assignment.base : []));
   const isCounted = !!synced || batch.every(({ recount }) => recount);
-  return { origin: synced ?? course.base, isCounted, units: namesOf(batch) };
+  const { names, more } = namesOf(batch);
+  return { origin: synced ?? course.base, isCounted, units: names, moreUnits: more };
 }
 
 /** The ref moves by compare-and-swap to the commit that the merge recorded, so a repeat changes nothing. */
@@ -160,10 +164,14 @@ async function land(
 
   const outcomeOf = (unit: Unit): Merged | undefined => merged.find(({ id }) => id === unit.session?.id);
   for (const unit of batch) count(state, unit, outcomeOf(unit));
-  move(state, batch, 'landed', (unit) => ({
-    ...describeLanded(unit, outcomeOf(unit)),
-    landedWith: purpose === 'group' ? namesOf(batch.filter((other) => other !== unit)) : undefined,
-  }));
+  move(state, batch, 'landed', (unit) => {
+    const others = purpose === 'group' ? namesOf(batch.filter((other) => other !== unit)) : undefined;
+    return {
+      ...describeLanded(unit, outcomeOf(unit)),
+      landedWith: others?.names,
+      moreLandedWith: others?.more,
+    };
+  });
   // Only now, since what they conflict with may be in this very batch.
   for (const one of merged) {
     const [unit] = batchOf(state, [one.id]);
@@ -211,7 +219,7 @@ function batchOf(state: Campaign, ids: string[]): Unit[] {
   return unitsIn(state, 'landing', 'parked').filter(({ session }) => session && ids.includes(session.id));
 }
 
-function namesOf(units: Unit[]): string[] {
+function namesOf(units: Unit[]): { names: string[]; more?: number } {
   const more = units.length - NAMES_LISTED;
-  return [...units.slice(0, NAMES_LISTED).map(({ name }) => name), ...(more > 0 ? [`and ${more} more`] : [])];
+  return { names: units.slice(0, NAMES_LISTED).map(({ name }) => name), more: more > 0 ? more : undefined };
 }

@@ -129,7 +129,7 @@ export interface VerifyInput extends Keyed, Files {
   /** The run before any work. */
   baseline: boolean;
   /** For a landing: what the campaign builds on, and whether each unit's guard has counted the tests itself. */
-  landing?: { origin: string; isCounted: boolean; units: string[] };
+  landing?: { origin: string; isCounted: boolean; units: string[]; moreUnits?: number };
 }
 
 /** An earlier answer, which a check sent back. A later one is added to it. */

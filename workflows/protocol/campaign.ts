@@ -87,8 +87,9 @@ export interface UnitChange {
   byScript?: boolean;
   /** It has been given to the model of `--escalate`. */
   escalated?: boolean;
-  /** The units with which alone it passed, and so landed. */
+  /** The units with which alone it passed, and so landed: the first 20, and how many more there are. */
   landedWith?: string[];
+  moreLandedWith?: number;
   /** Files that it changed beyond its own. */
   strayed?: string[];
   /** What its session has cost. The store adds this as it logs the change. */

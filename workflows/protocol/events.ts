@@ -41,7 +41,14 @@ export type EventBody =
       reason?: string;
       diff?: string;
     }
-  | { type: 'check-started'; call: string; check: CheckName; command: string; units?: string[] }
+  | {
+      type: 'check-started';
+      call: string;
+      check: CheckName;
+      command: string;
+      units?: string[];
+      moreUnits?: number;
+    }
   | {
       type: 'check-ended';
       call: string;
@@ -53,8 +60,9 @@ export type EventBody =
       baseline?: boolean;
       /** The baseline is a campaign's tip, on which units have landed. */
       midway?: boolean;
-      /** For a landing: the units that it checks. Past 20, the last entry says how many more. */
+      /** For a landing: the first 20 of the units that it checks, and how many more there are. */
       units?: string[];
+      moreUnits?: number;
     }
   | { type: 'checkpoint'; step: number; checkpoint: string }
   | { type: 'plan'; items: PlanItem[] }

@@ -41,7 +41,8 @@ function tail(text: string, length: number): string {
   return text.slice(text.length - length).replace(/^[\uDC00-\uDFFF]/, '');
 }
 
-/** The first few names, and how many more there are. */
-export function someOf(names: string[], limit: number): string {
-  return names.slice(0, limit).join(', ') + (names.length > limit ? ` and ${names.length - limit} more` : '');
+/** The first few names, and how many more there are. `unlisted` counts those that `names` lacks. */
+export function someOf(names: string[], limit: number, unlisted = 0): string {
+  const more = Math.max(0, names.length - limit) + unlisted;
+  return names.slice(0, limit).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }

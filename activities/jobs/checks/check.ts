@@ -80,7 +80,7 @@ export async function runToEnd(work: Work, given: Check): Promise<Ending | undef
 export function logStart(work: Work, given: Check): void {
   const call = callOf(work, given);
   work.log.add(
-    { type: 'check-started', call, check: given.check, command: given.command, units: unitsOf(work, given) },
+    { type: 'check-started', call, check: given.check, command: given.command, ...unitsOf(work, given) },
     `${call}-started`,
   );
 }
@@ -98,7 +98,7 @@ export function logVerdict(work: Work, given: Check, passed: boolean, output: st
       text: previewOf(output),
       baseline,
       midway: baseline && work.midway,
-      units: unitsOf(work, given),
+      ...unitsOf(work, given),
     },
     `${call}-ended`,
   );
@@ -120,8 +120,8 @@ export async function failure(
   };
 }
 
-function unitsOf({ units }: Work, { baseline, check }: Check): string[] | undefined {
-  return baseline || check === 'setup' ? undefined : units;
+function unitsOf({ units, moreUnits }: Work, { baseline, check }: Check): Pick<Work, 'units' | 'moreUnits'> {
+  return baseline || check === 'setup' ? {} : { units, moreUnits };
 }
 
 /** The first line that looks like a failure, or else the last. */

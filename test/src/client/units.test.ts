@@ -58,11 +58,12 @@ test('a unit that changed nothing is not passed off as landed', () => {
 });
 
 test.each([
-  [['a', 'b'], 'verify of a, b'],
-  [[...'abcdefg'], 'verify of a, b, c, d, e and 2 more'],
-  [[...'abcdefg', 'and 30 more'], 'verify of a, b, c, d, e and 32 more'],
-])("a landing's run is labelled with its units (%#)", (units, label) => {
-  const run = { check: 'verify', command: 'npm test', units };
+  [['a', 'b'], undefined, 'verify of a, b'],
+  [[...'abcdefg'], undefined, 'verify of a, b, c, d, e and 2 more'],
+  [[...'abcdefg'], 30, 'verify of a, b, c, d, e and 32 more'],
+  [['a', '2 more'], undefined, 'verify of a, 2 more'],
+])("a landing's run is labelled with its units (%#)", (units, moreUnits, label) => {
+  const run = { check: 'verify', command: 'npm test', units, moreUnits };
   expect(render(eventView({ type: 'check-started', ...run }))).toBe(`● ${label}: npm test`);
   expect(render(eventView({ type: 'check-ended', ...run, passed: true }))).toBe(`✓ ${label} passed`);
 });

@@ -24,6 +24,28 @@ test('a red unit waits for those still at work, and three that need each other l
   expect(run.inputs('verify').at(-1).landing.units).toEqual(['a', 'b', 'c']);
 });
 
+test('a large group is logged as its first 20 names and a count of the rest', async () => {
+  const names = 'abcdefghijklmnopqrstuvw';
+  const numbers = [...names].map((_, index) => index + 1);
+  const relateUnits = ({ units }) => ({
+    groups: [units.flatMap(({ name }, place) => (name === 'x' ? [] : place))],
+  });
+  const run = await campaign(
+    `${names}x`,
+    { parallel: 24, canary: 0 },
+    { verify: needing([numbers]), relateUnits },
+  );
+  // With a bad unit in their midst, they can land only as a group.
+  for (const number of numbers.slice(0, 12)) await run.signal('news', done(number));
+  await run.signal('news', done(24, 'bad'));
+  for (const number of numbers.slice(12)) await run.signal('news', done(number));
+  const { units, moreUnits } = run
+    .inputs('verify')
+    .findLast(({ checkpoint }) => !checkpoint.includes('bad')).landing;
+  const [{ landedWith, moreLandedWith }] = changes(run, 'landed');
+  expect([units.length, moreUnits, landedWith.length, moreLandedWith]).toEqual([20, 3, 20, 2]);
+});
+
 test('a group lands although a bad unit is among it, which alone goes back, and no tree is verified twice', async () => {
   const run = await campaign('abcde', { parallel: 5 }, { verify: needing([[1, 3, 5]]) });
   for (const number of [1, 2, 3, 4, 5])
