@@ -6,6 +6,7 @@ import { clipMiddle, oneLine } from '../../../workflows/protocol/text.ts';
 import type { CommandResult } from '../../runner/jobs.ts';
 import type { Work } from '../../session/work.ts';
 import { findFailureLines } from '../../store/transcript/failure-lines.ts';
+import { withoutOutputIds } from '../../store/transcript/outputs.ts';
 import { fingerprint, storeResult } from '../../store/transcript/results.ts';
 import { describeRefusals, howItEnded, runCommand, type Command } from '../command.ts';
 import { policyOf } from '../policy.ts';
@@ -116,7 +117,7 @@ export async function failure(
     stored,
     preview: previewOf(text),
     gist: gistOf(text),
-    fingerprint: fingerprint(output),
+    fingerprint: fingerprint(withoutOutputIds(output)),
   };
 }
 

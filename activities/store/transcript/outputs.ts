@@ -28,6 +28,11 @@ export function outputIdOf(path: string): string | undefined {
   return prefix && path.slice(prefix.length);
 }
 
+/** An id is a hash of the whole output, so it differs between two that differ only in their timings. */
+export function withoutOutputIds(text: string): string {
+  return text.replace(/^For the whole output, .*/gm, (sentence) => sentence.replace(ID, ''));
+}
+
 /** The words of a command that may be ids of saved outputs. */
 export function outputIdsIn(command: string): string[] {
   return command.includes(OUTPUTS_VARIABLE) ? [...new Set(command.match(ID))] : [];
