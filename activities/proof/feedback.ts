@@ -9,6 +9,7 @@ import { maskSecrets } from '../system/secrets.ts';
 import { strayPaths } from '../workspace/clean-copy.ts';
 import { countTests, fullName, type TestResult } from './results/results.ts';
 import type { Run } from './runs.ts';
+import { foldFrames } from './stack-traces.ts';
 import { failingTests, judgeRun, type RunResult } from './verdict.ts';
 
 const FAILURES_SHOWN = 10;
@@ -30,17 +31,19 @@ export async function describeFailure(work: Work, run: Run, base: RunResult | un
   const errors = run.results?.errors ?? [];
   const { newlyFailing, stillFailing } = judgeRun(run, base, false);
   const unexcused = work.spec.settings.knownFailures ? [] : stillFailing;
-  if (errors.length + newlyFailing.length + unexcused.length === 0) return run.output;
-  const seen = new Set((base ? failingTests(base) : []).map(({ message = '' }) => fingerprint(message)));
+  const isExplained = errors.length + newlyFailing.length + unexcused.length > 0;
+  const output = foldFrames(run.output);
+  if (!isExplained && output === run.output) return output;
   const whereToRead = await saveOutput(work.store, maskSecrets(run.output, work.secrets()));
+  if (!isExplained) return `${output}\n\n${whereToRead}`;
+  const seen = new Set((base ? failingTests(base) : []).map(({ message = '' }) => fingerprint(message)));
   return [
     describeTests(run, base),
     ...(errors.length > 0 ? ['Failures outside any test:', ...errors.slice(0, FAILURES_SHOWN)] : []),
     listFailures(base?.results ? 'Failing now, and not on the base' : 'Failing', newlyFailing, new Set()),
     listFailures('Still failing', unexcused, seen),
     // A compiler's complaint, or a crash, is only in there.
-    (errors.length > 0 || run.code === undefined) &&
-      `The output ends:\n${run.output.slice(-TAIL_CHARACTERS)}`,
+    (errors.length > 0 || run.code === undefined) && `The output ends:\n${output.slice(-TAIL_CHARACTERS)}`,
     whereToRead,
   ]
     .filter(Boolean)

@@ -99,6 +99,29 @@ test('a failure is fed back as what is new, with what only the workspace has, an
   );
 });
 
+test.each(['node --test crash.js', 'node crash.js'])(
+  'a stack trace of `%s` is shown with its own frames alone, and can be read whole',
+  async (verify) => {
+    const readWhole = ({ results }) => call('read', { path: /output:\w+/.exec(results[0].text)[0] });
+    const crash = "require('node:assert').ok(false, 'Out of order')";
+    const code = verify.includes('--test') ? `require('node:test')('sorts', () => ${crash})` : crash;
+    const steps = [call('write', { path: 'crash.js', content: code }), call('check'), readWhole];
+    const run = await start([...steps, say('Cannot be done: no.')], { verify, files: { 'crash.js': '' } });
+    await run.asks('stuck');
+    const [, short, whole] = run.results().map(({ text }) => text);
+    expect(short).toMatch(
+      /Out of order.*crash.js:1:\d+.*\[\d+ frames in dependencies or the runtime left out\]/s,
+    );
+    expect(short).not.toMatch(/\(node:internal/);
+    expect(whole).toContain('node:internal');
+  },
+);
+
+test('a test that fails the same way is known as such, although its timings differ', async () => {
+  const run = await start(() => say('Done.'));
+  expect((await run.asks('stuck')).summary).toContain('failing the same way 3 times');
+});
+
 test('a flaky test is run again, and named', async () => {
   const count = join(makeFolder(), 'count');
   const flaky = `const fs = require('fs');

@@ -3,6 +3,7 @@
 import type { FindingKind } from '../../../workflows/protocol/proof.ts';
 import { oneLine, someOf } from '../../../workflows/protocol/text.ts';
 import { groupBy } from '../../system/group-by.ts';
+import { FOLDED_FRAMES } from '../stack-traces.ts';
 import type { Edit } from '../../workspace/tree-files.ts';
 import type { TestResult } from '../results/results.ts';
 import type { Found } from './facts.ts';
@@ -89,5 +90,10 @@ function linesOf(text = ''): string[] {
 
 /** The numbers and strings in a failure's message, but for those of its stack. */
 function valuesIn(message: string): string[] {
-  return message.replace(/^\s*at .*|:\d+/gm, '').match(/-?\d[\d.]*\d|(?<=["'<])[^"'<>\n]+(?=["'>])/g) ?? [];
+  return (
+    message
+      .replace(FOLDED_FRAMES, '')
+      .replace(/^\s*at .*|:\d+/gm, '')
+      .match(/-?\d[\d.]*\d|(?<=["'<])[^"'<>\n]+(?=["'>])/g) ?? []
+  );
 }

@@ -13,6 +13,7 @@ import { mountPoint } from '../../workspace/workspace.ts';
 import type { Recorders } from '../recorders/install.ts';
 import { FORGIVEN, type Format } from '../recorders/protocol.ts';
 import { PYTEST_REPORT } from '../recorders/scripts.ts';
+import { foldFrames } from '../stack-traces.ts';
 import { readCargo } from './cargo.ts';
 import { readGo } from './go.ts';
 import { readJest, unreportedErrors } from './jest.ts';
@@ -25,9 +26,6 @@ const MESSAGE_CHARACTERS = 1500;
 
 /** Where Maven and Gradle write their reports unasked. */
 const JAVA_REPORTS = '**/{surefire-reports,failsafe-reports,test-results/*}/TEST-*.xml';
-
-const FOREIGN_FRAME =
-  /^[ \t]+at .*(node:|node_modules\/|<anonymous>\)|org\.(junit|gradle|apache\.maven)|jdk\.proxy|java\.base\/).*\n?/gm;
 
 const READERS: Record<Format, (text: string) => Results> = {
   lines: readLines,
@@ -122,7 +120,7 @@ function tidier({ spec: { workspace }, secrets }: Work): (text: string) => strin
       (rest, root) => rest.replaceAll(`file://${root}/`, '').replaceAll(`${root}/`, ''),
       text,
     );
-    const brief = stripVTControlCharacters(local).replace(FOREIGN_FRAME, '');
+    const brief = foldFrames(stripVTControlCharacters(local));
     return clipMiddle(maskSecrets(brief, hidden).trim(), MESSAGE_CHARACTERS, () => '…');
   };
 }
