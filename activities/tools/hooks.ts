@@ -3,7 +3,7 @@ import { type HookRun, runHook, warnOfFailure } from '../jobs/hooks/run.ts';
 import { spellAsOnDisk } from '../permissions/lookalikes.ts';
 import { resolvePath } from '../permissions/paths.ts';
 import type { Policy } from '../permissions/policy.ts';
-import { hooksFor } from '../session/settings/hooks.ts';
+import { type Hook, hooksFor } from '../session/settings/hooks.ts';
 import { type ToolCall, type NeedsApproval, type CallResult, runPipeline } from './pipeline.ts';
 import type { SessionContext } from './session/context.ts';
 
@@ -15,15 +15,18 @@ export async function runWithHooks(
   const { work, policy } = context;
   const { PreToolUse, PostToolUse } = work.spec.settings.hooks;
   const { tool } = attempt;
-  const call = {
-    tool_name: tool.claudeName ?? tool.name,
-    tool_input: await describeInput(attempt, policy),
-    tool_use_id: work.key,
-  };
+  const calls = await Promise.all(
+    splitByPath(attempt).map(async (one) => ({
+      tool_name: tool.claudeName ?? tool.name,
+      tool_input: await describeInput(one, policy),
+      tool_use_id: work.key,
+    })),
+  );
+  const runsOf = (hooks: Hook[]) => calls.flatMap((call) => hooks.map((hook) => ({ hook, call })));
   const remarks: string[] = [];
   let objection: string | undefined;
 
-  for (const [position, hook] of hooksFor(PreToolUse, tool).entries()) {
+  for (const [position, { hook, call }] of runsOf(hooksFor(PreToolUse, tool)).entries()) {
     const run = await runHook(work, hook, { event: 'PreToolUse', position, policy, payload: call });
     // With nobody watching, a guard that never answered cannot be taken to have agreed.
     if (run.kind === 'blocks' || run.kind === 'unfinished') {
@@ -39,7 +42,7 @@ export async function runWithHooks(
   if ('held' in result) return result;
   // A call with an effect, such as a question or a subagent, has yet to happen.
   const after = result.isError || result.effect ? [] : hooksFor(PostToolUse, tool);
-  for (const [position, hook] of after.entries()) {
+  for (const [position, { hook, call }] of runsOf(after).entries()) {
     const payload = { ...call, tool_response: { text: result.text } };
     remarks.push(
       ...describeHookRun(await runHook(work, hook, { event: 'PostToolUse', position, policy, payload })),
@@ -52,6 +55,13 @@ function describeHookRun({ kind, who, how, text }: HookRun): string[] {
   if (kind === 'failed' || kind === 'unfinished') return [`[${who} ${how}.]\n${text}`.trim()];
   if (kind === 'blocks') return [`[${who} objects.]\n${text}`.trim()];
   return text ? [`[${who} adds:]\n${text}`] : [];
+}
+
+/** A guard that expects one `path` would miss those in a list, so it is shown a call for each. */
+function splitByPath(attempt: ToolCall): ToolCall[] {
+  const input = attempt.input as { path?: unknown };
+  if (attempt.tool.externalSchema || !Array.isArray(input.path)) return [attempt];
+  return input.path.map((path: unknown) => ({ ...attempt, input: { ...input, path } }));
 }
 
 /** A guard must see the name that will be used, and one written for Claude Code looks for an absolute `file_path`. */

@@ -84,8 +84,10 @@ async function decideAndRun(attempt: ToolCall, context: SessionContext): Promise
   if (decision.verdict === 'ask' && !approved?.startsWith(shown)) return { held: decision, detail, shown };
 
   const paths = access.flatMap((one) => ('path' in one ? [one.path] : []));
+  // A path that needed no approval gains nothing from being listed beside one that did.
+  const asked = decision.verdict === 'ask' ? paths.filter((path) => !context.mayRead(path)) : [];
   const mayRead = (path: string): boolean =>
-    context.mayRead(path) || (decision.verdict === 'ask' && isUnderApprovedPath(paths, path, context));
+    context.mayRead(path) || isUnderApprovedPath(asked, path, context);
   if (needs.length === access.length) attempt.onStart();
   const result = await tool.run(input, { ...context, mayRead });
   if (result.operation) return applyOperation(attempt, result.operation, shown, context);

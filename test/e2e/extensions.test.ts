@@ -232,6 +232,26 @@ test('custom tools get checked input, and their failures are results', async () 
   expect(await notes(run)).toMatch(/without the module absent.mjs.*no file.*tool read of .* is left out/s);
 });
 
+test('rules and hooks judge each path of a grep, and an approval opens only the path that asked', async () => {
+  const guard = `if grep -q '"path":"guarded.txt"'; then echo 'Not that one.' >&2; exit 2; fi`;
+  const config = {
+    hooks: { PreToolUse: [{ matcher: 'Grep', hooks: [{ command: guard }] }] },
+    permissions: { deny: ['read(denied.txt)'], ask: ['read(asked.txt)', 'read(src/private.txt)'] },
+  };
+  const names = ['guarded.txt', 'denied.txt', 'asked.txt', 'src/open.txt', 'src/private.txt'];
+  const repo = await trusted(config, Object.fromEntries(names.map((name) => [name, 'needle\n'])));
+  const greps = names.slice(0, 3).map((name) => call('grep', { pattern: 'needle', paths: ['src', name] }));
+  const run = await belay.start([...greps, say('Done.')], { repo });
+  await run.asks('tool');
+  await run.session.approve();
+  await run.reaches('done');
+  expect(run.results().map(({ text }) => text)).toEqual([
+    expect.stringContaining('Not that one.'),
+    expect.stringMatching(/^Not allowed.*denied.txt/),
+    'asked.txt:1:needle\nsrc/open.txt:1:needle',
+  ]);
+});
+
 test('hooks block, ask, format, report and send the work back', async () => {
   const on = (matcher, command, more) => ({ matcher, hooks: [{ type: 'command', command, ...more }] });
   const asks = {

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { clip, plural } from '../../../workflows/protocol/text.ts';
+import { parseJson } from '../../model/json.ts';
 import { choiceFor, IGNORED, ignoredIf } from '../synonyms.ts';
 import { tool, type FileContext } from '../tool.ts';
-import { find } from './open.ts';
+import { find, type Found } from './open.ts';
 import { PAGE_CHARS, fitPage } from './page.ts';
 import { argument, showPath, wholeNumber } from './paths.ts';
 import { WALK, checkFileCount, ripgrepLines, type SearchContext } from './ripgrep.ts';
@@ -13,10 +14,15 @@ const DEFAULT_LIMIT = 200;
 const LINE_CHARS = 500;
 /** Few enough for one command line, however long the paths. */
 const FILES_PER_RUN = 100;
+const MAX_PATHS = 50;
+
+const pathList = z
+  .array(argument)
+  .refine(({ length }) => length > 0 && length <= MAX_PATHS, `must list 1 to ${MAX_PATHS} paths`);
 
 const schema = z.strictObject({
   pattern: argument,
-  path: argument.optional().describe('File or folder'),
+  path: z.union([argument, pathList]).optional(),
   glob: argument.optional().describe('Such as *.ts or !*.test.ts'),
   type: argument.optional().describe('ripgrep file type, such as py'),
   output: z.enum(['lines', 'files', 'count']).optional(),
@@ -33,12 +39,23 @@ type Input = z.infer<typeof schema>;
 
 const outputMode = choiceFor('output', { content: 'lines', files_with_matches: 'files' });
 
+/** A list may come as a JSON string. `coerce` leaves that alone, since a string fits the schema too. */
+const pathOrList = z.unknown().transform((sent) => {
+  const list = z.array(z.string()).safeParse(typeof sent === 'string' ? parseJson(sent) : undefined);
+  return { path: list.data ?? sent };
+});
+
 interface Hit {
   path: string;
   count: number;
 }
 
-type ShowPath = (path: string) => string;
+/** What matched in the files, or in one saved output. */
+interface Matches {
+  hits: Hit[];
+  show: (path: string) => string;
+  context: SearchContext;
+}
 
 export const grepTool = tool({
   name: 'grep',
@@ -47,6 +64,7 @@ export const grepTool = tool({
   input: schema,
   synonyms: {
     ...{ output: outputMode, output_mode: outputMode, include: 'glob' },
+    ...{ path: pathOrList, paths: pathOrList },
     ...{ '-i': 'ignore_case', ignoreCase: 'ignore_case', case_insensitive: 'ignore_case' },
     ...{ '-A': 'after', '-B': 'before', '-C': 'context', '-F': 'literal', '-w': 'word' },
     case_sensitive: z.boolean().transform((isSensitive) => ({ ignore_case: !isSensitive })),
@@ -60,37 +78,63 @@ export const grepTool = tool({
   ruleKind: 'read',
   toolsets: ['research', 'planning', 'audit'],
   readOnly: true,
-  summary: ({ pattern, path }) => `grep ${pattern}${path ? ` in ${path}` : ''}`,
-  access: ({ path = '.' }) => accessToRead(path),
+  summary: ({ pattern, path }) => `grep ${pattern}${path ? ` in ${pathsOf(path).join(', ')}` : ''}`,
+  access: ({ path }) => pathsOf(path).flatMap(accessToRead),
   async run(input, context) {
-    const { path = '.' } = input;
-    const stdin = await loadSavedOutput(path, context);
-    if (stdin !== undefined) return { text: await searchOutput(input, path, { ...context, stdin }) };
-    const start = await find(path, context);
-    const hits = await countMatches(input, start.path, context);
-    if (hits.length === 0) return { text: nothingFound(start, context) };
-    return { text: await describeHits(input, hits, (file) => showPath(file, context.root), context) };
+    const starts: Found[] = [];
+    const outputs: Matches[] = [];
+    const misses: string[] = [];
+    for (const path of pathsOf(input.path)) {
+      const stdin = await loadSavedOutput(path, context);
+      const start = stdin === undefined ? await find(path, context) : undefined;
+      if (start) starts.push(start);
+      else outputs.push(await searchOutput(input, path, { ...context, stdin }));
+      misses.push(start ? nothingFound(start, context) : `No matches in ${path}.`);
+    }
+    const all = [await searchFiles(input, starts, context), ...outputs];
+    return {
+      text: all.some(({ hits }) => hits.length > 0) ? await describeHits(input, all) : misses.join('\n'),
+    };
   },
 });
 
-async function searchOutput(input: Input, shown: string, context: SearchContext): Promise<string> {
+function pathsOf(path: Input['path'] = '.'): string[] {
+  return [...new Set([path].flat())];
+}
+
+async function searchOutput(input: Input, shown: string, context: SearchContext): Promise<Matches> {
   const hits: Hit[] = [];
   for await (const { text } of ripgrepLines([...matchFlags(input), '--count', '--', '-'], context))
     hits.push({ path: '-', count: Number(text) });
-  return hits.length === 0 ? `No matches in ${shown}.` : describeHits(input, hits, () => shown, context);
+  return { hits, show: () => shown, context };
 }
 
-async function describeHits(
-  input: Input,
-  hits: Hit[],
-  show: ShowPath,
-  context: SearchContext,
-): Promise<string> {
+/** The first pass runs on all cores and yields no text, so only files that may be read reach the second. */
+async function searchFiles(input: Input, starts: Found[], context: FileContext): Promise<Matches> {
+  const type = input.type ? [`--type=${input.type}`] : [];
+  // By path, since one start may lie within another.
+  const hits = new Map<string, Hit>();
+  for (const start of starts) {
+    const wanted = globFilter(input.glob, start.path, context.root);
+    const args = [...WALK, ...type, ...matchFlags(input), '--count', '--', start.path];
+    for await (const { path, text } of ripgrepLines(args, context)) {
+      if (wanted(path) && context.mayRead(path))
+        checkFileCount(hits.set(path, { path, count: Number(text) }).size);
+    }
+  }
+  const sorted = [...hits.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+  return { hits: sorted, show: (file) => showPath(file, context.root), context };
+}
+
+async function describeHits(input: Input, matches: Matches[]): Promise<string> {
   const { output = 'lines', limit = DEFAULT_LIMIT } = input;
+  const hits = matches.flatMap(({ hits, show }) =>
+    hits.map(({ path, count }) => ({ shown: show(path), count })),
+  );
   const all =
     output === 'lines'
-      ? await matchingLines({ ...input, limit }, hits, show, context)
-      : hits.map(({ path, count }) => show(path) + (output === 'count' ? `:${count}` : ''));
+      ? await matchingLines({ ...input, limit }, matches)
+      : hits.map(({ shown, count }) => shown + (output === 'count' ? `:${count}` : ''));
   const rows = fitPage(all.slice(0, limit));
   if (rows.length < all.length) {
     const total = hits.reduce((sum, hit) => sum + hit.count, 0);
@@ -100,25 +144,8 @@ async function describeHits(
   return rows.join('\n');
 }
 
-/** The first pass runs on all cores and yields no text, so only files that may be read reach the second. */
-async function countMatches(input: Input, start: string, context: FileContext): Promise<Hit[]> {
-  const wanted = globFilter(input.glob, start, context.root);
-  const type = input.type ? [`--type=${input.type}`] : [];
-  const args = [...WALK, ...type, ...matchFlags(input), '--count', '--', start];
-  const hits: Hit[] = [];
-  for await (const { path, text } of ripgrepLines(args, context)) {
-    if (wanted(path) && context.mayRead(path)) checkFileCount(hits.push({ path, count: Number(text) }));
-  }
-  return hits.sort((a, b) => (a.path < b.path ? -1 : 1));
-}
-
 /** Stops one row past what can be shown. */
-async function matchingLines(
-  input: Input & { limit: number },
-  hits: Hit[],
-  show: ShowPath,
-  context: SearchContext,
-): Promise<string[]> {
+async function matchingLines(input: Input & { limit: number }, matches: Matches[]): Promise<string[]> {
   const flags = [
     ...matchFlags(input),
     ...[
@@ -133,14 +160,16 @@ async function matchingLines(
   ];
   const rows: string[] = [];
   let room = PAGE_CHARS;
-  for (let first = 0; first < hits.length; first += FILES_PER_RUN) {
-    const files = hits.slice(first, first + FILES_PER_RUN).map((hit) => hit.path);
-    for await (const { path, text } of ripgrepLines([...flags, '--', ...files], context)) {
-      const separator = /^\d+-/.test(text) ? '-' : ':';
-      const line = text.replace(/\r$/, '').replace(/(?<=^\d+.).*\0.*/s, '[binary data]');
-      const row = show(path) + separator + clip(line, LINE_CHARS);
-      room -= row.length + 1;
-      if (rows.push(row) > input.limit || room < 0) return rows;
+  for (const { hits, show, context } of matches) {
+    for (let first = 0; first < hits.length; first += FILES_PER_RUN) {
+      const files = hits.slice(first, first + FILES_PER_RUN).map((hit) => hit.path);
+      for await (const { path, text } of ripgrepLines([...flags, '--', ...files], context)) {
+        const separator = /^\d+-/.test(text) ? '-' : ':';
+        const line = text.replace(/\r$/, '').replace(/(?<=^\d+.).*\0.*/s, '[binary data]');
+        const row = show(path) + separator + clip(line, LINE_CHARS);
+        room -= row.length + 1;
+        if (rows.push(row) > input.limit || room < 0) return rows;
+      }
     }
   }
   return rows;

@@ -63,12 +63,17 @@ test.each([
     { question: 'Which?', options: ['A: fast'] },
   ],
   ['read', { path: null, file_path: 'a', offset: 'null', limit: '2', column: null }, { path: 'a', limit: 2 }],
+  ['grep', { pattern: 'x', paths: ['a', 'b'] }, { pattern: 'x', path: ['a', 'b'] }],
+  ['grep', { pattern: 'x', path: '["a", "b"]' }, { pattern: 'x', path: ['a', 'b'] }],
+  ['grep', { pattern: 'x', paths: '[1]', path: null }, { pattern: 'x', path: '[1]' }],
   ['grep', { pattern: 'x', limit: '2', head_limit: 2 }, { pattern: 'x', limit: 2 }],
   ['propose_units', { units: '[{"name": "1", "after": null}]' }, { units: [{ name: '1' }] }],
 ])('%s takes %j', (tool, given, input) => expect(parse(tool, given)).toEqual(input));
 
 test.each([
   ['read', { path: 'a', file_path: 'b' }, 'path and file_path contradict each other. Give only path.'],
+  ['grep', { pattern: 'x', path: 'a', paths: ['b'] }, 'path and paths contradict'],
+  ['grep', { pattern: 'x', paths: [] }, 'must list 1 to 50 paths'],
   ['bash', { command: 'a', timeout: 5, timeout_s: 5 }, 'timeout and timeout_s contradict'],
   ['read', { path: 'a', pages: '1' }, /"pages"\nValid keys: path, offset\?, limit\?, column\?\.$/],
   ['read', { path: 'a', constructor: 1 }, '"constructor"'],

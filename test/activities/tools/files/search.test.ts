@@ -97,3 +97,33 @@ test('a search ends when its signal does', async () => {
   );
   await expect(stopping.run(grepTool, { pattern: 'x' })).rejects.toThrow('stop');
 });
+
+describe('grep with a list of paths', () => {
+  const grep = (path, more) => space.text(grepTool, { pattern: 'needle|two', path, ...more });
+
+  test('shows each match once, in files, folders and saved outputs', async () => {
+    expect(await grep(['output:a1', 'src', 'vendor', 'src/b.ts', 'secrets'], { glob: '*.ts' })).toBe(
+      'src/b.ts:2:needle(\nvendor/v.ts:1:needle\noutput:a1:2:two',
+    );
+  });
+
+  test('has one limit for them all', async () => {
+    expect(await grep(['vendor', 'output:a1'], { limit: 1 })).toMatch(
+      /^vendor\/v.ts:1:needle\n\[Cut short: 2 lines in 2 files/,
+    );
+  });
+
+  test('names a path that is missing, and each that it searched in vain', async () => {
+    await expect(grep(['src', 'gone'])).rejects.toThrow('gone does not exist');
+    expect(await grep(['a.py', 'secrets'])).toMatch(
+      /^No matches in a.py.*\nNo matches in secrets.*permission/,
+    );
+  });
+
+  test('needs access to every one', () => {
+    expect(grepTool.access({ path: ['src', 'output:a1', '../other'] })).toEqual([
+      { kind: 'read', path: 'src' },
+      { kind: 'read', path: '../other' },
+    ]);
+  });
+});
