@@ -7,6 +7,7 @@ const LAYERS = {
     'requests',
     'reports',
     'children',
+    'pulls',
     'driver',
     'session',
     'campaign',
@@ -27,6 +28,7 @@ const LAYERS = {
     'tools',
     'conversation',
     'campaign',
+    'pulls',
   ],
 };
 

@@ -22,6 +22,7 @@ const LONG = {
   proof: ['proof/*'],
   servers: ['servers/*'],
   languages: ['languages/*'],
+  forges: ['forges/*'],
 };
 const allLong = inTest(...Object.values(LONG).flat());
 const long = (testMatch) => ({ ...WITH_TEMPORAL, testMatch, testTimeout: 300_000 });

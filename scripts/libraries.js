@@ -9,6 +9,8 @@ import { relative } from 'node:path';
  */
 const BUNDLED = [
   '@anthropic-ai/sdk',
+  '@octokit/core',
+  '@octokit/plugin-paginate-rest',
   'commander',
   'diff',
   'fast-xml-parser',
