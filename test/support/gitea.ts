@@ -2,7 +2,7 @@
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, copyFileSync, linkSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { chownSync, closeSync, copyFileSync, linkSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { defer } from './cleanup.ts';
@@ -12,10 +12,9 @@ import { commitFiles, git, makeFolder, makeRepo, type Files } from './repo.ts';
 import { eventually } from './wait.ts';
 
 const PASSWORD = 'not-a-secret';
-const PAGE_SIZE = 50;
 
 /** Nothing that reaches outside, and nothing that costs time and that a pull request does not need. */
-const settings = (folder, port) => `
+const settings = (folder, port, pageSize) => `
 WORK_PATH = ${folder}
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -32,6 +31,8 @@ SQLITE_TIMEOUT = 20000
 INSTALL_LOCK = true
 INTERNAL_TOKEN = ${randomBytes(32).toString('hex')}
 PASSWORD_HASH_ALGO = pbkdf2$1$16
+[api]
+MAX_RESPONSE_ITEMS = ${pageSize}
 [git.config]
 core.fsync = none
 [repository.signing]
@@ -60,7 +61,7 @@ LEVEL = Warn
 `;
 
 /** After `stop`, `start` brings it back as it was, on the same port. */
-export async function startGitea() {
+export async function startGitea({ pageSize = 50 } = {}) {
   const [installed, port] = await Promise.all([fromConda('gitea-1.25', 'gitea=1.25'), freePort()]);
   const [cwd, host] = [makeFolder(), `127.0.0.1:${port}`];
   const [url, program, config, log] = [
@@ -70,14 +71,15 @@ export async function startGitea() {
   // Gitea refuses to run as root, and another user may be unable to enter the cache.
   const uid = process.getuid() === 0 ? Number(execFileSync('id', ['-u', 'nobody'])) : undefined;
   linkOrCopy(join(installed, 'bin', 'gitea'), program);
-  writeFileSync(config, settings(cwd, port));
+  writeFileSync(config, settings(cwd, port, pageSize));
   if (uid) for (const path of [cwd, config]) chownSync(path, uid, 0);
   const options = { cwd, uid, env: { PATH: process.env.PATH, HOME: cwd, LC_ALL: 'C' } };
-  const output = openSync(log, 'a');
 
   let server;
   async function start() {
+    const output = openSync(log, 'a');
     server = spawn(program, ['web', '--config', config], { ...options, stdio: ['ignore', output, output] });
+    closeSync(output);
     await eventually(() => {
       if (server.exitCode !== null) throw new Error(`Gitea exited:\n${readFileSync(log, 'utf8')}`);
       return fetch(`${url}/api/v1/version`).then(
@@ -133,7 +135,7 @@ export async function startGitea() {
 
   let count = 0;
   const newRepo = (files: Files = { 'a.txt': 'one\n' }) =>
-    createRepo({ api, users }, `repo-${++count}`, files);
+    createRepo({ api, users, pageSize }, `repo-${++count}`, files);
   return { url, host, start, stop, users, api, newUser, newRepo };
 }
 
@@ -146,7 +148,7 @@ function linkOrCopy(from, to) {
 }
 
 /** A public repository of `owner`, to which `author` and `teammate` may write. */
-async function createRepo({ api, users }, name, files: Files) {
+async function createRepo({ api, users, pageSize }, name, files: Files) {
   const { owner, author, teammate } = users;
   const { clone_url: url } = await api(owner, 'POST', '/user/repos', { name, default_branch: 'main' });
   const path = `/repos/${owner.login}/${name}`;
@@ -169,8 +171,8 @@ async function createRepo({ api, users }, name, files: Files) {
 
   async function getAll(route) {
     const items = [];
-    for (let page = 1; items.length === (page - 1) * PAGE_SIZE; page++)
-      items.push(...(await get(`${route}limit=${PAGE_SIZE}&page=${page}`)));
+    for (let page = 1; items.length === (page - 1) * pageSize; page++)
+      items.push(...(await get(`${route}limit=${pageSize}&page=${page}`)));
     return items;
   }
 
