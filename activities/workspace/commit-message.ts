@@ -1,4 +1,5 @@
 import { clip, oneLine } from '../../workflows/protocol/text.ts';
+import { defuse } from '../system/defuse.ts';
 
 const SUBJECT_LENGTH = 72;
 /** A long name or template makes the subject longer, rather than leave less of the summary than this. */
@@ -23,7 +24,8 @@ export interface CommitFacts {
 export function commitMessage(facts: CommitFacts): string {
   const unit = facts.unit === undefined ? '' : `Belay-Unit: ${flat(facts.unit)}\n`;
   const trailers = `${unit}Belay-Session: ${oneLine(facts.session, SESSION_LENGTH)}`;
-  const parts = [subjectOf(facts), facts.account.trim(), trailers];
+  // The task is the user's own words, which may close or mention what they like.
+  const parts = [subjectOf(facts), defuse(facts.account.replaceAll('\0', '').trim()), trailers];
   return `${parts.filter(Boolean).join('\n\n').replaceAll('\0', '')}\n`;
 }
 

@@ -37,3 +37,9 @@ test.each([
 ])('with no unit, the template %j leaves it out and stays one line', (template, expected) => {
   expect(subject({ task: 'fix it', template })).toBe(expected);
 });
+
+test("the task may close an issue, and the agent's account may not", () => {
+  expect(commitMessage({ task: 'Fix #1', account: 'Closes #\x002, @ann.', session: 's' })).toBe(
+    'Fix #1\n\nCloses #\u200B2, @\u200Bann.\n\nBelay-Session: s\n',
+  );
+});
