@@ -48,7 +48,7 @@ export async function runWithHooks(
       ...describeHookRun(await runHook(work, hook, { event: 'PostToolUse', position, policy, payload })),
     );
   }
-  return { ...result, text: [result.text, ...remarks].join('\n\n') };
+  return { ...result, remarks };
 }
 
 function describeHookRun({ kind, who, how, text }: HookRun): string[] {

@@ -27,6 +27,8 @@ export interface CallResult extends ToolResult {
   reason?: string;
   diff?: string;
   paths?: string[];
+  /** What hooks add. They are the user's own, so they stay apart from a text from outside. */
+  remarks?: string[];
 }
 
 export interface ToolCall {

@@ -3,6 +3,7 @@ import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip, clipMiddle } from '../../workflows/protocol/text.ts';
 import { policyOf } from '../jobs/policy.ts';
 import { rebuildIfMissing } from '../jobs/rebuild.ts';
+import { markAndWarn } from '../session/outside.ts';
 import { hasHooks } from '../session/settings/hooks.ts';
 import type { InputOf, Work } from '../session/work.ts';
 import { ifDamaged } from '../store/store.ts';
@@ -51,14 +52,17 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
       : await runCall({ ...parsed, approved, onStart }, context);
   if ('held' in result) return requestApproval(work, summary, result);
 
-  const { isError = false, reason, diff } = result;
-  const outcome = await saveResult(
-    work,
-    rebuilt ? { ...result, text: `[${rebuilt}]\n${result.text}` } : result,
-  );
+  const { isError = false, reason, diff, outside, remarks = [] } = result;
+  const withRemarks = (text: string): string => [text, ...remarks].join('\n\n');
+  const plain = withRemarks(result.text);
+  const forModel = outside ? withRemarks(markAndWarn(work, outside, result.text)) : plain;
+  const outcome = await saveResult(work, {
+    ...result,
+    text: rebuilt ? `[${rebuilt}]\n${forModel}` : forModel,
+  });
   const logged = (text: string, limit: number): string =>
     clipMiddle(maskSecrets(text, work.secrets()), limit, () => '…');
-  const text = logged(result.text, LOGGED_CHARACTERS);
+  const text = logged(plain, LOGGED_CHARACTERS);
   log.add({
     type: 'tool-ended',
     ...shown,
@@ -69,7 +73,7 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
   });
 
   const waits = 'tool' in parsed && parsed.tool.waits?.(parsed.input);
-  const print = fingerprint(`${call.name} ${sha256(JSON.stringify(call.input))} ${result.text}`);
+  const print = fingerprint(`${call.name} ${sha256(JSON.stringify(call.input))} ${plain}`);
   return { ...outcome, fingerprint: waits ? undefined : print };
 }
 

@@ -12,6 +12,8 @@ export interface ToolResult {
   /** What the model reads. A long text is clipped for it and kept whole in the store. */
   text: string;
   isError?: boolean;
+  /** Where `text` is from, if strangers may have written it. The model then gets it marked as data. */
+  outside?: string;
   images?: ImageBlock[];
   /**
    * A tool never writes a file. It proposes changes, which are checked, shown to a person if need be,

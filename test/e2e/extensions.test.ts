@@ -4,6 +4,7 @@ import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { belayHome, packageFile } from '../../activities/system/home.ts';
+import { markAsOutside } from '../../activities/system/outside.ts';
 import { identify, isAlive } from '../../activities/system/process.ts';
 import { trustRepo } from '../../src/config/trust.ts';
 import { call, fault, reply, say } from '../../src/testing/index.ts';
@@ -139,7 +140,7 @@ describe('MCP', () => {
     const [first, ...later] = run.requests();
     expect(later[0].results).toEqual([
       ok('very.long_long_'),
-      ok('either answers'),
+      { isError: false, text: markAsOutside('the MCP server odd', 'either answers').text },
       ok('damaged'),
       error(/did not answer within 1 s.*outcome is unknown/s),
       error(/exited.*outcome is unknown/s),

@@ -25,7 +25,7 @@ export async function fetchPage(start: URL, network: Network, limitMs = TIME_LIM
       clipped && `[Only the first ${MAX_BYTES / 1024 / 1024} MB were read.]`,
       body.trim() ? body : '[The page has no text. It may need JavaScript.]',
     ];
-    return { text: parts.filter(Boolean).join('\n'), isError };
+    return { text: parts.filter(Boolean).join('\n'), isError, outside: url.host };
   } catch (error) {
     if (error instanceof ToolError || network.signal.aborted) throw error;
     // A host with several addresses fails with an error for each, and no message of its own.

@@ -35,9 +35,10 @@ export const mcpSource: Source = {
 
   async call(work, { origin, ownName }, input) {
     try {
-      return await connected(work, origin.name, (connection) =>
+      const outcome = await connected(work, origin.name, (connection) =>
         callTool(connection, ownName, input, work.signal),
       );
+      return 'why' in outcome ? outcome : { ...outcome, outside: `the MCP server ${origin.name}` };
     } catch (error) {
       if (!(error instanceof BelayError)) throw error;
       return { text: `Not run: the MCP server ${origin.name} is down. ${error.message}`, isError: true };

@@ -66,7 +66,11 @@ test('a page comes back as Markdown, with whole links and no clutter', async () 
 
 test('other text comes as it is, and what is not text is named', async () => {
   expect((await get('/latin')).text).toBe('café');
-  expect(await get('/absent')).toEqual({ text: '[The server answered 404.]\nNo such page.', isError: true });
+  expect(await get('/absent')).toEqual({
+    text: '[The server answered 404.]\nNo such page.',
+    isError: true,
+    outside: `127.0.0.1:${server.port}`,
+  });
   await expect(get('/zip')).rejects.toThrow('is application/zip');
 });
 
