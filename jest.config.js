@@ -45,7 +45,7 @@ const SUITES = {
   unit: {
     testMatch: inTest(
       '{workflows,src,testing}/**/*',
-      'activities/{campaign,conversation,knowledge,model,permissions,proof,system,toolchains}/**/*',
+      'activities/{campaign,conversation,knowledge,model,permissions,proof,pulls,system,toolchains}/**/*',
       'activities/tools/{input,offer,lsp/*,files/*}',
       'activities/store/{outputs,unit-outcomes}',
       '{cli,client}/text',

@@ -1,0 +1,75 @@
+import { findTemplate, newBody, withReport } from '../../../activities/pulls/body.ts';
+import { slowOn } from '../../support/hostile.ts';
+
+const REPORT = '## Proof\n\n- passed\n\n## Result\n\n> ## Done\n';
+const block = (hashes) =>
+  `<!-- belay:m -->\n\n${hashes} Proof\n\n- passed\n\n${hashes} Result\n\n> ## Done\n\n<!-- /belay -->`;
+const crlf = (text) => text.replaceAll('\n', '\r\n');
+
+test.each([
+  [['docs/pull_request_template.md', '.github/PULL_REQUEST_TEMPLATE.md'], 1],
+  [['a.md', '.gitea/Pull_Request_Template.TXT'], 1],
+  [['PULL_REQUEST_TEMPLATE'], 0],
+  [['.github/PULL_REQUEST_TEMPLATE/a.yml', '.github/PULL_REQUEST_TEMPLATE/a.md'], 1],
+  [['.github/PULL_REQUEST_TEMPLATE/a.md', '.github/PULL_REQUEST_TEMPLATE/b.md'], -1],
+  [['src/pull_request_template.md', 'pull_request_template.md.bak'], -1],
+])('the template is found as a forge finds it: %j', (paths, at) =>
+  expect(findTemplate(paths)).toBe(paths[at]),
+);
+
+test.each([
+  [undefined, block('##')],
+  ['## Checks\n- [x] Tests\n', `${block('##')}\n\n## Checks\n- [ ] Tests`],
+  ['\uFEFF---\r\nname: PR\r\n---\r\n## Summary\r\n\r\nSay.\r\n', `## Summary\n\n${block('###')}\n\nSay.`],
+  ['Description\n---\nSay.', `Description\n---\n\n${block('###')}\n\nSay.`],
+  ['---\n## Summary\n---', `---\n## Summary\n\n${block('###')}\n\n---`],
+  ['# Summary <!-- a\nb -->\nSay.', `# Summary <!-- a\nb -->\n\n${block('##')}\n\nSay.`],
+  [
+    '<!--\n# Summary\n-->\n```\n# Summary\n```\n### Summary',
+    `<!--\n# Summary\n-->\n\`\`\`\n# Summary\n\`\`\`\n### Summary\n\n${block('####')}`,
+  ],
+])('the report goes under the heading for it, or else on top: %j', (template, body) => {
+  expect(newBody(REPORT, 'm', template)).toBe(body);
+  expect(withReport(crlf(body), REPORT, 'm')).toBe(crlf(body));
+});
+
+test('an update keeps the depth, and what people wrote or ticked', () => {
+  const edit = (body) => `Hi @ann\n${body.replace('[ ]', '[x]')}`;
+  const old = crlf(edit(newBody('## Proof\n\nNone', 'earlier', '## Summary\n- [ ] Tests')));
+  expect(withReport(old, REPORT, 'm')).toBe(
+    `Hi @ann\r\n## Summary\r\n\r\n${block('###')}\r\n\r\n- [x] Tests`,
+  );
+});
+
+test.each(['Mine', '<!-- belay:m -->\nMine', 'Mine\n<!-- /belay -->'])(
+  'without both comments the report goes on top, once: %j',
+  (body) => {
+    expect(withReport(withReport(body, 'Old', 'm'), REPORT, 'm')).toBe(`${block('##')}\n\n${body}`);
+  },
+);
+
+test("a report can neither hold Belay's comments nor close an issue", () => {
+  const body = newBody('## Proof\n<!-- /belay -->\n<!-- belay:x -->\nFixes #1', 'm');
+  expect(body).not.toContain('#1');
+  expect(withReport(body, REPORT, 'm')).toBe(block('##'));
+});
+
+test('a long report loses the ends of its longest sections, and of the proof last', () => {
+  const proof = `## Proof\n\n${'- passed\n'.repeat(5000)}`;
+  const report = `${proof}\n## Task\n\n> ${'@a '.repeat(30_000)}\n\n## Cost\n\n$1`;
+  const body = newBody(report, 'm', '## Checks\n- [ ] Tests\n');
+  expect(body).toContain(proof);
+  expect(body).toMatch(/Cut to fit.*\n\n## Cost\n\n\$1\n.*\n.*\n\n## Checks/);
+  expect(withReport(crlf(body), report, 'm')).toBe(crlf(body));
+  for (const length of [0, 40_000, 65_000, 65_480, 65_536]) {
+    const mine = 'x'.repeat(length);
+    const updated = withReport(mine, report, 'm');
+    expect(updated.endsWith(mine)).toBe(true);
+    expect(Math.max(updated.length, newBody(report, 'm', mine).length)).toBeLessThanOrEqual(65_536);
+  }
+});
+
+test('hostile text takes linear time', () => {
+  const pieces = [' ', '\n', '`', '#', '## A section\n', '---\n', '<!--', '<!-- belay:', '- '];
+  expect(slowOn(pieces, (text) => [newBody(text, 'm', text), withReport(text, REPORT, 'm')])).toEqual([]);
+});
