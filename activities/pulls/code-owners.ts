@@ -1,4 +1,4 @@
-import { createContext, Script } from 'node:vm';
+import { createContext, runInContext } from 'node:vm';
 import { globMatcher, indexPaths, isGlob, isRegex, regexMatcher } from './path-patterns.ts';
 
 /** The first that exists counts. Each forge's own places are in its own order. */
@@ -23,7 +23,7 @@ interface Rule {
 
 /** A pattern can take exponential time. One that takes longer than this matches nothing, as do all after the total. */
 const RULE_MS = 1000;
-const TOTAL_MS = 10_000;
+const TOTAL_MS = 20_000;
 const LONGEST_LINE = 10_000;
 
 /** The owners of each path that a rule matches. */
@@ -33,20 +33,12 @@ export function findOwners(paths: string[], { text, syntax }: CodeOwners): Map<s
   // Gitea would match next to nothing in a file that was written for GitHub, so that is read as it was meant.
   const lastWins = syntax === 'github' || (patterns.some(isGlob) && !patterns.some(isRegex));
   const candidates = indexPaths(paths);
-  const inTime = timeLimited();
   const found = new Map<string, string[]>();
-  for (const { pattern, owners } of rules.reverse()) {
-    const matcher = lastWins || isGlob(pattern) ? globMatcher : regexMatcher;
-    const matched = inTime(() => {
-      const { literals, matches } = matcher(pattern);
-      return candidates(literals).filter((path) => !(lastWins && found.has(path)) && matches(path));
-    });
-    for (const path of matched) {
-      const all = found.get(path) ?? [];
-      all.push(...owners.filter((owner) => !all.includes(owner)));
-      found.set(path, all);
-    }
-  }
+  forEachInTime(rules.reverse(), ({ pattern, owners }) => {
+    const { literals, matches } = (lastWins || isGlob(pattern) ? globMatcher : regexMatcher)(pattern);
+    const matched = candidates(literals).filter((path) => !(lastWins && found.has(path)) && matches(path));
+    for (const path of matched) found.set(path, [...new Set([...(found.get(path) ?? []), ...owners])]);
+  });
   return found;
 }
 
@@ -59,19 +51,22 @@ function parseLine(line: string): Rule[] {
   return pattern ? [{ pattern, owners: names.map((name) => name.replace(/#.*/s, '').toLowerCase()) }] : [];
 }
 
-/** Only a script's timeout can stop a regex that is running. */
-function timeLimited(): (match: () => string[]) => string[] {
+/** Only a script's timeout can stop a regex that is running. A rule that is cut short may be applied again. */
+function forEachInTime(rules: Rule[], apply: (rule: Rule) => void): void {
   const deadline = performance.now() + TOTAL_MS;
-  const script = new Script('match()');
-  const context = createContext();
-  return (match) => {
-    if (performance.now() > deadline) return [];
-    context.match = match;
+  let next = 0;
+  const context = createContext({
+    applyRest() {
+      for (let rule = rules[next]; rule; rule = rules[++next]) apply(rule);
+    },
+  });
+  while (next < rules.length && performance.now() < deadline) {
+    const first = next;
     try {
-      return script.runInContext(context, { timeout: RULE_MS }) as string[];
+      runInContext('applyRest()', context, { timeout: RULE_MS });
     } catch {
-      // The pattern is too slow or not valid. Forges skip such a line too.
-      return [];
+      // A rule that fails with all the time to itself is too slow or not valid. Forges skip such a line too.
+      if (next === first) next++;
     }
-  };
+  }
 }
