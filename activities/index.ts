@@ -7,7 +7,7 @@ import { listUnits, readProposal, relist, sweep } from './campaign/list.ts';
 import { relateUnits } from './campaign/relate.ts';
 import { scriptUnits } from './campaign/script.ts';
 import { freeSlots, moveUnit } from './campaign/slots.ts';
-import { mergeBase } from './campaign/sync.ts';
+import { mergeBase, mergeOthers } from './campaign/sync.ts';
 import { readCourse } from './campaign/version-1.ts';
 import { compact } from './conversation/compact.ts';
 import { extractMemory } from './conversation/extract-facts.ts';
@@ -16,11 +16,18 @@ import { callModel } from './conversation/step.ts';
 import { loggingEdits } from './jobs/agent-edits.ts';
 import { commit, describeChanges, inspect, storeAnswer } from './jobs/checks/completion.ts';
 import { inWorkspace } from './jobs/in-workspace.ts';
+import { takeIn } from './jobs/intake.ts';
 import { checkpoint, prepare, release, rewind, sync } from './jobs/workspace.ts';
 import { briefAuditor, readAudit } from './proof/audit.ts';
 import { guard } from './proof/guard.ts';
 import { setup } from './proof/place.ts';
 import { verify } from './proof/verify.ts';
+import { fetchBranch, findTarget, pushWork } from './pulls/branches.ts';
+import { postAnswers } from './pulls/comments.ts';
+import { readFailures } from './pulls/failures.ts';
+import { lookAtPull } from './pulls/look.ts';
+import { assembleParts, briefPiece, divideWork } from './pulls/pieces.ts';
+import { writePull } from './pulls/write.ts';
 import { checkChildren, findChild } from './session/children.ts';
 import { withHeartbeat } from './session/heartbeat.ts';
 import { notify } from './session/notifications/notify.ts';
@@ -35,7 +42,7 @@ import { runTool } from './tools/run-tool.ts';
 
 export interface ActivitySettings extends Pick<
   Services,
-  'home' | 'store' | 'host' | 'equip' | 'keyring' | 'secrets' | 'ownPorts'
+  'home' | 'store' | 'host' | 'equip' | 'keyring' | 'secrets' | 'forges' | 'ownPorts'
 > {
   /** Freezes the spec of a session that Temporal started, with the worker's configuration and environment. */
   freeze: Freeze;
@@ -60,6 +67,8 @@ export function createActivities(settings: ActivitySettings): Activities {
     (input: Input) =>
       withHeartbeat(perform(input), settings.secrets);
   const keyed: Once['activity'] = (perform, isFinal) => once.activity(inWorkspace(perform), isFinal);
+  // These look before they write, and what they find holds only for the moment.
+  const onForge: Once['activity'] = (perform) => keyed(perform, () => false);
 
   return {
     workQueue: () => Promise.resolve(settings.workQueue),
@@ -91,6 +100,7 @@ export function createActivities(settings: ActivitySettings): Activities {
     commit: keyed(commit),
     rewind: keyed(rewind),
     sync: keyed(sync),
+    takeIn: keyed(takeIn),
     release: keyed(async (work, input) => {
       if (!input.child) await closeServers(work);
       return release(work, input);
@@ -109,10 +119,22 @@ export function createActivities(settings: ActivitySettings): Activities {
     land: keyed(land),
     finalVerify: keyed(finalVerify),
     mergeBase: keyed(mergeBase),
+    mergeOthers: keyed(mergeOthers),
     relist: keyed(relist),
     sweep: keyed(sweep),
     briefJudge: keyed(briefJudge),
     freeSlots: keyed(freeSlots),
     readCourse: keyed(readCourse),
+
+    findTarget: onForge(findTarget),
+    pushWork: onForge(pushWork),
+    writePull: onForge(writePull),
+    postAnswers: onForge(postAnswers),
+    lookAtPull: unkeyed((input) => lookAtPull(settings, input)),
+    readFailures: onForge(readFailures),
+    fetchBranch: onForge(fetchBranch),
+    divideWork: onForge(divideWork),
+    assembleParts: keyed(assembleParts),
+    briefPiece: keyed(briefPiece),
   };
 }

@@ -64,7 +64,10 @@ export async function describeAssignment(
       return alone('Make the work of the units consistent, as the reviewer of the whole branch asks');
     case 'sync':
       // What the base branch has done to protected paths has to stay.
-      return alone("Finish merging the base branch into the campaign's branch", { protect: [] });
+      return alone(
+        `Finish merging ${assignment.takenIn ? 'the commits of others' : 'the base branch'} into the campaign's branch`,
+        { protect: [] },
+      );
   }
 }
 

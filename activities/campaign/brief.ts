@@ -96,7 +96,7 @@ async function landingTerms(work: Work, { origin, recount, assignment }: Brief):
   return {
     ...{ verify, recount, finalVerify: campaignOf(work.spec).finalVerify },
     isQuick: run !== undefined && run.ms < QUICK_MS,
-    upstream: assignment.kind === 'sync' ? assignment.base : undefined,
+    upstream: assignment.kind === 'sync' ? (assignment.takenIn ?? assignment.base) : undefined,
   };
 }
 

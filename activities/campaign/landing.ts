@@ -10,7 +10,7 @@ import { listedUnit } from '../store/units.ts';
 import { commitMessage } from '../workspace/commit-message.ts';
 import { database, git } from '../workspace/git.ts';
 import { applyOnto, type Repo } from '../workspace/index.ts';
-import { readCheckpoint, writeCommit } from '../workspace/objects.ts';
+import { isAncestor, readCheckpoint, writeCommit } from '../workspace/objects.ts';
 import { linesOf } from './listing.ts';
 import { noteExample } from './notes.ts';
 import { strayedFiles } from './strayed.ts';
@@ -40,18 +40,30 @@ export async function mergeUnits(
     }
     const isEmpty = applied.commit === candidate && assignment.kind !== 'sync';
     merged.push({ id, kind: 'applied', strayed: await strayedFiles(work, offer, list), isEmpty });
-    const tree = `${applied.commit}^{tree}`;
     candidate =
       assignment.kind === 'sync'
-        ? await writeCommit(repo, {
-            tree,
-            parents: [candidate, assignment.base],
-            message,
-            author: repo.identity,
-          })
+        ? await asMerge(repo, applied.commit, candidate, assignment, message)
         : applied.commit;
   }
   return { candidate, tree: (await readCheckpoint(repo, candidate)).tree, merged };
+}
+
+/** Where others have only added to the tip, their commit is the new tip. */
+async function asMerge(
+  repo: Repo,
+  files: string,
+  tip: string,
+  { base, takenIn }: Offer['assignment'] & { kind: 'sync' },
+  message: string,
+): Promise<string> {
+  const { tree } = await readCheckpoint(repo, files);
+  if (
+    takenIn &&
+    tree === (await readCheckpoint(repo, takenIn)).tree &&
+    (await isAncestor(repo, tip, takenIn))
+  )
+    return takenIn;
+  return writeCommit(repo, { tree, parents: [tip, takenIn ?? base], message, author: repo.identity });
 }
 
 export async function land(
@@ -101,7 +113,7 @@ async function messageFor(
   list?: string,
 ): Promise<string> {
   if (assignment.kind === 'sync') {
-    const task = `Merge ${spec.workspace.repo.branch ?? assignment.base}`;
+    const task = `Merge ${assignment.takenIn ?? spec.workspace.repo.branch ?? assignment.base}`;
     return commitMessage({ task, account: '', session: session.id });
   }
   const status = byScript ? undefined : (await getRecord(store, id).catch(ifDamaged))?.status;

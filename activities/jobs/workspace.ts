@@ -59,6 +59,14 @@ export function rewind(work: Work, input: InputOf<'rewind'>): OutcomeOf<'rewind'
     const record = (await readSteps(work.store, work.session.uuid)).find(({ step }) => step === input.step);
     if (!record)
       throw new BelayError(`step ${input.step} has no record. \`belay checkpoints\` lists those that do.`);
+    if (record.takenIn !== input.takenIn)
+      throw new BelayError(
+        `it would undo commits that others have added to the branch since step ${input.step}. \`belay fork\` starts from there on a new branch.`,
+      );
+    if (input.isPushed && record.base !== input.base)
+      throw new BelayError(
+        'it would undo a sync that the pull request has already. `belay fork` starts from there on a new branch.',
+      );
     const position = positionOf(record);
     await rebuildIfMissing(work, input);
     await endJobs(work);

@@ -1,7 +1,7 @@
 import type { Files } from '../../workflows/protocol/activities.ts';
 import type { CampaignProfile } from '../../workflows/protocol/campaign.ts';
 import { CHANNELS } from '../../workflows/protocol/notice.ts';
-import { durationMs } from '../../workflows/protocol/options.ts';
+import { durationMs, type PullOptions } from '../../workflows/protocol/options.ts';
 import type { Profile, SessionRecord } from '../../workflows/protocol/session.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
@@ -133,6 +133,7 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
     review: settings.review,
     stopHooks: settings.hooks.Stop.length > 0,
     notify: CHANNELS.filter((channel) => settings.notify[channel]),
+    pr: spec.kind === 'root' && settings.pr ? pullOptionsOf(settings, !!campaign) : undefined,
     approvalTimeoutMs:
       settings.approvalTimeout === undefined ? undefined : durationMs(settings.approvalTimeout),
     placed: store.shared || undefined,
@@ -151,6 +152,10 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
       finalVerify: brief(campaign.finalVerify),
     },
   };
+}
+
+export function pullOptionsOf({ draft, remote, base, split }: Settings, isCampaign: boolean): PullOptions {
+  return { draft, remote, base, split: isCampaign ? split : undefined };
 }
 
 /** An MCP server's definition and a model's headers may hold secrets, so neither is stored. */

@@ -1,5 +1,6 @@
 import type { Activities } from '../../workflows/protocol/activities.ts';
 import type { SessionRef } from '../../workflows/protocol/session.ts';
+import type { Status } from '../../workflows/protocol/status.ts';
 import type { Keyring } from '../model/credentials.ts';
 import type { Host } from '../store/hosts.ts';
 import type { Ledger } from '../store/ledger.ts';
@@ -7,6 +8,8 @@ import type { Store } from '../store/store.ts';
 import type { Transcripts } from '../store/transcript/chain.ts';
 import type { Home } from '../system/home.ts';
 import type { EventLog } from './event-log.ts';
+import type { ForgeKeys } from './forge-keys.ts';
+import type { Forges } from './settings/forges.ts';
 import type { Spec } from './spec.ts';
 
 /** What one worker's activities share. */
@@ -22,6 +25,14 @@ export interface Services {
   keyring: Keyring;
   /** Values to mask in anything that is stored. */
   secrets: () => string[];
+  forges: {
+    /** From this worker's own configuration as it is now. No session or repository has a say in it. */
+    settings(): Promise<Forges>;
+    keys: ForgeKeys;
+    keepSecret(value: string): void;
+    /** What `belay report` prints. */
+    report(session: SessionRef, status: Status): Promise<string>;
+  };
   /** The ports of Temporal and of Belay, which the sandbox must not reach. */
   ownPorts: number[];
 }

@@ -8,7 +8,7 @@ const TRIGGER = new RegExp(
   [
     // Within a URL, `@` and `#` mean nothing to a forge.
     '(?<url>https?://[\\w-](?:[\\w.~:/?#@!$&+,;=%-]|\\u200B(?![#!])){0,2000})',
-    '(?<![a-z\\d`]|[a-z\\d]_)@(?=[\\w-])',
+    '(?<![a-z\\d]|[a-z\\d]_|(?:^|[\\s(])`)@(?=[\\w-])',
     `#(?=${NUMBER})`,
     `!(?=${NUMBER})(?<=(?:^|[^a-z\\d]|/[\\w.-]{1,100})!)`,
     `(?<![a-z\\d])gh-(?=${NUMBER})`,

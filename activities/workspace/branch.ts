@@ -2,10 +2,12 @@ import { BelayError, UsageError } from '../system/errors.ts';
 import { deliverObjects, setMark } from './checkpoint-store.ts';
 import { git, usersDatabase } from './git.ts';
 import { branchName, sessionRef } from './names.ts';
-import { checkpointMessage, isAncestor, readCheckpoint, writeCommit } from './objects.ts';
+import { checkpointMessage, independent, isAncestor, readCheckpoint, writeCommit } from './objects.ts';
 import { keepAlive, readRef, setRef, swapRef } from './refs.ts';
 import type { Repo } from './repo.ts';
 import type { Workspace } from './workspace.ts';
+
+const CHANGED = 'has been changed by someone else';
 
 export interface Published {
   /** The session's latest commit. Its own ref holds it even when the branch could not be moved there. */
@@ -49,16 +51,17 @@ export async function readTip(repo: Repo, id: string): Promise<string> {
   return tip;
 }
 
-/** Puts a finished task on the tip as one commit, unless the tip holds those files already. */
+/** Puts a finished task on the tip, or on `heads`, as one commit, unless those files are there already. */
 export async function commitResult(
   ws: Workspace,
   checkpoint: string,
   message: string,
+  heads?: string[],
 ): Promise<Published & { checkpoint: string }> {
   const { repo, id } = ws;
   const { tree, base } = await readCheckpoint(repo, checkpoint);
   const tip = (await readRef(repo, refsOf(id).tip)) ?? base;
-  const parents = await resultParents(ws, tip, base);
+  const parents = await (heads ? independent(repo, [...heads, base]) : resultParents(ws, tip, base));
   const [parent = tip] = parents;
   const unchanged = parents.length === 1 && (await readCheckpoint(repo, parent)).tree === tree;
   const next = unchanged
@@ -97,8 +100,8 @@ async function resultParents({ repo, id }: Workspace, tip: string, base: string)
 }
 
 /**
- * Moves the session's tip ref by compare-and-swap. The branch follows, unless it is checked out or someone else
- * has moved it.
+ * Moves the session's tip ref by compare-and-swap. The branch follows, unless it is checked out or has commits of
+ * someone else that `to` lacks.
  */
 export async function moveTip(repo: Repo, id: string, from: string, to: string): Promise<Published> {
   const refs = refsOf(id);
@@ -111,8 +114,11 @@ export async function moveTip(repo: Repo, id: string, from: string, to: string):
   }
   const obstacle = await moveBranch(repo, id, to);
   if (!obstacle) return { tip: to };
-  const note = `${branchName(id)} ${obstacle}, so it was not moved. The work is at ${refs.tip}; belay merge takes it from there.`;
-  return { tip: to, note };
+  const cure = obstacle === CHANGED ? 'belay sync joins the two' : 'belay merge takes it from there';
+  return {
+    tip: to,
+    note: `${branchName(id)} ${obstacle}, so it was not moved. The work is at ${refs.tip}; ${cure}.`,
+  };
 }
 
 /** Returns what kept the branch from moving, if anything did. */
@@ -125,8 +131,8 @@ async function moveBranch(repo: Repo, id: string, to: string): Promise<string | 
   ]);
   if (at !== to) {
     if (worktree) return `is checked out in ${worktree}`;
-    const moved = (!at || at === published) && (await swapRef(repo, refs.branch, at, to));
-    if (!moved) return 'has been changed by someone else';
+    const losesNothing = !at || at === published || (await isAncestor(repo, at, to));
+    if (!losesNothing || !(await swapRef(repo, refs.branch, at, to))) return CHANGED;
   }
   await swapRef(repo, refs.published, published, to);
   return undefined;

@@ -29,7 +29,7 @@ export function commitMessage(facts: CommitFacts): string {
   return `${parts.filter(Boolean).join('\n\n').replaceAll('\0', '')}\n`;
 }
 
-function subjectOf({ task, unit, template }: CommitFacts): string {
+export function subjectOf({ task, unit, template }: Pick<CommitFacts, 'task' | 'unit' | 'template'>): string {
   const line = flat(task.trim().split('\n', 1)[0] ?? '').replace(/^#+\s*|\.$/g, '');
   // A template has a style of its own, which is often lower case.
   const summary = template ? line : line.replace(/^[a-z](?=[a-z]+ )/, (letter) => letter.toUpperCase());

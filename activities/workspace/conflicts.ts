@@ -1,12 +1,9 @@
 // A merge whose conflicts an agent is to resolve. Only some kinds of conflict leave markers, so each is explained.
 
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type { Conflicts } from '../../workflows/protocol/conflicts.ts';
 import { clip, someOf } from '../../workflows/protocol/text.ts';
-import { database, git, rawInput, shown, withEnv, type Database } from './git.ts';
-import { mergeCommits, type Unmerged } from './objects.ts';
+import { database, git, shown, type Database } from './git.ts';
+import { mergeCommits, withChanges, type Unmerged } from './objects.ts';
 
 const CONFLICTS_KEPT = 200;
 const CONFLICTS_EXPLAINED = 50;
@@ -107,14 +104,9 @@ async function ourChange(repo: Database, { base, ours }: Unmerged): Promise<stri
 
 async function withoutPaths(repo: Database, tree: string, paths: Unmerged[]): Promise<string> {
   if (paths.length === 0) return tree;
-  const folder = await mkdtemp(join(tmpdir(), 'belay-merge-'));
-  const context = withEnv(database(repo), { GIT_INDEX_FILE: join(folder, 'index') });
-  const removals = paths.map(({ rawPath }) => `0 ${'0'.repeat(tree.length)}\t${rawPath}`);
-  try {
-    await git(context, ['read-tree', tree]);
-    await git(context, ['update-index', '-z', '--index-info'], rawInput(removals));
-    return await git(context, ['write-tree', '--missing-ok']);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  return withChanges(
+    repo,
+    tree,
+    paths.map(({ rawPath }) => ({ rawPath, mode: '0', object: '0'.repeat(tree.length) })),
+  );
 }

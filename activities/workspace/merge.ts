@@ -82,7 +82,7 @@ async function resultOf(repo: Database & { root: string }, id: string): Promise<
   if (!branch || branch === published || (await isAncestor(repo, branch, tip))) return tipRef;
   throw new UsageError(
     `${name} and the session's latest work each have commits that the other lacks. ` +
-      `Run git merge ${tipRef} on ${name}, then try again.`,
+      `Run belay sync ${id} to join them, then try again.`,
   );
 }
 

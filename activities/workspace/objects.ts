@@ -1,9 +1,13 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import {
   BELAY,
   database,
   git,
   gitFailure,
   rawFields,
+  rawInput,
   shown,
   splitRaw,
   tryGit,
@@ -63,6 +67,12 @@ export async function isAncestor(repo: Database, ancestor: string, commit: strin
   return ok;
 }
 
+/** Those of `commits` that no other of them leads to, in their order. */
+export async function independent(repo: Database, commits: string[]): Promise<string[]> {
+  const kept = await git(database(repo), ['merge-base', '--independent', ...commits]);
+  return [...new Set(commits)].filter((commit) => kept.includes(commit));
+}
+
 /** What a path becomes. The mode of a deleted path is all zeros. */
 export interface TreeChange {
   rawPath: string;
@@ -82,6 +92,24 @@ export async function treeChanges(repo: Database, from: string, to: string): Pro
     changes.push({ rawPath: fields[at + 1] ?? '', mode, object, earlier, status });
   }
   return changes;
+}
+
+/** The tree with these changes made. It needs no workspace. */
+export async function withChanges(
+  repo: Database,
+  tree: string,
+  changes: Pick<TreeChange, 'rawPath' | 'mode' | 'object'>[],
+): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), 'belay-tree-'));
+  const context = withEnv(database(repo), { GIT_INDEX_FILE: join(folder, 'index') });
+  const lines = changes.map(({ mode, object, rawPath }) => `${mode} ${object}\t${rawPath}`);
+  try {
+    await git(context, ['read-tree', tree]);
+    await git(context, ['update-index', '-z', '--index-info'], rawInput(lines));
+    return await git(context, ['write-tree', '--missing-ok']);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
 }
 
 /** A path that a merge could not settle, with the version that each side has of it, if any. */

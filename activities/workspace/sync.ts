@@ -2,6 +2,7 @@ import type { Conflicts } from '../../workflows/protocol/conflicts.ts';
 import { UsageError } from '../system/errors.ts';
 import { mergeForAgent } from './conflicts.ts';
 import { database, gitFailure, lookUp, shown, splitRaw, tryGit, usersDatabase } from './git.ts';
+import { holdsOwnWork } from './intake.ts';
 import { checkpointMessage, isAncestor, mergeCommits, readCheckpoint, writeCommit } from './objects.ts';
 import { keepAlive } from './refs.ts';
 import type { Repo } from './repo.ts';
@@ -20,8 +21,9 @@ export async function syncWorkspace(ws: Workspace, checkpoint: string, ref?: str
   if (ws.inPlace)
     throw new UsageError('This session works in your checkout, so merge there with git itself.');
   const base = await resolveBase(repo, ref);
-  if (await isAncestor(repo, base, checkpoint)) {
-    return { checkpoint, base: (await readCheckpoint(repo, checkpoint)).base, conflicts: [] };
+  const earlier = (await readCheckpoint(repo, checkpoint)).base;
+  if ((await isAncestor(repo, base, checkpoint)) || (await holdsOwnWork(ws, earlier, base))) {
+    return { checkpoint, base: earlier, conflicts: [] };
   }
   await keepAlive(repo, ws.id, base);
   const merged = await mergeInto(repo, checkpoint, base, `Merge ${ref ?? repo.branch}`);

@@ -13,6 +13,7 @@ import { log } from './commands/log.ts';
 import { ls } from './commands/ls.ts';
 import { memory } from './commands/memory.ts';
 import { notes } from './commands/notes.ts';
+import { pr } from './commands/pr.ts';
 import { merge, report, rm } from './commands/result.ts';
 import { attach, run } from './commands/run.ts';
 import { set } from './commands/set.ts';
@@ -35,7 +36,7 @@ const COMMANDS: Record<string, ((program: Command) => void)[]> = {
   'Answer and steer:': [inbox, show, approve, deny, send, set, budget, pause, resume, stop],
   'Tune a campaign:': [units, retry, skip, notes],
   'Go back, or catch up:': [checkpoints, rewind, fork, sync],
-  'Take the result:': [report, merge, rm, gc],
+  'Take the result:': [report, pr, merge, rm, gc],
   'Teach:': [skills, memory],
   'Set up:': [doctor, trust, up, down, service, worker, acp],
 };

@@ -20,9 +20,22 @@ export interface SessionFlags extends JsonFlag, Omit<SessionOptions, 'budget'> {
   maxMinutes?: number;
 }
 
-export function addSessionFlags(command: Command): Command {
+export function addPullFlags(command: Command, canSplit: boolean): Command {
+  command
+    .option('--draft', 'open it as a draft')
+    .option('--remote <name>', "the remote to push to (default: the base branch's, or origin)")
+    .option('--base <branch>', 'the branch to merge into (default: the one that the work began on)');
+  if (!canSplit) return command;
+  return command.option(
+    '--split <owners|dir|n>',
+    'several of a campaign: by CODEOWNERS, by folder, or with at most n files',
+    (value) => (/^\d+$/.test(value) ? Number(value) : value),
+  );
+}
+
+export function addSessionFlags(command: Command, isCampaign = false): Command {
   const choice = (flags: string, help: string, choices: string[]) => new Option(flags, help).choices(choices);
-  return command
+  command
     .option('-f, --file <file>', 'read the task from a file')
     .option('-d, --detach', 'start the session and return')
     .option('--exit-on-request', 'exit with 3 when a person is needed; the session stays parked')
@@ -61,16 +74,21 @@ export function addSessionFlags(command: Command): Command {
     .option('--max-usd <n>', 'dollars (default: 20)', amount)
     .option('--max-tokens <n>', 'tokens', count)
     .option('--max-steps <n>', 'model replies', count)
-    .option('--max-minutes <n>', 'working time; parked or asleep does not count', amount);
+    .option('--max-minutes <n>', 'working time; parked or asleep does not count', amount)
+    .optionsGroup('Pull request:')
+    .option('--pr', 'open one once the work is done, and follow it');
+  return addPullFlags(command, isCampaign);
 }
 
 /** What the flags say, checked. Those that were not given are left to the configuration. */
 export async function startOptions(task: string | undefined, flags: SessionFlags): Promise<StartOptions> {
-  const { sessionOptions } = await import('../../workflows/protocol/options.ts');
+  const { pullOptions, sessionOptions } = await import('../../workflows/protocol/options.ts');
   const { maxUsd: usd, maxTokens: tokens, maxSteps: steps, maxMinutes: minutes } = flags;
   const limits = Object.entries({ usd, tokens, steps, minutes }).filter(([, limit]) => limit !== undefined);
   const budget = limits.length > 0 && { budget: Object.fromEntries(limits) };
   const options = checkFlags(sessionOptions, { ...flags, ...budget });
+  const [stray] = Object.keys(checkFlags(pullOptions, flags));
+  if (stray && !options.pr) throw new UsageError(`--${stray} is for a pull request. Add --pr.`);
   return { ...options, id: flags.id, repo: flags.repo, task: await readTask(task, flags.file) };
 }
 

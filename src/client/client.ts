@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import { openStore } from '../../activities/store/open.ts';
 import { type Environment, belayHome } from '../../activities/system/home.ts';
 import type { CampaignOptions } from '../../workflows/protocol/campaign.ts';
-import { type Request, type Status, hasEnded } from '../../workflows/protocol/status.ts';
+import { type Request, type Status, isFinal } from '../../workflows/protocol/status.ts';
 import { type OnProgress, configuredCluster } from '../engine/index.ts';
 import type { Context } from './context.ts';
 import { wasTakenDown } from './engine.ts';
@@ -105,7 +105,7 @@ export class Client {
     const { env, link } = this.#context;
     if (configuredCluster(env)) return;
     if (link.hasEnsured || (wasTakenDown(env) && !(await link.isAvailable()))) return;
-    if ((await this.list()).some(({ state }) => !hasEnded(state))) await link.ensure();
+    if ((await this.list()).some((status) => !isFinal(status))) await link.ensure();
   }
 
   /** Sessions run on. */

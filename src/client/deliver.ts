@@ -7,11 +7,19 @@ import { BelayError, UsageError } from '../../activities/system/errors.ts';
 import { launchOf, positionOf, type Launch, type SessionRecord } from '../../workflows/protocol/session.ts';
 import type { Payload, Receipt, SignalName } from '../../workflows/protocol/signals.ts';
 import type { Context } from './context.ts';
-import { describeFailure, inspect } from './inspect.ts';
+import { describeFailure, inspect, isRunning } from './inspect.ts';
 import { findStep } from './steps.ts';
 
 /** The signals that bring an ended session back. */
-const WAKING: ReadonlySet<SignalName> = new Set(['message', 'rewind', 'sync', 'configure', 'retry', 'skip']);
+const WAKING: ReadonlySet<SignalName> = new Set([
+  'message',
+  'rewind',
+  'sync',
+  'configure',
+  'retry',
+  'skip',
+  'pr',
+]);
 const MAX_ROUNDS = 5;
 const POLL_MS = 100;
 
@@ -49,9 +57,10 @@ export async function validate(name: SignalName, payload: object): Promise<void>
 }
 
 async function send(context: Context, id: string, name: SignalName, payload: Sent): Promise<void> {
-  const { record, open, problem } = await inspect(context, id);
+  const view = await inspect(context, id);
+  const { record, problem } = view;
   if (problem) throw new BelayError(`${id} cannot take a signal in. ${problem}`);
-  if (open) return context.link.call((temporal) => temporal.signal(id, name, payload));
+  if (isRunning(view)) return context.link.call((temporal) => temporal.signal(id, name, payload));
 
   const launch = await relaunch(context, record, name, payload);
   // Work that was cut short has to be caught up with, or the model would be told that it never ran.

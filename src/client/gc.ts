@@ -17,7 +17,7 @@ import { sessionRef } from '../../activities/workspace/names.ts';
 import { removeWorkspace, type Workspace } from '../../activities/workspace/workspace.ts';
 import { duration, durationMs } from '../../workflows/protocol/options.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
-import { hasEnded } from '../../workflows/protocol/status.ts';
+import { isFinal } from '../../workflows/protocol/status.ts';
 import type { Context } from './context.ts';
 
 /** Records on their way out. A run that was cut short finds them here. */
@@ -48,7 +48,7 @@ export async function gc(context: Context, { olderThan, dryRun }: GcOptions): Pr
   if (error) throw new UsageError(`"${olderThan}" is not an age: ${error.issues[0]?.message}.`);
   const before = new Date(Date.now() - durationMs(olderThan));
   const records = await withSpecs(store, await listRecords(store));
-  const isOld = ({ status }: Known): boolean => hasEnded(status.state) && new Date(status.updatedAt) < before;
+  const isOld = ({ status }: Known): boolean => isFinal(status) && new Date(status.updatedAt) < before;
   const young = new Set(records.filter((record) => !isOld(record)).map(({ ref }) => rootOf(ref)));
   const old = records.filter(({ ref }) => !young.has(rootOf(ref)));
   const sources = sourcesOf(records.filter(({ ref }) => young.has(rootOf(ref))));

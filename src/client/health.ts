@@ -8,7 +8,7 @@ import type { Settings } from '../../activities/session/settings/index.ts';
 import { listRecords } from '../../activities/store/sessions.ts';
 import { messageOf } from '../../activities/system/errors.ts';
 import { inspectRepo, locateRepo } from '../../activities/workspace/repo.ts';
-import { hasEnded } from '../../workflows/protocol/status.ts';
+import { isFinal } from '../../workflows/protocol/status.ts';
 import { plural } from '../../workflows/protocol/text.ts';
 import { loadSettings } from '../config/load.ts';
 import { configuredCluster, engineStatus, installedTemporalCli } from '../engine/index.ts';
@@ -88,7 +88,7 @@ async function checkTemporal({ env, home, link, store }: Context): Promise<Verdi
   if (engine.state === 'failing') {
     return failed(engine.problem, `See the logs in ${home.logs}, then run \`belay down\` and \`belay up\`.`);
   }
-  const isNeeded = (await listRecords(store)).some(({ status }) => !hasEnded(status.state));
+  const isNeeded = (await listRecords(store)).some(({ status }) => !isFinal(status));
   if (engine.state !== 'down' || (isNeeded && !wasTakenDown(env))) {
     const { address, temporalUi } = await link.ensure();
     return ok(`the engine is up at ${address}, with its UI at ${temporalUi}`);
@@ -109,7 +109,7 @@ async function checkWorker({ link, env }: Context): Promise<Verdict> {
 }
 
 async function checkSessions({ link, store }: Context): Promise<Verdict> {
-  const unfinished = (await listRecords(store)).filter(({ status }) => !hasEnded(status.state));
+  const unfinished = (await listRecords(store)).filter(({ status }) => !isFinal(status));
   const stuck: string[] = [];
   for (const { ref } of unfinished) {
     const run = await link.call((temporal) => temporal.describe(ref.id));

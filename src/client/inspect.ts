@@ -2,7 +2,7 @@ import { getRecord, putStatus } from '../../activities/store/sessions.ts';
 import { ifDamaged, type Store } from '../../activities/store/store.ts';
 import { BelayError } from '../../activities/system/errors.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
-import { hasEnded, TEXT_LIMITS, type Status } from '../../workflows/protocol/status.ts';
+import { isFinal, TEXT_LIMITS, type Status } from '../../workflows/protocol/status.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
 import { type RunningCommand, runningCommands } from './commands.ts';
 import type { Context } from './context.ts';
@@ -18,9 +18,14 @@ export interface SessionStatus extends Status {
 /** A session as Temporal and the store know it together. */
 export interface View {
   record: SessionRecord;
-  /** Whether its workflow is running. Once it is not, the store has everything. */
+  /** Whether its workflow is at work. Once it is not, the store has everything. */
   open: boolean;
   problem?: string;
+}
+
+/** Whether it has a workflow, if only one that follows its pull requests. */
+export function isRunning({ open, record }: View): boolean {
+  return open || record.isResting === true;
 }
 
 const CUT_SHORT = {
@@ -48,7 +53,7 @@ export function describeFailure(failure: string): string {
 async function look({ store, link }: Context, temporal: Temporal, id: string): Promise<View> {
   const run = await temporal.describe(id);
   const stored = await getRecord(store, id).catch(ifDamaged);
-  if (run.state !== 'open' && stored && hasEnded(stored.status.state)) return { record: stored, open: false };
+  if (run.state !== 'open' && stored && isFinal(stored.status)) return { record: stored, open: false };
 
   if (run.state === 'unknown') await link.confirmEngine(temporal);
   if (run.state === 'terminated' || run.state === 'unknown')
@@ -61,11 +66,11 @@ async function look({ store, link }: Context, temporal: Temporal, id: string): P
     if (!stored) throw new BelayError(`Session ${id} never got under way. ${problem}`);
     return open ? { record: stored, open, problem } : cutShort(store, id, stored, CUT_SHORT.finished);
   }
-  if (open || hasEnded(answer.status.state)) return { record: answer, open };
+  if (open || isFinal(answer.status)) return { record: answer, open: open && !answer.isResting };
   // Either a new run has begun since the first look, or this one failed in the middle of its work.
   if ((await temporal.describe(id)).state === 'open') return { record: answer, open: true };
   const latest = await getRecord(store, id).catch(ifDamaged);
-  if (latest && hasEnded(latest.status.state)) return { record: latest, open: false };
+  if (latest && isFinal(latest.status)) return { record: latest, open: false };
   return cutShort(store, id, latest ?? answer, CUT_SHORT.finished);
 }
 
@@ -76,12 +81,14 @@ async function cutShort(
   result: string,
 ): Promise<View> {
   if (!stored) throw new BelayError(`Session ${id} never got under way. ${result}`);
-  const idle = { requests: [], doing: undefined, until: undefined };
+  const idle = { requests: [], doing: undefined, until: undefined, following: undefined };
   const unit = stored.status.unit && { name: stored.status.unit.name, state: 'pending' as const };
-  const record: SessionRecord = {
-    ...stored,
-    status: { ...stored.status, ...idle, state: 'stopped', result, unit },
-  };
+  // Work that was done stays so.
+  const ending =
+    stored.status.following && stored.status.result !== null
+      ? { state: 'done' as const, notice: `${result} \`belay pr\` follows its pull requests again.` }
+      : { state: 'stopped' as const, result, unit };
+  const record: SessionRecord = { ...stored, status: { ...stored.status, ...idle, ...ending } };
   // Nothing else will tell `ls` and `inbox`.
   await putStatus(store, record);
   return { record, open: false };

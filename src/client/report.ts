@@ -1,3 +1,4 @@
+import { plainMarkdown as plain } from '../../activities/system/markdown.ts';
 import { formatSpend } from '../../workflows/protocol/budget.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
 import { describeProof } from '../../workflows/protocol/proof.ts';
@@ -19,7 +20,7 @@ export function renderReport(
   events: SessionEvent[],
   units: Unit[] = [],
 ): string {
-  const { id, state, task, result, steps, minutes, model, spent, notice } = status;
+  const { id, task, steps, minutes, model, spent, notice } = status;
   const warnings = events.flatMap((event) =>
     event.type === 'note' && event.level === 'warning' ? event.text : [],
   );
@@ -32,7 +33,7 @@ export function renderReport(
     Task: quote(
       [task, ...events.flatMap((event) => (event.type === 'message' ? event.text : []))].join('\n\n'),
     ),
-    Result: state === 'done' ? quote(result ?? '') : `**Not finished: ${state}.**\n\n${quote(result ?? '')}`,
+    Result: describeResults(status, events),
     'What changed': describeChanges(changes),
     ...unitSections(units),
     'What was checked':
@@ -47,6 +48,18 @@ export function renderReport(
     text ? `## ${title}\n\n${text.trim()}` : [],
   );
   return `${[...body, `Belay-Session: ${code(id)}`].join('\n\n')}\n`;
+}
+
+/** The account of each finished task, the first first, so that a small follow-up does not stand for the whole. */
+function describeResults({ state, result, units }: Status, events: SessionEvent[]): string {
+  // A campaign's result is of all its work, and a rewind may have undone any task before it.
+  const since = units ? [] : events.slice(events.findLastIndex(({ type }) => type === 'rewound') + 1);
+  const earlier = since.flatMap((event) =>
+    event.type === 'ended' && event.state === 'done' ? event.result : [],
+  );
+  const accounts = [...new Set([...earlier, ...(state === 'done' ? [result ?? ''] : [])])].map(quote);
+  const unfinished = state === 'done' ? [] : [`**Not finished: ${state}.**\n\n${quote(result ?? '')}`];
+  return [...accounts, ...unfinished].join('\n\nThen:\n\n');
 }
 
 /** A finding is an item of the list within. */
@@ -177,13 +190,6 @@ function list(items: string[]): string {
 /** Keeps the text's own emphasis, lists and code, but nothing that embeds, hides or outlasts the quote. */
 function quote(text: string): string {
   return plain(text.trim()).replace(/^(?=.|\n)/gm, '> ');
-}
-
-/** `<` and `![` could hide text or load a picture. A line that has one is shown to the letter. */
-function plain(text: string): string {
-  return visible(text.replaceAll('\r\n', '\n')).replace(/^.*(<|!\[).*$/gm, (line) =>
-    line.replace(/[\\<`[]/g, '\\$&'),
-  );
 }
 
 function code(text: string): string {

@@ -4,15 +4,14 @@ import type { DiffOptions } from '../../activities/workspace/changes.ts';
 import type { Merged } from '../../activities/workspace/merge.ts';
 import type { Configuration } from '../../workflows/protocol/configuration.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
-import type { Budget } from '../../workflows/protocol/options.ts';
+import type { Budget, PullOptions } from '../../workflows/protocol/options.ts';
 import type { Request } from '../../workflows/protocol/status.ts';
 import { runningCommands, type RunningCommand } from './commands.ts';
 import type { Context } from './context.ts';
 import { deliver } from './deliver.ts';
 import { events, type EventOptions } from './events.ts';
-import { inspect, statusOf, type SessionStatus } from './inspect.ts';
+import { inspect, isRunning, statusOf, type SessionStatus } from './inspect.ts';
 import type { CampaignNotes } from './notes.ts';
-import { renderReport } from './report.ts';
 import { answer, pickRequest, type AnswerOptions } from './requests.ts';
 import type { ForkOptions } from './start.ts';
 import type { Unit } from './units.ts';
@@ -118,19 +117,19 @@ export class Session {
     await deliver(this.#context, this.id, 'resume', {});
   }
 
-  /** Also waits a little for the session to end. One whose workflow cannot run is terminated. */
+  /** Ends the work, or the following of its pull requests, and waits a little for that. One whose workflow cannot run is terminated. */
   async stop(): Promise<SessionStatus> {
     const { link, by } = this.#context;
-    const { open, problem } = await inspect(this.#context, this.id);
-    if (problem) await link.call((temporal) => temporal.terminate(this.id, `Stopped by ${by}.`));
-    else if (open) {
+    const view = await inspect(this.#context, this.id);
+    if (view.problem) await link.call((temporal) => temporal.terminate(this.id, `Stopped by ${by}.`));
+    else if (isRunning(view)) {
       await deliver(this.#context, this.id, 'stop', {}).catch(async (error: unknown) => {
         // A session that has just ended by itself needs no stop.
-        if ((await inspect(this.#context, this.id)).open) throw error;
+        if (isRunning(await inspect(this.#context, this.id))) throw error;
       });
     }
     const options = { timeoutMs: STOP_PATIENCE_MS };
-    return statusOf(this.#context, await waitFor(this.#context, this.id, (view) => !view.open, options));
+    return statusOf(this.#context, await waitFor(this.#context, this.id, (now) => !isRunning(now), options));
   }
 
   /** What a campaign's units share. */
@@ -189,10 +188,18 @@ export class Session {
 
   /** Markdown for a pull request's body. */
   async report(): Promise<string> {
-    const { status } = await (await import('./work.ts')).currentRecord(this.#context, this.id);
-    const log = [];
-    for await (const event of this.events()) log.push(event);
-    return renderReport(status, await this.changes(), log, await this.units());
+    const record = await (await import('./work.ts')).currentRecord(this.#context, this.id);
+    return (await import('./describe.ts')).describeWork(this.#context, record);
+  }
+
+  /**
+   * Pushes the work, opens a pull request and follows it. For work that is done, it returns once that is open or
+   * a person is needed. Other work gets its pull request when it is done.
+   */
+  async pr(options: PullOptions = {}): Promise<SessionStatus> {
+    const { state } = await this.status();
+    await (await import('./pull.ts')).askForPull(this.#context, this.id, options);
+    return state === 'done' ? this.wait() : this.status();
   }
 
   /** Takes the finished work into the user's current branch. A conflict changes nothing. */

@@ -107,6 +107,7 @@ export async function fork(context: Context, from: string, options: ForkOptions)
   const inherited = steps.filter(({ step }) => step <= origin.step);
   await appendSteps(store, forked.ref.uuid, inherited);
   const position = positionOf(origin);
+  delete position.parents;
   if (options.model !== undefined) delete position.fallback;
   // A message ends this pause.
   const resume = { record: forked, position, paused: true };

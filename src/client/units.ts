@@ -4,9 +4,10 @@ import { readList } from '../../activities/store/units.ts';
 import { batchesOf } from '../../activities/system/batches.ts';
 import type { UnitChange, UnitState } from '../../workflows/protocol/campaign.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
+import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import type { Status } from '../../workflows/protocol/status.ts';
 import type { Context } from './context.ts';
-import { events } from './events.ts';
+import { reader } from './events.ts';
 import { knownRecord } from './watch.ts';
 
 const READS_AT_ONCE = 32;
@@ -28,12 +29,17 @@ interface History {
 
 /** A campaign's units, from its log. A session has none. */
 export async function units(context: Context, id: string): Promise<Unit[]> {
-  const { store } = context;
-  const { status } = await knownRecord(context, id);
+  return unitsOf(context.store, await knownRecord(context, id));
+}
+
+export async function unitsOf(
+  store: Store,
+  { ref, status }: Pick<SessionRecord, 'ref' | 'status'>,
+): Promise<Unit[]> {
   if (!status.units) return [];
   const histories = new Map<number | string, History>();
   let list: string | undefined;
-  for await (const event of events(context, id, {})) {
+  for await (const event of reader(store, ref.uuid).onward()) {
     if (event.type === 'units-listed') list = event.list.hash;
     if (event.type === 'units') apply(histories, event);
   }

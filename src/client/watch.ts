@@ -51,7 +51,7 @@ export async function* views(context: Context, id: string, signal?: AbortSignal)
     for (let polls = 0; polls < POLLS_PER_LOOK; polls++) {
       await sleep(POLL_MS);
       signal?.throwIfAborted();
-      if (state && (hasEnded(state) || state !== (await storedState()))) break;
+      if (state && ((hasEnded(state) && !view?.record.isResting) || state !== (await storedState()))) break;
     }
   }
 }

@@ -44,7 +44,14 @@ export interface MergeOptions extends MergeStyle {
 
 /** Undefined until the session has a workspace. */
 export async function changes(context: Context, id: string, ref?: string): Promise<Changes | undefined> {
-  const record = await currentRecord(context, id);
+  return changesOf(context, await currentRecord(context, id), ref);
+}
+
+export async function changesOf(
+  context: Pick<Context, 'home' | 'store'>,
+  record: Pick<SessionRecord, 'ref' | 'status'>,
+  ref?: string,
+): Promise<Changes | undefined> {
   const { base, checkpoint } = record.status;
   if (!base || !checkpoint) return undefined;
   const { repo } = await workspaceOf(context, record);
@@ -123,10 +130,13 @@ export async function remove(context: Context, id: string): Promise<void> {
       );
     }
   }
-  if (!record.ref.spec) return;
-  const workspace = await workspaceOf(context, record);
-  await runnerOf(context.home, workspace).remove();
-  await removeWorkspace(workspace);
+  // The pieces of a campaign have workspaces of their own.
+  for (const one of [record, ...children.filter(({ profile }) => profile.kind === 'root')]) {
+    if (!one.ref.spec) continue;
+    const workspace = await workspaceOf(context, one);
+    await runnerOf(context.home, workspace).remove();
+    await removeWorkspace(workspace);
+  }
 }
 
 /** A sync may be queued behind the step in hand, and a refusal then would reach only the log. */
@@ -142,7 +152,10 @@ export async function currentRecord(context: Context, id: string): Promise<Sessi
   return hasEnded(stored.status.state) ? stored : (await inspect(context, id)).record;
 }
 
-async function workspaceOf({ store, home }: Context, { ref }: SessionRecord): Promise<Workspace> {
+export async function workspaceOf(
+  { store, home }: Pick<Context, 'home' | 'store'>,
+  { ref }: Pick<SessionRecord, 'ref'>,
+): Promise<Workspace> {
   if (!ref.spec) throw new BelayError(`${ref.id} has no workspace. \`belay status\` says why.`);
   const spec = await readSpec(store, ref.spec);
   return localWorkspace(spec.workspace, home, await mirrorWithCheckpoints(store, home, spec, rootOf(ref)));

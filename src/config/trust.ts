@@ -24,7 +24,7 @@ export interface Trust {
 export interface RepoEntries {
   config: Entry[];
   servers: Entry[];
-  /** What was left out of `.mcp.json`, and why. */
+  /** What was left out, and why. */
   notes: string[];
 }
 
@@ -36,7 +36,13 @@ export async function readRepo(home: Home, repoRoot: string): Promise<RepoEntrie
   const path = repoConfigPath(repoRoot);
   const config = (await isSameFile(path, home.config)) ? [] : entriesOf(await readConfig(path));
   const { entries: servers, notes } = await readMcpFile(repoRoot);
-  return { config, servers, notes };
+  // Trusted or not, a repository cannot say where the user's token goes.
+  const allowed = config.filter(({ key }) => key !== 'forges');
+  const refusal =
+    allowed.length < config.length
+      ? [`Belay ignores "forges" in ${path}. Only ${home.config} can set it.`]
+      : [];
+  return { config: allowed, servers, notes: [...notes, ...refusal] };
 }
 
 /** What `belay trust` shows. */

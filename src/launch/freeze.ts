@@ -1,7 +1,7 @@
 import { credentialsFrom } from '../../activities/model/credentials.ts';
 import { saveEnvironment } from '../../activities/session/environments.ts';
 import { saveHeaders } from '../../activities/session/model-headers.ts';
-import { readSpec, saveSpec, type Spec } from '../../activities/session/spec.ts';
+import { pullOptionsOf, readSpec, saveSpec, type Spec } from '../../activities/session/spec.ts';
 import { splitEnvironment } from '../../activities/system/environment.ts';
 import { UsageError } from '../../activities/system/errors.ts';
 import type { Home } from '../../activities/system/home.ts';
@@ -13,6 +13,7 @@ import { asCampaign } from './campaign.ts';
 import { draftSpec, newWorkspace } from './draft.ts';
 import { requireKey, withModel } from './models.ts';
 import type { Host, Order } from './order.ts';
+import { checkForge } from './pull.ts';
 
 export interface Frozen {
   profile: Profile;
@@ -33,6 +34,10 @@ export async function freeze(order: Order, host: Host): Promise<Frozen> {
   // On a cluster the keys are the workers' own, and this shell's say nothing of them.
   const keyedUrls = isCluster ? [] : (host.credentials ?? credentialsFrom(env)).map(({ baseUrl }) => baseUrl);
   await checkIdIsFree(home, draft, order.id);
+  const { settings, workspace } = draft;
+  if (!order.campaign && order.options.split) throw new UsageError('Only a campaign can be split.');
+  if (settings.pr && !host.credentials)
+    await checkForge(workspace.repo, settings, pullOptionsOf(settings, !!order.campaign), env);
   const { passed, secrets } = splitEnvironment(env, draft.settings.passEnv);
   const spec = { ...draft, keyedUrls, environment: await saveEnvironment(home, passed) };
   secrets.push(
@@ -57,7 +62,7 @@ export async function freezeFork(
     throw new UsageError(`${source.ref.id} is part of another session, so it cannot be forked.`);
   const { repo } = spec.workspace;
   await checkIdIsFree(home, spec, id);
-  const settings = { ...spec.settings, inPlace: false };
+  const settings = { ...spec.settings, inPlace: false, pr: false };
   const sources = [...(spec.sources ?? []), source.ref.uuid];
   return saveSpec(store, {
     ...spec,

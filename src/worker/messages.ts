@@ -1,6 +1,7 @@
 // What a command hands to the engine, and what the supervisor says to its worker.
 import { credentialsFrom } from '../../activities/model/credentials.ts';
 import type { Credential } from '../../activities/model/types.ts';
+import { forgeVariables } from '../../activities/session/forge-keys.ts';
 import { splitEnvironment } from '../../activities/system/environment.ts';
 import type { Environment } from '../../activities/system/home.ts';
 import { networkVariables } from '../../activities/system/proxy.ts';
@@ -13,10 +14,17 @@ export interface ShellSecrets {
   secrets: string[];
   /** Its proxy and CA variables. Version 1 sent none. */
   network?: Environment;
+  /** Its tokens for forges, and what git needs to sign in. Version 1 sent none. */
+  forges?: Environment;
 }
 
 export function secretsOfShell(env: Environment, secrets = splitEnvironment(env, []).secrets): ShellSecrets {
-  return { credentials: credentialsFrom(env), secrets, network: networkVariables(env) };
+  return {
+    credentials: credentialsFrom(env),
+    secrets,
+    network: networkVariables(env),
+    forges: forgeVariables(env),
+  };
 }
 
 export type Order =

@@ -3,11 +3,13 @@ import type { MetricMeter } from '@temporalio/common';
 import { createActivities } from '../../activities/index.ts';
 import { Keyring } from '../../activities/model/credentials.ts';
 import { checkSandbox } from '../../activities/runner/sandbox/check.ts';
+import { ForgeKeys } from '../../activities/session/forge-keys.ts';
 import { openStore } from '../../activities/store/open.ts';
 import { keepOwnCopy } from '../../activities/system/build.ts';
 import { UsageError } from '../../activities/system/errors.ts';
 import { belayHome, packageFile, type Environment } from '../../activities/system/home.ts';
 import { closeAllServers } from '../../activities/tools/mcp/pool.ts';
+import { loadSettings } from '../config/load.ts';
 import { configuredCluster, type TemporalTarget } from '../engine/target.ts';
 import { freeze } from '../launch/freeze.ts';
 import { orderOf } from '../launch/order.ts';
@@ -63,9 +65,11 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
   }
 
   const keyring = new Keyring(settings.shells !== undefined);
+  const forgeKeys = new ForgeKeys();
   const secrets = new Set<string>();
   function admit(shell: ShellSecrets): void {
     keyring.add(shell.credentials);
+    if (shell.forges) forgeKeys.add(shell.forges);
     for (const secret of [...shell.secrets, ...shell.credentials.map(({ key }) => key).filter(Boolean)])
       secrets.add(secret);
   }
@@ -93,6 +97,13 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
       workQueue: target.workQueue,
       keyring,
       secrets: () => [...secrets],
+      forges: {
+        settings: async () => (await loadSettings({ home, options: {}, env })).settings.forges,
+        keys: forgeKeys,
+        keepSecret: (value) => void secrets.add(value),
+        report: async (ref, status) =>
+          (await import('../client/describe.ts')).describeWork({ home, store }, { ref, status }),
+      },
       ownPorts: [...(settings.ownPorts ?? []), ...link.ports],
       async freeze(id, type, input, store) {
         const credentials = keyring.all();

@@ -27,6 +27,7 @@ export function launch(profile = {}) {
 }
 
 export const ANSWER = { kind: 'answer', text: 'Done.', stored: 'answer' };
+export const answerOf = (text) => ({ ...ANSWER, text });
 export const RESULT = { kind: 'result', stored: 'result', preview: '', isError: false };
 export const RED = {
   kind: 'failed',
@@ -89,6 +90,7 @@ export const ACTIVITIES = {
   guard: () => ({ kind: 'compared', findings: [] }),
   describeChanges: () => ({ summary: '1 file', detail: '+new' }),
   commit: () => ({}),
+  takeIn: () => ({ kind: 'current' }),
   release: () => ({}),
   findChild: () => ({ kind: 'running' }),
 
@@ -102,6 +104,7 @@ export const ACTIVITIES = {
     merged: offers.map(({ id }) => ({ id, kind: 'applied', strayed: [], isEmpty: false })),
   }),
   relateUnits: () => ({ groups: [] }),
+  mergeOthers: () => ({ kind: 'current' }),
   land: () => ({}),
   freeSlots: () => ({}),
 };

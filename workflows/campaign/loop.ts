@@ -11,7 +11,7 @@ import { runScripts } from './scripts.ts';
 import { landUnits } from './landing.ts';
 import { close, open, takeAdvice } from './lifecycle.ts';
 import { askAboutParked, reviewCanary } from './reviews.ts';
-import { advance, relist, sync } from './stages.ts';
+import { advance, relist, sync, takeIn } from './stages.ts';
 import { hasChoice, newCampaign, progress, snapshot, unitsIn, type Campaign } from './state.ts';
 import { collect, dispatch, hasNews, nextUnit } from './units.ts';
 
@@ -48,8 +48,9 @@ async function turn(state: Campaign): Promise<void> {
 
   // Nothing is under way.
   if (course.relist) return relist(state);
-  if (orders.sync && !course.units.some(({ assignment }) => assignment.kind === 'sync'))
-    return sync(state, orders.sync);
+  const isMerging = course.units.some(({ assignment }) => assignment.kind === 'sync');
+  if (orders.intake && !isMerging) return takeIn(state, orders.intake);
+  if (orders.sync && !isMerging) return sync(state, orders.sync);
   if (nextUnit(state)) return hasRoom(state) ? undefined : awaitRoom(state, () => hasChoice(state));
   if (course.canary && course.stage === 'units' && course.landed > 0)
     return reviewCanary(state, course.canary);

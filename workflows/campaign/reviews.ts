@@ -128,5 +128,6 @@ function isSync({ assignment }: Unit): boolean {
 /** One more task, for what a person has just said. The final checks then run again. */
 export function followUp(state: Campaign): void {
   state.course.stage = 'after';
-  addSolo(state, 'the follow-up', { kind: 'follow-up' });
+  addSolo(state, 'the follow-up', { kind: 'follow-up' }, { feedback: state.orders.attached });
+  delete state.orders.attached;
 }

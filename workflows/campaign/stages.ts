@@ -1,5 +1,6 @@
-import type { UnitList } from '../protocol/campaign.ts';
+import type { Merging, UnitList } from '../protocol/campaign.ts';
 import { canarySize } from '../protocol/course.ts';
+import type { Intake } from '../protocol/pulls.ts';
 import type { Payload } from '../protocol/signals.ts';
 import { plural } from '../protocol/text.ts';
 import { perform } from '../scheduling/perform.ts';
@@ -60,18 +61,30 @@ export function useList(state: Campaign, list: UnitList): void {
 export async function sync(state: Campaign, { ref }: Payload<'sync'>): Promise<void> {
   const outcome = await perform(state, 'mergeBase', `sync with ${ref ?? 'the base branch'}`, {
     tip: state.course.tip,
+    origin: state.course.base,
     ref,
   });
   closeOrder(state, 'sync', outcome.kind === 'declined' ? refused(outcome.reason) : ACCEPTED);
   if (outcome.kind === 'current') note(state, 'The base has gained nothing, so there is nothing to sync.');
-  if (outcome.kind !== 'merged') return;
+  if (outcome.kind === 'merged') queueMerge(state, outcome);
+}
+
+/** The same for commits that others have added to the campaign's branch. */
+export async function takeIn(state: Campaign, order: Intake): Promise<void> {
+  const input = { base: state.course.base, checkpoint: state.course.tip, ...order };
+  const outcome = await perform(state, 'mergeOthers', 'take in the commits of others', input);
+  if (state.orders.intake === order) delete state.orders.intake;
+  if (outcome.kind === 'declined') note(state, `New commits were not taken in: ${outcome.reason}`, 'warning');
+  if (outcome.kind === 'merged') queueMerge(state, outcome);
+}
+
+function queueMerge(state: Campaign, { base, takenIn, files }: Merging & { kind: 'merged' }): void {
   // A final verify that a lost workflow began was of the tip before this merge.
   renewKeys(state);
-  const { base, files } = outcome;
   addSolo(
     state,
-    'the merge of the base',
-    { kind: 'sync', base },
+    takenIn ? 'the commits of others' : 'the merge of the base',
+    { kind: 'sync', base, takenIn },
     { files, state: files.conflicts.length > 0 ? 'pending' : 'landing' },
   );
 }

@@ -40,6 +40,14 @@ export function collect(state: Campaign): void {
     if (news.vacated && state.children[news.id]?.slot === null) delete unit.slot;
     if (!hasEnded(news.state)) continue;
     delete state.children[news.id];
+    const unanswered = state.following?.unanswered;
+    if (
+      unanswered &&
+      news.state === 'done' &&
+      news.result &&
+      (unit.assignment.kind === 'follow-up' || !unanswered.answer)
+    )
+      unanswered.answer = { text: news.result.text, stored: news.result.stored };
     const { afterwards } = unit;
     delete unit.afterwards;
     if (afterwards === 'skip') skip(state, [unit], () => 'It was skipped while it ran.');

@@ -10,8 +10,9 @@ import {
 import { reached } from '../protocol/budget.ts';
 import type { ChildEnding, Directive, News } from '../protocol/children.ts';
 import { WORKFLOW_TASK_TIMEOUT, type Launch } from '../protocol/session.ts';
-import { hasEnded, TEXT_LIMITS } from '../protocol/status.ts';
+import { hasEnded, isFinal, TEXT_LIMITS } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
+import { isSamePull, logPull } from '../reports/pull-requests.ts';
 import { awaitRoom, hasRoom, isAskingForRoom, recordSpending, used } from '../requests/budget.ts';
 import { shareGrants } from '../requests/grants.ts';
 import { activity, attempt, performAs } from '../scheduling/perform.ts';
@@ -61,7 +62,7 @@ export async function reconnect(control: Control, child: Child): Promise<void> {
 /** Takes in a child's `news` signal. */
 export function applyNews(control: Control, news: News): void {
   const child = Object.hasOwn(control.children, news.id) && control.children[news.id];
-  if (!child || hasEnded(child.news.state) || news.revision < child.news.revision) return;
+  if (!child || !isLiving(child) || news.revision < child.news.revision) return;
   const earlier = child.news;
   const answered = new Set(child.answers.map(({ id }) => id));
   child.news = { ...news, requests: news.requests.filter(({ id }) => !answered.has(id)) };
@@ -69,7 +70,11 @@ export function applyNews(control: Control, news: News): void {
   recordSpending(control, { shared: news.shared });
   shareGrants(control, news.grants);
   countParallelTime(control, news.activeMs - earlier.activeMs);
-  if (hasEnded(news.state)) {
+  if (news.pullRequest && !isSamePull(earlier.pullRequest, news.pullRequest))
+    logPull(control, earlier.pullRequest, news.pullRequest);
+  // A campaign that is done runs while one of its pieces does, and the store has to show that.
+  if (control.ended && news.state !== earlier.state) control.outbox.saveAfter = control.counters.revision;
+  if (hasEnded(news.state) && !news.following) {
     const result = clip(news.result?.text ?? '', TEXT_LIMITS.preview);
     emit(control, {
       type: 'child-ended',
@@ -142,8 +147,12 @@ export async function signal(id: string, name: string, payload: unknown): Promis
   }
 }
 
-function living(control: Control): Child[] {
-  return Object.values(control.children).filter(({ news }) => !hasEnded(news.state));
+export function isLiving({ news }: Child): boolean {
+  return !isFinal(news);
+}
+
+export function living(control: Control): Child[] {
+  return Object.values(control.children).filter(isLiving);
 }
 
 /** A child that was terminated sends no news, so after a quiet spell, or a failed signal, the parent checks. */
@@ -170,7 +179,7 @@ async function watch(control: Control, ready: () => boolean): Promise<void> {
 
 function applyEnding(control: Control, ending: ChildEnding): void {
   const news = control.children[ending.id]?.news;
-  if (news) applyNews(control, { ...news, ...ending, requests: [], starved: false });
+  if (news) applyNews(control, { ...news, ...ending, requests: [], starved: false, following: false });
 }
 
 async function launchChild(control: Control, child: Child, launch: Launch): Promise<void> {
@@ -229,7 +238,8 @@ function isOutOfTime(control: Control): boolean {
 function firstNews({ spending }: Control, id: string, { resume }: Launch): News {
   const activeMs = (resume?.record?.status.minutes ?? 0) * 60_000;
   const { shared } = spending;
-  return { id, revision: 0, state: 'running', requests: [], starved: false, shared, activeMs, grants: [] };
+  const quiet = { requests: [], starved: false, grants: [], pullRequest: resume?.record?.following?.pull };
+  return { id, revision: 0, state: 'running', shared, activeMs, ...quiet };
 }
 
 function logRequests(control: Control, earlier: News, later: News): void {

@@ -7,6 +7,7 @@ import { stateOf } from '../reports/status.ts';
 import { shareGrants } from '../requests/grants.ts';
 import { openRequests } from '../requests/requests.ts';
 import type { Control } from '../state/control.ts';
+import { isFollowing } from '../state/following.ts';
 import { signal } from './children.ts';
 
 /** How much work a child does before it reports its spend, when it has nothing else to tell. */
@@ -48,6 +49,7 @@ function headline(control: Control): string {
     control.vacancy,
     progress,
     parent?.directive.restoredAt,
+    ...(control.following ? [isFollowing(control), control.following.pull] : []),
   ]);
 }
 
@@ -64,6 +66,8 @@ function news(control: Control): News {
     grants,
     vacated: control.vacancy !== undefined,
     wantsSlot: control.vacancy === 'waiting for a slot',
+    pullRequest: control.following?.pull,
+    following: isFollowing(control) || undefined,
     result:
       ending && ended
         ? { text: clip(ending.result, TEXT_LIMITS.preview), stored: ending.stored, files: ending.files }

@@ -13,6 +13,7 @@ import type { Activities } from '../protocol/activities.ts';
 import type { Snapshot } from '../protocol/session.ts';
 import type { Status } from '../protocol/status.ts';
 import { VERSION } from '../protocol/version.ts';
+import { endFollowing, follow } from '../pulls/follow.ts';
 import { isFlushed, publishEvents, report, trimOutbox } from '../reports/outbox.ts';
 import { statusOf, type Progress } from '../reports/status.ts';
 import { currentDetails } from '../reports/temporal-ui.ts';
@@ -28,6 +29,7 @@ import {
   PENDING_ORDERS,
   type Control,
 } from '../state/control.ts';
+import { expectUpdate, hasPieces, isFollowing, takePullOrder } from '../state/following.ts';
 import { renewKeys } from '../state/keys.ts';
 import { closeOrder, refused } from '../state/receipts.ts';
 import { listen } from './signals.ts';
@@ -91,7 +93,7 @@ export function drive<State extends Control>(state: State, machine: Machine<Stat
     while (!isOver(state)) {
       await nextTurn(state, machine);
       await condition(() => isFlushed(state) && (!state.ended || parentKnowsAll(state)));
-      if (!state.ended && historyIsLong(state)) await continueAsNewWith(state);
+      if ((!state.ended || isFollowing(state)) && historyIsLong(state)) await continueAsNewWith(state);
     }
     const status = statusOf(state, progress());
     if (status.state === 'failed')
@@ -108,8 +110,8 @@ async function moveToWorkQueue(state: Control): Promise<never> {
 }
 
 async function nextTurn<State extends Control>(state: State, machine: Machine<State>): Promise<void> {
-  if (state.ended) return reopen(state);
-  if (state.ending) return shutDown(state, machine);
+  if (state.ending) return afterWork(state, machine);
+  takePullOrder(state);
   // New settings may be the very cure for what holds the work up.
   const hasNewSettings = state.orders.configure !== undefined;
   if (state.blocker && !hasNewSettings) return unblock(state);
@@ -123,23 +125,44 @@ async function nextTurn<State extends Control>(state: State, machine: Machine<St
   delete state.doing;
 }
 
-function isOver(state: Control): boolean {
-  return state.ended && isFlushed(state) && parentKnowsAll(state) && !hasOrders(state);
+/** The forge gets the work before the session counts as done, and is watched after that. */
+async function afterWork<State extends Control>(state: State, machine: Machine<State>): Promise<void> {
+  const { following, ending, ended } = state;
+  const isOnForge = ending?.state === 'done' && following?.stage === (ended ? 'watching' : 'due');
+  if (!isOnForge && !ended) return shutDown(state, machine);
+  const isStopping = isOnForge && state.stopping !== undefined;
+  if (hasOrders(state) && !isStopping) return reopen(state);
+  if (!isOnForge) return;
+  const child = unconfirmedChild(state);
+  if (child && !isStopping) return reconnect(state, child);
+  await follow(state, following, () => statusOf(state, machine.progress(state)));
 }
 
-/** Something arrived as the session was ending. It goes on, as it would had that come a moment later. */
+function isOver(state: Control): boolean {
+  return state.ended && isFlushed(state) && parentKnowsAll(state) && !hasOrders(state) && !isFollowing(state);
+}
+
+/** Something arrived as the session was ending, or while it followed its pull request. */
 function reopen(state: Control): void {
-  if (!hasOrders(state)) return;
+  if (state.ended) emit(state, { type: 'started', task: state.profile.task });
+  withdraw(state);
+  expectUpdate(state);
   state.ended = false;
   state.lastEnding = state.ending;
   delete state.ending;
-  emit(state, { type: 'started', task: state.profile.task });
 }
 
 async function shutDown<State extends Control>(state: State, machine: Machine<State>): Promise<void> {
   withdraw(state);
-  if (!state.ending || !(await stopChildren(state))) return;
-  if (state.ending.state !== 'done') dropOrders(state, `the session has ${state.ending.state}`);
+  const { ending, following } = state;
+  const keepsPieces = ending?.state === 'done' && hasPieces(state);
+  if (!state.ending || (!keepsPieces && !(await stopChildren(state)))) return;
+  if (state.ending.state !== 'done') {
+    dropOrders(state, `the session has ${state.ending.state}`);
+    takePullOrder(state);
+    delete state.orders.intake;
+  }
+  if (ending?.state === 'stopped' && following?.pull && isFollowing(state)) endFollowing(state, following);
   await attempt(machine.close(state));
   delete state.doing;
   state.ended = true;

@@ -3,6 +3,7 @@ import { TEXT_LIMITS } from '../protocol/status.ts';
 import { clip } from '../protocol/text.ts';
 import { activity } from '../scheduling/perform.ts';
 import { emit, end, newControl, type Control } from '../state/control.ts';
+import { newFollowing } from '../state/following.ts';
 
 // Belay's client freezes the spec before it starts a workflow. For one that Temporal started, a worker does.
 
@@ -46,6 +47,7 @@ export async function openProfile(
   const { profile } = opened;
   control.profile = profile;
   control.ref.spec = profile.spec;
+  control.following ??= profile.pr && newFollowing(profile.pr);
   control.budget = { ...profile.budget, ...control.budget };
   emit(control, { type: 'started', task: profile.task });
   return true;

@@ -1,13 +1,16 @@
 import { defineQuery, defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
 import { LIMITS } from '../protocol/budget.ts';
 import { configurationProblem } from '../protocol/configuration.ts';
+import { pullOptions } from '../protocol/options.ts';
 import { queries, signals, type Payload, type Receipt, type SignalName } from '../protocol/signals.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
-import { recordOf, statusOf, type Progress } from '../reports/status.ts';
+import { isFlushed } from '../reports/outbox.ts';
+import { recordOf, stateOf, statusOf, type Progress } from '../reports/status.ts';
 import { setBudget } from '../requests/budget.ts';
 import { answer, openRequests, ownRequest, withdraw } from '../requests/requests.ts';
-import { emit, isPaused, note, type Control, type Orders } from '../state/control.ts';
+import { emit, hasOrders, isPaused, note, type Control, type Orders } from '../state/control.ts';
+import { hasPieces, isFollowing, pullRequestsOf } from '../state/following.ts';
 import { ACCEPTED, findReceipt, issueReceipt, refused } from '../state/receipts.ts';
 import { receiveInternal } from './internal-signals.ts';
 import { Unreadable } from './payloads.ts';
@@ -16,6 +19,8 @@ import { Unreadable } from './payloads.ts';
 const MAX_UNREAD = { messages: 500, characters: 300_000 };
 
 const FOR_A_UNIT = "a campaign has no step of its own; send it to a unit's id, or pause the campaign";
+
+const CHANGE_THE_WORK: SignalName[] = ['message', 'sync', 'configure', 'retry', 'skip'];
 
 type Handler<Name extends SignalName> = (
   control: Control,
@@ -48,7 +53,7 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
 
   message(control, { text, interrupt, model, by }, progress) {
     const { orders } = control;
-    if (control.parent && control.ending)
+    if (control.profile.kind !== 'root' && control.ending)
       return refused('it has reported to its parent; write to the parent');
     if (interrupt && control.profile.campaign) return refused(FOR_A_UNIT);
     if (model && (control.parent || control.profile.campaign))
@@ -65,6 +70,7 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
       return refused('too much is unread; send it once the agent has taken in the earlier messages');
     }
     orders.messages.push(text);
+    orderIntake(control);
     if (model) orderModel(control, model, by);
     if (interrupt) cutShort(control);
     emit(control, { type: 'message', text: clip(text, TEXT_LIMITS.detail), by });
@@ -92,11 +98,25 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
   },
 
   sync(control, sync) {
-    if (control.parent) return refused('only its parent can be synced');
+    if (control.profile.kind !== 'root') return refused('only its parent can be synced');
     if (control.orders.sync) return refused('another sync is under way');
     control.orders.sync = sync;
+    orderIntake(control, sync.ref);
     note(control, 'A sync will follow the current step.');
     return { outcome: 'pending' };
+  },
+
+  pr(control, payload) {
+    const { profile, following, parent } = control;
+    const options = pullOptions.strip().parse(payload);
+    if (parent) return refused('only its parent can open pull requests');
+    if (options.split && profile.spec && !profile.campaign) return refused('only a campaign can be split');
+    const open = pullRequestsOf(control).find(({ state }) => state === 'open');
+    if (open && options.split && options.split !== following?.options.split)
+      return refused(`#${open.number} is open already; close it first, or leave out --split`);
+    control.orders.pr = options;
+    orderIntake(control);
+    return ACCEPTED;
   },
 
   retry: (control, retry) => chooseUnits(control, { retry }),
@@ -124,6 +144,7 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
   resume(control, { by }) {
     unpause(control, by);
     delete control.backoff;
+    if (control.following) control.following.nextAt = 0;
     return isPaused(control) ? refused('its parent is paused; resume the parent') : ACCEPTED;
   },
 
@@ -148,9 +169,15 @@ export function listen(control: Control, progress: () => Progress): void {
   setHandler(defineQuery(queries.status), () => statusOf(control, progress()), {
     description: 'State, spend, plan and open requests.',
   });
-  setHandler(defineQuery(queries.record), () => recordOf(control, progress()), {
-    description: "The status, with the session's keys in the store.",
-  });
+  const isResting = (): boolean =>
+    isFollowing(control) && stateOf(control) === 'done' && isFlushed(control) && !hasOrders(control);
+  setHandler(
+    defineQuery(queries.record),
+    () => ({ ...recordOf(control, progress()), isResting: isResting() || undefined }),
+    {
+      description: "The status, with the session's keys in the store.",
+    },
+  );
   setHandler(
     defineQuery<Receipt | null, [string]>(queries.receipt),
     (nonce) => findReceipt(control, nonce) ?? null,
@@ -174,6 +201,11 @@ export function unpause(control: Control, by?: string): void {
 export function cutShort(control: Control): void {
   control.orders.interrupt = true;
   if (ownRequest(control)) withdraw(control);
+}
+
+/** Before it goes on, a session takes in what others have committed to its branch. */
+function orderIntake({ profile, orders }: Control, ref?: string): void {
+  if (profile.kind === 'root') orders.intake = { ...orders.intake, ...(ref && { ref }) };
 }
 
 function chooseUnits({ profile, orders, blocker }: Control, choice: Pick<Orders, 'retry' | 'skip'>): Receipt {
@@ -204,9 +236,11 @@ function receive<Name extends SignalName>(
     raw instanceof Unreadable
       ? 'its payload is not JSON'
       : parsed.error?.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ');
-  const receipt = parsed.success
-    ? handlers[name](control, parsed.data as Payload<Name>, progress)
-    : refused(oneLine(`it is malformed (${problems})`, TEXT_LIMITS.preview));
+  const receipt = !parsed.success
+    ? refused(oneLine(`it is malformed (${problems})`, TEXT_LIMITS.preview))
+    : CHANGE_THE_WORK.includes(name) && hasPieces(control)
+      ? refused('its work is in pieces; send this to the session of one, which `belay status` names')
+      : handlers[name](control, parsed.data as Payload<Name>, progress);
   issueReceipt(control, name, nonce, receipt);
 }
 

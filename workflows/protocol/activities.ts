@@ -8,6 +8,7 @@ import type { ModelFault } from './faults.ts';
 import type { Channel, Notice } from './notice.ts';
 import type { Budget, Mode } from './options.ts';
 import type { Finding, Proof, Verified } from './proof.ts';
+import type { Intake, PullActivities } from './pulls.ts';
 import type { Addition, Position, Profile, Report, SessionRef, StepFiles } from './session.ts';
 import type { Request } from './status.ts';
 
@@ -172,7 +173,7 @@ export interface Placement {
   workspace: string;
 }
 
-export interface Activities extends CampaignActivities {
+export interface Activities extends CampaignActivities, PullActivities {
   /** The task queue on which this worker runs workflows of its own version. A local activity. */
   workQueue(): Promise<string>;
   /** Freezes the spec of a session that was started without Belay's client. */
@@ -247,7 +248,7 @@ export interface Activities extends CampaignActivities {
   >;
   /** Undoes changes to protected paths, and finds conflict markers that a sync has left. */
   inspect(
-    input: Keyed & Files & { conflicts: string[] },
+    input: Keyed & Files & Pick<Position, 'takenIn'> & { conflicts: string[] },
   ): Timed<{ checkpoint: string; restored: string[]; conflicts: string[] }>;
   /** Compares the checkpoint with its base. */
   guard(
@@ -264,12 +265,22 @@ export interface Activities extends CampaignActivities {
   ): Timed<{ summary: string; detail: string; whole?: string }>;
   /** `commit` is the branch's. `checkpoint` has the same files, and is in the user's repository too. */
   commit(
-    input: Keyed & Files & { head: string; answer: string },
+    input: Keyed & Files & Pick<Position, 'head' | 'parents'> & { answer: string; isMerge?: boolean },
   ): Timed<{ notice?: string; commit?: string; checkpoint?: string }>;
-  rewind(input: Keyed & Files & { step: number }): Timed<{ kind: 'rewound'; position: Position } | Declined>;
+  rewind(
+    input: Keyed & Files & Pick<Position, 'takenIn'> & { step: number; isPushed?: boolean },
+  ): Timed<{ kind: 'rewound'; position: Position } | Declined>;
   sync(
     input: Keyed & Files & { ref?: string },
   ): Timed<({ kind: 'synced' } & Files & Conflicts) | { kind: 'current' } | Declined>;
+  /** Merges commits of others into the files. */
+  takeIn(
+    input: Keyed & Files & Intake & Pick<Position, 'parents'>,
+  ): Timed<
+    | ({ kind: 'taken'; commit: string; parents: string[] } & Files & Conflicts)
+    | { kind: 'current' }
+    | Declined
+  >;
   /** Ends the session's jobs and its runner or, with `child`, the jobs that this subagent has left behind. */
   release(input: Keyed & { child?: string }): Timed<object>;
   /** `facts` are the ids of those that it drew from the finished session. */

@@ -4,6 +4,7 @@ import type { Conflicts } from './conflicts.ts';
 import type { Course, Opening } from './course.ts';
 import type { Budget } from './options.ts';
 import type { Finding } from './proof.ts';
+import type { Intake } from './pulls.ts';
 import type { Launch, Profile } from './session.ts';
 
 const MAX_PARALLEL = 64;
@@ -68,7 +69,8 @@ export type Assignment =
   | { kind: 'plan' | 'before' | 'after' | 'final-fix' | 'judge-fix' }
   /** Acts on what the reviewer said, which the campaign's advice holds. */
   | { kind: 'follow-up' }
-  | { kind: 'sync'; base: string };
+  /** `takenIn` is a commit that others have added to the branch. Without it, `base` is what is merged. */
+  | { kind: 'sync'; base: string; takenIn?: string };
 
 export type UnitState = 'pending' | 'running' | 'waiting' | 'landing' | 'landed' | 'parked' | 'skipped';
 
@@ -174,6 +176,12 @@ export interface LandedChange {
   commit: string;
 }
 
+/** A merge as work on top of the tip, so that it lands like any other. */
+export type Merging =
+  | { kind: 'merged'; base: string; takenIn?: string; files: Files & Conflicts }
+  | { kind: 'current' }
+  | Declined;
+
 export interface CampaignActivities {
   listUnits(input: Keyed & { list: string; from: number }): Timed<{ units: ListedUnit[] }>;
   /** The units that the planner has proposed, and the request that shows them. */
@@ -213,9 +221,8 @@ export interface CampaignActivities {
   ): Timed<{ notice?: string; findings?: Finding[]; moreFindings?: number }>;
   finalVerify(input: Keyed & { origin: string; tip: string; grants: string[] }): Timed<CheckOutcome>;
 
-  mergeBase(
-    input: Keyed & { tip: string; ref?: string },
-  ): Timed<{ kind: 'merged'; base: string; files: Files & Conflicts } | { kind: 'current' } | Declined>;
+  mergeBase(input: Keyed & { tip: string; origin: string; ref?: string }): Timed<Merging>;
+  mergeOthers(input: Keyed & Files & Intake): Timed<Merging>;
   /** The list, with the units that the new base adds. */
   relist(input: Keyed & Files & { list: string }): Timed<{ list: UnitList }>;
 

@@ -2,7 +2,7 @@ import type { Files } from './activities.ts';
 import type { Spent } from './budget.ts';
 import type { Budget } from './options.ts';
 import type { Launch } from './session.ts';
-import type { EndState, Request, State } from './status.ts';
+import type { EndState, PullRequest, Request, State } from './status.ts';
 
 // Parent and child each send the other all that it needs to know, so a repeated signal does no harm. During an
 // upgrade the two may be of different versions, so a field that is added here must be optional.
@@ -39,6 +39,9 @@ export interface News {
   /** A unit has given up its slot, and is ready for another. */
   vacated?: boolean;
   wantsSlot?: boolean;
+  /** For a piece of a campaign. While it is `following`, it may run again after it is done. */
+  pullRequest?: PullRequest;
+  following?: boolean;
   /** Once the child has ended. The store has its whole answer under `stored`. */
   result?: { text: string; stored?: string; files?: Files };
 }

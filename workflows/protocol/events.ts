@@ -2,7 +2,7 @@ import type { UnitChange, UnitList, UnitState } from './campaign.ts';
 import type { SettingChange } from './configuration.ts';
 import type { PlanItem } from './effects.ts';
 import type { Budget } from './options.ts';
-import type { EndState, Request } from './status.ts';
+import type { EndState, PullRequest, Request } from './status.ts';
 
 /** `evidence` is a run of the base's tests on the new code. */
 export type CheckName = 'setup' | 'verify' | 'evidence' | 'audit' | 'judge' | 'hook';
@@ -92,6 +92,8 @@ export type EventBody =
   | { type: 'child-ended'; child: string; isUnit: boolean; state: EndState; result: string }
   | { type: 'units-listed'; list: UnitList }
   | { type: 'units'; state: UnitState; units: UnitChange[] }
+  /** It was opened, or its state or its checks have changed. `isUpdate`: they only run again. */
+  | { type: 'pull-request'; pullRequest: PullRequest; isUpdate?: boolean }
   | { type: 'ended'; state: EndState; result: string };
 
 /** One line of a session's log. A retry may write an event twice, under the same id. */

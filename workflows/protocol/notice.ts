@@ -1,5 +1,5 @@
 import type { SessionRef } from './session.ts';
-import type { EndState, Request, Status } from './status.ts';
+import type { EndState, PullRequest, Request, Status } from './status.ts';
 
 export const CHANNELS = ['webhook', 'command'] as const;
 export type Channel = (typeof CHANNELS)[number];
@@ -11,4 +11,8 @@ export type Notice = {
   session: SessionRef;
   task: string;
   spent: Status['spent'];
-} & ({ type: 'request'; request: Request } | { type: 'ended'; state: EndState; result: string });
+} & (
+  | { type: 'request'; request: Request }
+  | { type: 'ended'; state: EndState; result: string }
+  | { type: 'pull-request'; state: Status['state']; pullRequest: PullRequest }
+);

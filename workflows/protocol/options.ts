@@ -37,6 +37,24 @@ export function durationMs(text: string): number {
   return Math.round(total);
 }
 
+/** By code owners, by folder, or by the most files in one pull request. */
+export const split = z.union([z.enum(['owners', 'dir']), z.int().positive()], {
+  error: 'expected owners, dir, or the most files in one pull request',
+});
+export type Split = z.infer<typeof split>;
+
+/** It reaches git as an argument, where a dash would make it an option. */
+const gitName = z
+  .string()
+  .max(250)
+  .regex(/^[^\s:^~?*[\\-][^\s:^~?*[\\]*$/, 'expected the name of a remote or a branch');
+
+/** What the flags of `belay pr` can say. */
+export const pullOptions = z
+  .strictObject({ draft: z.boolean(), remote: gitName, base: gitName, split })
+  .partial();
+export type PullOptions = z.infer<typeof pullOptions>;
+
 /** What the flags of `belay run` can say. Whatever is left out comes from the configuration. */
 export const sessionOptions = z
   .strictObject({
@@ -61,6 +79,8 @@ export const sessionOptions = z
     budget,
     approvalTimeout: duration,
     exitOnRequest: z.boolean(),
+    pr: z.boolean(),
+    ...pullOptions.shape,
   })
   .partial();
 export type SessionOptions = z.infer<typeof sessionOptions>;

@@ -4,7 +4,9 @@ import type { CampaignProfile } from './campaign.ts';
 import type { PlanItem } from './effects.ts';
 import type { SessionEvent } from './events.ts';
 import type { Channel } from './notice.ts';
-import { sessionOptions, type Budget, type Guard, type Mode } from './options.ts';
+import { sessionOptions, type Budget, type Guard, type Mode, type PullOptions } from './options.ts';
+import type { Finding } from './proof.ts';
+import type { Following } from './pulls.ts';
 import type { Status } from './status.ts';
 import { VERSION } from './version.ts';
 
@@ -43,6 +45,8 @@ export interface Profile {
   /** For the command that follows the session. */
   exitOnRequest?: boolean;
   notify?: Channel[];
+  /** Set by `--pr`. */
+  pr?: PullOptions;
   /** A subagent borrows its parent's workspace. A unit's work is landed by its campaign. */
   kind: 'root' | 'subagent' | 'unit';
   /** A unit's name in its campaign. */
@@ -88,6 +92,10 @@ export interface Position {
   plan: PlanItem[];
   /** Files in which a merge has left conflict markers. */
   conflicts?: string[];
+  /** The last commit that others have added to the branch, and that the files include. */
+  takenIn?: string;
+  /** What the next commit builds on, where that is not the tip alone. */
+  parents?: string[];
   /** Set while the fallback model works: for good, or until a time. */
   fallback?: { until?: number };
 }
@@ -99,20 +107,15 @@ export interface StepRecord extends Position {
 }
 
 /** What an undo needs to know of a step. */
-export type StepFiles = Pick<StepRecord, 'step' | 'summary' | 'base' | 'checkpoint' | 'conflicts'>;
+export type StepFiles = Pick<
+  StepRecord,
+  'step' | 'summary' | 'base' | 'checkpoint' | 'conflicts' | 'takenIn'
+>;
 
-export function positionOf({
-  step,
-  head,
-  additions,
-  base,
-  checkpoint,
-  mode,
-  plan,
-  conflicts,
-  fallback,
-}: StepRecord): Position {
-  return { step, head, additions, base, checkpoint, mode, plan, conflicts, fallback };
+export function positionOf(record: StepRecord): Position {
+  const { step, head, additions, base, checkpoint, mode, plan, conflicts, takenIn, parents, fallback } =
+    record;
+  return { step, head, additions, base, checkpoint, mode, plan, conflicts, takenIn, parents, fallback };
 }
 
 /** Counters that only rise, so that no id is used twice in a session's life. */
@@ -132,6 +135,9 @@ export interface SessionRecord {
   spent: Spent;
   grants: string[];
   counters: Counters;
+  following?: Following;
+  /** Only in a workflow's answer to the query: it is done, the store has all of that, and it only follows pull requests. */
+  isResting?: boolean;
 }
 
 /** The workflow's state beyond its record. From the two, work goes on when Temporal has lost the workflow. */
@@ -165,6 +171,8 @@ export interface Launch {
     snapshot?: Snapshot;
     paused?: boolean;
   };
+  /** A piece of a campaign begins with its work done: `account` is checked as its answer. `findings` are the campaign's. */
+  piece?: Pick<Following, 'options' | 'target' | 'below'> & { account?: string; findings: Finding[] };
   /** A child starts on the fallback model if its parent is on it. */
   fallback?: Position['fallback'];
 }

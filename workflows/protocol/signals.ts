@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { configuration } from './configuration.ts';
-import { budget } from './options.ts';
+import { budget, pullOptions } from './options.ts';
 import { TEXT_LIMITS } from './status.ts';
 
 /** The most units that one signal may name. */
@@ -55,6 +55,11 @@ export const signals = {
   sync: z
     .strictObject({ ...sender, ref: z.string().min(1).max(1000).optional() })
     .describe('Brings in what the base branch has gained: {"ref"?}'),
+  pr: z
+    .strictObject({ ...sender, ...pullOptions.shape })
+    .describe(
+      'Opens a pull request once the work is done, and follows it: {"draft"?: true, "remote"?, "base"?, "split"?}',
+    ),
   retry: z
     .strictObject({ ...sender, units, message: z.string().max(TEXT_LIMITS.answer).optional() })
     .describe(
@@ -67,7 +72,7 @@ export const signals = {
   interrupt: bare.describe('Cuts the current step short and pauses until a message comes. No payload.'),
   pause: bare.describe('Starts nothing new until resumed. No payload.'),
   resume: bare.describe('Ends a pause. No payload.'),
-  stop: bare.describe('Ends the session, and keeps its checkpoints. No payload.'),
+  stop: bare.describe('Ends the session, or the following of its pull requests. No payload.'),
 };
 
 export type SignalName = keyof typeof signals;

@@ -35,6 +35,11 @@ export function hasEnded(state: State): state is EndState {
   return state === 'done' || state === 'failed' || state === 'stopped';
 }
 
+/** Whether nothing more happens by itself. One that is done goes on while it follows a pull request. */
+export function isFinal({ state, following }: Pick<Status, 'state' | 'following'>): boolean {
+  return hasEnded(state) && !following;
+}
+
 export interface UnitCounts {
   total: number;
   landed: number;
@@ -43,6 +48,22 @@ export interface UnitCounts {
   running: number;
   parked: number;
   skipped: number;
+}
+
+export interface PullRequest {
+  url: string;
+  number: number;
+  branch: string;
+  state: 'open' | 'merged' | 'closed';
+  /** `pending` also while the forge has no check for the last commit. */
+  checks: 'pending' | 'passed' | 'failed';
+  /** For a piece of a campaign: the session that follows it. */
+  session?: string;
+}
+
+/** "#7 open, checks passed". */
+export function describePull({ number, state, checks }: PullRequest): string {
+  return `#${number} ${state}${state === 'open' ? `, checks ${checks}` : ''}`;
 }
 
 export interface Status {
@@ -68,6 +89,9 @@ export interface Status {
   units?: UnitCounts;
   /** In a unit's own status: what has become of it in its campaign. */
   unit?: { name: string; state: UnitState; reason?: string };
+  pullRequests?: PullRequest[];
+  /** Belay is following its pull requests, or will once the work is done. */
+  following?: boolean;
   /** A campaign's estimate, from its pace so far. */
   secondsLeft?: number;
 

@@ -36,7 +36,7 @@ export async function announce({ record, events }: Report): Promise<void> {
         parentClosePolicy: ParentClosePolicy.ABANDON,
         cancellationType: ChildWorkflowCancellationType.ABANDON,
         workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-        staticSummary: `notify: ${notice.type === 'request' ? `request ${notice.request.id}` : notice.state}`,
+        staticSummary: `notify: ${notice.type === 'request' ? `request ${notice.request.id}` : notice.type === 'ended' ? notice.state : 'pull request'}`,
       });
     } catch (error) {
       // The id is taken when the store was failing, and the event is reported again.
@@ -45,7 +45,7 @@ export async function announce({ record, events }: Report): Promise<void> {
   }
 }
 
-/** A request is announced by the session that asks, and an ending only by a root. */
+/** A request is announced by the session that asks, and all else only by a root. */
 function noticeOf(event: SessionEvent, { ref, status }: SessionRecord): Notice | undefined {
   const about = {
     id: event.id,
@@ -60,6 +60,8 @@ function noticeOf(event: SessionEvent, { ref, status }: SessionRecord): Notice |
   if (event.type === 'ended' && !status.parent) {
     return { ...about, type: 'ended', state: event.state, result: clip(event.result, TEXT_LIMITS.preview) };
   }
+  if (event.type === 'pull-request' && !status.parent && !event.isUpdate)
+    return { ...about, type: 'pull-request', state: status.state, pullRequest: event.pullRequest };
   return undefined;
 }
 

@@ -1,6 +1,7 @@
 import { ActivityFailure, condition } from '@temporalio/workflow';
 import type { SessionEvent } from '../protocol/events.ts';
 import type { Report, Snapshot } from '../protocol/session.ts';
+import { describePull } from '../protocol/status.ts';
 import { plural } from '../protocol/text.ts';
 import { activity, attempt } from '../scheduling/perform.ts';
 import { note, type Control } from '../state/control.ts';
@@ -110,6 +111,8 @@ function describe(event: SessionEvent): string {
       return `message: ${event.text}`;
     case 'note':
       return event.text;
+    case 'pull-request':
+      return describePull(event.pullRequest);
     case 'retry':
       return event.reason;
     case 'ended':

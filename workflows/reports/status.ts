@@ -1,9 +1,10 @@
 import type { UnitState } from '../protocol/campaign.ts';
 import type { SessionRecord } from '../protocol/session.ts';
-import type { State, Status } from '../protocol/status.ts';
+import { hasEnded, type State, type Status } from '../protocol/status.ts';
 import { VERSION } from '../protocol/version.ts';
 import { openRequests } from '../requests/requests.ts';
 import { isPaused, type Control } from '../state/control.ts';
+import { isFollowing, pullRequestsOf } from '../state/following.ts';
 
 /** The part of a status that a session and a campaign each work out for themselves. */
 export type Progress = Pick<
@@ -23,7 +24,11 @@ const UNIT_STATES: Record<State, UnitState> = {
 };
 
 export function stateOf(control: Control): State {
-  if (control.ending && control.ended) return control.ending.state;
+  const isBusy = (): boolean =>
+    isPaused(control) ||
+    openRequests(control).length > 0 ||
+    Object.values(control.children).some(({ news }) => !hasEnded(news.state));
+  if (control.ending && control.ended && !(isFollowing(control) && isBusy())) return control.ending.state;
   if (control.stopping !== undefined) return 'running';
   if (isPaused(control)) return 'paused';
   return openRequests(control).length > 0 ? 'waiting' : 'running';
@@ -33,6 +38,7 @@ export function statusOf(control: Control, progress: Progress): Status {
   const { ref, profile, spending, backoff, ending, ended } = control;
   const doing = backoff ? { what: backoff.reason, until: backoff.until } : control.doing;
   const state = stateOf(control);
+  const pullRequests = pullRequestsOf(control);
   return {
     id: ref.id,
     state,
@@ -48,6 +54,8 @@ export function statusOf(control: Control, progress: Progress): Status {
     result: ending && ended ? ending.result : null,
     ...progress,
     unit: profile.unit === undefined ? undefined : { name: profile.unit, state: UNIT_STATES[state] },
+    pullRequests: pullRequests.length > 0 ? pullRequests : undefined,
+    following: isFollowing(control) || undefined,
     repo: profile.repo,
     model: progress.model ?? profile.model,
     exitOnRequest: profile.exitOnRequest,
@@ -62,7 +70,7 @@ export function statusOf(control: Control, progress: Progress): Status {
 }
 
 export function recordOf(control: Control, progress: Progress): SessionRecord {
-  const { ref, profile, spending, grants, counters } = control;
+  const { ref, profile, spending, grants, counters, following } = control;
   return {
     version: VERSION,
     ref,
@@ -71,5 +79,6 @@ export function recordOf(control: Control, progress: Progress): SessionRecord {
     spent: spending.own,
     grants,
     counters: { ...counters },
+    following,
   };
 }

@@ -23,7 +23,7 @@ export async function ask(
   draft: RequestDraft,
   moot: () => boolean = () => false,
 ): Promise<Answer | undefined> {
-  const asked = control.asked?.topic === topic ? control.asked : open(control, topic, draft);
+  const asked = control.asked?.topic === topic ? control.asked : openRequest(control, topic, draft);
   await awaitAnswer(control, () => moot() || (topic !== BLOCKER && isEvicted(control)));
   if (asked.answer) delete control.asked;
   return asked.answer;
@@ -90,7 +90,12 @@ export function requestCode(uuid: string, count: number): string {
   return count < CODES ? code : `${code}${Math.floor(count / CODES)}`;
 }
 
-function open(control: Control, topic: string, draft: RequestDraft): NonNullable<Control['asked']> {
+/** Opens a request in place of any other, and does not wait. */
+export function openRequest(
+  control: Control,
+  topic: string,
+  draft: RequestDraft,
+): NonNullable<Control['asked']> {
   withdraw(control);
   const { ref, profile, counters, parent } = control;
   const timeoutMs = draft.kind === 'tool' ? profile.approvalTimeoutMs : undefined;

@@ -28,7 +28,7 @@ const HALTABLE: ReadonlySet<Name> = new Set([
 const CHECKS: ReadonlySet<Name> = new Set(['setup', 'verify', 'finalVerify', 'briefAuditor']);
 
 /** These may run the user's setup command, for which a stop does not wait. A rewind is itself an interrupt. */
-const STOPPABLE: ReadonlySet<Name> = new Set(['prepare', 'rewind', 'sync', 'relist', 'sweep']);
+const STOPPABLE: ReadonlySet<Name> = new Set(['prepare', 'rewind', 'sync', 'takeIn', 'relist', 'sweep']);
 
 const HEARTBEAT_MS = 1000;
 

@@ -8,7 +8,7 @@ import { checkForDrift, nudgeOrPark, remind } from './nudges.ts';
 import { BEGIN, files, recordStep, tellModel, type Phase, type PhaseOf, type Session } from './state.ts';
 import { newWatch, TRACES_KEPT } from './steering.ts';
 import { endFallbackIfDue } from './switching.ts';
-import { rewind, sync } from './time-travel.ts';
+import { rewind, sync, takeIn } from './time-travel.ts';
 
 /** The stop rules, in their order of rank: a person's stop, then the budget, then no progress. */
 export async function beginStep(state: Session): Promise<Phase> {
@@ -19,6 +19,7 @@ export async function beginStep(state: Session): Promise<Phase> {
 
   if (state.stopping !== undefined) end(state, 'stopped', state.stopping);
   else if (orders.rewind) await rewind(state, orders.rewind);
+  else if (orders.intake && (orders.sync || !isPaused(state))) await takeIn(state, orders.intake);
   else if (orders.sync) await sync(state, orders.sync);
   else if (isPaused(state)) return BEGIN;
   else if (state.needsSetup) return { kind: 'prepare', stage: 'setup' };
@@ -59,5 +60,8 @@ export async function endStep(state: Session, { trace, wrote }: PhaseOf<'checkpo
 export function takeMessages(state: Session): void {
   const messages = state.orders.messages.splice(0);
   for (const text of messages) state.at.additions.push({ kind: 'message', text });
+  const { attached } = state.orders;
+  if (attached) tellModel(state, attached.text, attached.stored);
+  delete state.orders.attached;
   if (messages.length > 0) state.watch = newWatch(state.at.step);
 }

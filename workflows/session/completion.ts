@@ -127,6 +127,7 @@ async function inspect(state: Session): Promise<Verdict> {
   const { checkpoint, restored, conflicts } = await perform(state, 'inspect', 'inspect the changes', {
     ...files(state),
     conflicts: state.at.conflicts ?? [],
+    takenIn: state.at.takenIn,
   });
   state.at = { ...state.at, checkpoint, conflicts };
   if (restored.length > 0) {
@@ -162,10 +163,12 @@ async function verify(state: Session, phase: Checking): Promise<Verdict> {
   return failCheck(state, `\`${command}\``, outcome.fingerprint, outcome.gist);
 }
 
-async function commit(state: Session, { answer }: Checking): Promise<Verdict> {
+async function commit(state: Session, { answer, accepted }: Checking): Promise<Verdict> {
   const { at, proven } = state;
-  const input = { ...files(state), head: at.head ?? '', answer: answer.stored };
+  const isMerge = at.parents && accepted === at.checkpoint;
+  const input = { ...files(state), head: at.head, parents: at.parents, answer: answer.stored, isMerge };
   const outcome = await perform(state, 'commit', `commit to ${state.profile.branch}`, input);
+  delete at.parents;
   state.notice = outcome.notice;
   at.checkpoint = outcome.checkpoint ?? at.checkpoint;
   if (proven) {

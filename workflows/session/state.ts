@@ -17,6 +17,7 @@ import type { Progress } from '../reports/status.ts';
 import { allowance } from '../requests/budget.ts';
 import { ownRequest } from '../requests/requests.ts';
 import { emit, end, hasOrders, newControl, type Control } from '../state/control.ts';
+import { newFollowing } from '../state/following.ts';
 import { useKeysOfStep } from '../state/keys.ts';
 import { restore, snapshotOf } from '../state/snapshot.ts';
 import type { Breakers } from './recovery.ts';
@@ -92,7 +93,8 @@ export interface Session extends Control {
 }
 
 export function newSession(start: Start): Session {
-  const { resume, parent, profile, fallback }: Partial<ChildLaunch> = 'profile' in Object(start) ? start : {};
+  const { resume, parent, profile, fallback, piece }: Partial<ChildLaunch> =
+    'profile' in Object(start) ? start : {};
   const control = profile ? newControl(profile, resume?.record, parent) : unopenedControl(start);
   const { mode } = control.profile;
   const at = resume?.position ?? {
@@ -117,7 +119,20 @@ export function newSession(start: Start): Session {
   if (proof && checkpoint) state.proven = { checkpoint, proof };
   if (profile) emit(state, { type: 'started', task: profile.task });
   if (resume?.snapshot) restoreSession(state, resume.snapshot);
+  if (piece) beginPiece(state, piece);
   return state;
+}
+
+function beginPiece(
+  state: Session,
+  { account, findings, options, ...known }: NonNullable<Launch['piece']>,
+): void {
+  const { checkpoint } = state.at;
+  state.following = { ...known, ...newFollowing(options, state.following) };
+  // Findings that were cleared in the campaign stay cleared.
+  state.proven ??= { checkpoint: '', proof: { commit: '', findings } };
+  if (account !== undefined) state.recheck = { text: account, accepted: checkpoint };
+  delete state.lastEnding;
 }
 
 export function snapshot(state: Session): Snapshot | undefined {
@@ -175,12 +190,13 @@ export function conversation(state: Session): Conversation {
 /** A step's record travels with the next model call, so there are none unless the store has failed to take that. */
 export function unsavedSteps({ outbox: { steps } }: Session): StepFiles[] | undefined {
   if (steps.length === 0) return undefined;
-  return steps.map(({ step, summary, base, checkpoint, conflicts }) => ({
+  return steps.map(({ step, summary, base, checkpoint, conflicts, takenIn }) => ({
     step,
     summary,
     base,
     checkpoint,
     conflicts,
+    takenIn,
   }));
 }
 

@@ -1,6 +1,7 @@
 import { condition } from '@temporalio/workflow';
 import { pause, unpause } from '../driver/signals.ts';
 import { describeConflicts } from '../protocol/conflicts.ts';
+import type { Intake } from '../protocol/pulls.ts';
 import type { Payload } from '../protocol/signals.ts';
 import { isFlushed } from '../reports/outbox.ts';
 import { perform } from '../scheduling/perform.ts';
@@ -14,10 +15,12 @@ export async function rewind(state: Session, { step, message, by }: Payload<'rew
   // The activity reads the step from the store, so the latest records have to be there.
   note(state, `Rewinding to step ${step}.`);
   await condition(() => isFlushed(state));
-  const outcome = await perform(state, 'rewind', `rewind to step ${step}`, { ...files(state), step });
+  const { takenIn, parents, fallback } = state.at;
+  const input = { ...files(state), step, takenIn, isPushed: state.following?.pull?.state === 'open' };
+  const outcome = await perform(state, 'rewind', `rewind to step ${step}`, input);
   if (outcome.kind === 'declined') return decline(state, 'rewind', outcome.reason);
 
-  state.at = { ...outcome.position, step: state.at.step, fallback: state.at.fallback };
+  state.at = { ...outcome.position, step: state.at.step, parents, fallback };
   nextStep(state);
   state.watch = newWatch(state.at.step);
   state.breakers = {};
@@ -56,11 +59,37 @@ export async function sync(state: Session, { ref }: Payload<'sync'>): Promise<vo
     describeConflicts(outcome) ??
     'There were no conflicts. Check that the work still holds for what came in.';
   tellModel(state, `Belay has merged new commits of the base branch into the workspace. ${next}`);
-  note(
-    state,
-    `Synced with ${base.slice(0, 12)}. ${conflicts.length ? `Conflicts: ${conflicts.join(', ')}` : 'No conflicts.'}`,
-  );
+  note(state, `Synced with ${base.slice(0, 12)}. ${listConflicts(conflicts)}`);
   recordStep(state, `synced with ${base.slice(0, 12)}`);
+}
+
+/** Merges commits of others. Finished work that takes them without a conflict needs only its checks, and no model. */
+export async function takeIn(state: Session, order: Intake): Promise<void> {
+  const { at, lastEnding, recheck } = state;
+  const input = { ...files(state), ...order, parents: at.parents };
+  const outcome = await perform(state, 'takeIn', 'take in the commits of others', input);
+  if (state.orders.intake === order) delete state.orders.intake;
+  if (outcome.kind === 'declined') note(state, `New commits were not taken in: ${outcome.reason}`, 'warning');
+  if (outcome.kind !== 'taken') return state.recheck ? undefined : endAsBefore(state);
+
+  const { base, checkpoint, commit, parents } = outcome;
+  const conflicts = [...new Set([...(at.conflicts ?? []), ...outcome.conflicts])];
+  const isBase = order.incoming?.isBase;
+  state.at = { ...at, base, checkpoint, conflicts, parents, takenIn: isBase ? at.takenIn : commit };
+  nextStep(state);
+  const text = lastEnding?.state === 'done' ? lastEnding.result : recheck?.text;
+  state.recheck = text !== undefined && conflicts.length === 0 ? { text, accepted: checkpoint } : undefined;
+  delete state.lastEnding;
+
+  const what = isBase ? 'new commits of the base branch' : 'commits that others have added to the branch';
+  const next = describeConflicts(outcome) ?? 'There were no conflicts. Keep what they have changed.';
+  tellModel(state, `Belay has merged ${what} into the workspace. ${next}`);
+  note(state, `Took in ${what}, up to ${commit.slice(0, 12)}. ${listConflicts(outcome.conflicts)}`);
+  recordStep(state, `took in ${commit.slice(0, 12)}`);
+}
+
+function listConflicts(conflicts: string[]): string {
+  return conflicts.length > 0 ? `Conflicts: ${conflicts.join(', ')}` : 'No conflicts.';
 }
 
 function decline(state: Session, order: 'rewind' | 'sync', reason: string): void {

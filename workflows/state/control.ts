@@ -1,13 +1,16 @@
 import { uuid4, workflowInfo } from '@temporalio/workflow';
 import type { Files, Placement, RequestDraft, Spending } from '../protocol/activities.ts';
 import { NOTHING_SPENT } from '../protocol/budget.ts';
+import type { Feedback } from '../protocol/campaign.ts';
 import type { Directive, News } from '../protocol/children.ts';
 import type { EventBody, SessionEvent } from '../protocol/events.ts';
-import type { Budget } from '../protocol/options.ts';
+import type { Budget, PullOptions } from '../protocol/options.ts';
+import type { Following, Intake } from '../protocol/pulls.ts';
 import type { Counters, Profile, SessionRecord, SessionRef, StepRecord } from '../protocol/session.ts';
 import type { Payload, Receipt } from '../protocol/signals.ts';
 import { hasEnded, TEXT_LIMITS, type EndState, type Request, type Status } from '../protocol/status.ts';
 import { clip } from '../protocol/text.ts';
+import { expectUpdate, newFollowing } from './following.ts';
 import { newKeys, type Keys } from './keys.ts';
 
 /** More than a run can have used since its last record was stored. */
@@ -52,6 +55,10 @@ export interface Child {
 /** What people have sent and the loop has not yet taken in. */
 export interface Orders {
   messages: string[];
+  /** Data from outside that goes with the messages, and is nobody's word. */
+  attached?: Feedback;
+  intake?: Intake;
+  pr?: PullOptions;
   interrupt?: boolean;
   rewind?: Payload<'rewind'>;
   sync?: Payload<'sync'>;
@@ -125,6 +132,7 @@ export interface Control {
   ended: boolean;
   /** How the session had ended before it was woken, until it does new work. */
   lastEnding?: Ending;
+  following?: Following;
 
   parent?: Parent;
   /** Set while a campaign's unit has no slot. */
@@ -136,6 +144,8 @@ export interface Control {
 export function newControl(profile: Profile, earlier?: SessionRecord, parent?: Parent): Control {
   const spent = earlier?.spent ?? NOTHING_SPENT;
   const counters = earlier?.counters;
+  const following = earlier?.following ?? (profile.pr && newFollowing(profile.pr));
+  expectUpdate({ following });
   return {
     ref: {
       id: workflowInfo().workflowId,
@@ -163,6 +173,7 @@ export function newControl(profile: Profile, earlier?: SessionRecord, parent?: P
     receipts: [],
     ended: false,
     lastEnding: earlier && endingOf(earlier.status),
+    following,
     parent,
     children: {},
     outbox: { events: [], steps: [], failing: false },
@@ -220,5 +231,7 @@ export function isEvicted({ parent, vacancy, children }: Control): boolean {
 }
 
 export function hasOrders({ orders }: Control): boolean {
-  return orders.messages.length > 0 || PENDING_ORDERS.some((name) => orders[name] !== undefined);
+  return (
+    orders.messages.length > 0 || ([...PENDING_ORDERS, 'intake', 'pr'] as const).some((name) => orders[name])
+  );
 }

@@ -17,6 +17,7 @@ const LEFT_OUT: ReadonlySet<string> = new Set<keyof Control>([
   'receipts',
   'ended',
   'lastEnding',
+  'following',
   'outbox',
 ]);
 

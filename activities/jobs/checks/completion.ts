@@ -5,7 +5,8 @@ import type { InputOf, OutcomeOf, Work } from '../../session/work.ts';
 import { openRequestsIn, userInputIn } from '../../store/transcript/chain.ts';
 import { readResult, storeDetail, storeResult } from '../../store/transcript/results.ts';
 import { commitMessage } from '../../workspace/commit-message.ts';
-import { diff, diffstat, unresolvedConflicts } from '../../workspace/index.ts';
+import { branchName, diff, diffstat, unresolvedConflicts } from '../../workspace/index.ts';
+import { withOthers } from '../../workspace/intake.ts';
 import { rebuildIfMissing } from '../rebuild.ts';
 import { operations } from '../runner.ts';
 
@@ -21,7 +22,12 @@ export async function inspect(work: Work, input: InputOf<'inspect'>): OutcomeOf<
   await rebuildIfMissing(work, input);
   const restored =
     settings.protect.length > 0
-      ? await operate('restoreProtected', workspace, input.base, settings.protect)
+      ? await operate(
+          'restoreProtected',
+          workspace,
+          await withOthers(workspace.repo, input.base, input.takenIn),
+          settings.protect,
+        )
       : [];
   const { checkpoint, notes } = await operate(
     'takeCheckpoint',
@@ -56,13 +62,13 @@ export async function describeChanges(
 
 export async function commit(work: Work, input: InputOf<'commit'>): OutcomeOf<'commit'> {
   const [chain, answer] = await Promise.all([
-    work.transcripts.read(input.head),
+    input.head ? work.transcripts.read(input.head) : undefined,
     readResult(work.store, input.answer),
   ]);
-  const [task = work.spec.task] = openRequestsIn(userInputIn(chain));
+  const [task = work.spec.task] = chain ? openRequestsIn(userInputIn(chain)) : [];
   const message = commitMessage({
-    task,
-    account: answer.text,
+    task: input.isMerge ? `Merge new commits into ${branchName(work.spec.workspace.id)}` : task,
+    account: input.isMerge ? '' : answer.text,
     session: work.session.id,
     template: work.spec.settings.commit.subject,
   });
@@ -71,6 +77,7 @@ export async function commit(work: Work, input: InputOf<'commit'>): OutcomeOf<'c
     work.spec.workspace,
     input.checkpoint,
     message,
+    input.parents,
   );
   if (note) work.log.note(note, 'warning');
   return { notice: note, commit: tip, checkpoint };

@@ -54,9 +54,7 @@ export async function runOnHost<Input extends Keyed, Outcome extends object>(
   await holding(() => takeOver(lease, mirror));
   const outcome = await perform(work, await withWorkspace(work, input));
   if (mirror) await holding(() => ship(lease, mirror, commitsIn(outcome)));
-  const notice = await holding(() =>
-    mirror && session.ancestors.length === 0 ? deliver(lease, mirror) : undefined,
-  );
+  const notice = await holding(() => (mirror && spec.kind === 'root' ? deliver(lease, mirror) : undefined));
   if (notice) work.log.note(notice, 'warning');
   return notice ? { ...outcome, notice } : outcome;
 }

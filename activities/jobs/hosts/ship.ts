@@ -1,6 +1,7 @@
 // How the work on a repository that is named by its URL leaves a host: to the store, and the result to the URL.
 import type { Work } from '../../session/work.ts';
 import { database, git } from '../../workspace/git.ts';
+import { isAmong } from '../../workspace/intake.ts';
 import { type Mirror, pushBranch, remoteBranch } from '../../workspace/mirror.ts';
 import { branchName, escapeId, sessionRef } from '../../workspace/names.ts';
 import type { HostLog, Refs } from './host-log.ts';
@@ -52,26 +53,24 @@ export async function deliver({ work, hostLog }: Lease, mirror: Mirror): Promise
   const tips = hostLog.shipments.flatMap(({ refs }) => refs[ref] ?? []);
   if (tips.length === 1) return undefined;
 
-  // Only an earlier tip is ever replaced, so neither a person's commit nor a newer host's can be lost.
+  // Only an earlier tip, or a commit that this one includes, is ever replaced, so neither a person's commit nor a newer host's can be lost.
   const found = await remoteBranch(mirror, id);
-  const isOurs = found === undefined || tips.includes(found);
+  const isOurs =
+    found === undefined || tips.includes(found) || (await isAmong(work.spec.workspace.repo, found, [tip]));
   if (isOurs) await pushBranch(mirror, id, found, tip);
   await hostLog.add({ kind: 'delivery', tip });
   if (isOurs) return undefined;
-  return `${branchName(id)} at ${mirror.url} has been changed by someone else, so it was not moved. \`belay diff\` shows the work, and \`belay fork\` takes it to a new branch.`;
+  return `${branchName(id)} at ${mirror.url} has been changed by someone else, so it was not moved. \`belay sync\` joins the two.`;
 }
 
 /** The refs that only this workspace's host moves. The root session's include those of the result. */
-async function ownRefs({ spec, session }: Work): Promise<Refs> {
+async function ownRefs({ spec }: Work): Promise<Refs> {
   const { id, name, repo } = spec.workspace;
   const result = [
     ...['tip', 'base', 'published'].map((ref) => sessionRef(id, ref)),
     `refs/heads/${branchName(id)}`,
   ];
-  const patterns = [
-    sessionRef(id, `workspaces/${escapeId(name)}`),
-    ...(session.ancestors.length === 0 ? result : []),
-  ];
+  const patterns = [sessionRef(id, `workspaces/${escapeId(name)}`), ...(spec.kind === 'root' ? result : [])];
   const lines = await git(database(repo), ['for-each-ref', '--format=%(refname) %(objectname)', ...patterns]);
   return Object.fromEntries(
     [...lines.matchAll(/^(\S+) (\w+)$/gm)].map(([, ref = '', commit = '']) => [ref, commit]),

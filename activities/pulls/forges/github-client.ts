@@ -100,7 +100,9 @@ async function fetchCached(access: Access, url: URL, init: RequestInit): Promise
     reply = await send(access, new URL(reply.headers.get('location') ?? '', reply.url), { ...init, headers });
 
   const respond = ({ body, link }: { body: Buffer; link: string }): Response => {
-    const response = new Response(body, { headers: { 'content-type': 'application/json', link } });
+    const response = new Response(new Uint8Array(body), {
+      headers: { 'content-type': 'application/json', link },
+    });
     // The paging plugin reads it.
     return Object.defineProperty(response, 'url', { value: url.href });
   };

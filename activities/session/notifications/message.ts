@@ -1,6 +1,11 @@
 import { formatSpend } from '../../../workflows/protocol/budget.ts';
 import type { Notice } from '../../../workflows/protocol/notice.ts';
-import type { EndState, Request } from '../../../workflows/protocol/status.ts';
+import {
+  describePull,
+  type PullRequest,
+  type Request,
+  type State,
+} from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
 
 /** What a webhook is posted, and what a command reads. Slack shows `text`; the rest is for programs. */
@@ -12,10 +17,11 @@ export interface Message {
   event: Notice['type'];
   session: string;
   task: string;
-  state: 'waiting' | EndState;
+  state: State;
   title: string;
   body: string;
   request?: Pick<Request, 'id' | 'kind' | 'summary' | 'detail' | 'options'>;
+  pullRequest?: PullRequest;
   /** Answers the request, or shows the result. */
   command: string;
   link: string;
@@ -25,7 +31,8 @@ export interface Message {
 export function compose(notice: Notice, origin: string): Message {
   const session = notice.session.id;
   const link = `${new URL(origin).origin}/#/sessions/${encodeURIComponent(session)}`;
-  const { detail, commands, ...words } = notice.type === 'request' ? asking(notice) : ending(notice);
+  const { detail, commands, ...words } =
+    notice.type === 'request' ? asking(notice) : notice.type === 'ended' ? ending(notice) : onForge(notice);
   const text = [
     `*${prose(words.title)}*`,
     code(detail),
@@ -36,7 +43,7 @@ export function compose(notice: Notice, origin: string): Message {
   return { text, version: 1, id, event, session, task, ...words, command: commands[0], link };
 }
 
-type Wording = Pick<Message, 'state' | 'title' | 'body' | 'request'> & {
+type Wording = Pick<Message, 'state' | 'title' | 'body' | 'request' | 'pullRequest'> & {
   detail: string;
   commands: [string, ...string[]];
 };
@@ -66,6 +73,17 @@ function ending({ session, task, state, result }: Notice & { type: 'ended' }): W
     body: result,
     detail: `${task}\n\n${result}`,
     commands: [`belay ${state === 'done' ? 'diff' : 'status'} ${shellWord(session.id)}`],
+  };
+}
+
+function onForge({ session, task, state, pullRequest }: Notice & { type: 'pull-request' }): Wording {
+  return {
+    state,
+    title: `${session.id}: pull request ${describePull(pullRequest)}`,
+    body: pullRequest.url,
+    pullRequest,
+    detail: `${task}\n\n${pullRequest.url}`,
+    commands: [`belay status ${shellWord(session.id)}`],
   };
 }
 

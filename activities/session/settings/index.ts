@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { campaignOptions } from '../../../workflows/protocol/campaign.ts';
 import { sessionOptions } from '../../../workflows/protocol/options.ts';
 import { ruleProblem } from '../../permissions/rule.ts';
+import { forgeSettings } from './forges.ts';
 import { hooksSchema } from './hooks.ts';
 import { languageServers } from './lsp.ts';
 import { serverName, serverSchema } from './mcp.ts';
@@ -72,6 +73,7 @@ export const settingsSchema = z.strictObject({
   lsp: languageServers.default({}),
   tools: list.default([]),
   hooks: hooksSchema.prefault({}),
+  forges: forgeSettings.default({}),
   notify: notifySettings.prefault({}),
 });
 

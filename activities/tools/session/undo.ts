@@ -35,6 +35,11 @@ export const undoTool = sessionTool({
     const steps: StepFiles[] = [...(await readSteps(work.store, work.session.uuid)), ...unsavedSteps];
     const target = steps.findLast((one) => one.step === step);
     if (!target) throw new ToolError(`No step ${step} has ended. You can go back to:\n${listSteps(steps)}`);
+    const { takenIn } = steps.at(-1) ?? target;
+    if (target.takenIn !== takenIn) {
+      const since = listSteps(steps.filter((one) => one.takenIn === takenIn));
+      throw new ToolError(`That would undo commits that others have added. You can go back to:\n${since}`);
+    }
 
     // The plan is kept under the call's key, so a retry and an approval both find the one that was begun or shown.
     const { workspace } = work.spec;

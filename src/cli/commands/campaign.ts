@@ -20,7 +20,7 @@ export function campaign(program: Command): void {
     `belay campaign "drop var from {unit}" --each-from "git grep -lw var" --script "npx lebab -t let --replace {unit}" --sweep`,
     'belay campaign "move to the v2 client" --verify "npm test"   # a planner proposes the units',
   );
-  addSessionFlags(command)
+  addSessionFlags(command, true)
     .optionsGroup('Units ({unit} in the task, --script and --verify-unit stands for each):')
     .option('--each <glob>', 'a unit for each file; repeatable, and !glob leaves files out', repeated)
     .option('--each-from <command>', 'a unit for each line that the command prints')

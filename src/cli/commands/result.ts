@@ -7,17 +7,13 @@ import { err, out } from '../output.ts';
 import { belay, block, red } from '../text.ts';
 
 export function report(program: Command): void {
-  define(
-    program,
-    'report <id>',
-    "print Markdown for a pull request's body",
-    'belay report fix-tests | gh pr create --head belay/fix-tests --title "Fix the tests" --body-file -',
-  ).action((id: string, { json }: JsonFlag) =>
-    withSession(id, async (session) => {
-      const markdown = await session.report();
-      if (json) out.json({ id: session.id, markdown });
-      else out.write(markdown);
-    }),
+  define(program, 'report <id>', 'print the proof, the task and the change as Markdown').action(
+    (id: string, { json }: JsonFlag) =>
+      withSession(id, async (session) => {
+        const markdown = await session.report();
+        if (json) out.json({ id: session.id, markdown });
+        else out.write(markdown);
+      }),
   );
 }
 

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { UsageError } from '../../../activities/system/errors.ts';
 import { formatBudget } from '../../../workflows/protocol/budget.ts';
 import type { Budget } from '../../../workflows/protocol/options.ts';
-import { hasEnded } from '../../../workflows/protocol/status.ts';
+import { isFinal } from '../../../workflows/protocol/status.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
 import type { Session } from '../../client/session.ts';
 import { amount, count, define, type JsonFlag } from '../arguments.ts';
@@ -69,17 +69,18 @@ export function resume(program: Command): void {
 }
 
 export function stop(program: Command): void {
-  define(program, 'stop <id>', 'end a session, keeping its work').action((id: string, { json }: JsonFlag) =>
-    withSession(id, async (session) => {
-      const status = await session.stop();
-      if (json) return out.json(status);
-      if (!hasEnded(status.state)) return out.print(['It is stopping: ', belay('wait', status.id)]);
-      out.print([
-        `${status.id} has ended (${status.state}). Continue it: `,
-        belay('send', status.id),
-        ' "…"',
-      ]);
-    }),
+  define(program, 'stop <id>', 'end a session, or the following of its pull requests').action(
+    (id: string, { json }: JsonFlag) =>
+      withSession(id, async (session) => {
+        const status = await session.stop();
+        if (json) return out.json(status);
+        if (!isFinal(status)) return out.print(['It is stopping: ', belay('wait', status.id)]);
+        out.print([
+          `${status.id} has ended (${status.state}). Continue it: `,
+          belay('send', status.id),
+          ' "…"',
+        ]);
+      }),
   );
 }
 

@@ -5,6 +5,7 @@ import { describeChange } from '../../../workflows/protocol/setting-changes.ts';
 import { capitalize, clip, oneLine, plural } from '../../../workflows/protocol/text.ts';
 import { checkName } from '../../client/unit-wording.ts';
 import { type Text, block, bold, cyan, diffLine, dim, green, joined, red, yellow } from '../text.ts';
+import { pullView } from './pulls.ts';
 import { requestHeading } from './request.ts';
 import { doingView, planProgress, planView } from './status.ts';
 import { clock } from './time.ts';
@@ -91,6 +92,8 @@ export function eventView(event: SessionEvent, whole = false): Text {
       return dim(mark('·', plural(event.list.total, 'unit')));
     case 'units':
       return unitEventView(event);
+    case 'pull-request':
+      return mark(cyan('⇡'), 'Pull request ', pullView(event.pullRequest));
     case 'ended':
       // The final answer has been shown, as the last reply.
       return event.state === 'done' ? mark(green('✓'), 'Done') : mark(red('✗'), indented(event.result));

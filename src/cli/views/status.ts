@@ -8,6 +8,7 @@ import type { Unit } from '../../client/units.ts';
 import type { Changes } from '../../client/work.ts';
 import { belay, block, bold, cyan, dim, green, joined, red, table, yellow, type Text } from '../text.ts';
 import { commandsView } from './commands.ts';
+import { pullsView } from './pulls.ts';
 import { answersView, requestView } from './request.ts';
 import { ago, clock, span } from './time.ts';
 import { ownUnitView, progressView, unitsView } from './units.ts';
@@ -71,6 +72,7 @@ export function statusView(status: SessionStatus, changes?: Changes, unitRows: U
           [bold(id), '  ', problem ? red('stuck') : stateView(state)],
           status.proof && proofView(status.proof),
           table(rows),
+          status.pullRequests && pullsView(status.pullRequests),
           plan.length > 0 && planView(plan),
           unitRows.length > 0 && unitsView(unitRows),
         ],
@@ -103,6 +105,7 @@ export function endingView(status: Status, changes?: Changes, canContinue = true
       status.units && progressView(status.units, status),
       status.unit && ownUnitView(status.unit),
       changes && [state === 'done' ? where : 'Unfinished work', ': ', changesView(changes)],
+      status.pullRequests && pullsView(status.pullRequests),
       notice && [yellow('! '), notice],
       nextView(status, changes, canContinue),
     ],
@@ -132,11 +135,15 @@ function nextView(status: Status, changes?: Changes, canContinue = true): Text {
   const { id, state } = status;
   if (status.parent) return undefined;
   const changed = Boolean(changes?.files);
+  const isOffered = state === 'done' && changed && !status.pullRequests;
+  const isInPieces = status.following && status.pullRequests?.some(({ session }) => session);
   const steps: Record<string, Text> = {
     'Go on': state === 'paused' && belay('resume', id),
     'See it': hasEnded(state) && changed && belay('diff', id),
-    'Take it': state === 'done' && changed && !isInPlace(status) && belay('merge', id),
-    Continue: canContinue && hasEnded(state) && changes && [belay('send', id), ' "…"'],
+    'Take it': isOffered && !isInPlace(status) && belay('merge', id),
+    'Or open a pull request': isOffered && !isInPlace(status) && belay('pr', id),
+    'Stop following': state === 'done' && status.following && belay('stop', id),
+    Continue: canContinue && hasEnded(state) && !isInPieces && changes && [belay('send', id), ' "…"'],
   };
   const rows = Object.entries(steps).flatMap(([label, command]) => (command ? [[dim(label), command]] : []));
   return rows.length > 0 && table(rows);

@@ -1,7 +1,7 @@
 import { describeProof, type Proof } from '../../../workflows/protocol/proof.ts';
 import type { VNode } from 'preact';
 import { formatSpend } from '../../../workflows/protocol/budget.ts';
-import { hasEnded } from '../../../workflows/protocol/status.ts';
+import { hasEnded, isFinal } from '../../../workflows/protocol/status.ts';
 import { oneLine, plural, visible } from '../../../workflows/protocol/text.ts';
 import { clock } from '../../cli/views/time.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
@@ -22,7 +22,7 @@ const isLocal = ['127.0.0.1', 'localhost'].includes(location.hostname);
 
 export function SessionPage({ id, tab }: { id: string; tab?: string }): VNode {
   const { value: status, error } = usePolled<SessionStatus>(sessionPath(id));
-  const log = useLog(id, status !== undefined && hasEnded(status.state));
+  const log = useLog(id, status !== undefined && isFinal(status));
   if (!status) return <Problem text={error} />;
 
   const tabs: Record<string, VNode> = {
@@ -90,6 +90,9 @@ function Heading({ status }: { status: SessionStatus }): VNode {
             <a href={temporalUrl} target="_blank" rel="noreferrer">
               Temporal UI
             </a>
+          )}
+          {state === 'done' && status.following && (
+            <button onClick={() => send({ type: 'stop' })}>Stop following</button>
           )}
           {!hasEnded(state) && (
             <>

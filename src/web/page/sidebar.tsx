@@ -7,6 +7,7 @@ import { Chart } from './chart.tsx';
 import { useSubmission } from './hooks.ts';
 import type { Point } from './log.ts';
 import { Problem, field, submitting } from './parts.tsx';
+import { PullLine } from './pulls.tsx';
 import { act } from './server.ts';
 
 const MARKS = { done: '✓', active: '▸', pending: '○' };
@@ -18,6 +19,14 @@ export function Sidebar({ status, points }: { status: Status; points: Point[] })
   const tokens = (count: number): string => formatAmount('tokens', count);
   return (
     <aside class="stack">
+      {status.pullRequests && (
+        <section class="card">
+          <h2>Pull requests</h2>
+          {status.pullRequests.map((pull) => (
+            <PullLine key={pull.number} pull={pull} />
+          ))}
+        </section>
+      )}
       {plan.length > 0 && (
         <section class="card">
           <h2>Plan</h2>

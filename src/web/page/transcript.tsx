@@ -10,6 +10,7 @@ import { Diff, hunksOf } from './diff.tsx';
 import type { Call, Entry, Log } from './log.ts';
 import { Markdown } from './markdown.tsx';
 import { Verbatim, sessionLink, useMore } from './parts.tsx';
+import { PullLine } from './pulls.tsx';
 
 const ENTRIES_AT_FIRST = 200;
 /** Stop following new entries once the user has scrolled this far from the end. */
@@ -138,6 +139,8 @@ function eventView(event: SessionEvent): VNode | null {
           )}
         </p>
       );
+    case 'pull-request':
+      return <PullLine pull={event.pullRequest} />;
     case 'ended':
       // The final answer has been shown, as the last reply.
       return event.state === 'done' ? line('Done', 'good') : line(event.result, 'bad');

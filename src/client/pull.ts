@@ -1,0 +1,30 @@
+import { pullOptionsOf } from '../../activities/session/spec.ts';
+import { BelayError, UsageError } from '../../activities/system/errors.ts';
+import type { PullOptions } from '../../workflows/protocol/options.ts';
+import { hasEnded } from '../../workflows/protocol/status.ts';
+import { loadSettings } from '../config/load.ts';
+import { checkForge } from '../launch/pull.ts';
+import type { Context } from './context.ts';
+import { deliver, validate } from './deliver.ts';
+import { inspect } from './inspect.ts';
+import { workspaceOf } from './work.ts';
+
+/** Refuses what cannot work, and then asks for a pull request. */
+export async function askForPull(context: Context, id: string, given: PullOptions): Promise<void> {
+  const { home, env } = context;
+  await validate('pr', given);
+  const { record } = await inspect(context, id);
+  const { parent, state, units } = record.status;
+  if (parent) throw new UsageError(`${id} works for ${parent}. Open the pull request of that.`);
+  if (hasEnded(state) && state !== 'done')
+    throw new BelayError(
+      `${id} has ${state}, so its work has not passed the checks. \`belay send\` continues it.`,
+    );
+  if (given.split && !units) throw new UsageError(`Only a campaign can be split, which ${id} is not.`);
+
+  const { repo } = await workspaceOf(context, record);
+  const { settings } = await loadSettings({ home, repoRoot: repo.root, options: {}, env });
+  const options = { ...pullOptionsOf(settings, !!units), ...record.following?.options, ...given };
+  await checkForge(repo, settings, options, env);
+  await deliver(context, id, 'pr', options);
+}

@@ -1,0 +1,114 @@
+// Gives the forge the finished work: the push, the pull request or its new body, and the answers to comments.
+import { condition } from '@temporalio/workflow';
+import type { Files } from '../protocol/activities.ts';
+import type { Following, Target } from '../protocol/pulls.ts';
+import type { PullRequest, Status } from '../protocol/status.ts';
+import { plural } from '../protocol/text.ts';
+import { isFlushed } from '../reports/outbox.ts';
+import { withdraw } from '../requests/requests.ts';
+import { perform } from '../scheduling/perform.ts';
+import { note, type Control } from '../state/control.ts';
+import { isSamePull, logPull } from '../reports/pull-requests.ts';
+import { Held, unlessHeld } from './setbacks.ts';
+
+export async function publish(control: Control, following: Following, status: () => Status): Promise<void> {
+  const { ending, profile, parent, ref } = control;
+  const { mark, options, unanswered } = following;
+  // A merge may yet follow, and its answer is not the one to the comments.
+  if (unanswered && ending) unanswered.answer ??= { text: ending.result, stored: ending.stored };
+  delete control.orders.attached;
+  const target = await findTarget(control, following);
+  if (!(await push(control, following, target, filesOf(status())))) return;
+
+  // The body is made from the log.
+  await condition(() => isFlushed(control));
+  const input = { target, mark, number: following.pull?.number, draft: options.draft };
+  const summary = following.pull ? `describe the change in #${following.pull.number}` : 'open a pull request';
+  const finished = { ...status(), state: 'done' as const, result: ending?.result ?? '', requests: [] };
+  const { number, url } = await unlessHeld(
+    perform(control, 'writePull', summary, { ...input, status: finished }),
+  );
+  const session = parent && ref.id;
+  if (!following.pull)
+    showPull(control, following, {
+      url,
+      number,
+      branch: profile.branch,
+      state: 'open',
+      checks: 'pending',
+      session,
+    });
+
+  if (unanswered?.answer) {
+    const { remarks, answer } = unanswered;
+    const what = `answer ${plural(remarks.length, 'comment')} in #${number}`;
+    await unlessHeld(perform(control, 'postAnswers', what, { target, number, mark, remarks, answer }));
+    following.answered.push(...remarks.map(({ id }) => id));
+    delete following.unanswered;
+  }
+  Object.assign(following, { stage: 'watching', nextAt: 0, changedAt: Date.now() });
+}
+
+export async function findTarget(control: Control, following: Following): Promise<Target> {
+  const { options } = following;
+  return (following.target ??= (
+    await unlessHeld(perform(control, 'findTarget', 'find the forge', { options }))
+  ).target);
+}
+
+export function filesOf({ base = '', checkpoint = '' }: Status): Files {
+  return { base, checkpoint };
+}
+
+/** Returns whether the remote's branch now has the work, and nothing else. */
+async function push(control: Control, following: Following, target: Target, files: Files): Promise<boolean> {
+  const { pull, head } = following;
+  const input = { target, seen: head, taken: following.merging, number: pull?.number, ...files };
+  const outcome = await unlessHeld(perform(control, 'pushWork', `push ${control.profile.branch}`, input));
+  switch (outcome.kind) {
+    case 'pushed':
+      following.head = outcome.head;
+      delete following.merging;
+      if (pull && outcome.head !== head) showPull(control, following, { ...pull, checks: 'pending' });
+      return true;
+    case 'moved':
+      takeIn(control, following, outcome.head);
+      return false;
+    case 'over':
+      if (pull) showPull(control, following, { ...pull, state: outcome.state });
+      if (outcome.isBehind)
+        note(
+          control,
+          `The pull request was ${outcome.state} without the latest work. \`belay pr\` opens another.`,
+          'warning',
+        );
+      return false;
+    case 'empty':
+      following.stage = 'over';
+      note(control, 'No files changed, so no pull request was opened.', 'warning');
+      return false;
+  }
+}
+
+/** Orders the merge of what others have pushed. The next push follows from there. */
+export function takeIn(control: Control, following: Following, commit: string): void {
+  const { branch } = control.profile;
+  if (following.merging === commit) {
+    const reason = `The remote's ${branch} has commits that were not taken in, and Belay overwrites none.\n\`belay log ${control.ref.id}\` says why. They end at ${commit}.`;
+    throw new Held({ kind: 'fault', reason });
+  }
+  control.orders.intake = { incoming: { commit, seen: following.head } };
+  following.merging = commit;
+}
+
+/** Records the pull request as it now is. One that is no longer open ends the following. */
+export function showPull(control: Control, following: Following, pull: PullRequest): void {
+  if (isSamePull(following.pull, pull)) return;
+  logPull(control, following.pull, pull);
+  following.pull = pull;
+  following.changedAt = Date.now();
+  if (pull.state !== 'open') {
+    following.stage = 'over';
+    withdraw(control);
+  }
+}
