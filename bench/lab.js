@@ -1,10 +1,12 @@
 // The tests' harness on a real engine, and the means to measure it.
 import { execFileSync } from 'node:child_process';
+import { writeFile } from 'node:fs/promises';
 import { register } from 'node:module';
+import { connect } from 'belay-agent';
 import { say } from 'belay-agent/testing';
 
 register('../test/support/typescript.js', import.meta.url);
-const { cleanUp } = await import('../test/support/cleanup.ts');
+const { cleanUp, defer } = await import('../test/support/cleanup.ts');
 const { makeRepo } = await import('../test/support/repo.ts');
 const { startBelay } = await import('../test/support/start.ts');
 const { eventually } = await import('../test/support/wait.ts');
@@ -31,6 +33,14 @@ export async function openLab(config = {}) {
     client: belay.client,
     cli,
     engine,
+    find: belay.find,
+    configure: (more) => writeFile(belay.paths.config, JSON.stringify({ ...config, ...more })),
+    /** Another client, whose shell has these variables too. */
+    async connect(more) {
+      const client = await connect({ env: { ...belay.env, ...more } });
+      defer(() => client.close());
+      return client;
+    },
     /** A new id, whose session and children `script` answers. */
     scripted(script) {
       belay.script(`bench-${++count}`, script, { compaction: () => say('The work goes on.') });

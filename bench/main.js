@@ -3,10 +3,11 @@ import { cpus } from 'node:os';
 import * as campaigns from './campaigns.js';
 import { dependencies } from './dependencies.js';
 import { openLab } from './lab.js';
+import { month, pulls } from './pulls.js';
 import * as sessions from './sessions.js';
 
 const { steps, throughput, commands, memory, length } = sessions;
-const PARTS = { steps, throughput, commands, memory, length, dependencies, ...campaigns };
+const PARTS = { steps, throughput, commands, memory, length, dependencies, ...campaigns, pulls, month };
 const CONFIG = { models: { small: { window: 16_000, prices: { input: 1, output: 1 } } } };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
