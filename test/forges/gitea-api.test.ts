@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { MAX_LOG_BYTES } from '../../activities/pulls/forges/forge.ts';
-import { gitea as kind } from '../../activities/pulls/forges/gitea.ts';
+import { gitea as kind } from '../../activities/pulls/forges/gitea/index.ts';
 import { defer } from '../support/cleanup.ts';
 import { startGitea } from '../support/gitea.ts';
 import { freePort } from '../support/postgres.ts';
@@ -267,7 +267,7 @@ test('a wrong token or repository says what to check, and never shows the token'
   const reader = await gitea.newUser('reader', ['read:user']);
   for (const wrong of [{ token: 'a1'.repeat(20) }, { token: reader.token }, { repo: 'missing' }]) {
     const { kind, message } = await failure(connect(wrong).getPull(1));
-    expect([kind, message]).toEqual(['token', expect.stringContaining('write:repository')]);
+    expect([kind, message]).toEqual(['token', expect.stringContaining("Check the repository's name")]);
     expect(message).not.toMatch(/[\da-f]{40}/);
   }
 });

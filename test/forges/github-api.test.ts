@@ -1,6 +1,6 @@
 import { jest } from '@jest/globals';
 import { MAX_ITEMS, MAX_LOG_BYTES } from '../../activities/pulls/forges/forge.ts';
-import { github as kind } from '../../activities/pulls/forges/github.ts';
+import { github as kind } from '../../activities/pulls/forges/github/index.ts';
 import { loadDescription } from '../support/github/description.ts';
 import { startGitHub } from '../support/github/index.ts';
 import { PASSWORD, startProxy } from '../support/proxy.ts';
@@ -367,13 +367,13 @@ describe('errors', () => {
   test('a revoked token, a malformed one and a hidden repository are faults of the token', async () => {
     await forge().getPull(1);
     const hidden = await errorOf(forge({ repo: 'private' }).getPull(1));
-    expect(hidden).toMatchObject({ kind: 'token', message: expect.stringContaining(kind.scopes) });
+    expect(hidden).toMatchObject({ kind: 'token', message: expect.stringContaining('Check the name') });
     const malformed = await errorOf(forge({ token: 'se\ncret' }).getPull(1));
     expect(malformed).toMatchObject({ kind: 'token', message: expect.not.stringContaining('cret') });
     github.revoke(users.author);
     expect(await errorOf(forge().getPull(1))).toMatchObject({
       kind: 'token',
-      message: expect.stringContaining('make a new one'),
+      message: expect.stringContaining('does not accept the token'),
     });
   });
 

@@ -1,4 +1,4 @@
-// What Belay needs of a forge. Each kind is one file beside this one, and one line in index.ts.
+// What Belay needs of a forge. Each kind is one folder beside this file, and one line in index.ts.
 import { BelayError } from '../../system/errors.ts';
 import type { Environment } from '../../system/home.ts';
 

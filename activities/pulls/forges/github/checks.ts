@@ -1,8 +1,9 @@
 // GitHub's checks and their logs. There are two kinds: check runs, which include the jobs of Actions, and commit statuses.
 import type { Endpoints } from '@octokit/types';
-import { webFetch } from '../../system/http.ts';
-import { ForgeError, MAX_LOG_BYTES, REQUEST_TIMEOUT_MS, type Access, type Check } from './forge.ts';
-import { listAll, PER_PAGE, StatusError, unreachable, type Client } from './github-client.ts';
+import { webFetch } from '../../../system/http.ts';
+import { ForgeError, MAX_LOG_BYTES, REQUEST_TIMEOUT_MS, type Access, type Check } from '../forge.ts';
+import { readTail, unreachable } from '../replies.ts';
+import { listAll, PER_PAGE, StatusError, type Client } from './client.ts';
 
 type Run = Endpoints['GET /repos/{owner}/{repo}/check-runs/{check_run_id}']['response']['data'];
 type Combined = Endpoints['GET /repos/{owner}/{repo}/commits/{ref}/status']['response']['data'];
@@ -129,29 +130,19 @@ async function readJobLog(client: Client, access: Access, job_id: number): Promi
     return missing(unreachable(access, url, error).message);
   }
   try {
-    if (response.ok && response.body) return (await readTail(response.body)).replace(TIMESTAMP, '');
+    // The extra byte shows whether the log was cut.
+    if (response.ok) return tailOf(await readTail(response, MAX_LOG_BYTES + 1)).replace(TIMESTAMP, '');
     await response.body?.cancel();
   } catch (error) {
     throw unreachable(access, url, error);
   }
   const answer = `${new URL(url).host} answered ${response.status}.`;
   if (response.status < 500) return missing(answer);
-  throw new ForgeError('unavailable', `The job's log is unavailable: ${answer} Try again later.`);
+  throw new ForgeError('unavailable', `The job's log is unavailable: ${answer}`);
 }
 
 function isDenied(error: unknown): error is StatusError {
   return error instanceof StatusError && [403, 404, 410].includes(error.status);
-}
-
-async function readTail(stream: AsyncIterable<Uint8Array>): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    chunks.push(chunk);
-    size += chunk.length;
-    while (size - (chunks[0]?.length ?? 0) > MAX_LOG_BYTES) size -= chunks.shift()?.length ?? 0;
-  }
-  return tailOf(Buffer.concat(chunks));
 }
 
 /** Without the line that the cut falls in, unless that is the last. */

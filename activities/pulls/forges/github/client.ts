@@ -2,12 +2,10 @@
 import { Octokit } from '@octokit/core';
 import { paginateRest, type PaginateInterface } from '@octokit/plugin-paginate-rest';
 import { LRUCache } from 'lru-cache';
-import { createHash } from 'node:crypto';
-import { networkAdvice, rootCause, webFetch } from '../../system/http.ts';
-import { ForgeError, MAX_ITEMS, REQUEST_TIMEOUT_MS, type Access } from './forge.ts';
-
-export const SCOPES =
-  'the "repo" scope, or if it is fine-grained, write access to Pull requests and read access to Contents, Checks, Commit statuses and Actions';
+import { sha256 } from '../../../system/hash.ts';
+import { webFetch } from '../../../system/http.ts';
+import { ForgeError, MAX_ITEMS, REQUEST_TIMEOUT_MS, type Access } from '../forge.ts';
+import { parseJson, quote, retryAfterMs, unreachable } from '../replies.ts';
 
 export const PER_PAGE = 100;
 
@@ -17,7 +15,6 @@ const RESERVE = 0.05;
 const DEFAULT_WAIT_MS = 60_000;
 const MAX_WAIT_MS = 3_600_000;
 const MAX_REDIRECTS = 3;
-const MAX_MESSAGE_LENGTH = 300;
 
 // These outlive a client, since each poll makes a new one and all pull requests share the token's limits.
 const replies = new LRUCache<string, { etag: string; link: string; body: Buffer }>({
@@ -79,15 +76,6 @@ export async function listAll<T>(
   return items;
 }
 
-export function unreachable(access: Access, url: string, error: unknown): ForgeError {
-  const cause = quote(access, rootCause(error));
-  const advice = networkAdvice(url, cause, access.env);
-  return new ForgeError(
-    'unavailable',
-    `${new URL(url).host} could not be reached: ${cause}. ${advice}`.trim(),
-  );
-}
-
 /** GitHub does not count a request that it answers with 304. */
 async function fetchCached(access: Access, url: URL, init: RequestInit): Promise<Response> {
   const key = `${accountOf(access)} ${url.href}`;
@@ -111,8 +99,8 @@ async function fetchCached(access: Access, url: URL, init: RequestInit): Promise
     return new Response(null, { status: 302, headers: [...reply.headers] });
   if (reply.status >= 300) throw errorOf(access, reply);
 
-  const data = parse(reply.body);
-  if (!data) {
+  const data = parseJson(reply.body.toString());
+  if (!data || typeof data !== 'object') {
     const message = `${url.host} did not answer in JSON. Check the network, and that ${access.apiUrl} is GitHub's API.`;
     throw new ForgeError('unavailable', message);
   }
@@ -183,12 +171,13 @@ function recordLimits(access: Access, reply: Reply): void {
 }
 
 function rateLimited(state: string, waitMs: number): ForgeError {
-  const message = `GitHub's rate limit for this token ${state}. Try again in ${Math.ceil(waitMs / 60_000)} min.`;
+  const message = `GitHub's rate limit for this token ${state}. The wait is ${Math.ceil(waitMs / 60_000)} min.`;
   return new ForgeError('unavailable', message, waitMs);
 }
 
 function retryAfterOf({ headers }: Reply): number | undefined {
-  return headers.has('retry-after') ? boundWait(Number(headers.get('retry-after')) * 1000) : undefined;
+  const ms = retryAfterMs(headers);
+  return ms === undefined ? undefined : boundWait(ms);
 }
 
 function boundWait(ms: number): number {
@@ -203,19 +192,11 @@ function errorOf(access: Access, reply: Reply): StatusError {
   const fail = (kind: ForgeError['kind'], text: string): StatusError =>
     new StatusError(status, kind, text, retryAfterOf(reply));
 
-  if (status >= 500 || status === 408)
-    return fail('unavailable', `GitHub is unavailable (${answer}). Try again later.`);
-  if (status === 401)
-    return fail(
-      'token',
-      `GitHub does not accept the token (${answer}). It may have expired: make a new one.`,
-    );
+  if (status >= 500 || status === 408) return fail('unavailable', `GitHub is unavailable (${answer}).`);
+  if (status === 401) return fail('token', `GitHub does not accept the token (${answer}).`);
   // GitHub answers 404 for what a token may not see.
   if (status === 404)
-    return fail(
-      'token',
-      `GitHub does not show ${repository} to this token (${answer}). Check the name. The token needs ${SCOPES}.`,
-    );
+    return fail('token', `GitHub does not show ${repository} to this token (${answer}). Check the name.`);
   if (status !== 403 || /\b(locked|archived)\b/i.test(message))
     return fail('refused', `GitHub refused the request (${answer}).`);
   if (url.pathname.includes('/check-runs'))
@@ -223,12 +204,12 @@ function errorOf(access: Access, reply: Reply): StatusError {
       'token',
       `The token may not read the checks of ${repository} (${answer}). GitHub may not offer that permission for a fine-grained token: use a classic one with the "repo" scope, or \`gh auth login\`.`,
     );
-  return fail('token', `The token may not do this in ${repository} (${answer}). It needs ${SCOPES}.`);
+  return fail('token', `The token may not do this in ${repository} (${answer}).`);
 }
 
 /** "Validation Failed" says little without the errors that come with it. */
 function messageIn({ body }: Reply): string {
-  const { message, errors } = (parse(body) ?? {}) as { message?: unknown; errors?: unknown };
+  const { message, errors } = Object(parseJson(body.toString())) as { message?: unknown; errors?: unknown };
   const details = (Array.isArray(errors) ? errors : []).map((error: unknown) => {
     const { message, field, code } = Object(error) as Record<string, string | undefined>;
     return typeof error === 'string' ? error : (message ?? [field, code].join(' ').trim());
@@ -236,23 +217,6 @@ function messageIn({ body }: Reply): string {
   return [message, ...details].filter((part) => part && typeof part === 'string').join(': ');
 }
 
-/** Text from outside, made fit for a message. */
-function quote({ token }: Access, text: string): string {
-  const line = text.replaceAll(token, '[token]').replace(/[\s\p{Cc}]+/gu, ' ');
-  return line.trim().slice(0, MAX_MESSAGE_LENGTH).replace(/\.$/, '');
-}
-
-function parse(body: Buffer): object | undefined {
-  try {
-    const data: unknown = JSON.parse(body.toString());
-    return data && typeof data === 'object' ? data : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 function accountOf({ apiUrl, token }: Access): string {
-  return createHash('sha256')
-    .update(`${new URL(apiUrl).origin} ${token}`)
-    .digest('base64');
+  return sha256(`${new URL(apiUrl).origin} ${token}`);
 }

@@ -1,8 +1,8 @@
 // github.com, GitHub Enterprise Cloud and GitHub Enterprise Server.
 import type { Endpoints } from '@octokit/types';
-import { ForgeError, type Access, type Comment, type Forge, type ForgeKind, type Pull } from './forge.ts';
-import { listChecks, readLog } from './github-checks.ts';
-import { createClient, listAll, PER_PAGE, SCOPES, StatusError, type Client } from './github-client.ts';
+import { ForgeError, type Access, type Comment, type Forge, type ForgeKind, type Pull } from '../forge.ts';
+import { listChecks, readLog } from './checks.ts';
+import { createClient, listAll, PER_PAGE, StatusError, type Client } from './client.ts';
 
 type Data<Route extends keyof Endpoints> = Endpoints[Route]['response']['data'];
 type Review = Data<'GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews'>[number];
@@ -21,7 +21,8 @@ export const github: ForgeKind = {
     'GITHUB_TOKEN',
   ],
   tokenCommand: (host) => ['gh', 'auth', 'token', '--hostname', host],
-  scopes: SCOPES,
+  scopes:
+    'the "repo" scope, or if it is fine-grained, write access to Pull requests and read access to Contents, Checks, Commit statuses and Actions',
   connect,
 };
 
