@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { divide } from '../../../activities/pulls/parts.ts';
+import { BelayError } from '../../../activities/system/errors.ts';
 
 const changed = (...paths) => paths.map((path) => ({ path }));
 const named = (parts) => Object.fromEntries(parts.map(({ name, paths }) => [name, paths.join(' ')]));
@@ -61,9 +62,27 @@ test.each([
   expect(ownerOf(path, text, 'gitea')).toBe(name);
 });
 
-test('a catastrophic pattern costs only its own rule', () => {
-  expect(ownerOf('a'.repeat(80), '.* @all\n(a+)+b @slow', 'gitea')).toBe('@all');
-  expect(ownerOf(`b${'a'.repeat(80)}`, `* @all\n${'*a'.repeat(30)}*b @slow`, 'github')).toBe('@all');
+test('a glob with many stars is still matched', () => {
+  const text = `* @all\n${'*a'.repeat(30)}*b @stars`;
+  expect(ownerOf(`b${'a'.repeat(80)}`, text, 'github')).toBe('@all');
+  expect(ownerOf(`${'a'.repeat(80)}b`, text, 'github')).toBe('@stars');
+});
+
+test.each([
+  ['takes too long', 'gitea', '.* @all\n\n(a+)+b @slow\nb @b'],
+  [
+    'is longer than 10000 characters',
+    'github',
+    `* @all\n# ${'a'.repeat(10_000)}\n${'a'.repeat(10_000)} @long`,
+  ],
+])('a rule that %s is named by its line, and not dropped: %s', (problem, syntax, text) => {
+  const attempt = () => ownerOf('a'.repeat(80), text, syntax);
+  expect(attempt).toThrow(
+    expect.objectContaining({
+      constructor: BelayError,
+      message: expect.stringContaining(`line 3 of CODEOWNERS ${problem}`),
+    }),
+  );
 });
 
 test.each([
