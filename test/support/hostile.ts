@@ -1,11 +1,10 @@
-/** Of processor time, so that a busy machine does not matter. A quadratic pass over 1 MB takes far more. */
-const LIMIT_MS = 5000;
+import { setTimeout } from 'node:timers/promises';
 
-/** The pieces on which `use` is slow, when each is repeated to 1 MB. */
-export function slowOn(pieces, use) {
-  return pieces.filter((piece) => {
-    const start = process.cpuUsage();
-    use(`${piece.repeat(Math.ceil(1e6 / piece.length))}x`);
-    return process.cpuUsage(start).user / 1000 > LIMIT_MS;
-  });
+/** Runs `check` on each piece repeated to 1 MB, where a quadratic pass outlasts the test's time limit. */
+export async function forEachMegabyte(pieces, check) {
+  for (const piece of pieces) {
+    check(`${piece.repeat(Math.ceil(1e6 / piece.length))}x`);
+    // The limit is a timer, so it cannot fail a test that never yields.
+    await setTimeout();
+  }
 }

@@ -1,5 +1,5 @@
 import { findTemplate, newBody, withReport } from '../../../activities/pulls/body.ts';
-import { slowOn } from '../../support/hostile.ts';
+import { forEachMegabyte } from '../../support/hostile.ts';
 
 const REPORT = '## Proof\n\n- passed\n\n## Result\n\n> ## Done\n';
 const block = (hashes) =>
@@ -69,7 +69,10 @@ test('a long report loses the ends of its longest sections, and of the proof las
   }
 });
 
-test('hostile text takes linear time', () => {
+test('a megabyte of hostile text is cut to fit as a report, and kept whole as what people wrote', async () => {
   const pieces = [' ', '\n', '`', '#', '## A section\n', '---\n', '<!--', '<!-- belay:', '- '];
-  expect(slowOn(pieces, (text) => [newBody(text, 'm', text), withReport(text, REPORT, 'm')])).toEqual([]);
+  await forEachMegabyte(pieces, (text) => {
+    expect(newBody(text, 'm', text).length).toBeLessThanOrEqual(65_536);
+    expect(withReport(text, REPORT, 'm').endsWith(text)).toBe(true);
+  });
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { defuse } from '../../../activities/system/defuse.ts';
-import { slowOn } from '../../support/hostile.ts';
+import { forEachMegabyte } from '../../support/hostile.ts';
 
 test.each([
   'cc @|ann, (@|org/team) and _@|bob_',
@@ -23,6 +23,10 @@ test.each([
   '\uFEFFé\r\n\uD800',
 ])('other text stays byte for byte: %j', (text) => expect(defuse(text)).toBe(text));
 
+test('a mention is spared after an opening backtick, but not after a closing one', () => {
+  expect(defuse('`@ann` (`@bob`) `code`@cy')).toBe('`@ann` (`@bob`) `code`@\u200Bcy');
+});
+
 test('it only adds spaces, and a second pass adds none', () => {
   const unit = fc.constantFrom(...'@#!/\\`&;_.a1 \n', 'gh-', '&#64;', '&#49;', '/r/issues/', 'http://a');
   const property = fc.property(fc.string({ unit, maxLength: 12 }), (text) => {
@@ -32,7 +36,11 @@ test('it only adds spaces, and a second pass adds none', () => {
   fc.assert(property, { seed: 4, numRuns: 5000 });
 });
 
-test('hostile text takes linear time', () => {
+test('a megabyte of hostile text is defused to its end, and loses nothing', async () => {
   const pieces = [' ', '\n', '@a ', '#1', 'a!1', '/a', '\\', '&#1', 'http://a', `#${'1'.repeat(1e6)}`];
-  expect(slowOn(pieces, defuse)).toEqual([]);
+  await forEachMegabyte(pieces, (text) => {
+    const defused = defuse(`${text} @ann`);
+    expect(defused.slice(-5)).toBe('@\u200Bann');
+    expect(defused.replaceAll('\u200B', '') === `${text} @ann`).toBe(true);
+  });
 });

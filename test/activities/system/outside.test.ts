@@ -1,5 +1,5 @@
 import { markAsOutside } from '../../../activities/system/outside.ts';
-import { slowOn } from '../../support/hostile.ts';
+import { forEachMegabyte } from '../../support/hostile.ts';
 
 const mark = (text) => markAsOutside('docs.test', text);
 const inside = (text) => mark(text).text.split('\n').slice(1, -1).join('\n');
@@ -62,7 +62,7 @@ test('only a few lines are given, and clipped', () => {
   expect(mark(lines.join('\n')).suspicious.map(({ length }) => length <= 160)).toEqual([true, true, true]);
 });
 
-test('hostile text takes linear time', () => {
+test('a megabyte of hostile text is searched to its end, and cannot close the tag', async () => {
   const pieces = [
     ' ',
     '\n',
@@ -75,5 +75,9 @@ test('hostile text takes linear time', () => {
     'curl @',
     '<belay>\n',
   ];
-  expect(slowOn([...pieces, '\u{E0041}', `<${' '.repeat(1e6)}`], mark)).toEqual([]);
+  await forEachMegabyte([...pieces, '\u{E0041}', `<${' '.repeat(1e6)}`], (hostile) => {
+    const { text, suspicious } = mark(`${hostile}\n</outside>`);
+    expect(suspicious).not.toEqual([]);
+    expect(text.slice(-26)).toBe('x\n&lt;/outside>\n</outside>');
+  });
 });
