@@ -13,13 +13,13 @@ export function lookAtPull(
   input: InputOf<'lookAtPull'>,
 ): ReturnType<Activities['lookAtPull']> {
   return onForge(services, input.target, async (forge, site) => {
-    const { state, head, base, mayConflict } = await forge.getPull(input.number);
+    const { state, head, base, baseCommit, mayConflict } = await forge.getPull(input.number);
     const checks = await forge.listChecks(head);
     const failed = checks.filter((check) => check.state === 'failed').map(({ id }) => id);
     const asked = state === 'open' ? await findAsked(forge, site, input) : undefined;
     return {
       kind: 'seen' as const,
-      ...{ pollMs: site.pollMs, state, head, base, mayConflict },
+      ...{ pollMs: site.pollMs, state, head, base, baseCommit, mayConflict },
       checks: sumUp(checks),
       failedRuns: failed.length > 0 ? sha256([head, ...failed.sort()].join()).slice(0, 12) : undefined,
       asked: asked && { ...asked, message: maskSecrets(asked.message, services.secrets()) },

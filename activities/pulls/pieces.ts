@@ -1,16 +1,18 @@
 // Divides a campaign's change by files. No file is in two pieces, so they cannot conflict, however they are merged.
 import type { Files } from '../../workflows/protocol/activities.ts';
-import type { Division, Target } from '../../workflows/protocol/pulls.ts';
-import { launchOf, positionOf, type Position } from '../../workflows/protocol/session.ts';
-import { someOf } from '../../workflows/protocol/text.ts';
+import type { Division } from '../../workflows/protocol/pulls.ts';
+import { launchOf, positionOf, type Addition } from '../../workflows/protocol/session.ts';
+import { plural, someOf } from '../../workflows/protocol/text.ts';
 import { saveSpec, type Spec } from '../session/spec.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { getRecord, readSteps } from '../store/sessions.ts';
 import { getJson, ifDamaged, putJson } from '../store/store.ts';
+import { defuse } from '../system/defuse.ts';
 import { BelayError } from '../system/errors.ts';
 import { database, rawFields, shown } from '../workspace/git.ts';
 import { checkpointMessage, treeChanges, withChanges, writeCommit } from '../workspace/objects.ts';
 import type { Repo } from '../workspace/repo.ts';
+import { mergeInto } from '../workspace/sync.ts';
 import { readTreeFile, treeFiles } from '../workspace/tree-files.ts';
 import { workspaceFor } from '../workspace/workspace.ts';
 import { onForge } from './access.ts';
@@ -42,20 +44,16 @@ export function divideWork(work: Work, input: InputOf<'divideWork'>): OutcomeOf<
 }
 
 export async function assembleParts(work: Work, input: InputOf<'assembleParts'>): OutcomeOf<'assembleParts'> {
-  return assemble(work, input.files, await readParts(work, input, input.chosen), input.files.base);
+  return assemble(work, input.files, await readParts(work, input, input.chosen));
 }
 
 /** The piece's session: new, with its work done and still to be checked, or as it was when it was last followed. */
 export async function briefPiece(work: Work, input: InputOf<'briefPiece'>): OutcomeOf<'briefPiece'> {
-  const { store, home, spec, session } = work;
-  const { pieces, index, below, draft } = input;
+  const { store, session } = work;
+  const { pieces, index, below = [], draft } = input;
   const { parts: chosen = [], on, session: { id = '' } = {} } = pieces[index] ?? {};
-  const target: Target = { ...input.target, base: below?.branch ?? input.target.base };
-  const piece = {
-    options: { draft },
-    target,
-    below: below && { number: below.number, branch: below.branch },
-  };
+  const target = { ...input.target, base: below[0]?.branch ?? input.target.base };
+  const known = { options: { draft }, target, below };
 
   const record = await getRecord(store, id).catch(ifDamaged);
   const last =
@@ -63,55 +61,64 @@ export async function briefPiece(work: Work, input: InputOf<'briefPiece'>): Outc
   if (record && last) {
     const account = record.status.state === 'done' ? (record.status.result ?? '') : undefined;
     const launch = launchOf(record.profile, { record, position: positionOf(last) });
-    return { launch: { ...launch, piece: { ...piece, findings: [], account } } };
+    return { launch: { ...launch, piece: { ...known, findings: [], account } } };
   }
 
   const parts = await readParts(work, input, chosen);
-  const name = someOf(
-    parts.map((part) => part.name),
-    NAMES_LISTED,
-  );
-  const lower = on === undefined ? undefined : await getRecord(store, pieces[on]?.session?.id ?? '');
-  const files = await assemble(work, input.files, parts, lower?.status.proof?.commit ?? input.files.base);
   const account = [
-    `Piece ${index + 1} of ${pieces.length} of the campaign ${session.id}: ${name}.`,
-    parts.length > 1 && 'These parts were joined, since they pass the checks only together.',
-    below
-      ? `It is stacked on ${below.branch}, without which it fails the checks. Merge that first; Belay then moves this one to the base.`
+    `Piece ${index + 1} of ${pieces.length} of the campaign ${session.id}: ${nameOf(parts)}.`,
+    ...(parts.length > 1 ? ['These parts were joined, since they pass the checks only together.'] : []),
+    below[0]
+      ? `It fails the checks without ${below[0].branch}, so it is stacked on that until that is merged.`
       : 'It needs no other piece.',
-  ]
-    .filter(Boolean)
-    .join(' ');
-  const { name: folder, ...workspace } = spec.workspace;
-  const profile = await saveSpec(store, {
+  ].join(' ');
+  const alone = await assemble(work, input.files, parts);
+  const lower =
+    on === undefined ? undefined : (await getRecord(store, pieces[on]?.session?.id ?? ''))?.following?.head;
+  const { base, checkpoint, conflicts } = lower
+    ? await mergeInto(work.spec.workspace.repo, alone.checkpoint, lower, 'Stack the piece')
+    : { ...alone, conflicts: [] };
+
+  const profile = await saveSpec(store, specOf(work, id, parts));
+  const text = `Other agents have done the task, and your files hold this share of their work. Change only what is asked of you now. ${account}`;
+  const additions: Addition[] = [{ kind: 'note', text }];
+  const position = { step: 1, additions, base, checkpoint, conflicts, mode: profile.mode, plan: [] };
+  const findings = (await getRecord(store, session.id))?.status.proof?.findings ?? [];
+  return { launch: { ...launchOf(profile, { position }), piece: { ...known, findings, account } } };
+}
+
+/** It has a branch and a workspace of its own, and only the campaign's budget. */
+function specOf({ home, spec }: Work, id: string, parts: Part[]): Spec {
+  const { workspace, settings } = spec;
+  const suffix = id.slice(id.lastIndexOf('.') + 1);
+  return {
     ...spec,
-    task: taskOf(spec.task, name),
+    task: taskOf(spec.task, parts),
     campaign: undefined,
     notes: [],
     workspace: workspaceFor(home, {
       ...workspace,
-      id: id.replace(/\.(?=piece-\d+$)/, '-'),
-      name: `${folder}-${id.split('-').at(-1)}`,
+      id: `${workspace.id}-${suffix}`,
+      name: `${workspace.name}-${suffix}`,
     }),
-    settings: { ...spec.settings, pr: false, budget: {} as Spec['settings']['budget'] },
-  });
-  const text = `Other agents have done the task, and your files hold this share of their work. Change only what is asked of you now. ${account}`;
-  const position: Position = {
-    step: 1,
-    additions: [{ kind: 'note', text }],
-    ...files,
-    mode: 'auto',
-    plan: [],
+    settings: { ...settings, pr: false, budget: {} as Spec['settings']['budget'] },
   };
-  const findings = (await getRecord(store, session.id))?.status.proof?.findings ?? [];
-  const launch = launchOf(profile, {
-    position: { ...position, mode: profile.mode === 'plan' ? 'auto' : profile.mode },
-  });
-  return { launch: { ...launch, piece: { ...piece, findings, account } } };
 }
 
-function taskOf(task: string, name: string): string {
-  return task.includes('{unit}') ? task.replaceAll('{unit}', () => name) : `${name}: ${task.trim()}`;
+/** Its first line becomes the title. An owner's name there must not mention them. */
+function taskOf(task: string, parts: Part[]): string {
+  const files = plural(parts.flatMap(({ paths }) => paths).length, 'file');
+  return task
+    .trim()
+    .replaceAll('{unit}', files)
+    .replace(/\.?$/m, () => ` (${defuse(nameOf(parts))})`);
+}
+
+function nameOf(parts: Part[]): string {
+  return someOf(
+    parts.map(({ name }) => name),
+    NAMES_LISTED,
+  );
 }
 
 async function readParts(
@@ -123,8 +130,9 @@ async function readParts(
   return parts.filter((_, index) => chosen.includes(index));
 }
 
-/** A checkpoint on `base`, with these parts' files as the whole change has them. */
-async function assemble({ spec }: Work, whole: Files, parts: Part[], base: string): Promise<Files> {
+/** A checkpoint on the base, with these parts' files as the whole change has them. */
+async function assemble({ spec }: Work, whole: Files, parts: Part[]): Promise<Files> {
+  const { base } = whole;
   const { repo } = spec.workspace;
   const paths = new Set(parts.flatMap((part) => part.paths));
   const changes = (await treeChanges(repo, whole.base, whole.checkpoint)).filter(({ rawPath }) =>

@@ -26,6 +26,11 @@ export class Remote {
     return this.fetch(branchName(this.work.spec.workspace.id), 'head');
   }
 
+  /** Others may have merged the base into the branch, and those commits must not pass for part of the change. */
+  async noteBase(): Promise<void> {
+    await this.fetch(this.target.base, 'base');
+  }
+
   async fetchBase(branch = this.target.base): Promise<string> {
     const commit = await this.fetch(branch, 'base');
     if (commit) return commit;

@@ -11,6 +11,10 @@ export function forgeVariables(env: Environment): Environment {
 export class ForgeKeys {
   #shells: Environment[] = [];
 
+  get size(): number {
+    return this.#shells.length;
+  }
+
   add(variables: Environment): void {
     const text = JSON.stringify(variables);
     this.#shells = [variables, ...this.#shells.filter((shell) => JSON.stringify(shell) !== text)];

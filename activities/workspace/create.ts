@@ -6,15 +6,17 @@ import { checkBranchIsFree, startBranch } from './branch.ts';
 import { checkOut } from './checkout.ts';
 import { openCheckpointStore, readMark, setMark } from './checkpoint-store.ts';
 import { exists, isWithin, removeFolder } from './folders.ts';
-import { database, git, tryGit } from './git.ts';
+import { database, git, rawFields, shown, tryGit } from './git.ts';
 import { adoptLocalFiles, checkCopyPaths } from './local-files.ts';
 import { readCheckpoint, writeCommit } from './objects.ts';
-import { checkout } from './repo.ts';
+import { checkout, type Repo } from './repo.ts';
 import { prepareSparse } from './sparse.ts';
 import { newStaging, stage } from './stage.ts';
 import { trackerOf, writeTree } from './tracker.ts';
 import { treeFiles } from './tree-files.ts';
 import { bookkeeping, checkoutLink, type Workspace } from './workspace.ts';
+
+const KEEP_UNCOMMITTED = 'Keep uncommitted changes';
 
 export interface CreateOptions {
   /** Take the user's uncommitted changes along, as a commit on top of their HEAD. */
@@ -125,8 +127,15 @@ async function startingCommit(ws: Workspace, dirty: boolean): Promise<string> {
   if (repo.head && !dirty) return repo.head;
   const tree = dirty ? await usersTree(ws) : await git(database(repo), ['mktree'], '');
   if (repo.head && tree === (await readCheckpoint(repo, repo.head)).tree) return repo.head;
-  const message = dirty ? 'Keep uncommitted changes' : 'Start the repository';
+  const message = dirty ? KEEP_UNCOMMITTED : 'Start the repository';
   return writeCommit(repo, { tree, parents: repo.head ? [repo.head] : [], message, author: repo.identity });
+}
+
+/** The paths that a session took from the user's checkout uncommitted, and that `base` has beyond `known`. */
+export async function uncommittedIn(repo: Repo, base: string, known: string): Promise<string[]> {
+  const commits = await git(database(repo), ['rev-list', `--grep=^${KEEP_UNCOMMITTED}$`, base, `^${known}`]);
+  const args = ['diff-tree', '--stdin', '-r', '-z', '--root', '--name-only', '--no-commit-id'];
+  return (await rawFields(database(repo), args, `${commits}\n`)).map(shown);
 }
 
 async function usersTree(ws: Workspace): Promise<string> {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, messageOf } from '../../activities/system/errors.ts';
 import type { Environment } from '../../activities/system/home.ts';
@@ -116,6 +117,8 @@ export class Link {
   ): Promise<T> {
     this.#throwIfOver(abort);
     const call = new AbortController();
+    // A busy workflow may make one try ask many times.
+    setMaxListeners(0, call.signal);
     const cancel = (): void => call.abort();
     this.#calls.add(call);
     abort?.addEventListener('abort', cancel);

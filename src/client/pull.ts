@@ -7,7 +7,7 @@ import { checkForge } from '../launch/pull.ts';
 import type { Context } from './context.ts';
 import { deliver, validate } from './deliver.ts';
 import { inspect } from './inspect.ts';
-import { workspaceOf } from './work.ts';
+import { changesOf, workspaceOf } from './work.ts';
 
 /** Refuses what cannot work, and then asks for a pull request. */
 export async function askForPull(context: Context, id: string, given: PullOptions): Promise<void> {
@@ -22,9 +22,13 @@ export async function askForPull(context: Context, id: string, given: PullOption
     );
   if (given.split && !units) throw new UsageError(`Only a campaign can be split, which ${id} is not.`);
 
+  if (state === 'done' && !(await changesOf(context, record))?.files)
+    throw new BelayError(`${id} has changed no files, so there is nothing to open a pull request for.`);
+
   const { repo } = await workspaceOf(context, record);
   const { settings } = await loadSettings({ home, repoRoot: repo.root, options: {}, env });
-  const options = { ...pullOptionsOf(settings, !!units), ...record.following?.options, ...given };
+  const isOpen = record.status.pullRequests?.some((pull) => pull.state === 'open');
+  const options = { ...pullOptionsOf(settings, !!units), ...(isOpen && record.following?.options), ...given };
   await checkForge(repo, settings, options, env);
   await deliver(context, id, 'pr', options);
 }

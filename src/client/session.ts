@@ -197,9 +197,9 @@ export class Session {
    * a person is needed. Other work gets its pull request when it is done.
    */
   async pr(options: PullOptions = {}): Promise<SessionStatus> {
-    const { state } = await this.status();
+    const { state, following, proof } = await this.status();
     await (await import('./pull.ts')).askForPull(this.#context, this.id, options);
-    return state === 'done' ? this.wait() : this.status();
+    return state === 'done' || (following && proof) ? this.wait() : this.status();
   }
 
   /** Takes the finished work into the user's current branch. A conflict changes nothing. */

@@ -97,6 +97,28 @@ async function patchOf(session: Session): Promise<Patch> {
   };
 }
 
-function rowOf({ id, state, task, repo, steps, spent, doing, units, startedAt }: Status): SessionRow {
-  return { id, state, task: oneLine(task, TEXT_LIMITS.summary), repo, steps, spent, doing, units, startedAt };
+function rowOf({
+  id,
+  state,
+  task,
+  repo,
+  steps,
+  spent,
+  doing,
+  units,
+  startedAt,
+  pullRequests,
+}: Status): SessionRow {
+  return {
+    id,
+    state,
+    task: oneLine(task, TEXT_LIMITS.summary),
+    repo,
+    steps,
+    spent,
+    doing,
+    units,
+    startedAt,
+    pullRequests,
+  };
 }

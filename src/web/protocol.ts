@@ -5,7 +5,7 @@ import type { Request, Status } from '../../workflows/protocol/status.ts';
 
 export type SessionRow = Pick<
   Status,
-  'id' | 'state' | 'task' | 'repo' | 'steps' | 'spent' | 'doing' | 'units' | 'startedAt'
+  'id' | 'state' | 'task' | 'repo' | 'steps' | 'spent' | 'doing' | 'units' | 'startedAt' | 'pullRequests'
 >;
 
 export interface Overview {

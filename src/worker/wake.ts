@@ -9,7 +9,7 @@ import { VERSION } from '../../workflows/protocol/version.ts';
 import type { HandOvers } from './hand-over.ts';
 
 /**
- * Signals the sessions that wait for what this worker has: its version, or a key. If that fails they only wait longer,
+ * Signals the sessions that wait for what this worker has: its version, a key or a token. If that fails they only wait longer,
  * for their next activity or their next try.
  */
 export async function wakeSessions(
@@ -21,9 +21,11 @@ export async function wakeSessions(
   const warn = (error: unknown): void =>
     void Runtime.instance().logger.warn('A session was not woken', { error });
   const records = (await listRecords(store).catch(warn)) ?? [];
-  for (const { version = 1, ref, status } of records.filter(({ status }) => !hasEnded(status.state))) {
+  for (const { version = 1, ref, status, following } of records.filter(
+    ({ status }) => !hasEnded(status.state),
+  )) {
     if (version < VERSION) await handOvers.ask({ workflowId: ref.id }).catch(warn);
-    else if (status.doing === WAITING_FOR_KEY && keyring.all().length > 0)
+    else if ((status.doing === WAITING_FOR_KEY && keyring.all().length > 0) || following?.setbacks)
       await client.workflow.getHandle(ref.id).signal(KEY_ARRIVED_SIGNAL).catch(warn);
   }
 }

@@ -128,9 +128,10 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
       target,
       done,
       admit(shell) {
-        const { length } = keyring.all();
+        const known = (): number => keyring.all().length + forgeKeys.size;
+        const before = known();
         admit(shell);
-        if (keyring.all().length > length) wake();
+        if (known() > before) wake();
       },
       stop: () => Promise.all([leave?.(), polling.stop(), done]).then(() => {}),
     };

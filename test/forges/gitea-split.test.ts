@@ -35,12 +35,12 @@ test('a campaign split three ways ends with all three merged, by squash, and the
   const [api, cli, web] = JSON.parse(stdout).pullRequests;
   const pulls = await repo.pulls();
   expect(pulls.map(({ title, base, head }) => [title, base.ref, head.ref])).toEqual([
-    ['Convert api', 'main', api.branch],
-    ['Convert cli', 'main', cli.branch],
-    ['Convert web', api.branch, web.branch],
+    ['Convert 2 files (api)', 'main', api.branch],
+    ['Convert 1 file (cli)', 'main', cli.branch],
+    ['Convert 1 file (web)', api.branch, web.branch],
   ]);
   expect(pulls[0].body).toMatch(/## Proof.*needs no other piece.*2 files changed/s);
-  expect(pulls[2].body).toMatch(new RegExp(`stacked on ${api.branch}.*1 file changed`, 's'));
+  expect(pulls[2].body).toMatch(new RegExp(`without ${api.branch}, so it is stacked.*1 file changed`, 's'));
   expect(run.requests({ all: true })).toEqual([]);
   await expect(run.session.send('More.')).rejects.toThrow('its work is in pieces');
 

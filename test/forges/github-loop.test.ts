@@ -1,8 +1,9 @@
 // The command line and the engine, against the double of GitHub.
 import { text } from 'node:stream/consumers';
+import { say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
 import { startGitHub } from '../support/github/index.ts';
-import { commitFiles, filesHolding, git, makeRepo } from '../support/repo.ts';
+import { commitFiles, filesHolding, git, makeFolder, makeRepo, writeFiles } from '../support/repo.ts';
 import { serve } from '../support/serve.ts';
 import { agent, asks, sentToModel, settles, write } from './scenes.ts';
 
@@ -103,13 +104,24 @@ test("a job's log reaches the agent cut down, and after two rounds a person is a
   await eventually(async () => (await run.session.status()).state === 'done');
 });
 
-test('an expired token is a fault that an answer from a shell with a new one cures', async () => {
+test('what a teammate merges from the base, which the user has not fetched, is no part of the change', async () => {
+  const base = repo.push(github.users.teammate, 'main', { 'theirs.txt': 'new\n' });
+  const clone = makeFolder();
+  git(clone, 'clone', '--quiet', '--branch', 'belay/change-a', repo.bare, '.');
+  git(clone, 'merge', '--quiet', '--no-edit', 'origin/main');
+  git(clone, 'push', '--quiet');
+  await settles(run, (status) => status.base === base);
+  expect((await repo.pulls())[0].body).toContain('1 file changed');
+});
+
+test('an expired token is a fault that any command from a shell with a new one cures', async () => {
   const { author, owner } = github.users;
   github.revoke(author);
   expect((await asks(run, 'fault')).detail).toMatch(
     /refused the token from GH_TOKEN.*answer from a shell that has it/s,
   );
-  await belay.cli(['approve', run.id], { env: { GH_TOKEN: owner.token } });
+  await belay.cli(['ls'], { env: { GH_TOKEN: owner.token } });
+  await eventually(async () => (await run.session.status()).state === 'done');
   await repo.merge(1);
   expect(await settles(run, ({ following }) => !following)).toMatchObject({
     pullRequests: [{ state: 'merged' }],
@@ -119,4 +131,23 @@ test('an expired token is a fault that an answer from a shell with a new one cur
     expect(filesHolding(belay.home, token)).toEqual([]);
     expect(sentToModel(run)).not.toContain(token);
   }
+});
+
+test('what `--dirty` took along is pushed only once a person has seen its paths', async () => {
+  writeFiles(repo.checkout, { 'notes.txt': 'private\n' });
+  const dirty = await belay.start([write('b.txt', 'new\n'), say('Added b.')], {
+    repo: repo.checkout,
+    dirty: true,
+  });
+  await dirty.reaches('done');
+  const { status, stdout } = await belay.cli(['pr', dirty.id], {
+    env: { GH_TOKEN: github.users.owner.token },
+  });
+  expect([status, stdout, repo.head(`belay/${dirty.id}`)]).toEqual([
+    3,
+    expect.stringContaining('notes.txt'),
+    undefined,
+  ]);
+  await dirty.session.approve();
+  expect((await dirty.reaches('done')).pullRequests).toMatchObject([{ number: 2 }]);
 });

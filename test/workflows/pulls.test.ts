@@ -1,3 +1,4 @@
+import { gate } from '../support/wait.ts';
 import { answerOf, fails, inTurn, launch, model, news } from './activities.ts';
 import { simulate } from './simulator.ts';
 
@@ -6,10 +7,12 @@ const TARGET = { remote: 'origin', host: 'forge', owner: 'o', repo: 'r', base: '
 const QUIET = { kind: 'seen', pollMs: MINUTE, state: 'open', head: 'ours', base: 'main', checks: 'pending' };
 const DOWN = { kind: 'unavailable', reason: 'It is down.' };
 
+const withPull = (profile = {}) => launch({ pr: {}, ...profile });
+
 /** A session with `--pr` whose work is done. `forge` is what a look finds, and a test changes it. */
-async function following(activities = {}, profile = {}) {
+async function following(activities = {}, start = withPull()) {
   const forge = { ...QUIET };
-  const world = await simulate('session', launch({ pr: {}, ...profile }), {
+  const world = await simulate('session', start, {
     findTarget: () => ({ kind: 'found', target: TARGET }),
     pushWork: () => ({ kind: 'pushed', head: 'ours' }),
     writePull: () => ({ kind: 'written', number: 7, url: 'https://forge/7' }),
@@ -33,7 +36,7 @@ const red = (failure, failedRuns = failure) => ({ checks: 'failed', failure, fai
 const ASKED = { asked: { remarks: [{ id: 'c1' }], message: 'Rename it.' } };
 
 test('a month of waiting continues as new, at one look in ten polls, and tells the store nothing', async () => {
-  const world = await following({}, { historyLimit: 2000 });
+  const world = await following({}, withPull({ historyLimit: 2000 }));
   const reports = world.reports.length;
   for (let minutes = 0; minutes < 30 * 24 * 60; minutes += 11) await world.wait(11 * MINUTE);
   const looks = world.calls.filter(({ name }) => name === 'lookAtPull');
@@ -155,24 +158,21 @@ test('commits that cannot be taken in are a fault, and are never pushed over', a
 });
 
 test('a follow-up spends from the same budget', async () => {
-  const world = await following({}, { budget: { steps: 1 } });
+  const world = await following({}, withPull({ budget: { steps: 1 } }));
   await world.change(ASKED);
   expect([world.status().requests[0].kind, world.count('callModel')]).toEqual(['budget', 1]);
 });
 
-test('work that comes after the merge is not pushed, and the log says so', async () => {
-  const pushWork = inTurn(
-    { kind: 'pushed', head: 'ours' },
-    { kind: 'over', state: 'merged', isBehind: true },
-  );
-  const world = await following({ pushWork });
+test('work that comes after the merge is not pushed, and the status says so', async () => {
+  const pushWork = inTurn({ kind: 'pushed', head: 'ours' }, { kind: 'over', state: 'merged' });
+  const world = await following({ pushWork, commit: inTurn({ commit: 'ours' }, { commit: 'later' }) });
   await world.change(ASKED);
   expect(world.result).toMatchObject({ state: 'done', pullRequests: [{ state: 'merged' }] });
-  expect(world.events('note').at(-1).text).toContain('merged without the latest work');
+  expect(world.result.notice).toContain('The latest work is not in #7');
 });
 
 test('a stop in a follow-up ends the following, and a later message pushes nothing', async () => {
-  const world = await following({}, { budget: { steps: 1 } });
+  const world = await following({}, withPull({ budget: { steps: 1 } }));
   await world.change(ASKED);
   await world.signal('stop');
   await world.restore(['budget', { steps: 10 }]);
@@ -181,6 +181,57 @@ test('a stop in a follow-up ends the following, and a later message pushes nothi
     undefined,
     1,
   ]);
+});
+
+test('a stop during a look gives the agent nothing of what the look finds', async () => {
+  const look = gate();
+  const world = await following({ lookAtPull: () => look.opened });
+  await world.signal('stop');
+  look.open({ ...QUIET, ...ASKED });
+  await world.settle();
+  expect([world.result.state, world.count('callModel')]).toEqual(['done', 1]);
+});
+
+test('a pull request that is closed and reopened gets no answer twice, and a merged one no successor', async () => {
+  const world = await following({ commit: () => ({ commit: 'ours' }) });
+  await world.change(ASKED);
+  await world.change({ state: 'closed' });
+  await world.change({ state: 'open' });
+  await world.restore(['pr', {}]);
+  await world.change({ state: 'merged' });
+  await world.restore(['pr', {}]);
+  expect([world.count('postAnswers'), world.count('callModel')]).toEqual([1, 2]);
+  expect(world.events('note').at(-1).text).toContain('its work has been merged in #7');
+});
+
+test('a pull request that never counts as mergeable costs one fetch for each commit of the base', async () => {
+  const commits = ['first', 'second'];
+  const world = await following({ fetchBranch: () => ({ kind: 'fetched', commit: commits.shift() }) });
+  for (const baseCommit of ['first', 'first', 'second', 'second'])
+    await world.change({ mayConflict: true, baseCommit });
+  expect(world.count('fetchBranch')).toBe(2);
+});
+
+test('a piece follows the one below it into a lower piece, and from there to the base', async () => {
+  const below = [2, 1].map((number) => ({ number, branch: `piece-${number}` }));
+  const start = { ...launch(), piece: { options: {}, target: TARGET, below, findings: [] } };
+  const world = await following(
+    {
+      pushWork: inTurn({ kind: 'unstack' }, { kind: 'pushed', head: 'ours' }),
+      fetchBranch: ({ retarget }) => ({
+        kind: 'fetched',
+        commit: 'new',
+        branch: retarget.like === 2 ? 'piece-1' : 'main',
+      }),
+      lookAtPull: ({ below }) => ({ ...QUIET, below: below && 'merged' }),
+    },
+    start,
+  );
+  expect(world.inputs('fetchBranch').map(({ retarget }) => retarget)).toEqual([
+    { like: 2 },
+    { number: 7, like: 1 },
+  ]);
+  expect(world.inputs('takeIn').map(({ incoming }) => incoming.isBaseMerged)).toEqual([true, true]);
 });
 
 test('a workflow that was lost takes up its pull request, and answers no comment twice', async () => {
@@ -232,6 +283,33 @@ describe('a campaign in pieces', () => {
     for (const number of [1, 2])
       await world.signal('news', rests(number, { following: false, pullRequest: pull(number, 'merged') }));
     expect(world.result.state).toBe('done');
+  });
+
+  test('can be split anew once all are closed, and after a merge only when it is synced', async () => {
+    const world = await inPieces();
+    const ends = (number, state) =>
+      world.signal('news', rests(number, { following: false, pullRequest: pull(number, state) }));
+    await world.signal('pr', { split: 5 });
+    expect(world.events('note').at(-1).text).toContain('#1 is open already');
+    for (const number of [1, 2]) await ends(number, 'closed');
+    await world.restore(['pr', { split: 5 }]);
+    expect(world.inputs('divideWork').map(({ split }) => split)).toEqual(['dir', 5]);
+    for (const number of [3, 4]) await ends(number, number === 3 ? 'merged' : 'closed');
+    await world.restore(['pr', { split: 5 }]);
+    expect(world.events('note').at(-1).text).toContain('run `belay sync one` first');
+  });
+
+  test('says that words which come with an answer reach no agent', async () => {
+    const world = await inPieces();
+    await world.signal(
+      'news',
+      rests(1, { state: 'running', starved: true, shared: { usd: 5, tokens: 5, steps: 5 } }),
+    );
+    await world.answer('allow', { message: 'Go on.' });
+    expect([world.inputs('advise'), world.events('note').at(-1).text]).toEqual([
+      [],
+      expect.stringContaining('No agent got'),
+    ]);
   });
 
   test('stops them all, and takes up again only those that are still open', async () => {

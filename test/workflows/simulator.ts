@@ -131,7 +131,9 @@ export async function simulate(type, input, activities = {}, signal = undefined)
       const { record, snapshot } = world.reports.reduce((last, next) =>
         next.record.counters.revision > last.record.counters.revision ? next : last,
       );
-      begin(copy({ version: record.version, profile: record.profile, resume: { record, snapshot } }), signal);
+      const position = snapshot ? undefined : world.reports.flatMap(({ steps }) => steps).at(-1);
+      const resume = { record, snapshot, position };
+      begin(copy({ version: record.version, profile: record.profile, resume }), signal);
       await settle();
     },
   });

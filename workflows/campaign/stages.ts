@@ -6,7 +6,7 @@ import { plural } from '../protocol/text.ts';
 import { perform } from '../scheduling/perform.ts';
 import { emit, end, note, type Answer } from '../state/control.ts';
 import { renewKeys } from '../state/keys.ts';
-import { ACCEPTED, closeOrder, refused } from '../state/receipts.ts';
+import { ACCEPTED, closeIntake, closeOrder, refused } from '../state/receipts.ts';
 import { judgeBranch } from './judge.ts';
 import { sweep } from './sweep.ts';
 import { askCampaign, describeWork, followUp } from './reviews.ts';
@@ -73,7 +73,7 @@ export async function sync(state: Campaign, { ref }: Payload<'sync'>): Promise<v
 export async function takeIn(state: Campaign, order: Intake): Promise<void> {
   const input = { base: state.course.base, checkpoint: state.course.tip, ...order };
   const outcome = await perform(state, 'mergeOthers', 'take in the commits of others', input);
-  if (state.orders.intake === order) delete state.orders.intake;
+  closeIntake(state, order);
   if (outcome.kind === 'declined') note(state, `New commits were not taken in: ${outcome.reason}`, 'warning');
   if (outcome.kind === 'merged') queueMerge(state, outcome);
 }

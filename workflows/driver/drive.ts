@@ -26,6 +26,7 @@ import {
   hasOrders,
   isInterrupted,
   isPaused,
+  note,
   PENDING_ORDERS,
   type Control,
 } from '../state/control.ts';
@@ -130,11 +131,13 @@ async function afterWork<State extends Control>(state: State, machine: Machine<S
   const { following, ending, ended } = state;
   const isOnForge = ending?.state === 'done' && following?.stage === (ended ? 'watching' : 'due');
   if (!isOnForge && !ended) return shutDown(state, machine);
-  const isStopping = isOnForge && state.stopping !== undefined;
-  if (hasOrders(state) && !isStopping) return reopen(state);
+  // Such words came with the answer to a request, since a message itself is refused.
+  if (hasPieces(state) && state.orders.messages.splice(0).length > 0)
+    note(state, 'No agent got that message, since the work is in pieces. Write to one of them.', 'warning');
+  if (hasOrders(state)) return reopen(state);
   if (!isOnForge) return;
   const child = unconfirmedChild(state);
-  if (child && !isStopping) return reconnect(state, child);
+  if (child && state.stopping === undefined) return reconnect(state, child);
   await follow(state, following, () => statusOf(state, machine.progress(state)));
 }
 

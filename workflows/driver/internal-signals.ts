@@ -38,5 +38,6 @@ export function receiveInternal(control: Control, name: string, payload: unknown
     applyDirective(control, payload as Directive);
   else if (name !== KEY_ARRIVED_SIGNAL) return 'it is not one that Belay knows';
   else if (control.backoff?.reason === WAITING_FOR_KEY) delete control.backoff;
+  else if (control.following?.setbacks) control.following.nextAt = 0;
   return undefined;
 }

@@ -9,8 +9,8 @@ import { isFlushed } from '../reports/outbox.ts';
 import { recordOf, stateOf, statusOf, type Progress } from '../reports/status.ts';
 import { setBudget } from '../requests/budget.ts';
 import { answer, openRequests, ownRequest, withdraw } from '../requests/requests.ts';
-import { emit, hasOrders, isPaused, note, type Control, type Orders } from '../state/control.ts';
-import { hasPieces, isFollowing, pullRequestsOf } from '../state/following.ts';
+import { emit, isPaused, note, type Control, type Orders } from '../state/control.ts';
+import { hasPieces, isFollowing, pullProblem } from '../state/following.ts';
 import { ACCEPTED, findReceipt, issueReceipt, refused } from '../state/receipts.ts';
 import { receiveInternal } from './internal-signals.ts';
 import { Unreadable } from './payloads.ts';
@@ -106,16 +106,13 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
     return { outcome: 'pending' };
   },
 
-  pr(control, payload) {
-    const { profile, following, parent } = control;
+  pr(control, payload, progress) {
     const options = pullOptions.strip().parse(payload);
-    if (parent) return refused('only its parent can open pull requests');
-    if (options.split && profile.spec && !profile.campaign) return refused('only a campaign can be split');
-    const open = pullRequestsOf(control).find(({ state }) => state === 'open');
-    if (open && options.split && options.split !== following?.options.split)
-      return refused(`#${open.number} is open already; close it first, or leave out --split`);
+    const problem = pullProblem(control, options, progress);
+    // A session that was woken for this has to end as before, and this order sees to that.
+    if (!problem || control.lastEnding) orderIntake(control);
+    if (problem) return refused(problem);
     control.orders.pr = options;
-    orderIntake(control);
     return ACCEPTED;
   },
 
@@ -169,8 +166,7 @@ export function listen(control: Control, progress: () => Progress): void {
   setHandler(defineQuery(queries.status), () => statusOf(control, progress()), {
     description: 'State, spend, plan and open requests.',
   });
-  const isResting = (): boolean =>
-    isFollowing(control) && stateOf(control) === 'done' && isFlushed(control) && !hasOrders(control);
+  const isResting = (): boolean => isFollowing(control) && stateOf(control) === 'done' && isFlushed(control);
   setHandler(
     defineQuery(queries.record),
     () => ({ ...recordOf(control, progress()), isResting: isResting() || undefined }),
@@ -205,7 +201,7 @@ export function cutShort(control: Control): void {
 
 /** Before it goes on, a session takes in what others have committed to its branch. */
 function orderIntake({ profile, orders }: Control, ref?: string): void {
-  if (profile.kind === 'root') orders.intake = { ...orders.intake, ...(ref && { ref }) };
+  if (profile.kind === 'root' && (ref || !orders.intake)) orders.intake = { ...orders.intake, ref };
 }
 
 function chooseUnits({ profile, orders, blocker }: Control, choice: Pick<Orders, 'retry' | 'skip'>): Receipt {

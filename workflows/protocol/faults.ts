@@ -29,5 +29,5 @@ export interface ModelFault {
 /** What a session's status says that it is doing after a `no-key` fault. */
 export const WAITING_FOR_KEY = 'waiting for the API key';
 
-/** The worker's signal that ends such a wait. */
+/** The worker's signal that ends such a wait, or one for a forge's token. */
 export const KEY_ARRIVED_SIGNAL = 'keyArrived';

@@ -88,10 +88,12 @@ export interface Following {
   /** The commit that was last pushed, and one of others on the remote's branch that is being taken in. */
   head?: string;
   merging?: string;
-  /** The last commit of the base that was merged, or could not be. */
-  syncedWith?: string;
-  /** The pull request that this one is stacked on, until that is merged or closed. */
-  below?: { number: number; branch: string };
+  /** The head and the base's commit whose merge was last tried. */
+  triedMerge?: string;
+  /** The pull requests that this one is still stacked on, the nearest first. */
+  below?: Pick<PullRequest, 'number' | 'branch'>[];
+  /** A person has agreed to push what `--dirty` took along. */
+  sharesUncommitted?: boolean;
   /** The ids of the comments that have been answered. */
   answered: string[];
   unanswered?: { remarks: Remark[]; answer?: Answer };
@@ -118,6 +120,7 @@ export interface Seen {
   state: PullRequest['state'];
   head: string;
   base: string;
+  baseCommit?: string;
   mayConflict: boolean;
   checks: PullRequest['checks'];
   /** Differs when another run has failed. */
@@ -132,11 +135,16 @@ export interface PullActivities {
   findTarget(input: Keyed & { options: PullOptions }): Timed<{ kind: 'found'; target: Target } | Setback>;
   /** Never forces. `seen` is where the remote's branch was last known to be, and `taken` what has been merged from there since. */
   pushWork(
-    input: Keyed & Files & { target: Target; seen?: string; taken?: string; number?: number },
+    input: Keyed &
+      Files & { target: Target; seen?: string; taken?: string; number?: number; below?: number } & Pick<
+        Following,
+        'sharesUncommitted'
+      >,
   ): Timed<
     | { kind: 'pushed' | 'moved'; head: string }
-    | { kind: 'over'; state: PullRequest['state']; isBehind: boolean }
-    | { kind: 'empty' }
+    | { kind: 'over'; state: PullRequest['state'] }
+    | { kind: 'empty' | 'unstack' }
+    | { kind: 'uncommitted'; paths: string }
     | Setback
   >;
   /** Opens the pull request, or rewrites its body. */
@@ -155,7 +163,7 @@ export interface PullActivities {
   ): Timed<{ kind: 'read'; names: string[]; stored: string; preview: string; fingerprint: string } | Setback>;
   /** Also tries the merge. With `retarget`, that pull request first gets the same base branch as another. */
   fetchBranch(
-    input: Keyed & { target: Target; which: 'head' | 'base'; retarget?: { number: number; like: number } },
+    input: Keyed & { target: Target; which: 'head' | 'base'; retarget?: { number?: number; like: number } },
   ): Timed<{ kind: 'fetched'; branch: string; commit?: string; conflicts: boolean } | Setback>;
 
   divideWork(
@@ -166,6 +174,7 @@ export interface PullActivities {
   briefPiece(
     input: Keyed &
       Pick<Division, 'parts' | 'files'> &
-      Pick<PullOptions, 'draft'> & { pieces: Piece[]; index: number; target: Target; below?: PullRequest },
+      Pick<PullOptions, 'draft'> &
+      Pick<Following, 'below'> & { pieces: Piece[]; index: number; target: Target },
   ): Timed<{ launch: Launch }>;
 }

@@ -2,10 +2,8 @@
 import type { Failing, Following, Seen, Target } from '../protocol/pulls.ts';
 import { plural, someOf } from '../protocol/text.ts';
 import { openRequest, withdraw } from '../requests/requests.ts';
-import { performAs } from '../scheduling/perform.ts';
 import { note, type Answer, type Control } from '../state/control.ts';
-import { keyOf } from '../state/keys.ts';
-import { unlessHeld } from './setbacks.ts';
+import { inquire } from './setbacks.ts';
 
 export const FAILING = 'failing checks';
 
@@ -22,9 +20,11 @@ export async function takeFailure(
   const earlier = following.failing;
   const isAsking = control.asked?.topic === FAILING;
   if (earlier?.runs === runs && (earlier.isWaived || isAsking)) return;
-  const key = keyOf(control, 'readFailures');
-  const { names, stored, preview, fingerprint } = await unlessHeld(
-    performAs(control, key, 'readFailures', 'read the failed checks', { target, head }),
+  const { names, stored, preview, fingerprint } = await inquire(
+    control,
+    'readFailures',
+    'read the failed checks',
+    { target, head },
   );
   // They are being run again.
   if (names.length === 0) return;

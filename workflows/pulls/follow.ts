@@ -7,10 +7,10 @@ import { oneLine } from '../protocol/text.ts';
 import { openRequest, withdraw } from '../requests/requests.ts';
 import { causeOf } from '../scheduling/perform.ts';
 import { showing, waitUninterrupted } from '../scheduling/waiting.ts';
-import { hasOrders, isPaused, note, type Control } from '../state/control.ts';
+import { hasOrders, isPaused, note, type Answer, type Control } from '../state/control.ts';
 import { FAILING, takeDecision } from './checks.ts';
 import { startPieces, watchPieces } from './pieces.ts';
-import { publish } from './publish.ts';
+import { publish, SHARING } from './publish.ts';
 import { Held } from './setbacks.ts';
 import { watch } from './watch.ts';
 
@@ -29,12 +29,12 @@ export async function follow(control: Control, following: Following, status: () 
     if (following.options.split) await (isDue ? startPieces : watchPieces)(control, following, status);
     else await (isDue ? publish(control, following, status) : watch(control, following));
   } catch (error) {
-    if (error instanceof Held) return holdBack(control, following, error.setback);
+    if (error instanceof Held) return error.setback && holdBack(control, following, error.setback);
     if (!(error instanceof ActivityFailure)) throw error;
     return holdBack(control, following, { kind: 'fault', reason: causeOf(error).message });
   }
   if (control.asked?.topic === FAULT) withdraw(control);
-  if (following.setbacks > 0) note(control, 'The forge can be reached again.');
+  if (following.setbacks > 0) note(control, 'Belay gets through to the forge again.');
   following.setbacks = 0;
 }
 
@@ -43,7 +43,7 @@ function rest(control: Control, following: Following): Promise<void> {
   const isWoken = (): boolean =>
     control.stopping !== undefined ||
     hasOrders(control) ||
-    control.asked?.answer !== undefined ||
+    ownAnswer(control) !== undefined ||
     isPaused(control) !== wasPaused ||
     following.nextAt !== until;
   const waiting = waitUninterrupted(control, isWoken, wasPaused ? undefined : { until, reason: 'the forge' });
@@ -52,15 +52,20 @@ function rest(control: Control, following: Following): Promise<void> {
     : waiting;
 }
 
+function ownAnswer({ asked }: Control): Answer | undefined {
+  return [FAULT, FAILING, SHARING].includes(asked?.topic ?? '') ? asked?.answer : undefined;
+}
+
 function takeAnswer(control: Control, following: Following): void {
-  const { topic, answer } = control.asked ?? {};
-  if (!answer || (topic !== FAULT && topic !== FAILING)) return;
+  const [topic, answer] = [control.asked?.topic, ownAnswer(control)];
+  if (!answer) return;
   delete control.asked;
   following.nextAt = 0;
   if (topic === FAILING) return takeDecision(following, answer);
+  if (topic === SHARING) following.sharesUncommitted = answer.decision === 'allow';
   delete following.merging;
   if (answer.decision === 'deny') control.stopping ??= 'Stopped.';
-  else if (answer.message && !following.options.split) control.orders.messages.push(answer.message);
+  else if (answer.message) control.orders.messages.push(answer.message);
 }
 
 /** Even a fault is tried again now and then, since its cause may go away with nobody answering. */
@@ -95,5 +100,8 @@ export function endFollowing(control: Control, following: Following): void {
   following.stage = 'over';
   delete following.unanswered;
   const id = control.parent?.id ?? control.ref.id;
-  note(control, `Belay no longer follows this work on the forge. \`belay pr ${id}\` takes that up again.`);
+  note(
+    control,
+    `Belay no longer follows this work on the forge. \`belay pr ${id}\` takes that up again, for work that is done.`,
+  );
 }

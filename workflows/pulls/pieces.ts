@@ -1,8 +1,9 @@
 // `--split`: each piece of a campaign's change is a child session, which checks it and follows its pull request.
 import { isLiving, living, startChildSession, superviseUntil } from '../children/children.ts';
 import type { Division, Following, Piece, Target } from '../protocol/pulls.ts';
-import { hasEnded, type Status } from '../protocol/status.ts';
+import { hasEnded, type PullRequest, type Status } from '../protocol/status.ts';
 import { plural } from '../protocol/text.ts';
+import { withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import { showing } from '../scheduling/waiting.ts';
 import { hasOrders, note, type Child, type Control } from '../state/control.ts';
@@ -19,7 +20,7 @@ export async function startPieces(
   const target = await findTarget(control, following);
   const files = filesOf(status());
   const { division, options } = following;
-  if (!division || (division.files.checkpoint !== files.checkpoint && living(control).length === 0)) {
+  if (!division || (division.files.checkpoint !== files.checkpoint && !division.pieces)) {
     const input = { ...files, target, split: options.split ?? 'dir' };
     const { parts, count } = await unlessHeld(perform(control, 'divideWork', 'divide the change', input));
     note(control, `The change has ${plural(count, 'part')}. Each is now tried alone on the base.`);
@@ -34,12 +35,17 @@ export async function startPieces(
     const isOpen = (): boolean => hasEnded(opening.news.state) || opening.news.pullRequest !== undefined;
     await showing(control, { what: `waiting for ${opening.news.id}` }, superviseUntil(control, isOpen));
   } else if (next) await startPiece(control, following, target, division, next);
-  else following.stage = 'watching';
+  else {
+    if (division.files.checkpoint !== files.checkpoint)
+      note(control, 'The pieces lack what the campaign has done since it was split.', 'warning');
+    following.stage = 'watching';
+  }
 }
 
 export async function watchPieces(control: Control, following: Following): Promise<void> {
   const isOver = (): boolean => living(control).length === 0;
   if (!isOver()) return superviseUntil(control, () => isOver() || hasOrders(control));
+  withdraw(control);
   following.stage = 'over';
   note(control, 'No piece is followed any longer.');
 }
@@ -73,23 +79,25 @@ async function startPiece(
   piece: Piece,
 ): Promise<void> {
   const childOf = (one?: Piece): Child | undefined => one?.session && control.children[one.session.id];
-  const [child, lower] = [childOf(piece), piece.on === undefined ? undefined : pieces[piece.on]];
-  const below = childOf(lower)?.news.pullRequest;
-  const index = pieces.indexOf(piece);
+  const pullsBelow = ({ on }: Piece): (PullRequest | undefined)[] => {
+    const lower = on === undefined ? undefined : pieces[on];
+    return lower ? [childOf(lower)?.news.pullRequest, ...pullsBelow(lower)] : [];
+  };
+  const [child, index] = [childOf(piece), pieces.indexOf(piece)];
   const isSettled = child && (isLiving(child) || (child.news.pullRequest?.state ?? 'open') !== 'open');
-  if (lower && !below)
-    note(
-      control,
-      `Piece ${index + 1} gets no pull request, since the one that it needs has none.`,
-      'warning',
-    );
-  if (isSettled || (lower && !below)) return void (piece.isStarted = true);
+  const isBaseless = pullsBelow(piece).includes(undefined);
+  if (isBaseless)
+    note(control, `Piece ${index + 1} gets no pull request, since one that it needs has none.`, 'warning');
+  if (isSettled || isBaseless) return void (piece.isStarted = true);
 
   if (!piece.session) {
     const ordinal = ++control.counters.children;
     const number = Object.keys(control.children).length + 1;
     piece.session = { id: `${control.ref.id}.piece-${number}`, ordinal };
   }
+  const below = pullsBelow(piece).flatMap((pull) =>
+    pull ? { number: pull.number, branch: pull.branch } : [],
+  );
   const input = { parts, files, pieces, index, target, below, draft: options.draft };
   const { launch } = await perform(control, 'briefPiece', `brief piece ${index + 1}`, input, index);
   piece.isStarted = true;

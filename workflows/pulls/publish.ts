@@ -5,11 +5,15 @@ import type { Following, Target } from '../protocol/pulls.ts';
 import type { PullRequest, Status } from '../protocol/status.ts';
 import { plural } from '../protocol/text.ts';
 import { isFlushed } from '../reports/outbox.ts';
-import { withdraw } from '../requests/requests.ts';
+import { isSamePull, logPull } from '../reports/pull-requests.ts';
+import { openRequest, withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import { note, type Control } from '../state/control.ts';
-import { isSamePull, logPull } from '../reports/pull-requests.ts';
 import { Held, unlessHeld } from './setbacks.ts';
+import { unstack } from './stack.ts';
+
+export const SHARING = 'uncommitted changes';
+const ASK_AGAIN_MS = 86_400_000;
 
 export async function publish(control: Control, following: Following, status: () => Status): Promise<void> {
   const { ending, profile, parent, ref } = control;
@@ -45,6 +49,7 @@ export async function publish(control: Control, following: Following, status: ()
     await unlessHeld(perform(control, 'postAnswers', what, { target, number, mark, remarks, answer }));
     following.answered.push(...remarks.map(({ id }) => id));
     delete following.unanswered;
+    note(control, `Answered ${plural(remarks.length, 'comment')} in #${number}.`);
   }
   Object.assign(following, { stage: 'watching', nextAt: 0, changedAt: Date.now() });
 }
@@ -62,32 +67,55 @@ export function filesOf({ base = '', checkpoint = '' }: Status): Files {
 
 /** Returns whether the remote's branch now has the work, and nothing else. */
 async function push(control: Control, following: Following, target: Target, files: Files): Promise<boolean> {
-  const { pull, head } = following;
-  const input = { target, seen: head, taken: following.merging, number: pull?.number, ...files };
+  const { pull, head, sharesUncommitted } = following;
+  const input = {
+    target,
+    seen: head,
+    taken: following.merging,
+    number: pull?.number,
+    below: following.below?.[0]?.number,
+    sharesUncommitted,
+    ...files,
+  };
   const outcome = await unlessHeld(perform(control, 'pushWork', `push ${control.profile.branch}`, input));
   switch (outcome.kind) {
     case 'pushed':
       following.head = outcome.head;
       delete following.merging;
-      if (pull && outcome.head !== head) showPull(control, following, { ...pull, checks: 'pending' });
+      if (!pull || outcome.head === head) return true;
+      note(control, `#${pull.number} is now at ${outcome.head.slice(0, 12)}.`);
+      showPull(control, following, { ...pull, checks: 'pending' });
       return true;
     case 'moved':
       takeIn(control, following, outcome.head);
       return false;
     case 'over':
       if (pull) showPull(control, following, { ...pull, state: outcome.state });
-      if (outcome.isBehind)
-        note(
-          control,
-          `The pull request was ${outcome.state} without the latest work. \`belay pr\` opens another.`,
-          'warning',
-        );
       return false;
+    case 'unstack':
+      await unstack(control, following, target, 'merged');
+      return false;
+    case 'uncommitted':
+      return askToShare(control, following, outcome.paths);
     case 'empty':
       following.stage = 'over';
       note(control, 'No files changed, so no pull request was opened.', 'warning');
       return false;
   }
+}
+
+/** What the user had not even committed may be nothing that they would publish, and the report does not list it. */
+function askToShare(control: Control, following: Following, paths: string): false {
+  following.nextAt = Date.now() + ASK_AGAIN_MS;
+  if (control.asked?.topic === SHARING) return false;
+  openRequest(control, SHARING, {
+    kind: 'review',
+    summary: `Push your uncommitted changes too? ${paths}`,
+    detail: `The work builds on changes that you had not committed when it began: ${paths}`,
+    reason: 'Allowing pushes them with the work. Denying opens no pull request.',
+    denial: 'Push nothing',
+  });
+  return false;
 }
 
 /** Orders the merge of what others have pushed. The next push follows from there. */

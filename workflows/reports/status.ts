@@ -3,8 +3,8 @@ import type { SessionRecord } from '../protocol/session.ts';
 import { hasEnded, type State, type Status } from '../protocol/status.ts';
 import { VERSION } from '../protocol/version.ts';
 import { openRequests } from '../requests/requests.ts';
-import { isPaused, type Control } from '../state/control.ts';
-import { isFollowing, pullRequestsOf } from '../state/following.ts';
+import { hasOrders, isPaused, type Control } from '../state/control.ts';
+import { describeUnpushed, isFollowing, pullRequestsOf } from '../state/following.ts';
 
 /** The part of a status that a session and a campaign each work out for themselves. */
 export type Progress = Pick<
@@ -25,6 +25,7 @@ const UNIT_STATES: Record<State, UnitState> = {
 
 export function stateOf(control: Control): State {
   const isBusy = (): boolean =>
+    hasOrders(control) ||
     isPaused(control) ||
     openRequests(control).length > 0 ||
     Object.values(control.children).some(({ news }) => !hasEnded(news.state));
@@ -53,6 +54,7 @@ export function statusOf(control: Control, progress: Progress): Status {
     requests: control.stopping === undefined ? openRequests(control) : [],
     result: ending && ended ? ending.result : null,
     ...progress,
+    notice: progress.notice ?? describeUnpushed(control, progress.proof?.commit),
     unit: profile.unit === undefined ? undefined : { name: profile.unit, state: UNIT_STATES[state] },
     pullRequests: pullRequests.length > 0 ? pullRequests : undefined,
     following: isFollowing(control) || undefined,

@@ -17,7 +17,7 @@ import type { Progress } from '../reports/status.ts';
 import { allowance } from '../requests/budget.ts';
 import { ownRequest } from '../requests/requests.ts';
 import { emit, end, hasOrders, newControl, type Control } from '../state/control.ts';
-import { newFollowing } from '../state/following.ts';
+import { askForPull } from '../state/following.ts';
 import { useKeysOfStep } from '../state/keys.ts';
 import { restore, snapshotOf } from '../state/snapshot.ts';
 import type { Breakers } from './recovery.ts';
@@ -128,7 +128,8 @@ function beginPiece(
   { account, findings, options, ...known }: NonNullable<Launch['piece']>,
 ): void {
   const { checkpoint } = state.at;
-  state.following = { ...known, ...newFollowing(options, state.following) };
+  const following = askForPull(state, options);
+  if (!following.pull) Object.assign(following, known);
   // Findings that were cleared in the campaign stay cleared.
   state.proven ??= { checkpoint: '', proof: { commit: '', findings } };
   if (account !== undefined) state.recheck = { text: account, accepted: checkpoint };

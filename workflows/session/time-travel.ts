@@ -6,7 +6,7 @@ import type { Payload } from '../protocol/signals.ts';
 import { isFlushed } from '../reports/outbox.ts';
 import { perform } from '../scheduling/perform.ts';
 import { emit, note } from '../state/control.ts';
-import { ACCEPTED, closeOrder, refused } from '../state/receipts.ts';
+import { ACCEPTED, closeIntake, closeOrder, refused } from '../state/receipts.ts';
 import { endAsBefore, files, nextStep, recordStep, tellModel, type Session } from './state.ts';
 import { newWatch } from './steering.ts';
 
@@ -68,7 +68,7 @@ export async function takeIn(state: Session, order: Intake): Promise<void> {
   const { at, lastEnding, recheck } = state;
   const input = { ...files(state), ...order, parents: at.parents };
   const outcome = await perform(state, 'takeIn', 'take in the commits of others', input);
-  if (state.orders.intake === order) delete state.orders.intake;
+  closeIntake(state, order);
   if (outcome.kind === 'declined') note(state, `New commits were not taken in: ${outcome.reason}`, 'warning');
   if (outcome.kind !== 'taken') return state.recheck ? undefined : endAsBefore(state);
 

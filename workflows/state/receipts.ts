@@ -1,3 +1,4 @@
+import type { Intake } from '../protocol/pulls.ts';
 import type { Receipt } from '../protocol/signals.ts';
 import { note, type Control, type PendingOrder } from './control.ts';
 
@@ -26,6 +27,11 @@ export function issueReceipt(
   if (nonce === undefined) return;
   control.receipts = control.receipts.filter(([key]) => key !== nonce).slice(1 - RECEIPTS_KEPT);
   control.receipts.push([nonce, receipt]);
+}
+
+/** A sync may have named a ref meanwhile, which is then still to be taken in. */
+export function closeIntake({ orders }: Control, done: Intake): void {
+  orders.intake = orders.intake === done || !orders.intake ? undefined : { ref: orders.intake.ref };
 }
 
 export function closeOrder(control: Control, order: PendingOrder, receipt: Receipt): void {

@@ -65,6 +65,8 @@ export interface Pull {
   head: string;
   /** The branch that it is to be merged into. */
   base: string;
+  /** Where that branch is now, if the forge says. */
+  baseCommit?: string;
   body: string;
   /** False where the forge knows of no conflict. Git has the last word. */
   mayConflict: boolean;

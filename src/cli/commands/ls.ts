@@ -27,10 +27,10 @@ export function ls(program: Command): void {
     );
 }
 
-function facts({ id, state, steps, spent, startedAt }: Status): Text[] {
+function facts({ id, state, steps, spent, startedAt, following }: Status): Text[] {
   return [
     id,
-    stateView(state),
+    [stateView(state), state === 'done' && following && dim(', following')],
     steps,
     spent.usd === null ? 'unknown' : formatAmount('usd', spent.usd),
     ago(startedAt),

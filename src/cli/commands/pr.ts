@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
 import type { PullOptions } from '../../../workflows/protocol/options.ts';
-import { hasEnded } from '../../../workflows/protocol/status.ts';
 import { type JsonFlag, define } from '../arguments.ts';
 import { withSession } from '../connect.ts';
 import { exitStatusOf } from '../exit.ts';
 import { out } from '../output.ts';
 import { addPullFlags, checkFlags } from '../session-flags.ts';
-import { belay, yellow } from '../text.ts';
+import { belay } from '../text.ts';
 import { pullsView } from '../views/pulls.ts';
 import { statusView } from '../views/status.ts';
 
@@ -21,18 +20,15 @@ export function pr(program: Command): void {
   addPullFlags(command, true).action((id: string, flags: JsonFlag & PullOptions) =>
     withSession(id, async (session) => {
       const { pullOptions } = await import('../../../workflows/protocol/options.ts');
-      const wasDone = hasEnded((await session.status()).state);
       const status = await session.pr(checkFlags(pullOptions, flags));
-      if (wasDone) process.exitCode = exitStatusOf(status);
-      if (flags.json) return out.json(status);
-      if (!wasDone)
-        return out.print(['The pull request follows once the work is done: ', belay('wait', status.id)]);
-      if (status.state !== 'done') return out.print(statusView(status));
-      if (!status.pullRequests)
-        return out.print([yellow('! '), 'No pull request was opened: ', belay('log', status.id)]);
-      out.print(pullsView(status.pullRequests));
-      if (status.following)
-        out.print([
+      const { state, pullRequests, following } = status;
+      if (state !== 'running') process.exitCode = exitStatusOf(status);
+      if (flags.json) out.json(status);
+      else if (state === 'running')
+        out.print(['The pull request follows once the work is done: ', belay('wait', status.id)]);
+      else if (state !== 'done' || !pullRequests || !following) out.print(statusView(status));
+      else
+        out.print(pullsView(pullRequests), [
           'Belay follows checks and reviews until the merge. To end that: ',
           belay('stop', status.id),
         ]);

@@ -75,6 +75,11 @@ export function stop(program: Command): void {
         const status = await session.stop();
         if (json) return out.json(status);
         if (!isFinal(status)) return out.print(['It is stopping: ', belay('wait', status.id)]);
+        if (status.state === 'done' && status.pullRequests?.some(({ state }) => state === 'open'))
+          return out.print([
+            'Belay no longer follows it, and what is open stays so. Follow it again: ',
+            belay('pr', status.id),
+          ]);
         out.print([
           `${status.id} has ended (${status.state}). Continue it: `,
           belay('send', status.id),
@@ -95,8 +100,9 @@ export async function confirm(
   else out.print(line(status));
 }
 
-export function whatNext({ id, state }: SessionStatus): Text {
+export function whatNext({ id, state, following }: SessionStatus): Text {
   if (state === 'paused') return ['It is paused. Go on: ', belay('resume', id)];
   if (state === 'waiting') return ['It waits for an answer: ', belay('status', id)];
+  if (state === 'done' && following) return ['It follows its pull request: ', belay('status', id)];
   return state === 'running' ? ['Follow it: ', belay('attach', id)] : ['It has ended: ', belay('status', id)];
 }

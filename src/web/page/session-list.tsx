@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatAmount } from '../../../workflows/protocol/budget.ts';
+import { describePull } from '../../../workflows/protocol/status.ts';
 import { plural, visible } from '../../../workflows/protocol/text.ts';
 import { ago } from '../../cli/views/time.ts';
 import { describeLanded } from '../../client/unit-wording.ts';
@@ -42,13 +43,26 @@ export function SessionList({ sessions }: { sessions: SessionRow[] }): VNode {
   );
 }
 
-function Row({ id, state, task, repo, steps, spent, units, startedAt }: SessionRow): VNode {
+function Row({
+  id,
+  state,
+  task,
+  repo,
+  steps,
+  spent,
+  units,
+  startedAt,
+  pullRequests = [],
+}: SessionRow): VNode {
   const facts = [
     id,
     repo.split('/').at(-1),
     units ? describeLanded(units) : plural(steps, 'step'),
     spent.usd === null ? formatAmount('tokens', spent.tokens) : formatAmount('usd', spent.usd),
     ago(startedAt),
+    ...(pullRequests.length > 1
+      ? [plural(pullRequests.length, 'pull request')]
+      : pullRequests.map(describePull)),
   ];
   return (
     <li>

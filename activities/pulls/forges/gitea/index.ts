@@ -104,6 +104,7 @@ function toPull(pull: z.infer<typeof FullPull>): Pull {
     state: pull.merged ? 'merged' : isOpen ? 'open' : 'closed',
     head: pull.head.sha,
     base: pull.base.label,
+    baseCommit: pull.base.sha,
     body: pull.body,
     // Nor is it mergeable as a draft, or while Gitea checks.
     mayConflict: isOpen && !pull.mergeable,
