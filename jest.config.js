@@ -20,9 +20,10 @@ const LONG = {
   cluster: ['cluster/*'],
   toolchains: ['toolchains/*'],
   proof: ['proof/*'],
-  servers: ['servers/*'],
+  servers: ['servers/*', 'e2e/{proxy,eval}'],
   languages: ['languages/*'],
-  forges: ['forges/*'],
+  forges: ['forges/*', 'e2e/others-commits'],
+  web: ['web/*'],
 };
 const allLong = inTest(...Object.values(LONG).flat());
 const long = (testMatch) => ({ ...WITH_TEMPORAL, testMatch, testTimeout: 300_000 });
@@ -55,14 +56,17 @@ const SUITES = {
   },
   ...Object.fromEntries(Object.entries(LONG).map(([name, patterns]) => [name, long(inTest(...patterns))])),
   providers: { projects: onProviders },
-  /** All of those in one run, which keeps both workers busy. */
+  /** All of those in one run, which keeps the workers busy. */
   long: {
     projects: [{ ...COMMON, ...WITH_TEMPORAL, testMatch: allLong }, ...onProviders],
     testTimeout: 300_000,
+    // They often wait for a timer or a download.
+    maxWorkers: 3,
   },
 };
 
 const suite = SUITES[process.env.BELAY_TEST_SUITE ?? 'main'];
 if (!suite) throw new Error(`Set BELAY_TEST_SUITE to one of ${Object.keys(SUITES).join(', ')}, or unset it.`);
 
-export default { ...COMMON, testTimeout: 90_000, maxWorkers: 2, ...suite };
+// Jest keeps the modules of every file that a worker has run, which slows the later ones down.
+export default { ...COMMON, testTimeout: 90_000, maxWorkers: 2, workerIdleMemoryLimit: '700MB', ...suite };

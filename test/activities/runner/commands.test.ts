@@ -75,7 +75,10 @@ describe.each(['unsandboxed', 'sandboxed'])('%s', (kind) => {
     const { output, dropped, next } = await run(
       'echo first; yes $(printf y%.0s {1..99}) | head -c 20000000; echo last',
     );
-    expect(output).toMatch(/^first\n[y\n]+\[… \d+ characters dropped …\][y\n]+last\n$/);
+    // A pattern that spans all of it can overflow the stack.
+    expect(output.replace(/(y{1,99}\n?){1,1000}/g, '')).toMatch(
+      /^first\n+\[… \d+ characters dropped …\]\n+last\n$/,
+    );
     expect(next).toBe(20_000_011);
     expect(output.replace(/\n\[.*\]\n/, '').length + dropped).toBe(next);
     expect(filesUnder(paths.jobs).reduce((sum, path) => sum + statSync(path).size, 0)).toBeLessThan(17e6);
