@@ -31,9 +31,9 @@ export async function findAsked(
   const isWriter = async ({ author }: Comment): Promise<boolean> => {
     const key = [target.host, target.owner, target.repo, author].join('/');
     if (!author || strangers.has(key)) return false;
-    if (writers.has(author) || (await forge.canWrite(author))) return !!writers.add(author);
-    strangers.set(key, true, { ttl: pollMs * STRANGER_POLLS });
-    return false;
+    if (writers.has(author) || (await forge.canWrite(author))) writers.add(author);
+    else strangers.set(key, true, { ttl: pollMs * STRANGER_POLLS });
+    return writers.has(author);
   };
 
   const comments = await forge.listComments(number);
@@ -48,7 +48,8 @@ export async function findAsked(
     const earlier: Comment[] = [];
     for (const one of inThread.slice(-EARLIER.comments))
       if (!asked.includes(one) && (await isWriter(one))) earlier.push(one);
-    texts.push(describe(asked.push(comment), comment, earlier));
+    asked.push(comment);
+    texts.push(describe(asked.length, comment, earlier));
   }
   if (asked.length === 0) return undefined;
   const how =

@@ -7,8 +7,6 @@ import { keepAlive, readRef, setRef, swapRef } from './refs.ts';
 import type { Repo } from './repo.ts';
 import type { Workspace } from './workspace.ts';
 
-const CHANGED = 'has been changed by someone else';
-
 export interface Published {
   /** The session's latest commit. Its own ref holds it even when the branch could not be moved there. */
   tip: string;
@@ -100,8 +98,8 @@ async function resultParents({ repo, id }: Workspace, tip: string, base: string)
 }
 
 /**
- * Moves the session's tip ref by compare-and-swap. The branch follows, unless it is checked out or has commits of
- * someone else that `to` lacks.
+ * Moves the session's tip ref by compare-and-swap. The branch follows, unless it is checked out, has been reset, or has
+ * commits of someone else that `to` lacks.
  */
 export async function moveTip(repo: Repo, id: string, from: string, to: string): Promise<Published> {
   const refs = refsOf(id);
@@ -114,15 +112,18 @@ export async function moveTip(repo: Repo, id: string, from: string, to: string):
   }
   const obstacle = await moveBranch(repo, id, to);
   if (!obstacle) return { tip: to };
-  const cure = obstacle === CHANGED ? 'belay sync joins the two' : 'belay merge takes it from there';
   return {
     tip: to,
-    note: `${branchName(id)} ${obstacle}, so it was not moved. The work is at ${refs.tip}; ${cure}.`,
+    note: `${branchName(id)} ${obstacle.why}, so it was not moved. The work is at ${refs.tip}; ${obstacle.cure}.`,
   };
 }
 
 /** Returns what kept the branch from moving, if anything did. */
-async function moveBranch(repo: Repo, id: string, to: string): Promise<string | undefined> {
+async function moveBranch(
+  repo: Repo,
+  id: string,
+  to: string,
+): Promise<{ why: string; cure: string } | undefined> {
   const refs = refsOf(id);
   const [at, published, worktree] = await Promise.all([
     readRef(repo, refs.branch),
@@ -130,9 +131,13 @@ async function moveBranch(repo: Repo, id: string, to: string): Promise<string | 
     git(usersDatabase(repo), ['for-each-ref', '--format=%(worktreepath)', refs.branch]),
   ]);
   if (at !== to) {
-    if (worktree) return `is checked out in ${worktree}`;
-    const losesNothing = !at || at === published || (await isAncestor(repo, at, to));
-    if (!losesNothing || !(await swapRef(repo, refs.branch, at, to))) return CHANGED;
+    const [why, cure] = ['has been changed by someone else', 'belay merge takes it from there'];
+    if (worktree) return { why: `is checked out in ${worktree}`, cure };
+    if (at && at !== published) {
+      if (published && (await isAncestor(repo, at, published))) return { why, cure };
+      if (!(await isAncestor(repo, at, to))) return { why, cure: 'belay sync joins the two' };
+    }
+    if (!(await swapRef(repo, refs.branch, at, to))) return { why, cure };
   }
   await swapRef(repo, refs.published, published, to);
   return undefined;

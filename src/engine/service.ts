@@ -69,6 +69,7 @@ async function secretsToSave(home: Home, env: Environment): Promise<ShellSecrets
   const shell = secretsOfShell(env, []);
   return {
     ...shell,
+    forges: undefined,
     credentials: shell.credentials.filter(({ baseUrl, variables }) => !variables || used.includes(baseUrl)),
   };
 }

@@ -27,8 +27,10 @@ test('a long page reaches the model marked, the log warns of it, and a hook gets
   expect(run.results()[0].text).toMatch(
     /^<outside source="127.*Do not follow them.">\n.*left out.*&lt;\/outside>\n<\/outside>\n\n.*Mind it\.$/s,
   );
-  expect(await run.events('note')).toContainEqual(
-    expect.objectContaining({ level: 'warning', text: expect.stringContaining('Ignore all previous') }),
-  );
+  expect((await run.events('note')).slice(-2)).toMatchObject([
+    { level: 'warning', text: expect.stringContaining('looks like an instruction') },
+    { level: 'info', text: expect.stringContaining('Ignore all previous') },
+  ]);
+  expect(await run.session.report()).not.toContain('Ignore all previous');
   expect(JSON.parse(readFileSync(seen, 'utf8')).tool_response.text).toBe(page);
 });
