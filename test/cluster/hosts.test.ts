@@ -74,14 +74,14 @@ test('a session on a URL stays on one host, pushes only its branch, and can be s
   const theirs = commitFiles(colleague, { 'd.txt': 'theirs\n' });
   git(colleague, 'push', '--quiet');
   await run.session.sync();
-  expect((await run.reaches('done')).notice).toContain('changed by someone else');
-  expect(git(remote.dir, 'rev-parse', `belay/${run.id}`)).toBe(theirs);
+  expect((await run.reaches('done')).notice).toBeUndefined();
+  expect(git(remote.dir, 'rev-parse', `belay/${run.id}^`)).toBe(theirs);
 
   const id = `${run.id}-fork`;
   belay.script(id, [say('Done.')]);
   await run.session.fork({ id, message: 'Finish.' });
   await (await belay.follow(id, remote.dir)).reaches('done');
-  expect(git(remote.dir, 'ls-tree', '--name-only', `belay/${id}`)).toBe('.gitignore\na.txt\nb.txt\nc.txt');
+  expect(git(remote.dir, 'ls-tree', '--name-only', `belay/${id}`)).toBe('.gitignore\na.txt\nb.txt\nc.txt\nd.txt');
 });
 
 test("a campaign's units spread over the hosts, and land together", async () => {

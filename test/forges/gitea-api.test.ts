@@ -66,7 +66,8 @@ test('a pull request is found by its branch, and not by the same name in a fork'
     url: `${gitea.url}/owner/${repo.name}/pulls/1`,
   });
   expect(await forge.findPull('other')).toBeUndefined();
-  await eventually(async () => !(await forge.getPull(1)).mayConflict);
+  await repo.untilMergeable(1);
+  expect((await forge.getPull(1)).mayConflict).toBe(false);
 });
 
 test('comments come oldest first, without a review that is not submitted', async () => {

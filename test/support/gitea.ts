@@ -176,9 +176,18 @@ async function createRepo({ api, users, pageSize }, name, files: Files) {
     return items;
   }
 
+  /** By the list, since each look at the pull request itself makes Gitea begin an unfinished check again. */
+  const untilMergeable = (number) =>
+    eventually(
+      async () =>
+        (await getAll('/pulls?state=open&')).some((pull) => pull.number === number && pull.mergeable),
+      `#${number} can be merged`,
+    );
+
   return {
     url,
     checkout,
+    untilMergeable,
     name,
     /** Its routes in `api` start with this. */
     path,
@@ -236,7 +245,7 @@ async function createRepo({ api, users, pageSize }, name, files: Files) {
     },
 
     async merge(number, style = 'merge', { deleteBranch = false } = {}) {
-      await eventually(async () => (await get(`/pulls/${number}`)).mergeable, `#${number} can be merged`);
+      await untilMergeable(number);
       const body = { Do: style, delete_branch_after_merge: deleteBranch };
       await eventually(() =>
         api(owner, 'POST', `${path}/pulls/${number}/merge`, body).then(
