@@ -157,15 +157,15 @@ function reopen(state: Control): void {
 
 async function shutDown<State extends Control>(state: State, machine: Machine<State>): Promise<void> {
   withdraw(state);
-  const { ending, following } = state;
-  const keepsPieces = ending?.state === 'done' && hasPieces(state);
+  const keepsPieces = state.ending?.state === 'done' && hasPieces(state);
   if (!state.ending || (!keepsPieces && !(await stopChildren(state)))) return;
   if (state.ending.state !== 'done') {
     dropOrders(state, `the session has ${state.ending.state}`);
     takePullOrder(state);
     delete state.orders.intake;
   }
-  if (ending?.state === 'stopped' && following?.pull && isFollowing(state)) endFollowing(state, following);
+  if (state.ending.state === 'stopped' && state.following?.pull && isFollowing(state))
+    endFollowing(state, state.following);
   await attempt(machine.close(state));
   delete state.doing;
   state.ended = true;

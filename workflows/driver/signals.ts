@@ -21,6 +21,9 @@ const MAX_UNREAD = { messages: 500, characters: 300_000 };
 const FOR_A_UNIT = "a campaign has no step of its own; send it to a unit's id, or pause the campaign";
 
 const CHANGE_THE_WORK: SignalName[] = ['message', 'sync', 'configure', 'retry', 'skip'];
+const IN_PIECES = refused(
+  'its work is in pieces; send this to the session of one, which `belay status` names',
+);
 
 type Handler<Name extends SignalName> = (
   control: Control,
@@ -232,11 +235,10 @@ function receive<Name extends SignalName>(
     raw instanceof Unreadable
       ? 'its payload is not JSON'
       : parsed.error?.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ');
-  const receipt = !parsed.success
-    ? refused(oneLine(`it is malformed (${problems})`, TEXT_LIMITS.preview))
-    : CHANGE_THE_WORK.includes(name) && hasPieces(control)
-      ? refused('its work is in pieces; send this to the session of one, which `belay status` names')
-      : handlers[name](control, parsed.data as Payload<Name>, progress);
+  const handle = CHANGE_THE_WORK.includes(name) && hasPieces(control) ? () => IN_PIECES : handlers[name];
+  const receipt = parsed.success
+    ? handle(control, parsed.data as Payload<Name>, progress)
+    : refused(oneLine(`it is malformed (${problems})`, TEXT_LIMITS.preview));
   issueReceipt(control, name, nonce, receipt);
 }
 

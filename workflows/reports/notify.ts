@@ -8,7 +8,7 @@ import {
 import type { SessionEvent } from '../protocol/events.ts';
 import type { Channel, Notice } from '../protocol/notice.ts';
 import { WORKFLOW_TASK_TIMEOUT, type Report, type SessionRecord } from '../protocol/session.ts';
-import { TEXT_LIMITS } from '../protocol/status.ts';
+import { describePull, TEXT_LIMITS } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
 import { VERSION } from '../protocol/version.ts';
 import { attempt, type Input } from '../scheduling/perform.ts';
@@ -36,7 +36,7 @@ export async function announce({ record, events }: Report): Promise<void> {
         parentClosePolicy: ParentClosePolicy.ABANDON,
         cancellationType: ChildWorkflowCancellationType.ABANDON,
         workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-        staticSummary: `notify: ${notice.type === 'request' ? `request ${notice.request.id}` : notice.type === 'ended' ? notice.state : 'pull request'}`,
+        staticSummary: `notify: ${subjectOf(notice)}`,
       });
     } catch (error) {
       // The id is taken when the store was failing, and the event is reported again.
@@ -63,6 +63,11 @@ function noticeOf(event: SessionEvent, { ref, status }: SessionRecord): Notice |
   if (event.type === 'pull-request' && !status.parent && !event.isUpdate)
     return { ...about, type: 'pull-request', state: status.state, pullRequest: event.pullRequest };
   return undefined;
+}
+
+function subjectOf(notice: Notice): string {
+  if (notice.type === 'request') return `request ${notice.request.id}`;
+  return notice.type === 'ended' ? notice.state : describePull(notice.pullRequest);
 }
 
 function deliver(notice: Notice, channel: Channel): Promise<void> {
