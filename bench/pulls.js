@@ -1,7 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { call, say } from 'belay-agent/testing';
-import { finished, until } from './lab.js';
+import { finished } from './lab.js';
 
 const { startGitHub } = await import('../test/support/github/index.ts');
 
@@ -13,6 +13,7 @@ const MINUTE_MS = 2000;
 /** By then a pull request is looked at once in ten polls. */
 const QUIET_MINUTES = 110;
 const LOOKS_IN_A_MONTH = (30 * 24 * 60) / 10;
+const SIGNAL_MS = 20;
 
 /** A double of GitHub, and the means to open a pull request there. */
 async function openForge(lab, poll) {
@@ -59,14 +60,18 @@ export async function pulls(lab, row) {
 }
 
 export async function month(lab, row) {
-  const { openPull, looks } = await openForge(lab, '1ms');
+  const { openPull, looks } = await openForge(lab, '1m');
   const id = await openPull();
-  await until(() => looks() >= LOOKS_IN_A_MONTH);
-  await (await lab.client.session(id)).stop();
   const connection = await Connection.connect({ address: (await lab.engine()).address });
+  const { workflow } = new Client({ connection });
+  // Temporal's timers take a second at least, so each wait is cut short by a signal.
+  while (looks() < LOOKS_IN_A_MONTH) {
+    await workflow.getHandle(id).signal('resume');
+    await sleep(SIGNAL_MS);
+  }
+  await (await lab.client.session(id)).stop();
   const lengths = [];
-  for await (const run of new Client({ connection }).workflow.list({ query: `WorkflowId = '${id}'` }))
-    lengths.push(run.historyLength);
+  for await (const run of workflow.list({ query: `WorkflowId = '${id}'` })) lengths.push(run.historyLength);
   await connection.close();
   const longest = Math.max(...lengths);
   row(
