@@ -56,12 +56,10 @@ const SUITES = {
   },
   ...Object.fromEntries(Object.entries(LONG).map(([name, patterns]) => [name, long(inTest(...patterns))])),
   providers: { projects: onProviders },
-  /** All of those in one run, which keeps the workers busy. */
+  /** All of those in one run, which keeps both workers busy. */
   long: {
     projects: [{ ...COMMON, ...WITH_TEMPORAL, testMatch: allLong }, ...onProviders],
     testTimeout: 300_000,
-    // They often wait for a timer or a download.
-    maxWorkers: 3,
   },
 };
 

@@ -81,7 +81,9 @@ test('a session on a URL stays on one host, pushes only its branch, and can be s
   belay.script(id, [say('Done.')]);
   await run.session.fork({ id, message: 'Finish.' });
   await (await belay.follow(id, remote.dir)).reaches('done');
-  expect(git(remote.dir, 'ls-tree', '--name-only', `belay/${id}`)).toBe('.gitignore\na.txt\nb.txt\nc.txt\nd.txt');
+  expect(git(remote.dir, 'ls-tree', '--name-only', `belay/${id}`)).toBe(
+    '.gitignore\na.txt\nb.txt\nc.txt\nd.txt',
+  );
 });
 
 test("a campaign's units spread over the hosts, and land together", async () => {

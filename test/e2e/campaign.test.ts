@@ -158,7 +158,7 @@ test('a unit that waits for a person frees its slot, and comes back with its fil
   const act = (unit) =>
     reply(write(unit, 'new\n'), ...(unit === 'a.txt' ? [call('ask', { question: 'Sure?' })] : []));
   const run = await campaign(agent(act), { files: filesNamed('a.txt', 'b.txt'), parallel: 1 });
-  await eventually(async () => (await run.session.status()).units.landed === 1);
+  await eventually(async () => (await run.session.units())[1]?.state === 'landed');
   expect(await run.session.units()).toMatchObject([{ name: 'a.txt', state: 'waiting' }, { state: 'landed' }]);
   const { id } = await run.asks('question');
   await belay.signalWorkflow(run.id, 'approval', { id, decision: 'allow' });
