@@ -24,7 +24,10 @@ export class Services {
     // Other file rules are another view of the disk, so they need another process.
     const id = sha256(JSON.stringify([service.command, service.cwd, service.sandbox?.files])).slice(0, 16);
     return inTurn(`service ${id}`, async () => {
-      if (!this.running.get(id)?.isAlive) {
+      const earlier = this.running.get(id);
+      if (!earlier?.canAnswer) {
+        // The next one has the same mark, and would be killed along with it.
+        await earlier?.ended;
         if (!start) return { status: 'not-running' };
         this.running.set(id, new RunningService(service, this.paths, `${this.paths.mark}/service-${id}`));
       }
@@ -34,10 +37,11 @@ export class Services {
 }
 
 class RunningService {
-  isAlive = true;
+  /** False from the moment at which it begins to end. */
+  canAnswer = true;
   private readonly shell: Promise<Shell>;
   /** Settles once all of its processes have gone. */
-  private readonly ended: Promise<ServiceReply>;
+  readonly ended: Promise<ServiceReply>;
   private readonly output = new PassThrough();
   private unreadBytes = 0;
   private complaint = '';
@@ -62,7 +66,7 @@ class RunningService {
       .catch(messageOf)
       .then((problem) => ({ status: 'failed', problem }) as const)
       .finally(() => {
-        this.isAlive = false;
+        this.canAnswer = false;
         this.cancelTimer();
       });
   }
@@ -79,6 +83,7 @@ class RunningService {
   private async waitForEnd(): Promise<string> {
     const shell = await this.shell;
     const end = await shell.ended;
+    this.canAnswer = false;
     await shell.kill();
     return end.status === 'not-started' ? end.problem : this.complaint.trim() || 'It ended without a word.';
   }
@@ -104,7 +109,8 @@ class RunningService {
   }
 
   private kill(why: string): void {
-    if (this.complaint === why) return;
+    if (!this.canAnswer) return;
+    this.canAnswer = false;
     this.complaint = why;
     this.withShell((shell) => void shell.kill());
   }

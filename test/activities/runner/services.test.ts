@@ -45,3 +45,8 @@ test('an idle service ends, with all that it has started', async () => {
   await eventually(() => jobProcesses().length === 0);
   expect(await ask('true')).toMatchObject({ status: 'answered' });
 });
+
+test('a question that comes while an idle service is ending starts a new one', async () => {
+  const { ask } = makeService({ idleMs: 1 });
+  for (let asked = 0; asked < 10; asked++) expect(await ask('true')).toMatchObject({ status: 'answered' });
+});
