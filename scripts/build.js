@@ -93,6 +93,8 @@ async function buildPage() {
     outdir: 'dist',
     bundle: true,
     minify: true,
+    // Libraries that are written for React run on Preact.
+    alias: { react: 'preact/compat', 'react-dom': 'preact/compat' },
     format: 'esm',
     target: 'es2022',
     logLevel: 'warning',

@@ -1,24 +1,16 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
-import { createInterface } from 'node:readline';
-import { packageFile } from '../../activities/system/home.ts';
-import { launchChromium } from '../../scripts/chromium.js';
 import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { eventually, gate, useBelay } from '../support/belay.ts';
 import { makeRepo, writeFiles } from '../support/repo.ts';
+import { useBrowser } from './browser.ts';
 
 const TUNNEL = 'https://belay.example';
 const belay = useBelay();
-const pageErrors = [];
-let server, link, browser, page;
-
-async function serve(...flags) {
-  const args = [packageFile('dist/belay.js'), 'ui', '--json', '--public-url', TUNNEL, ...flags];
-  server = spawn(process.execPath, args, { env: belay.env, cwd: belay.env.HOME });
-  const [line] = await once(createInterface(server.stdout), 'line');
-  return new URL(JSON.parse(line).url);
-}
+const app = useBrowser(belay, { size: 'phone', flags: ['--public-url', TUNNEL] });
+const { button, sees, visit } = app;
+let link, page;
+beforeAll(() => void ({ link, page } = app));
 
 /** `fetch` would not let a test choose the Host header. */
 async function answerTo(path, headers = {}, body = undefined) {
@@ -28,29 +20,6 @@ async function answerTo(path, headers = {}, body = undefined) {
 }
 
 const statusOf = async (...args) => (await answerTo(...args)).statusCode;
-const button = (name) => page.getByRole('button', { name, exact: true });
-const sees = (text, within = page) => within.getByText(text).first().waitFor();
-const visit = (path) => page.goto(`${link.origin}/#/${path}`);
-
-beforeAll(async () => {
-  [link, browser] = await Promise.all([serve('--port', '0'), launchChromium()]);
-  page = await browser.newPage({ viewport: { width: 375, height: 800 } });
-  page.setDefaultTimeout(60_000);
-  page.on('pageerror', (error) => pageErrors.push(error.message));
-  page.on('console', (line) => /Content Security/.test(line.text()) && pageErrors.push(line.text()));
-  page.on('dialog', (dialog) => dialog.accept());
-  await page.goto(link.href);
-});
-
-afterEach(async () => {
-  expect(pageErrors.splice(0)).toEqual([]);
-  expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(375);
-});
-
-afterAll(async () => {
-  server?.kill('SIGKILL');
-  await browser?.close();
-});
 
 test('every route wants the token, and a known host and origin', async () => {
   const bearer = { authorization: `Bearer ${link.searchParams.get('token')}` };
@@ -96,6 +65,7 @@ test('a session is started by keyboard, and its requests are answered from the i
   await page.keyboard.press('i');
   await page.getByRole('heading', { name: 'Inbox' }).waitFor();
   expect(await page.locator('.diff .added').textContent()).toBe('+two\n');
+  await app.inspect('inbox');
   await button('Approve').click();
   await sees('bash: touch no');
   await page.getByLabel('Message').fill('Not that');
@@ -133,11 +103,10 @@ test('a reply streams in as inert text, once, though the server restarts in the 
   await sees('First', transcript.locator('strong'));
   expect(await transcript.textContent()).not.toContain('Last words');
 
-  server.kill('SIGINT');
-  expect(await once(server, 'exit')).toEqual([0, null]);
+  await app.endServer();
   await sees('No answer from belay ui');
   held.open();
-  expect((await serve()).href).toBe(link.href);
+  expect((await app.serve()).href).toBe(link.href);
   await sees(/^Done$/, transcript);
   const shown = await transcript.textContent();
   expect(shown).toContain(

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { plural, visible } from '../../../workflows/protocol/text.ts';
-import type { Patch } from '../protocol.ts';
+import type { Patch } from '../routes/changes.ts';
 import { useFetched } from './hooks.ts';
 import { Problem, useMore } from './parts.tsx';
 import { sessionPath } from './server.ts';

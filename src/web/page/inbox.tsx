@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Overview } from '../protocol.ts';
+import type { Overview } from '../routes/overview.ts';
 import { useMore } from './parts.tsx';
 import { RequestCard } from './request.tsx';
 

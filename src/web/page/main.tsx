@@ -1,7 +1,8 @@
 import { type VNode, render } from 'preact';
 import { useEffect } from 'preact/hooks';
-import type { Overview } from '../protocol.ts';
-import { useEventCount, usePolled, useTask } from './hooks.ts';
+import type { Overview } from '../routes/overview.ts';
+import { useAddress } from './address.ts';
+import { usePolled, useTask } from './hooks.ts';
 import { Inbox } from './inbox.tsx';
 import { NewSession } from './new-session.tsx';
 import { Problem } from './parts.tsx';
@@ -16,8 +17,7 @@ const PAGES = [
 ];
 
 function App(): VNode {
-  useEventCount(window, 'hashchange');
-  const [, page = '', id, tab] = location.hash.split('/');
+  const [page = '', id, tab] = useAddress().path;
   const { value: overview, error } = usePolled<Overview>('/overview');
   const waiting = overview?.inbox.length ?? 0;
   useEffect(() => void (document.title = waiting > 0 ? `(${waiting}) Belay` : 'Belay'), [waiting]);
@@ -25,7 +25,7 @@ function App(): VNode {
   useTask((signal) => addEventListener('keydown', followShortcut, { signal }), []);
 
   function content(): VNode | undefined {
-    if (page === 'sessions' && id) return <SessionPage key={id} id={decodeURIComponent(id)} tab={tab} />;
+    if (page === 'sessions' && id) return <SessionPage key={id} id={id} tab={tab} />;
     if (!overview) return undefined;
     if (page === 'sessions') return <SessionList sessions={overview.sessions} />;
     return page === 'new' ? <NewSession {...overview} /> : <Inbox {...overview} />;

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Mode } from '../../../workflows/protocol/options.ts';
-import type { Overview, StartBody } from '../protocol.ts';
+import type { Overview } from '../routes/overview.ts';
+import type { StartBody } from '../routes/start.ts';
 import { useSubmission } from './hooks.ts';
 import { Problem, field, sessionLink, submitOnModEnter, submitting } from './parts.tsx';
 import { post } from './server.ts';

@@ -1,6 +1,6 @@
 // The page's side of the API.
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
-import type { Action } from '../protocol.ts';
+import type { Action } from '../routes/actions.ts';
 
 const TOKEN = 'token';
 

@@ -5,7 +5,7 @@ import { describePull } from '../../../workflows/protocol/status.ts';
 import { plural, visible } from '../../../workflows/protocol/text.ts';
 import { ago } from '../../cli/views/time.ts';
 import { describeLanded } from '../../client/unit-wording.ts';
-import type { SessionRow } from '../protocol.ts';
+import type { SessionRow } from '../routes/overview.ts';
 import { Badge, sessionLink, useMore } from './parts.tsx';
 
 const ROWS_AT_FIRST = 100;

@@ -5,7 +5,7 @@ import { hasEnded, isFinal } from '../../../workflows/protocol/status.ts';
 import { oneLine, plural, visible } from '../../../workflows/protocol/text.ts';
 import { clock } from '../../cli/views/time.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
-import type { Action } from '../protocol.ts';
+import type { Action } from '../routes/actions.ts';
 import { Checkpoints } from './checkpoints.tsx';
 import { Commands } from './commands.tsx';
 import { Changes } from './diff.tsx';

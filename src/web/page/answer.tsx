@@ -1,0 +1,85 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { ALWAYS_ALLOW, wordingOf } from '../../../workflows/protocol/choices.ts';
+import type { Request } from '../../../workflows/protocol/status.ts';
+import { visible } from '../../../workflows/protocol/text.ts';
+import type { Action } from '../routes/actions.ts';
+import { useSubmission } from './hooks.ts';
+import { useDraft } from './kept.ts';
+import { Problem, submitOnModEnter, submitting } from './parts.tsx';
+import { act } from './server.ts';
+
+/** A request that appears or moves under the pointer must not catch a click that was meant for something else. */
+const ARMING_MS = 400;
+
+interface Props {
+  request: Request;
+  /** Where it stands among the requests on the page. */
+  place?: number;
+  /** False while some of what is asked for cannot be seen. */
+  isShown?: boolean;
+  /** Text that goes with the message, and what to do once it has gone. */
+  attached?: { text: string; onSent: () => void };
+}
+
+/** The buttons of a request, and its message. */
+export function AnswerForm({ request, place = 0, isShown = true, attached }: Props): VNode {
+  const { id, session, kind, remember = [], options = [] } = request;
+  const draft = useDraft(`answer ${session} ${id}`);
+  const [isAnswered, setAnswered] = useState(false);
+  const [armedPlace, arm] = useState<number>();
+  const { busy, error, run } = useSubmission();
+  useEffect(() => void setTimeout(() => arm(place), ARMING_MS), [place]);
+
+  const { allow, deny } = wordingOf(request);
+  const message = [draft.text.trim(), attached?.text].filter(Boolean).join('\n\n');
+  const isQuestion = kind === 'question';
+  const isUnarmed = armedPlace !== place;
+  const cannotAllow = isUnarmed || !isShown || (isQuestion && !message);
+  const answer = { request: id, message: message || undefined };
+  const send = (action: Action): void =>
+    run(async () => {
+      await draft.clearAfter(act(session, action));
+      attached?.onSent();
+      setAnswered(true);
+    });
+
+  return (
+    <form onSubmit={submitting(() => cannotAllow || send({ type: 'approve', ...answer }))}>
+      <fieldset disabled={busy || isAnswered}>
+        {options.map((option) => (
+          <button
+            type="button"
+            disabled={isUnarmed}
+            onClick={() => send({ type: 'approve', request: id, message: option })}
+          >
+            {visible(option)}
+          </button>
+        ))}
+        <textarea
+          rows={1}
+          aria-label="Message"
+          placeholder={isQuestion ? 'Your answer' : 'A message for the agent (optional)'}
+          {...draft.field}
+          onKeyDown={isQuestion ? submitOnModEnter : undefined}
+        />
+        <button class="primary" disabled={cannotAllow}>
+          {allow}
+        </button>
+        <button type="button" disabled={isUnarmed} onClick={() => send({ type: 'deny', ...answer })}>
+          {deny}
+        </button>
+        {remember.length > 0 && (
+          <button
+            type="button"
+            disabled={cannotAllow}
+            onClick={() => send({ type: 'approve', ...answer, remember: true })}
+          >
+            {ALWAYS_ALLOW} <code>{visible(remember.join(', '))}</code>
+          </button>
+        )}
+      </fieldset>
+      <Problem text={error} />
+    </form>
+  );
+}

@@ -1,0 +1,17 @@
+// Reading an API request.
+import type { Context } from 'hono';
+import * as z from 'zod';
+import { UsageError } from '../../../activities/system/errors.ts';
+import type { Client } from '../../client/client.ts';
+import type { Session } from '../../client/session.ts';
+
+/** The session that the path's `:id` names. */
+export function sessionOf(client: Client, c: Context): Promise<Session> {
+  return client.session(c.req.param('id') ?? '');
+}
+
+export async function bodyOf<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
+  const parsed = schema.safeParse(await c.req.json().catch(() => undefined));
+  if (parsed.success) return parsed.data;
+  throw new UsageError(z.prettifyError(parsed.error));
+}
