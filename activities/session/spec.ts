@@ -26,6 +26,8 @@ export interface Spec {
   workspace: Workspace;
   /** The uuids of the sessions that this one is a fork of, the first of them first. */
   sources?: string[];
+  /** The last of those. Version 1 did not record it. */
+  forkedFrom?: Profile['forkedFrom'];
   models: { main: Model; small: Model; plan?: Model; fallback?: Model; escalate?: Model };
   /** The base URLs that had a key when the session began. No request goes to one of them without. */
   keyedUrls: string[];
@@ -115,6 +117,7 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
     kind: spec.kind,
     // A unit's subagents and auditors have copies of its spec.
     unit: spec.kind === 'unit' ? spec.unit : undefined,
+    forkedFrom: spec.kind === 'root' ? spec.forkedFrom : undefined,
     task: clip(spec.task, TEXT_LIMITS.task),
     repo: workspace.repo.origin ?? workspace.repo.root,
     branch: branchName(workspace.id),

@@ -130,7 +130,7 @@ export function summarizeCall(spec: Spec, call: ToolUseBlock): CallSummary {
   };
 }
 
-function describeCall(spec: Spec, call: ToolUseBlock): Omit<CallSummary, 'preview'> {
+export function describeCall(spec: Spec, call: ToolUseBlock): Omit<CallSummary, 'preview'> {
   const tool = builtInTool(spec, call);
   // Belay cannot see what an external tool does, so it runs alone, and a checkpoint follows.
   if (!tool && hasExternalTools(spec))

@@ -1,6 +1,6 @@
 import type { ToolOutcome } from '../../workflows/protocol/activities.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
-import { clip, clipMiddle } from '../../workflows/protocol/text.ts';
+import { clip, clipMiddle, oneLine } from '../../workflows/protocol/text.ts';
 import { policyOf } from '../jobs/policy.ts';
 import { rebuildIfMissing } from '../jobs/rebuild.ts';
 import { markAndWarn } from '../session/outside.ts';
@@ -11,7 +11,7 @@ import { callsIn } from '../store/transcript/chain.ts';
 import { fingerprint, storeDetail, storeResult } from '../store/transcript/results.ts';
 import { sha256 } from '../system/hash.ts';
 import { maskSecrets } from '../system/secrets.ts';
-import { resolveCall, summarizeCall } from './index.ts';
+import { describeCall, resolveCall } from './index.ts';
 import { runPipeline, type CallResult, type NeedsApproval, type ToolCall } from './pipeline.ts';
 import { fileContext, type SessionContext } from './session/context.ts';
 
@@ -32,8 +32,11 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
   // The next model call finds the damage too, and opens a request to recover from it.
   if (!call) return saveResult(work, { text: 'Not run: this call is damaged in the store.', isError: true });
 
-  const summary = maskSecrets(summarizeCall(spec, call).summary, work.secrets());
-  const shown = { call: key, step, tool: call.name, summary };
+  const logged = (text: string, limit: number): string =>
+    clipMiddle(maskSecrets(text, work.secrets()), limit, () => '…');
+  const whole = logged(describeCall(spec, call).summary, LOGGED_CHARACTERS);
+  const summary = oneLine(whole, TEXT_LIMITS.summary);
+  const shown = { call: key, step, tool: call.name, summary, whole: whole === summary ? undefined : whole };
   const onStart = (): void => log.add({ type: 'tool-started', ...shown });
   const parsed = await resolveCall(work, input.head, call);
   const policy = await policyOf(work, mode, grants);
@@ -60,8 +63,6 @@ export async function runTool(work: Work, input: InputOf<'runTool'>): Promise<To
     ...result,
     text: rebuilt ? `[${rebuilt}]\n${forModel}` : forModel,
   });
-  const logged = (text: string, limit: number): string =>
-    clipMiddle(maskSecrets(text, work.secrets()), limit, () => '…');
   const text = logged(plain, LOGGED_CHARACTERS);
   log.add({
     type: 'tool-ended',

@@ -22,6 +22,11 @@ export type Merged =
   /** Nothing was changed. */
   | { kind: 'conflict'; paths: string[] };
 
+type Trial = Exclude<Merged, { kind: 'merged' }> | { kind: 'clean' };
+
+/** `source` is the commit that would be merged, and `into` the branch that is checked out. */
+export type MergePreview = Trial & { source: string; into: string };
+
 const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
 
 export interface MergeStyle {
@@ -45,11 +50,8 @@ export async function mergeResult(
   if (!head && message !== undefined)
     throw new UsageError('Your branch has no commit yet, so the merge makes none. Leave the message out.');
   if (head) {
-    if (await isAncestor(repo, source, head)) return { kind: 'up-to-date' };
-    // Try the merge in memory first, so that a conflict never reaches the user's files.
-    const { tree, conflicts, clean } = await mergeCommits(user, head, source);
-    if (!clean) return { kind: 'conflict', paths: conflicts };
-    if (tree === (await readCheckpoint(repo, head)).tree) return { kind: 'up-to-date' };
+    const trial = await tryInMemory(repo, head, source);
+    if (trial.kind !== 'clean') return trial;
     await checkNothingStaged(user);
   }
 
@@ -67,6 +69,28 @@ export async function mergeResult(
   throw new BelayError(
     `${branchName(id)} was not merged, and your checkout is as it was. Git said:\n${said}`,
   );
+}
+
+/** What `mergeResult` would do now. It changes nothing. */
+export async function previewMerge(dir: string, id: string): Promise<MergePreview> {
+  const repo = await locateRepo(dir);
+  const user = { cwd: repo.root };
+  const [source, head, branch] = await Promise.all([
+    resultOf(repo, id),
+    lookUp(user, 'HEAD'),
+    git(user, ['branch', '--show-current']),
+  ]);
+  const trial = head ? await tryInMemory(repo, head, source) : ({ kind: 'clean' } as const);
+  return { ...trial, source: await git(user, ['rev-parse', source]), into: branch || 'the detached HEAD' };
+}
+
+/** So that a conflict never reaches the user's files. */
+async function tryInMemory(repo: Database & { root: string }, head: string, source: string): Promise<Trial> {
+  if (await isAncestor(repo, source, head)) return { kind: 'up-to-date' };
+  const user = { cwd: repo.root, limitMs: LONG_LIMIT_MS };
+  const { tree, conflicts, clean } = await mergeCommits(user, head, source);
+  if (!clean) return { kind: 'conflict', paths: conflicts };
+  return { kind: tree === (await readCheckpoint(repo, head)).tree ? 'up-to-date' : 'clean' };
 }
 
 /**

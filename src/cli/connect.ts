@@ -1,5 +1,6 @@
 import { messageOf } from '../../activities/system/errors.ts';
-import { type Client, type ConnectOptions, connect } from '../client/client.ts';
+import { Client, type ConnectOptions, openContext } from '../client/client.ts';
+import type { Context } from '../client/context.ts';
 import type { Session } from '../client/session.ts';
 import { showProgress } from '../engine/progress.ts';
 import { err, out } from './output.ts';
@@ -18,10 +19,11 @@ export const terminalOptions = {
 } satisfies ConnectOptions;
 
 /** Runs a command, then restarts the engine if it has died while sessions are unfinished. */
-export async function withClient(work: (client: Client) => Promise<void>): Promise<void> {
-  const client = await connect(terminalOptions);
+export async function withClient(work: (client: Client, context: Context) => Promise<void>): Promise<void> {
+  const context = await openContext(terminalOptions);
+  const client = new Client(context);
   try {
-    await work(client);
+    await work(client, context);
     await client.revive().catch((error: unknown) => {
       terminalOptions.onNotice(`Unfinished sessions cannot go on. ${messageOf(error)}`);
     });

@@ -5,11 +5,11 @@ import type { CampaignOptions } from '../../workflows/protocol/campaign.ts';
 import { type Request, type Status, isFinal } from '../../workflows/protocol/status.ts';
 import { type OnProgress, configuredCluster } from '../engine/index.ts';
 import type { Context } from './context.ts';
-import { wasTakenDown } from './engine.ts';
+import { isTakenDown } from './engine.ts';
 import type { Collected, GcOptions } from './gc.ts';
 import { resolveId } from './ids.ts';
 import { Link } from './link.ts';
-import { allRecords } from './records.ts';
+import { allRecords, newestFirst, requestsOf } from './records.ts';
 import { Session } from './session.ts';
 import type { StartOptions } from './start.ts';
 import type { UsageRow } from './usage.ts';
@@ -78,17 +78,13 @@ export class Client {
 
   /** Sessions as last stored, newest first. */
   async list({ children = false } = {}): Promise<Status[]> {
-    return (await allRecords(this.#context))
-      .map(({ status }) => status)
-      .filter(({ parent }) => children || !parent)
-      .sort((a, b) => Date.parse(b.startedAt) - Date.parse(a.startedAt));
+    const statuses = (await allRecords(this.#context)).map(({ status }) => status);
+    return newestFirst(statuses.filter(({ parent }) => children || !parent));
   }
 
   /** The open requests of all sessions and their children as last stored, oldest first. */
   async inbox(): Promise<Request[]> {
-    return (await this.list({ children: true }))
-      .flatMap(({ id, requests }) => requests.filter(({ session }) => session === id))
-      .sort((a, b) => Date.parse(a.openedAt) - Date.parse(b.openedAt));
+    return requestsOf(await allRecords(this.#context));
   }
 
   async usage(): Promise<UsageRow[]> {
@@ -104,7 +100,7 @@ export class Client {
   async revive(): Promise<void> {
     const { env, link } = this.#context;
     if (configuredCluster(env)) return;
-    if (link.hasEnsured || (wasTakenDown(env) && !(await link.isAvailable()))) return;
+    if (link.hasEnsured || (await isTakenDown(env))) return;
     if ((await this.list()).some((status) => !isFinal(status))) await link.ensure();
   }
 

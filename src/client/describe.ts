@@ -1,6 +1,6 @@
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import type { Context } from './context.ts';
-import { reader } from './events.ts';
+import { readLog } from './events.ts';
 import { renderReport } from './report.ts';
 import { unitsOf } from './units.ts';
 import { changesOf } from './work.ts';
@@ -10,12 +10,10 @@ export async function describeWork(
   context: Pick<Context, 'home' | 'store'>,
   record: Pick<SessionRecord, 'ref' | 'status'>,
 ): Promise<string> {
-  const log = [];
-  for await (const event of reader(context.store, record.ref.uuid).onward()) log.push(event);
   return renderReport(
     record.status,
     await changesOf(context, record),
-    log,
+    await readLog(context.store, record.ref.uuid),
     await unitsOf(context.store, record),
   );
 }

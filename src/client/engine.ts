@@ -8,6 +8,7 @@ import { type Environment, belayHome } from '../../activities/system/home.ts';
 import {
   type EngineInfo,
   type EngineOptions,
+  configuredCluster,
   engineStatus,
   ensureEngine,
   stopEngine,
@@ -32,6 +33,11 @@ export function wasTakenDown(env: Environment): boolean {
 
 export async function isDown(env: Environment): Promise<boolean> {
   return (await engineStatus(env)).state === 'down';
+}
+
+/** Whether a person has stopped the engine, and nothing has started it since. Looking at work must not undo that. */
+export async function isTakenDown(env: Environment): Promise<boolean> {
+  return !configuredCluster(env) && wasTakenDown(env) && (await isDown(env));
 }
 
 function marker(env: Environment): string {

@@ -44,6 +44,13 @@ export async function* events(
   }
 }
 
+/** All of a log so far, without the live events. */
+export async function readLog(store: Store, uuid: string): Promise<SessionEvent[]> {
+  const log = [];
+  for await (const event of reader(store, uuid).onward()) log.push(event);
+  return log;
+}
+
 /** Reads a log on from where it last stopped, dropping what a retry wrote twice. */
 export function reader(
   store: Store,

@@ -1,6 +1,7 @@
 import { pullOptionsOf } from '../../activities/session/spec.ts';
 import { BelayError, UsageError } from '../../activities/system/errors.ts';
 import type { PullOptions } from '../../workflows/protocol/options.ts';
+import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import { hasEnded } from '../../workflows/protocol/status.ts';
 import { loadSettings } from '../config/load.ts';
 import { checkForge } from '../launch/pull.ts';
@@ -11,10 +12,20 @@ import { changesOf, workspaceOf } from './work.ts';
 
 /** Refuses what cannot work, and then asks for a pull request. */
 export async function askForPull(context: Context, id: string, given: PullOptions): Promise<void> {
-  const { home, env } = context;
   await validate('pr', given);
   const { record } = await inspect(context, id);
-  const { parent, state, units } = record.status;
+  const { options } = await preparePull(context, record, given);
+  await deliver(context, id, 'pr', options);
+}
+
+/** The options in force for a pull request of this work. It refuses what cannot work, without asking the remote. */
+export async function preparePull(
+  context: Context,
+  record: SessionRecord,
+  given: PullOptions,
+): Promise<{ options: PullOptions }> {
+  const { home, env } = context;
+  const { id, parent, state, units } = record.status;
   if (parent) throw new UsageError(`${id} works for ${parent}. Open the pull request of that.`);
   if (hasEnded(state) && state !== 'done')
     throw new BelayError(
@@ -30,5 +41,5 @@ export async function askForPull(context: Context, id: string, given: PullOption
   const isOpen = record.status.pullRequests?.some((pull) => pull.state === 'open');
   const options = { ...pullOptionsOf(settings, !!units), ...(isOpen && record.following?.options), ...given };
   await checkForge(repo, settings, options, env);
-  await deliver(context, id, 'pr', options);
+  return { options };
 }

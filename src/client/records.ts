@@ -1,5 +1,6 @@
 import { listRecords } from '../../activities/store/sessions.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
+import type { Request, Status } from '../../workflows/protocol/status.ts';
 import { configuredCluster } from '../engine/index.ts';
 import type { Context } from './context.ts';
 
@@ -21,4 +22,15 @@ export async function allRecords({ store, env, link }: Context): Promise<Session
     for (const answer of answers) if (!('failure' in answer)) records.push(answer);
   }
   return records;
+}
+
+export function newestFirst(statuses: Status[]): Status[] {
+  return statuses.toSorted((a, b) => Date.parse(b.startedAt) - Date.parse(a.startedAt));
+}
+
+/** Their open requests, oldest first. One that a parent lists too counts once. */
+export function requestsOf(records: SessionRecord[]): Request[] {
+  return records
+    .flatMap(({ status: { id, requests } }) => requests.filter(({ session }) => session === id))
+    .sort((a, b) => Date.parse(a.openedAt) - Date.parse(b.openedAt));
 }

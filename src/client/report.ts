@@ -5,6 +5,7 @@ import { describeProof } from '../../workflows/protocol/proof.ts';
 import { describeChange } from '../../workflows/protocol/setting-changes.ts';
 import type { Status } from '../../workflows/protocol/status.ts';
 import { oneLine, plural, visible } from '../../workflows/protocol/text.ts';
+import { accountsOf, warningsOf } from './accounts.ts';
 import { groupParked } from './failures.ts';
 import { shownState } from './unit-wording.ts';
 import type { Unit } from './units.ts';
@@ -20,10 +21,7 @@ export function renderReport(
   events: SessionEvent[],
   units: Unit[] = [],
 ): string {
-  const { id, task, steps, minutes, model, spent, notice } = status;
-  const warnings = events.flatMap((event) =>
-    event.type === 'note' && event.level === 'warning' ? event.text : [],
-  );
+  const { id, task, steps, minutes, model, spent } = status;
   const sections = {
     Proof: status.proof
       ? describeProof(status.proof)
@@ -39,9 +37,7 @@ export function renderReport(
     'What was checked':
       list(checks(events, status)) || 'Nothing: no verify command, judge or review has run.',
     'Settings that were changed': list(events.flatMap(settingChanges)),
-    Notes: list(
-      [...new Set([...warnings, ...(notice ? [notice] : [])])].map((text) => plain(oneLine(text, 600))),
-    ),
+    Notes: list(warningsOf(status, events).map((text) => plain(oneLine(text, 600)))),
     Cost: `${formatSpend(spent)} · ${plural(steps, 'step')} · ${minutes.toFixed(1)} minutes · ${code(model)}`,
   };
   const body = Object.entries(sections).flatMap(([title, text]) =>
@@ -50,14 +46,9 @@ export function renderReport(
   return `${[...body, `Belay-Session: ${code(id)}`].join('\n\n')}\n`;
 }
 
-/** The account of each finished task, the first first, so that a small follow-up does not stand for the whole. */
-function describeResults({ state, result, units }: Status, events: SessionEvent[]): string {
-  // A campaign's result is of all its work, and a rewind may have undone any task before it.
-  const since = units ? [] : events.slice(events.findLastIndex(({ type }) => type === 'rewound') + 1);
-  const earlier = since.flatMap((event) =>
-    event.type === 'ended' && event.state === 'done' ? event.result : [],
-  );
-  const accounts = [...new Set([...earlier, ...(state === 'done' ? [result ?? ''] : [])])].map(quote);
+function describeResults(status: Status, events: SessionEvent[]): string {
+  const { state, result } = status;
+  const accounts = accountsOf(status, events).map(quote);
   const unfinished = state === 'done' ? [] : [`**Not finished: ${state}.**\n\n${quote(result ?? '')}`];
   return [...accounts, ...unfinished].join('\n\nThen:\n\n');
 }

@@ -102,7 +102,7 @@ export async function fork(context: Context, from: string, options: ForkOptions)
   if (await exists(context, id)) throw taken;
 
   if (options.model !== undefined) await prepareSwitch(context, record, options.model, 'fork');
-  const profile = await freezeFork(record, id, context, options.model);
+  const profile = await freezeFork(record, origin.step, id, context, options.model);
   const forked = forkedRecord(record, id, profile);
   const inherited = steps.filter(({ step }) => step <= origin.step);
   await appendSteps(store, forked.ref.uuid, inherited);

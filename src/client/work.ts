@@ -72,17 +72,8 @@ export async function* diff(context: Context, id: string, options: DiffOptions):
 
 export async function merge(context: Context, id: string, { into, ...style }: MergeOptions): Promise<Merged> {
   const record = await currentRecord(context, id);
-  if (isGitUrl(record.profile.repo)) {
-    const { repo, branch } = record.profile;
-    throw new UsageError(
-      `${id} pushes its work to ${branch} at ${repo}. Merge that branch there, or pull it.`,
-    );
-  }
-  const { repo, inPlace } = await workspaceOf(context, record);
-  const { parent, state } = record.status;
-  if (parent) throw new UsageError(`${id} works for ${parent}. Merge that.`);
-  if (inPlace) throw new UsageError(`${id} worked in place, so its changes are in ${repo.root} already.`);
-  await checkIsShown(repo, record.status);
+  const { state } = record.status;
+  const repo = await repoToMergeIn(context, record);
   const here = into === undefined ? undefined : await locateRepo(into).catch(() => undefined);
   const merged = await mergeResult(here?.gitDir === repo.gitDir ? here.root : repo.root, id, style);
   if (merged.kind === 'merged') for (const text of await caveatsOf(repo, record.status)) context.notify(text);
@@ -90,6 +81,22 @@ export async function merge(context: Context, id: string, { into, ...style }: Me
   throw new BelayError(
     `${id} has no finished work to merge: its state is ${state}. \`belay diff\` shows what it has so far.`,
   );
+}
+
+/** The repository that the session began in. It refuses work that cannot be merged there. */
+export async function repoToMergeIn(context: Context, record: SessionRecord): Promise<Repo> {
+  const { id, parent } = record.status;
+  if (isGitUrl(record.profile.repo)) {
+    const { repo, branch } = record.profile;
+    throw new UsageError(
+      `${id} pushes its work to ${branch} at ${repo}. Merge that branch there, or pull it.`,
+    );
+  }
+  const { repo, inPlace } = await workspaceOf(context, record);
+  if (parent) throw new UsageError(`${id} works for ${parent}. Merge that.`);
+  if (inPlace) throw new UsageError(`${id} worked in place, so its changes are in ${repo.root} already.`);
+  await checkIsShown(repo, record.status);
+  return repo;
 }
 
 /** After a rewind, or in the middle of a further task, the branch holds other work than `belay diff` shows. */

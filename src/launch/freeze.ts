@@ -51,6 +51,7 @@ export async function freeze(order: Order, host: Host): Promise<Frozen> {
 /** A fork has its source's settings, and a workspace and a branch of its own. */
 export async function freezeFork(
   source: SessionRecord,
+  step: number,
   id: string,
   host: Host,
   model?: string,
@@ -68,6 +69,7 @@ export async function freezeFork(
     ...spec,
     settings,
     sources,
+    forkedFrom: { id: source.ref.id, step },
     workspace: newWorkspace(home, repo, id, false, spec.sandbox),
   });
 }

@@ -1,26 +1,39 @@
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { BelayError, UsageError, messageOf } from '../../activities/system/errors.ts';
-import type { Client } from '../client/client.ts';
+import { Client } from '../client/client.ts';
+import type { Context } from '../client/context.ts';
 import { actionRoutes } from './routes/actions.ts';
 import { campaignRoutes } from './routes/campaigns.ts';
 import { changeRoutes } from './routes/changes.ts';
 import { overviewRoutes } from './routes/overview.ts';
+import { resultRoutes } from './routes/result.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 import { startRoutes } from './routes/start.ts';
 
 const MAX_BODY_BYTES = 8 * 1024 * 1024;
 
 /** The page imports only types from these. */
-const ROUTES = [overviewRoutes, startRoutes, sessionRoutes, actionRoutes, changeRoutes, campaignRoutes];
+const ROUTES: ((client: Client, context: Context) => Hono)[] = [
+  overviewRoutes,
+  startRoutes,
+  sessionRoutes,
+  actionRoutes,
+  resultRoutes,
+  changeRoutes,
+  campaignRoutes,
+];
 
 /** The client library over HTTP. A failure is answered in plain text, worded for a person. */
-export function api(client: Client): Hono {
+export function api(context: Context): Hono {
+  const client = new Client(context);
   const app = new Hono()
     .use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.text('That is more than 8 MiB.', 413) }))
+    // The guard answers if the token is wrong.
+    .get('/token', (c) => c.body(null, 204))
     .onError((error, c) =>
       c.text(messageOf(error), error instanceof UsageError ? 400 : error instanceof BelayError ? 409 : 500),
     );
-  for (const routes of ROUTES) app.route('/', routes(client));
+  for (const routes of ROUTES) app.route('/', routes(client, context));
   return app;
 }

@@ -6,6 +6,19 @@ import { sha256 } from '../../activities/system/hash.ts';
 
 const COOKIE_DAYS = 365;
 
+const SIGN_IN = 'Open the link that `belay ui` prints: it has the token.';
+/** It can load no style sheet, since that too needs the token. */
+const SIGN_IN_PAGE = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>Sign in to Belay</title>
+<main>
+<h1>This browser is not signed in</h1>
+<p>Run <code>belay ui</code> on the machine that has your sessions, and open the link that it prints.</p>
+</main>`;
+
 const HEADERS = {
   'content-security-policy':
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
@@ -45,7 +58,8 @@ export function guard({ port, token, publicUrl }: WebApp): MiddlewareHandler {
     if (!urls.some((url) => url.host === host) || (origin && !urls.some((url) => url.origin === origin))) {
       return c.text('This is not an address of belay ui. For a tunnel, start it with --public-url.', 403);
     }
-    return hasToken(c) ? next() : c.text('Open the link that `belay ui` prints: it has the token.', 401);
+    if (hasToken(c)) return next();
+    return c.req.path === '/' ? c.html(SIGN_IN_PAGE, 401) : c.text(SIGN_IN, 401);
   };
 }
 

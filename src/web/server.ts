@@ -14,9 +14,9 @@ import {
   writeWebApp,
 } from '../../activities/session/web-app.ts';
 import { UsageError, messageOf } from '../../activities/system/errors.ts';
-import { type Home, packageFile } from '../../activities/system/home.ts';
+import { packageFile } from '../../activities/system/home.ts';
 import { identify, isAlive } from '../../activities/system/process.ts';
-import type { Client } from '../client/client.ts';
+import type { Context } from '../client/context.ts';
 import { LOOPBACK } from '../engine/ports.ts';
 import { api } from './api.ts';
 import { guard } from './guard.ts';
@@ -35,7 +35,8 @@ export interface Served extends WebApp {
 }
 
 /** A home has only one server, because workers block the sandbox from just the one recorded port. */
-export async function serve(client: Client, home: Home, options: ServeOptions): Promise<Served> {
+export async function serve(context: Context, options: ServeOptions): Promise<Served> {
+  const { home } = context;
   const { port, publicUrl, newToken } = options;
   const earlier = readWebApp(home);
   if (earlier?.process && isAlive(earlier.process)) {
@@ -59,7 +60,7 @@ export async function serve(client: Client, home: Home, options: ServeOptions): 
     publicUrl,
     process: identify(process.pid),
   };
-  const routes = new Hono().use(guard(app)).route('/api', api(client)).route('/', files);
+  const routes = new Hono().use(guard(app)).route('/api', api(context)).route('/', files);
   const respond = getRequestListener(routes.fetch, { overrideGlobalObjects: false });
   server.on('request', (request, response) => void respond(request, response));
   await writeWebApp(home, app).catch((error: unknown) => {

@@ -106,7 +106,7 @@ test("the demo ends green after one approval, whatever the user's config, and ca
   expect(stdout).toMatch(
     /^Only the model is scripted[^]*2 passed, 3 failed[^]*5 passed, 0 failed[^]*verify passed/,
   );
-  expect(stdout.match(/Allowed by/g)).toHaveLength(1);
+  expect(stdout.match(/Approved by/g)).toHaveLength(1);
   expect(belay.model.requests).toHaveLength(before);
   const { info } = await engineStatus(belay.env);
   expect(stdout).toContain(`${info.temporalUi}/namespaces/default/workflows/fix-failing-tests-`);

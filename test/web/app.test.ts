@@ -83,6 +83,7 @@ test('a session is started by keyboard, and its requests are answered from the i
 
   await page.keyboard.press('s');
   await page.getByRole('link', { name: /Change the word.*done/ }).click();
+  await page.getByRole('link', { name: 'transcript' }).click();
   await sees('Denied by tester: Not that');
   for (const name of ['Spend by step', 'Context by step']) await page.getByRole('img', { name }).waitFor();
   await page.getByRole('link', { name: 'changes' }).click();
@@ -98,7 +99,7 @@ test('a reply streams in as inert text, once, though the server restarts in the 
   const held = gate();
   const text = `**First** ${markup}\n\n${'long'.repeat(60)}\n\nLast words.`;
   const run = await belay.start([fault.hang(say(text), held.opened), say('Steered.')]);
-  await visit(`sessions/${run.id}`);
+  await visit(`sessions/${run.id}/transcript`);
   const transcript = page.getByRole('region', { name: 'Transcript' });
   await sees('First', transcript.locator('strong'));
   expect(await transcript.textContent()).not.toContain('Last words');
@@ -132,7 +133,7 @@ test("a campaign's grid leads to the unit that waits", async () => {
   await button('1 waiting').click();
   await units.nth(1).waitFor({ state: 'detached' });
   await units.click();
-  await page.getByRole('heading', { name: 'Convert b.txt' }).waitFor();
+  await page.getByRole('heading', { name: 'b.txt' }).waitFor();
   await page.getByRole('heading', { name: 'How?' }).waitFor();
 });
 

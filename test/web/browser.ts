@@ -6,6 +6,7 @@ import { createInterface } from 'node:readline';
 import axe from 'axe-core';
 import { packageFile } from '../../activities/system/home.ts';
 import { launchChromium } from '../../scripts/chromium.js';
+import { writeFiles } from '../support/repo.ts';
 
 export const SIZES = { desktop: { width: 1280, height: 800 }, phone: { width: 375, height: 800 } };
 
@@ -55,6 +56,8 @@ export function useBrowser(belay, { size = 'desktop', flags = [] } = {}) {
   }
 
   beforeAll(async () => {
+    // A merge commits as the user.
+    writeFiles(belay.env.HOME, { '.gitconfig': '[user]\nname = Tester\nemail = tester@example.com\n' });
     [, browser] = await Promise.all([app.serve('--port', '0'), launchChromium()]);
     const context = await browser.newContext({ viewport: SIZES[size] });
     context.setDefaultTimeout(60_000);

@@ -5,6 +5,8 @@ export interface Wording {
   /** The labels of the two decisions. */
   allow: string;
   deny: string;
+  /** What the log says once one has been taken. */
+  done: { allow: string; deny: string };
   /** The decision that a message usually goes with, and what it should hold. Absent if the kind needs none. */
   message?: { decision: 'allow' | 'deny'; holds: string };
 }
@@ -12,12 +14,14 @@ export interface Wording {
 const APPROVAL: Wording = {
   allow: 'Approve',
   deny: 'Deny',
+  done: { allow: 'Approved', deny: 'Denied' },
   message: { decision: 'deny', holds: 'what to do instead' },
 };
 
 const RETRY: Wording = {
   allow: 'Try again',
   deny: 'Stop the session',
+  done: { allow: 'Tried again', deny: 'Given up' },
   message: { decision: 'allow', holds: 'advice' },
 };
 
@@ -25,8 +29,13 @@ const WORDINGS: Record<RequestKind, Wording> = {
   tool: APPROVAL,
   plan: APPROVAL,
   review: APPROVAL,
-  question: { allow: 'Answer', deny: 'Decline', message: { decision: 'allow', holds: 'your answer' } },
-  budget: { allow: 'Renew', deny: 'Stop the session' },
+  question: {
+    allow: 'Answer',
+    deny: 'Decline',
+    done: { allow: 'Answered', deny: 'Declined' },
+    message: { decision: 'allow', holds: 'your answer' },
+  },
+  budget: { allow: 'Renew', deny: 'Stop the session', done: { allow: 'Renewed', deny: 'Not renewed' } },
   stuck: RETRY,
   fault: RETRY,
 };

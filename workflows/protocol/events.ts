@@ -26,7 +26,8 @@ export type EventBody =
       usd: number | null;
       contextTokens: number;
     }
-  | { type: 'tool-started'; call: string; step: number; tool: string; summary: string }
+  /** `whole` is the summary as it was, where it had to be cut to one short line. */
+  | { type: 'tool-started'; call: string; step: number; tool: string; summary: string; whole?: string }
   /** Live: output of the tool or check that `call` names. */
   | { type: 'output'; call: string; text: string }
   | {
@@ -35,6 +36,7 @@ export type EventBody =
       step: number;
       tool: string;
       summary: string;
+      whole?: string;
       text: string;
       isError: boolean;
       /** Why the call was allowed or refused. */

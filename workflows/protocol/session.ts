@@ -7,7 +7,7 @@ import type { Channel } from './notice.ts';
 import { sessionOptions, type Budget, type Guard, type Mode, type PullOptions } from './options.ts';
 import type { Finding } from './proof.ts';
 import type { Following } from './pulls.ts';
-import type { Status } from './status.ts';
+import type { ForkOrigin, Status } from './status.ts';
 import { VERSION } from './version.ts';
 
 /** A worker that dies in a workflow task holds the session up for this long. Temporal's default is 10 s. */
@@ -51,6 +51,7 @@ export interface Profile {
   kind: 'root' | 'subagent' | 'unit';
   /** A unit's name in its campaign. */
   unit?: string;
+  forkedFrom?: ForkOrigin;
   /** The store is shared, so the workspace is given to one host, and its work has to be sent there. */
   placed?: boolean;
   /** The number of history events after which the workflow continues as new. */

@@ -22,6 +22,10 @@ export interface Request {
   remember?: string[];
   /** What `deny` does, where that is not what it usually does for this kind: "Skip them". */
   denial?: string;
+  /** For a spent budget: the limits that are used up, at the totals to which `allow` raises them. */
+  renewal?: Budget;
+  /** Advice for the command line. A view with controls of its own leaves it out. */
+  tip?: string;
   /** Answers that a question suggests. */
   options?: string[];
   openedAt: string;
@@ -31,6 +35,8 @@ export interface Request {
 export type EndState = 'done' | 'failed' | 'stopped';
 export type State = 'running' | 'waiting' | 'paused' | EndState;
 
+export const STATES: State[] = ['running', 'waiting', 'paused', 'done', 'failed', 'stopped'];
+
 export function hasEnded(state: State): state is EndState {
   return state === 'done' || state === 'failed' || state === 'stopped';
 }
@@ -38,6 +44,11 @@ export function hasEnded(state: State): state is EndState {
 /** Whether nothing more happens by itself. One that is done goes on while it follows a pull request. */
 export function isFinal({ state, following }: Pick<Status, 'state' | 'following'>): boolean {
   return hasEnded(state) && !following;
+}
+
+/** Whether its work has been split, so that only the sessions of the pieces take messages. */
+export function isInPieces({ following, pullRequests = [] }: Status): boolean {
+  return following === true && pullRequests.some(({ session }) => session);
 }
 
 export interface UnitCounts {
@@ -64,6 +75,11 @@ export interface PullRequest {
 /** "#7 open, checks passed". */
 export function describePull({ number, state, checks }: PullRequest): string {
   return `#${number} ${state}${state === 'open' ? `, checks ${checks}` : ''}`;
+}
+
+export interface ForkOrigin {
+  id: string;
+  step: number;
 }
 
 export interface Status {
@@ -112,7 +128,10 @@ export interface Status {
   checkpoint?: string;
   /** Something about the result that a person should know, such as a branch that could not move. */
   notice?: string;
+  /** How many of the last messages the agent has yet to get. */
+  unread?: number;
   parent?: string;
+  forkedFrom?: ForkOrigin;
   /** Where the workspace is, when there are several workers. */
   host?: string;
   startedAt: string;

@@ -3,9 +3,11 @@ import { type Limit, type Spent, type Used, formatAmount, reached } from '../pro
 import type { Budget } from '../protocol/options.ts';
 import { wait } from '../scheduling/waiting.ts';
 import { type Control, emit, end } from '../state/control.ts';
-import { ask, withdraw } from './requests.ts';
+import { ask, ownRequest, withdraw } from './requests.ts';
 
 const TOPIC = 'budget';
+/** What renews a limit that began at zero. Raised by that, it would be spent again at once. */
+const FROM_ZERO: Required<Budget> = { usd: 5, tokens: 1_000_000, steps: 50, minutes: 60 };
 
 export function allowance({ budget, parent, activeMs }: Control): Allowance {
   const limits = parent ? { shared: parent.directive.shared, own: budget } : { shared: budget };
@@ -59,14 +61,15 @@ export async function awaitRoom(control: Control, orUntil: () => boolean = () =>
 export function setBudget(control: Control, limits: Budget, by?: string): void {
   control.budget = { ...control.budget, ...limits };
   emit(control, { type: 'budget', budget: control.budget, by });
-  if (isAskingForRoom(control) && hasRoom(control)) withdraw(control);
+  // If there is still no room, the next request has the new figures.
+  if (isAskingForRoom(control) && (hasRoom(control) || ownRequest(control))) withdraw(control);
 }
 
 /** Each spent limit, raised by its first amount. If one reply has overshot even that, it counts from there. */
 export function renewed(budget: Budget, first: Budget, use: Used): Budget {
   const raised = reached(budget, use).map((limit) => {
     const [current, spent] = [budget[limit] ?? 0, use[limit] ?? 0];
-    const amount = first[limit] ?? current;
+    const amount = (first[limit] ?? current) || FROM_ZERO[limit];
     return [limit, (current + amount > spent ? current : spent) + amount] as const;
   });
   return Object.fromEntries(raised);
@@ -93,7 +96,8 @@ function budgetRequest(control: Control, spent: Limit[]): RequestDraft {
   return {
     kind: 'budget',
     summary: `The budget is spent: ${describe(control, spent)}`,
-    detail: `Allowing raises it to ${totals}. \`belay budget\` sets any other total. Denying stops the session.`,
+    detail: `Renewing raises it to ${totals}.`,
+    renewal: next,
   };
 }
 

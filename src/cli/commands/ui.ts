@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { belayHome } from '../../../activities/system/home.ts';
 import type { ServeOptions } from '../../web/server.ts';
 import { type JsonFlag, count, define } from '../arguments.ts';
 import { withClient } from '../connect.ts';
@@ -12,10 +11,10 @@ export function ui(program: Command): void {
     .option('--public-url <url>', 'also admit your own tunnel at this address, for a phone', origin)
     .option('--new-token', 'sign every browser out')
     .action(({ json, ...options }: JsonFlag & ServeOptions) =>
-      withClient(async (client) => {
+      withClient(async (client, context) => {
         const { serve, linksOf } = await import('../../web/server.ts');
         await client.revive();
-        const served = await serve(client, belayHome(process.env), options);
+        const served = await serve(context, options);
         const { url, publicUrl } = linksOf(served);
         if (json) out.json({ url, publicUrl }, { compact: true });
         else {

@@ -1,4 +1,5 @@
 import { formatBudget } from '../../../workflows/protocol/budget.ts';
+import { wordingOf } from '../../../workflows/protocol/choices.ts';
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
 import { baselineMoment } from '../../../workflows/protocol/proof.ts';
 import { describeChange } from '../../../workflows/protocol/setting-changes.ts';
@@ -119,8 +120,9 @@ function checkView(event: SessionEvent & { type: 'check-ended' }, whole: boolean
 function decisionView(event: SessionEvent & { type: 'decision' }): Text {
   const { request, decision, message, remembered } = event;
   return mark(
-    decision === 'allow' ? green('✓') : red('✗'),
-    decision === 'allow' ? 'Allowed' : 'Denied',
+    // An answer may well be a no.
+    request.kind === 'question' ? cyan('>') : decision === 'allow' ? green('✓') : red('✗'),
+    wordingOf(request).done[decision],
     by(event),
     dim(`: ${request.summary}`),
     remembered && dim(indented(`, and from now on ${remembered.join(', ')}`)),

@@ -1,7 +1,7 @@
 import { formatBudget, formatSpend } from '../../../workflows/protocol/budget.ts';
 import type { PlanItem } from '../../../workflows/protocol/effects.ts';
 import { describeProof, type Proof } from '../../../workflows/protocol/proof.ts';
-import { hasEnded, type State, type Status } from '../../../workflows/protocol/status.ts';
+import { hasEnded, isInPieces, type State, type Status } from '../../../workflows/protocol/status.ts';
 import { oneLine, plural } from '../../../workflows/protocol/text.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
 import type { Unit } from '../../client/units.ts';
@@ -50,6 +50,8 @@ export function statusView(status: SessionStatus, changes?: Changes, unitRows: U
     task: oneLine(status.task, 300),
     doing: doingView(status),
     parent: status.parent,
+    'fork of': status.forkedFrom && `${status.forkedFrom.id}, at step ${status.forkedFrom.step}`,
+    unread: status.unread && plural(status.unread, 'message'),
     unit: status.unit && ownUnitView(status.unit),
     repo: status.repo,
     branch: status.branch !== '' && [status.branch, changes && [dim(' · '), changesView(changes)]],
@@ -136,14 +138,13 @@ function nextView(status: Status, changes?: Changes, canContinue = true): Text {
   if (status.parent) return undefined;
   const changed = Boolean(changes?.files);
   const isOffered = state === 'done' && changed && !status.pullRequests;
-  const isInPieces = status.following && status.pullRequests?.some(({ session }) => session);
   const steps: Record<string, Text> = {
     'Go on': state === 'paused' && belay('resume', id),
     'See it': hasEnded(state) && changed && belay('diff', id),
     'Take it': isOffered && !isInPlace(status) && belay('merge', id),
     'Or open a pull request': isOffered && !isInPlace(status) && belay('pr', id),
     'Stop following': state === 'done' && status.following && belay('stop', id),
-    Continue: canContinue && hasEnded(state) && !isInPieces && changes && [belay('send', id), ' "…"'],
+    Continue: canContinue && hasEnded(state) && !isInPieces(status) && changes && [belay('send', id), ' "…"'],
   };
   const rows = Object.entries(steps).flatMap(([label, command]) => (command ? [[dim(label), command]] : []));
   return rows.length > 0 && table(rows);

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useId, useState } from 'preact/hooks';
 import { ALWAYS_ALLOW, wordingOf } from '../../../workflows/protocol/choices.ts';
 import type { Request } from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
@@ -28,6 +28,7 @@ export function AnswerForm({ request, place = 0, isShown = true, attached }: Pro
   const draft = useDraft(`answer ${session} ${id}`);
   const [isAnswered, setAnswered] = useState(false);
   const [armedPlace, arm] = useState<number>();
+  const rulesId = useId();
   const { busy, error, run } = useSubmission();
   useEffect(() => void setTimeout(() => arm(place), ARMING_MS), [place]);
 
@@ -70,13 +71,19 @@ export function AnswerForm({ request, place = 0, isShown = true, attached }: Pro
           {deny}
         </button>
         {remember.length > 0 && (
-          <button
-            type="button"
-            disabled={cannotAllow}
-            onClick={() => send({ type: 'approve', ...answer, remember: true })}
-          >
-            {ALWAYS_ALLOW} <code>{visible(remember.join(', '))}</code>
-          </button>
+          <p class="grant">
+            <button
+              type="button"
+              disabled={cannotAllow}
+              aria-describedby={rulesId}
+              onClick={() => send({ type: 'approve', ...answer, remember: true })}
+            >
+              {ALWAYS_ALLOW}
+            </button>
+            <code id={rulesId} class="quiet">
+              {visible(remember.join(', '))}
+            </code>
+          </p>
         )}
       </fieldset>
       <Problem text={error} />

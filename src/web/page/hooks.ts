@@ -1,9 +1,12 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import { messageOf } from '../../../activities/system/errors.ts';
+import type { SessionEvent } from '../../../workflows/protocol/events.ts';
+import { type Status, isFinal } from '../../../workflows/protocol/status.ts';
 import { Log } from './log.ts';
-import { changes, events, get } from './server.ts';
+import { type ConnectionState, NoAnswer, changes, connection, events, get, sessionPath } from './server.ts';
 
 const POLL_MS = 1000;
+const RETRY_MS = 2000;
 const HIDDEN_POLL_MS = 15_000;
 
 export interface Loaded<T> {
@@ -11,10 +14,15 @@ export interface Loaded<T> {
   error?: string;
 }
 
-/** What the server has at `path`, asked for again when `version` changes. Without a path, nothing. */
+/** What the server has at `path`, asked for until it comes, and again when `version` changes. Without a path, nothing. */
 export function useFetched<T>(path: string | undefined, version?: unknown): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
-  useTask(async (signal) => void (path && (await load(path, signal, setLoaded))), [path, version]);
+  useTask(
+    async (signal) => {
+      while (path && !signal.aborted && !(await load(path, signal, setLoaded))) await sleep(RETRY_MS);
+    },
+    [path, version],
+  );
   return loaded;
 }
 
@@ -35,12 +43,16 @@ export function usePolled<T>(path: string): Loaded<T> {
 }
 
 /** A session's log as it grows. A hidden tab lets go of its stream: a browser allows only six to a server. */
-export function useLog(id: string, hasEnded: boolean): Log {
-  const [log] = useState(() => new Log());
+export function useLog(status: Status): Log {
+  const { id, forkedFrom } = status;
+  const inherited = useFetched<SessionEvent[]>(forkedFrom && `${sessionPath(id)}/inherited`).value;
+  const log = useMemo(() => new Log(forkedFrom, inherited), [inherited]);
   const [, setLastId] = useState<string>();
   const shown = useEventCount(document, 'visibilitychange');
+  const isOver = isFinal(status);
   useTask(
     async (signal) => {
+      if (forkedFrom && !inherited) return;
       for (; !signal.aborted && !document.hidden; await sleep(POLL_MS)) {
         try {
           for await (const batch of events(id, log.lastId, signal)) {
@@ -48,15 +60,21 @@ export function useLog(id: string, hasEnded: boolean): Log {
             for (const event of batch) log.add(event);
             setLastId(log.lastId);
           }
-          if (hasEnded) return;
+          if (isOver) return;
         } catch {
           // The status, which is polled, shows the failure.
         }
       }
     },
-    [hasEnded, shown],
+    // A session can be woken and end again between two looks at its status.
+    [log, isOver && status.updatedAt, shown],
   );
   return log;
+}
+
+export function useConnection(): ConnectionState {
+  useEventCount(connection, 'change');
+  return connection.state;
 }
 
 export interface Submission {
@@ -67,16 +85,18 @@ export interface Submission {
 
 /** Tracks an action that the user started: whether it is running, and why it failed. */
 export function useSubmission(): Submission {
-  const [state, setState] = useState<Omit<Submission, 'run'>>({ busy: false });
+  const [{ busy, failure }, setState] = useState<{ busy: boolean; failure?: unknown }>({ busy: false });
+  const isOver = useConnection() === 'up' && failure instanceof NoAnswer;
+  useEffect(() => void (isOver && setState({ busy: false })), [isOver]);
   function run(work: () => Promise<unknown>): void {
-    if (state.busy) return;
+    if (busy) return;
     setState({ busy: true });
     work().then(
       () => setState({ busy: false }),
-      (error) => setState({ busy: false, error: messageOf(error) }),
+      (failure: unknown) => setState({ busy: false, failure }),
     );
   }
-  return { ...state, run };
+  return { busy, error: failure === undefined ? undefined : messageOf(failure), run };
 }
 
 /** How often an event has fired. */
@@ -95,16 +115,20 @@ export function useTask(task: (signal: AbortSignal) => unknown, inputs: unknown[
   }, inputs);
 }
 
+/** Returns whether the value came. */
 async function load<T>(
   path: string,
   signal: AbortSignal,
   set: (update: (earlier: Loaded<T>) => Loaded<T>) => void,
-): Promise<void> {
+): Promise<boolean> {
   try {
     const value = await get<T>(path, signal);
     set(() => ({ value }));
-  } catch (error) {
-    if (!signal.aborted) set(({ value }) => ({ value, error: messageOf(error) }));
+    return true;
+  } catch (failure) {
+    const error = failure instanceof NoAnswer ? undefined : messageOf(failure);
+    if (!signal.aborted) set(({ value }) => ({ value, error }));
+    return false;
   }
 }
 

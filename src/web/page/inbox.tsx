@@ -1,13 +1,14 @@
 import type { VNode } from 'preact';
-import type { Overview } from '../routes/overview.ts';
-import { useMore } from './parts.tsx';
+import { visible } from '../../../workflows/protocol/text.ts';
+import type { Asker, Overview } from '../routes/overview.ts';
+import { repoName, useMore } from './parts.tsx';
 import { RequestCard } from './request.tsx';
 
 const REQUESTS_AT_FIRST = 50;
 
-export function Inbox({ inbox, sessions }: Overview): VNode {
+export function Inbox({ inbox, askers, sessions, isEngineDown }: Overview): VNode {
   const [shown, more] = useMore(inbox.length, REQUESTS_AT_FIRST);
-  const running = sessions.filter(({ state }) => state === 'running').length;
+  const running = isEngineDown ? 0 : sessions.filter(({ state }) => state === 'running').length;
   return (
     <div class="narrow stack">
       <h1>Inbox</h1>
@@ -18,9 +19,19 @@ export function Inbox({ inbox, sessions }: Overview): VNode {
         </p>
       )}
       {inbox.slice(0, shown).map((request, place) => (
-        <RequestCard key={`${request.session} ${request.id}`} request={request} place={place} />
+        <RequestCard
+          key={`${request.session} ${request.id}`}
+          request={request}
+          place={place}
+          from={nameOf(askers[request.session]) ?? request.session}
+        />
       ))}
       {more}
     </div>
   );
+}
+
+/** "blog · Convert each post · posts/first.md". */
+function nameOf(asker: Asker | undefined): string | undefined {
+  return asker && visible([repoName(asker.repo), asker.task, asker.unit].filter(Boolean).join(' · '));
 }

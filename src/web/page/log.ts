@@ -1,5 +1,6 @@
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
 import { baselineMoment } from '../../../workflows/protocol/proof.ts';
+import type { ForkOrigin, Request } from '../../../workflows/protocol/status.ts';
 import { checkName } from '../../client/unit-wording.ts';
 
 /** A tool call or a check, from its start to its end. */
@@ -12,7 +13,32 @@ export interface Call {
   diff?: string;
 }
 
-export type Entry = Call | SessionEvent;
+/** A request, with what became of it. */
+export interface Exchange {
+  type: 'exchange';
+  id: string;
+  request: Request;
+  decision?: SessionEvent & { type: 'decision' };
+}
+
+/** Where a fork parts from its source. */
+interface Parting {
+  type: 'fork';
+  id: string;
+  origin: ForkOrigin;
+}
+
+export type Entry = Call | Exchange | Parting | SessionEvent;
+
+/** Other parts of the page show these. */
+const NOT_ENTRIES: SessionEvent['type'][] = [
+  'output',
+  'checkpoint',
+  'plan',
+  'request-closed',
+  'units',
+  'units-listed',
+];
 
 export interface Point {
   step: number;
@@ -28,10 +54,22 @@ export class Log {
   /** The reply that is streaming. */
   draft?: { attempt: string; text: string; thinking: string };
   lastId?: string;
-  readonly #calls = new Map<string, number>();
+  /** Where the entries stand that a later event replaces. */
+  readonly #places = new Map<string, number>();
+
+  constructor(origin?: ForkOrigin, inherited: SessionEvent[] = []) {
+    for (const event of inherited) this.#fold(event);
+    // A fork's spend starts afresh.
+    this.points.length = 0;
+    if (origin) this.entries.push({ type: 'fork', id: 'fork', origin });
+  }
 
   add(event: SessionEvent): void {
     this.lastId = event.id;
+    this.#fold(event);
+  }
+
+  #fold(event: SessionEvent): void {
     switch (event.type) {
       case 'delta':
         if (this.draft?.attempt !== event.attempt)
@@ -39,14 +77,19 @@ export class Log {
         this.draft[event.kind] += event.text;
         return;
       case 'tool-started':
-        return this.#update(event.call, { summary: event.summary });
+        return this.#update(event.call, { summary: event.whole ?? event.summary });
       case 'check-started':
         return this.#update(event.call, { summary: `${checkName(event)}: ${event.command}` });
-      case 'output':
-        // The status has the last lines of what is running.
-        return;
+      case 'request':
+        return this.#put({ type: 'exchange', id: keyOf(event.request), request: event.request });
+      case 'decision': {
+        const id = keyOf(event.request);
+        // The decision has only the start of the request's detail.
+        const { request } = this.#find<Exchange>(id) ?? event;
+        return this.#put({ type: 'exchange', id, request, decision: event });
+      }
       case 'tool-ended': {
-        const { summary, text, diff, isError } = event;
+        const { whole: summary = event.summary, text, diff, isError } = event;
         return this.#update(event.call, { summary, text, diff, outcome: isError ? 'failed' : 'passed' });
       }
       case 'check-ended': {
@@ -68,18 +111,28 @@ export class Log {
       this.points.push({ step: event.step, usd, contextTokens: event.contextTokens });
     }
     if (['reply', 'retry', 'rewound', 'ended'].includes(event.type)) this.draft = undefined;
-    this.entries.push(event);
+    // Each wake starts the session again, with its first task.
+    const isRepeat = event.type === 'started' && this.entries.some(({ type }) => type === 'started');
+    const isEmpty = event.type === 'reply' && !(event.text + event.thinking).trim();
+    if (!isRepeat && !isEmpty && !NOT_ENTRIES.includes(event.type)) this.entries.push(event);
   }
 
   #update(id: string, fields: Partial<Call>): void {
-    const at = this.#calls.get(id) ?? this.entries.length;
-    const earlier = this.#find(id) ?? { type: 'call', id, summary: '', outcome: 'open', text: '' };
-    this.entries[at] = { ...earlier, ...fields };
-    this.#calls.set(id, at);
+    const earlier = this.#find<Call>(id) ?? { type: 'call', id, summary: '', outcome: 'open', text: '' };
+    this.#put({ ...earlier, ...fields });
   }
 
-  #find(id: string): Call | undefined {
-    const entry = this.entries[this.#calls.get(id) ?? -1];
-    return entry?.type === 'call' ? entry : undefined;
+  #put(entry: Call | Exchange): void {
+    const at = this.#places.get(entry.id) ?? this.entries.length;
+    this.entries[at] = entry;
+    this.#places.set(entry.id, at);
   }
+
+  #find<T extends Call | Exchange>(id: string): T | undefined {
+    return this.entries[this.#places.get(id) ?? -1] as T | undefined;
+  }
+}
+
+function keyOf({ session, id }: Request): string {
+  return `request ${session} ${id}`;
 }

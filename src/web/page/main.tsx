@@ -2,10 +2,13 @@ import { type VNode, render } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Overview } from '../routes/overview.ts';
 import { useAddress } from './address.ts';
-import { usePolled, useTask } from './hooks.ts';
+import { keepFocus } from './focus.ts';
+import { useConnection, usePolled } from './hooks.ts';
 import { Inbox } from './inbox.tsx';
 import { NewSession } from './new-session.tsx';
+import { EngineDown, ServerDown, SignedOut } from './outages.tsx';
 import { Problem } from './parts.tsx';
+import { keepScrollPosition } from './place.ts';
 import { keepToken } from './server.ts';
 import { SessionList } from './session-list.tsx';
 import { SessionPage } from './session.tsx';
@@ -18,16 +21,18 @@ const PAGES = [
 
 function App(): VNode {
   const [page = '', id, tab] = useAddress().path;
+  const connection = useConnection();
   const { value: overview, error } = usePolled<Overview>('/overview');
-  const waiting = overview?.inbox.length ?? 0;
+  const waiting = connection === 'signed-out' ? 0 : (overview?.inbox.length ?? 0);
   useEffect(() => void (document.title = waiting > 0 ? `(${waiting}) Belay` : 'Belay'), [waiting]);
-  useEffect(() => scrollTo(0, 0), [page, id]);
-  useTask((signal) => addEventListener('keydown', followShortcut, { signal }), []);
+  if (connection === 'signed-out') return <SignedOut />;
 
+  const isEngineDown = overview?.isEngineDown ?? false;
   function content(): VNode | undefined {
-    if (page === 'sessions' && id) return <SessionPage key={id} id={id} tab={tab} />;
+    if (page === 'sessions' && id)
+      return <SessionPage key={id} id={id} tab={tab} isEngineDown={isEngineDown} />;
     if (!overview) return undefined;
-    if (page === 'sessions') return <SessionList sessions={overview.sessions} />;
+    if (page === 'sessions') return <SessionList {...overview} />;
     return page === 'new' ? <NewSession {...overview} /> : <Inbox {...overview} />;
   }
 
@@ -50,6 +55,7 @@ function App(): VNode {
         </nav>
       </header>
       <main>
+        {connection === 'down' ? <ServerDown /> : overview && <EngineDown {...overview} />}
         {!id && <Problem text={error} />}
         {content()}
       </main>
@@ -58,12 +64,18 @@ function App(): VNode {
 }
 
 function followShortcut(event: KeyboardEvent): void {
-  const isTyping = event.target instanceof Element && event.target.matches('input, textarea, select');
   const page = PAGES.find(({ key }) => key === event.key);
-  if (!page || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!page || event.ctrlKey || event.metaKey || event.altKey) return;
+  const isTyping = event.target instanceof Element && event.target.matches('input, textarea, select');
+  // Someone who is writing may have lost the focus without noticing.
+  const hasDraft = [...document.querySelectorAll('textarea')].some(({ value }) => value.trim());
+  if (isTyping || hasDraft) return;
   event.preventDefault();
   location.hash = `#/${page.path}`;
 }
 
-keepToken();
+await keepToken();
+keepScrollPosition();
+keepFocus();
+addEventListener('keydown', followShortcut);
 render(<App />, document.body);

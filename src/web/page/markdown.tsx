@@ -35,12 +35,21 @@ function renderToken(token: MarkedToken): ComponentChild {
       // The language is shown, so that nothing in a plan is hidden from the person who approves it.
       return <pre data-language={token.lang}>{token.text}</pre>;
     case 'list': {
-      const items = token.items.map((item) => <li>{renderTokens(item.tokens)}</li>);
+      const items = token.items.map(({ task, checked, tokens }) => (
+        <li class={task ? 'task' : undefined}>
+          {task && (
+            <span class={checked ? 'good' : undefined} role="img" aria-label={checked ? 'done' : 'not done'}>
+              {checked ? '☑' : '☐'}
+            </span>
+          )}
+          {renderTokens(tokens)}
+        </li>
+      ));
       return token.ordered ? <ol start={token.start || 1}>{items}</ol> : <ul>{items}</ul>;
     }
     case 'table':
       return (
-        <table>
+        <table tabIndex={0}>
           <tr>
             {token.header.map((cell) => (
               <th>{renderTokens(cell.tokens)}</th>

@@ -12,7 +12,9 @@ export function NewSession({ folder, sessions }: Overview): VNode {
   const task = useRef<HTMLTextAreaElement>(null);
   useEffect(() => task.current?.focus(), []);
   const start = (form: HTMLFormElement): void =>
-    run(async () => (location.hash = sessionLink(await post('/sessions', bodyOf(form)))));
+    run(
+      async () => (location.hash = sessionLink((await post<{ id: string }>('/sessions', bodyOf(form))).id)),
+    );
 
   return (
     <form class="narrow stack" onSubmit={submitting(start)}>

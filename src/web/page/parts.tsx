@@ -1,11 +1,18 @@
 // Small pieces that several pages share.
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import type { UnitState } from '../../../workflows/protocol/campaign.ts';
+import type { State } from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
+import { useRemembered } from './place.ts';
 import { sessionPath } from './server.ts';
 
 export function sessionLink(id: string): string {
   return `#${sessionPath(id)}`;
+}
+
+/** The last part of a repository's path or URL. */
+export function repoName(repo: string): string {
+  return repo.split('/').findLast(Boolean) ?? repo;
 }
 
 export function Problem({ text }: { text?: string }): VNode | null {
@@ -20,14 +27,36 @@ export function Badge({ state }: { state: string }): VNode {
   return <span class={`badge ${state}`}>{state}</span>;
 }
 
+/** A session's state. Nothing runs while the engine is down, whatever was last stored. */
+export function StateBadge({
+  state,
+  isEngineDown,
+}: {
+  state: State | UnitState;
+  isEngineDown: boolean;
+}): VNode {
+  return <Badge state={isEngineDown && state === 'running' ? 'halted' : state} />;
+}
+
 /** Text exactly as it is, with what could hide or reorder any of it spelled out. */
 export function Verbatim({ text }: { text: string }): VNode {
   return <pre>{visible(text.replaceAll('\r\n', '\n').trimEnd())}</pre>;
 }
 
+/** One of Belay's own sentences, which put commands in backticks. Nothing else in it is markup. */
+export function WithCode({ text }: { text: string }): VNode {
+  return (
+    <>
+      {visible(text)
+        .split(/`([^`]+)`/)
+        .map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}
+    </>
+  );
+}
+
 /** How many items of a long list to draw, and a button for more. */
 export function useMore(total: number, step: number, label = 'Show more'): [number, VNode | false] {
-  const [shown, setShown] = useState(step);
+  const [shown, setShown] = useRemembered(`shown ${label}`, step);
   const button = total > shown && (
     <button type="button" class="more" onClick={() => setShown(shown * 2)}>
       {label} ({total - shown} left)

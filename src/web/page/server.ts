@@ -7,11 +7,24 @@ const TOKEN = 'token';
 /** Fires `change` when this page has changed something, so that every view looks again at once. */
 export const changes = new EventTarget();
 
-/** Moves the token out of the address bar, where it would be shared by accident. */
-export function keepToken(): void {
+export type ConnectionState = 'up' | 'down' | 'signed-out';
+
+/** What the last call has shown. It fires `change`. */
+export const connection = Object.assign(new EventTarget(), { state: 'up' as ConnectionState });
+
+/** The server could not be reached. The page says so once, at its top. */
+export class NoAnswer extends Error {
+  constructor() {
+    super('There was no answer. Try again once belay ui is back.');
+  }
+}
+
+/** Moves the token out of the address bar, where it would be shared by accident. That of an old link is dropped. */
+export async function keepToken(): Promise<void> {
   const token = new URLSearchParams(location.search).get(TOKEN);
   if (!token) return;
-  localStorage.setItem(TOKEN, token);
+  const response = await fetch('/api/token', { headers: { authorization: `Bearer ${token}` } });
+  if (response.ok) localStorage.setItem(TOKEN, token);
   history.replaceState(null, '', `/${location.hash}`);
 }
 
@@ -23,18 +36,17 @@ export async function get<T>(path: string, signal: AbortSignal): Promise<T> {
   return (await (await call(path, { signal })).json()) as T;
 }
 
-/** Returns the id of the session to look at next. */
-export async function post(path: string, body: object): Promise<string> {
+export async function post<T>(path: string, body: object): Promise<T> {
   try {
-    const response = await call(path, { method: 'POST', body: JSON.stringify(body) });
-    return ((await response.json()) as { id: string }).id;
+    return (await (await call(path, { method: 'POST', body: JSON.stringify(body) })).json()) as T;
   } finally {
     changes.dispatchEvent(new Event('change'));
   }
 }
 
-export function act(id: string, action: Action): Promise<string> {
-  return post(sessionPath(id), action);
+/** Returns the id of the session to look at next. */
+export async function act(id: string, action: Action): Promise<string> {
+  return (await post<{ id: string }>(sessionPath(id), action)).id;
 }
 
 /** A session's events, in batches as they arrive. `EventSource` will not do: it cannot send the token. */
@@ -56,9 +68,20 @@ export async function* events(
 
 async function call(path: string, init: RequestInit): Promise<Response> {
   const headers = { authorization: `Bearer ${localStorage.getItem(TOKEN)}` };
-  const response = await fetch(`/api${path}`, { ...init, headers }).catch(() => {
-    throw new Error('No answer from belay ui. Is it still running? Sessions go on without it.');
-  });
+  const response = await fetch(`/api${path}`, { ...init, headers }).catch(() => undefined);
+  init.signal?.throwIfAborted();
+  // The server never answers with these itself. A tunnel does, when it cannot reach it.
+  if (!response || response.status > 501) {
+    setConnection('down');
+    throw new NoAnswer();
+  }
+  setConnection(response.status === 401 ? 'signed-out' : 'up');
   if (!response.ok) throw new Error(await response.text());
   return response;
+}
+
+function setConnection(state: ConnectionState): void {
+  if (state === connection.state) return;
+  connection.state = state;
+  connection.dispatchEvent(new Event('change'));
 }

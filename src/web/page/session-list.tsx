@@ -1,20 +1,19 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { formatAmount } from '../../../workflows/protocol/budget.ts';
 import { describePull } from '../../../workflows/protocol/status.ts';
 import { plural, visible } from '../../../workflows/protocol/text.ts';
 import { ago } from '../../cli/views/time.ts';
 import { describeLanded } from '../../client/unit-wording.ts';
-import type { SessionRow } from '../routes/overview.ts';
-import { Badge, sessionLink, useMore } from './parts.tsx';
+import type { Overview, SessionRow } from '../routes/overview.ts';
+import { useQuery } from './address.ts';
+import { matcherOf } from './filter.ts';
+import { StateBadge, repoName, sessionLink, useMore } from './parts.tsx';
 
 const ROWS_AT_FIRST = 100;
 
-export function SessionList({ sessions }: { sessions: SessionRow[] }): VNode {
-  const [filter, setFilter] = useState('');
-  const found = sessions.filter(({ id, state, task, repo }) =>
-    `${id} ${state} ${task} ${repo}`.toLowerCase().includes(filter.trim().toLowerCase()),
-  );
+export function SessionList({ sessions, isEngineDown }: Overview): VNode {
+  const [filter, setFilter] = useQuery('filter');
+  const found = sessions.filter(matcherOf(filter));
   const [shown, more] = useMore(found.length, ROWS_AT_FIRST);
   return (
     <div class="narrow stack">
@@ -23,18 +22,25 @@ export function SessionList({ sessions }: { sessions: SessionRow[] }): VNode {
         <input
           type="search"
           aria-label="Filter"
-          placeholder="Filter"
+          placeholder="Filter by words or state"
+          value={filter}
           onInput={(event) => setFilter(event.currentTarget.value)}
         />
       </header>
-      {found.length === 0 ? (
+      {sessions.length === 0 && (
         <p class="empty">
           No sessions. <a href="#/new">Start one</a>
         </p>
-      ) : (
+      )}
+      {sessions.length > 0 && found.length === 0 && (
+        <p class="empty">
+          No session matches this filter. <a href="#/sessions">Show all {sessions.length}</a>
+        </p>
+      )}
+      {found.length > 0 && (
         <ul class="rows">
           {found.slice(0, shown).map((session) => (
-            <Row key={session.id} {...session} />
+            <Row key={session.id} session={session} isEngineDown={isEngineDown} />
           ))}
         </ul>
       )}
@@ -43,20 +49,11 @@ export function SessionList({ sessions }: { sessions: SessionRow[] }): VNode {
   );
 }
 
-function Row({
-  id,
-  state,
-  task,
-  repo,
-  steps,
-  spent,
-  units,
-  startedAt,
-  pullRequests = [],
-}: SessionRow): VNode {
+function Row({ session, isEngineDown }: { session: SessionRow; isEngineDown: boolean }): VNode {
+  const { id, state, task, repo, steps, spent, units, startedAt, pullRequests = [] } = session;
   const facts = [
     id,
-    repo.split('/').at(-1),
+    repoName(repo),
     units ? describeLanded(units) : plural(steps, 'step'),
     spent.usd === null ? formatAmount('tokens', spent.tokens) : formatAmount('usd', spent.usd),
     ago(startedAt),
@@ -71,7 +68,7 @@ function Row({
           <strong>{visible(task)}</strong>
           <p class="quiet">{facts.join(' · ')}</p>
         </div>
-        <Badge state={state} />
+        <StateBadge state={state} isEngineDown={isEngineDown} />
       </a>
     </li>
   );

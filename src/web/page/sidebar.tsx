@@ -3,12 +3,10 @@ import { formatAmount } from '../../../workflows/protocol/budget.ts';
 import type { Status } from '../../../workflows/protocol/status.ts';
 import { hasEnded } from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
+import { BudgetForm } from './budget.tsx';
 import { Chart } from './chart.tsx';
-import { useSubmission } from './hooks.ts';
 import type { Point } from './log.ts';
-import { Problem, field, submitting } from './parts.tsx';
 import { PullLine } from './pulls.tsx';
-import { act } from './server.ts';
 
 const MARKS = { done: '✓', active: '▸', pending: '○' };
 
@@ -19,7 +17,7 @@ export function Sidebar({ status, points }: { status: Status; points: Point[] })
   const tokens = (count: number): string => formatAmount('tokens', count);
   return (
     <aside class="stack">
-      {status.pullRequests && (
+      {status.pullRequests && !hasEnded(state) && (
         <section class="card">
           <h2>Pull requests</h2>
           {status.pullRequests.map((pull) => (
@@ -30,7 +28,7 @@ export function Sidebar({ status, points }: { status: Status; points: Point[] })
       {plan.length > 0 && (
         <section class="card">
           <h2>Plan</h2>
-          <ul class="plan">
+          <ul class="marked plan">
             {plan.map(({ text, status }) => (
               <li class={status}>
                 <span role="img" aria-label={status}>
@@ -47,7 +45,7 @@ export function Sidebar({ status, points }: { status: Status; points: Point[] })
           <h2>Spend</h2>
           <Meter value={spent.usd} limit={budget.usd} format={dollars} />
           <Chart name="Spend" points={points} value={({ usd }) => usd} format={dollars} />
-          {!parent && !hasEnded(state) && <BudgetForm id={status.id} />}
+          {!parent && !hasEnded(state) && <BudgetForm id={status.id} limit="usd" />}
         </section>
       )}
       {context && (
@@ -88,28 +86,5 @@ function Meter({
       </span>
       {limit !== undefined && <progress value={value} max={limit} />}
     </label>
-  );
-}
-
-function BudgetForm({ id }: { id: string }): VNode {
-  const { busy, error, run } = useSubmission();
-  const set = (form: HTMLFormElement): void =>
-    run(() =>
-      act(id, { type: 'budget', budget: { usd: Number(field(form, 'usd')) } }).then(() => form.reset()),
-    );
-  return (
-    <form class="composer" onSubmit={submitting(set)}>
-      <input
-        name="usd"
-        type="number"
-        min={0}
-        step="any"
-        required
-        aria-label="New budget in dollars"
-        placeholder="New budget, $"
-      />
-      <button disabled={busy}>Set</button>
-      <Problem text={error} />
-    </form>
   );
 }

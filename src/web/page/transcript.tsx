@@ -1,163 +1,81 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { formatBudget } from '../../../workflows/protocol/budget.ts';
-import type { SessionEvent } from '../../../workflows/protocol/events.ts';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { Virtualizer, type VirtualizerHandle } from 'virtua';
 import type { Status } from '../../../workflows/protocol/status.ts';
-import { describeChange } from '../../../workflows/protocol/setting-changes.ts';
-import { oneLine, plural, visible } from '../../../workflows/protocol/text.ts';
-import { clock } from '../../cli/views/time.ts';
-import { Diff, hunksOf } from './diff.tsx';
-import type { Call, Entry, Log } from './log.ts';
+import { visible } from '../../../workflows/protocol/text.ts';
+import { EntryView } from './entry.tsx';
+import type { Log } from './log.ts';
 import { Markdown } from './markdown.tsx';
-import { Verbatim, sessionLink, useMore } from './parts.tsx';
-import { PullLine } from './pulls.tsx';
+import { recall, remember } from './place.ts';
 
-const ENTRIES_AT_FIRST = 200;
 /** Stop following new entries once the user has scrolled this far from the end. */
 const FOLLOW_PX = 40;
-const MARKS = { open: '●', passed: '✓', failed: '✗' };
 
-export function Transcript({ log: { entries, draft }, status }: { log: Log; status: Status }): VNode {
-  const [shown, more] = useMore(entries.length, ENTRIES_AT_FIRST, 'Show earlier');
+/** The entry at the top of the pane, and how much of it is above the edge. */
+interface Reading {
+  index: number;
+  offset: number;
+}
+
+/** Draws only the entries in sight. It follows the end, unless a person has scrolled away from it. */
+export function Transcript({ log, status }: { log: Log; status: Status }): VNode {
+  const { entries } = log;
+  const list = useRef<VirtualizerHandle>(null);
   const pane = useRef<HTMLElement>(null);
-  const reading = useRef<{ from: number }>(undefined);
+  const returningTo = useRef(recall<Reading>('transcript'));
+  const isFollowing = useRef(!returningTo.current);
+  const lastOffset = useRef(0);
+
+  function follow(): void {
+    if (isFollowing.current) pane.current?.scrollTo(0, pane.current.scrollHeight);
+  }
   useLayoutEffect(() => {
-    if (!reading.current) pane.current?.scrollTo(0, pane.current.scrollHeight);
+    const reading = returningTo.current;
+    if (!reading || reading.index >= entries.length) return follow();
+    returningTo.current = undefined;
+    list.current?.scrollToIndex(reading.index, { offset: reading.offset });
   });
-  // Entries are not dropped from the top under someone who is reading.
-  const from = Math.max(0, (reading.current?.from ?? entries.length) - shown);
+  function noteScroll(offset: number): void {
+    if (!list.current || !pane.current || returningTo.current) return;
+    const isAtEnd = pane.current.scrollHeight - offset - pane.current.clientHeight < FOLLOW_PX;
+    // The end also moves away when entries are added or measured, which is not the person's doing.
+    isFollowing.current = isAtEnd || (isFollowing.current && offset >= lastOffset.current);
+    lastOffset.current = offset;
+    const index = list.current.findItemIndex(offset);
+    const reading = { index, offset: offset - list.current.getItemOffset(index) };
+    remember('transcript', isFollowing.current ? undefined : reading);
+  }
+
+  const messages = status.unread ? entries.filter(({ type }) => type === 'message') : [];
+  const unread = messages.slice(-(status.unread ?? 0));
+  return (
+    <section class="transcript" aria-label="Transcript" tabIndex={0} ref={pane}>
+      <Virtualizer ref={list} data={[...entries, undefined]} onScroll={noteScroll} onResize={follow}>
+        {(entry, index) => (
+          <div key={index} class="entry">
+            {entry ? (
+              <EntryView entry={entry} isUnread={unread.includes(entry)} />
+            ) : (
+              <Now log={log} status={status} />
+            )}
+          </div>
+        )}
+      </Virtualizer>
+    </section>
+  );
+}
+
+/** The reply that is streaming, or else what the session is doing. */
+function Now({ log: { entries, draft }, status }: { log: Log; status: Status }): VNode {
   const last = entries.at(-1);
   const isShown = draft !== undefined || (last?.type === 'call' && last.outcome === 'open');
-  function noteScroll({ scrollHeight, scrollTop, clientHeight }: HTMLElement): void {
-    const isAtEnd = scrollHeight - scrollTop - clientHeight < FOLLOW_PX;
-    reading.current = isAtEnd ? undefined : (reading.current ?? { from: entries.length });
-  }
   return (
-    <section
-      class="card transcript"
-      aria-label="Transcript"
-      tabIndex={0}
-      ref={pane}
-      onScroll={(event) => noteScroll(event.currentTarget)}
-    >
-      {more}
-      {entries.slice(from).map((entry) => (
-        <EntryView key={entry.id} entry={entry} />
-      ))}
+    <>
       {draft?.thinking && <p class="quiet thinking">{visible(draft.thinking)}</p>}
       {draft?.text && <Markdown text={draft.text} />}
       {status.state === 'running' && status.doing && !isShown && (
         <p class="quiet">{visible(status.doing)} …</p>
       )}
-    </section>
+    </>
   );
-}
-
-function EntryView({ entry }: { entry: Entry }): VNode | null {
-  return useMemo(() => (entry.type === 'call' ? <CallView {...entry} /> : eventView(entry)), [entry]);
-}
-
-function CallView({ summary, outcome, text, diff }: Call): VNode {
-  const [chosen, choose] = useState<boolean>();
-  const isOpen = chosen ?? (outcome !== 'passed' || diff !== undefined);
-  function toggle(event: Event): void {
-    event.preventDefault();
-    choose(!isOpen);
-  }
-  return (
-    <details class="call" open={isOpen}>
-      <summary onClick={toggle}>
-        <span class={outcome} role="img" aria-label={outcome}>
-          {MARKS[outcome]}
-        </span>
-        <code>{visible(oneLine(summary, 300))}</code>
-      </summary>
-      {isOpen &&
-        (diff && outcome === 'passed' ? (
-          <Diff text={hunksOf(diff)} />
-        ) : (
-          text.trim() && <Verbatim text={text} />
-        ))}
-    </details>
-  );
-}
-
-function eventView(event: SessionEvent): VNode | null {
-  const by = 'by' in event && event.by ? ` by ${event.by}` : '';
-  switch (event.type) {
-    case 'started':
-      return messageView('Task', event.task);
-    case 'message':
-      return messageView(event.by ?? 'Message', event.text);
-    case 'reply':
-      return (
-        <>
-          {event.thinking.trim() && (
-            <details class="quiet thinking">
-              <summary>Thinking</summary>
-              {visible(event.thinking)}
-            </details>
-          )}
-          {event.text.trim() && <Markdown text={event.text} />}
-        </>
-      );
-    case 'note':
-      return line(event.text, event.level === 'warning' ? 'warning' : 'quiet');
-    case 'request':
-      return line(`Asks: ${event.request.summary}`, 'warning');
-    case 'decision': {
-      const words = `${event.decision === 'allow' ? 'Allowed' : 'Denied'}${by}: ${event.message ?? event.request.summary}`;
-      return line(words, event.decision === 'allow' ? 'good' : 'bad');
-    }
-    case 'budget':
-      return line(`Budget set to ${formatBudget(event.budget)}${by}`);
-    case 'configured':
-      return line(
-        `Changed at ${clock(event.time)}${by}: ${event.changes.map((change) => describeChange(change)).join('; ')}`,
-      );
-    case 'paused':
-      return line(`Paused${by}`);
-    case 'resumed':
-      return line(`Resumed${by}`);
-    case 'retry':
-      return line(`${event.reason}; next try at ${clock(event.until)}. ${event.detail}`, 'warning');
-    case 'breaker':
-      return line(`Gave up fixing "${event.fault}" after ${plural(event.tries, 'attempt')}`, 'warning');
-    case 'compacted':
-      return line(`Compacted the conversation from ${event.before} to ${event.after} tokens`);
-    case 'rewound':
-      return line(`Rewound to step ${event.to}, as step ${event.step}`);
-    case 'child-started':
-    case 'child-ended':
-      return (
-        <p class="line quiet">
-          <a href={sessionLink(event.child)}>{event.child}</a>{' '}
-          {visible(
-            event.type === 'child-started'
-              ? `started: ${event.task}`
-              : `${event.state}: ${oneLine(event.result, 200)}`,
-          )}
-        </p>
-      );
-    case 'pull-request':
-      return <PullLine pull={event.pullRequest} />;
-    case 'ended':
-      // The final answer has been shown, as the last reply.
-      return event.state === 'done' ? line('Done', 'good') : line(event.result, 'bad');
-    default:
-      return null;
-  }
-}
-
-function messageView(who: string, text: string): VNode {
-  return (
-    <p class="said">
-      <strong>{visible(who)}</strong>
-      {visible(text.replaceAll('\r\n', '\n'))}
-    </p>
-  );
-}
-
-function line(text: string, tone = 'quiet'): VNode {
-  return <p class={`line ${tone}`}>{visible(text)}</p>;
 }

@@ -14,6 +14,7 @@ const action = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('send'), text: z.string(), interrupt: z.boolean().optional() }),
   z.strictObject({ type: z.literal('budget'), budget }),
   z.strictObject({ type: z.enum(['rewind', 'fork']), step: z.int().nonnegative() }),
+  z.strictObject({ type: z.literal('sync'), ref: z.string().optional() }),
   z.strictObject({ type: z.enum(['pause', 'resume', 'stop']) }),
 ]);
 export type Action = z.infer<typeof action>;
@@ -34,6 +35,7 @@ async function performAction(session: Session, order: Action): Promise<string> {
   else if (order.type === 'deny') await session.deny(order);
   else if (order.type === 'send') await session.send(order.text, order);
   else if (order.type === 'budget') await session.setBudget(order.budget);
+  else if (order.type === 'sync') await session.sync(order.ref);
   else await session[order.type]();
   return session.id;
 }

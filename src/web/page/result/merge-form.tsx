@@ -1,0 +1,47 @@
+import type { VNode } from 'preact';
+import type { MergePreview } from '../../../../activities/workspace/merge.ts';
+import type { MergeBody, MergeReply } from '../../routes/result.ts';
+import { useSubmission } from '../hooks.ts';
+import { useDraft, useKept } from '../kept.ts';
+import { Problem, submitOnModEnter, submitting } from '../parts.tsx';
+import { post, sessionPath } from '../server.ts';
+
+interface Props {
+  id: string;
+  preview: MergePreview;
+  onMerged: (caveats: string[]) => void;
+  onClose: () => void;
+}
+
+export function MergeForm({ id, preview: { source, into }, onMerged, onClose }: Props): VNode {
+  const message = useDraft(`merge ${id}`);
+  const [squash, changeSquash] = useKept('squash', false);
+  const { busy, error, run } = useSubmission();
+  async function merge(): Promise<void> {
+    const body: MergeBody = { source, into, squash, message: message.text.trim() || undefined };
+    onMerged((await post<MergeReply>(`${sessionPath(id)}/merge`, body)).caveats);
+  }
+  return (
+    <form
+      class="stack"
+      aria-label="Merge"
+      onSubmit={submitting(() => run(() => message.clearAfter(merge())))}
+    >
+      <label>
+        Commit message
+        <textarea rows={1} placeholder="Optional" {...message.field} onKeyDown={submitOnModEnter} />
+      </label>
+      <label class="check">
+        <input type="checkbox" checked={squash} onChange={() => changeSquash((was) => !was)} /> Squash into
+        one commit
+      </label>
+      <fieldset disabled={busy}>
+        <button class="primary">Confirm merge</button>
+        <button type="button" onClick={onClose}>
+          Cancel
+        </button>
+      </fieldset>
+      <Problem text={error} />
+    </form>
+  );
+}

@@ -1,0 +1,112 @@
+import type { VNode } from 'preact';
+import { type Proof, describeProof } from '../../../../workflows/protocol/proof.ts';
+import type { Status } from '../../../../workflows/protocol/status.ts';
+import { plural, visible } from '../../../../workflows/protocol/text.ts';
+import { ago, span } from '../../../cli/views/time.ts';
+import { describeLanded } from '../../../client/unit-wording.ts';
+import type { Result } from '../../routes/result.ts';
+import { useEventCount, useFetched } from '../hooks.ts';
+import { Markdown } from '../markdown.tsx';
+import { Problem, Verbatim, WithCode, sessionLink } from '../parts.tsx';
+import { PullLine } from '../pulls.tsx';
+import { changes, sessionPath } from '../server.ts';
+import { NextSteps } from './next-steps.tsx';
+
+/** What a person comes back for: how the work ended, what was checked, and what to do with it. */
+export function ResultView({ status }: { status: Status }): VNode {
+  const { id, updatedAt, proof, pullRequests, units } = status;
+  // The person's own checkout may have changed while they were in another window.
+  const looks = useEventCount(changes, 'change') + useEventCount(window, 'focus');
+  const version = [looks, proof?.commit, status.following ? undefined : updatedAt].join();
+  const { value: result, error } = useFetched<Result>(`${sessionPath(id)}/result`, version);
+  return (
+    <>
+      <Problem text={error} />
+      <section class={`card outcome ${toneOf(status)}`} aria-label="Outcome">
+        <Outcome status={status} changes={result?.changes} />
+        {pullRequests?.map((pull) => (
+          <PullLine key={pull.number} pull={pull} />
+        ))}
+        {result && <NextSteps status={status} result={result} />}
+      </section>
+      <ProofCard proof={proof} />
+      {result && result.accounts.length > 0 && (
+        <section class="card" aria-label="Report">
+          <h2>{units ? 'Report' : "The agent's report"}</h2>
+          {result.accounts.map((account, at) => [at > 0 && <hr />, <Markdown text={account} />])}
+        </section>
+      )}
+      {result && result.warnings.length > 0 && (
+        <section class="card" aria-label="Warnings">
+          <h2>Warnings on the way</h2>
+          {result.warnings.map((warning) => (
+            <p class="line">{visible(warning)}</p>
+          ))}
+        </section>
+      )}
+    </>
+  );
+}
+
+function Outcome({ status, changes }: { status: Status; changes: Result['changes'] }): VNode {
+  const { id, state, result, units, unit, minutes, updatedAt } = status;
+  const verdict = { done: 'Done', failed: 'Failed' }[state as string] ?? 'Stopped';
+  const reason = unit?.reason ?? (state === 'done' ? undefined : result);
+  return (
+    <>
+      <div class="spread">
+        <h2>
+          {units ? `${verdict}: ${describeLanded(units)}` : unit ? `This unit: ${unit.state}` : verdict}
+        </h2>
+        <span class="quiet">
+          {span(minutes * 60_000)} of work{!status.following && `, ended ${ago(updatedAt)}`}
+        </span>
+      </div>
+      {reason && (reason.includes('\n') ? <Verbatim text={reason} /> : <p>{visible(reason)}</p>)}
+      {changes && (
+        <p>
+          {changes.files === 0 ? (
+            'No files changed.'
+          ) : (
+            <>
+              <a href={`${sessionLink(id)}/changes`}>Review {plural(changes.files, 'changed file')}</a>{' '}
+              <span class="good">+{changes.insertions}</span> <span class="bad">−{changes.deletions}</span>
+            </>
+          )}
+        </p>
+      )}
+    </>
+  );
+}
+
+function ProofCard({ proof }: { proof?: Proof }): VNode {
+  const none = { text: 'The files as they are now have not passed the checks.', isWarning: true };
+  return (
+    <section class="card" aria-label="Proof">
+      <h2>Proof</h2>
+      <ul class="marked">
+        {(proof ? describeProof(proof) : [none]).map(({ text, isWarning }) => (
+          <li class={text.startsWith('- ') ? 'within' : undefined}>
+            <span
+              class={isWarning ? 'warning' : 'good'}
+              role="img"
+              aria-label={isWarning ? 'warning' : 'fine'}
+            >
+              {isWarning ? '!' : '✓'}
+            </span>
+            <span>
+              <WithCode text={text.replace(/^- /, '')} />
+            </span>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+/** Green only for work that is whole, and has nothing in its proof to warn of. */
+function toneOf({ state, proof, units, unit }: Status): string {
+  if (state === 'failed' || unit?.state === 'parked') return 'is-bad';
+  const isProven = proof && !describeProof(proof).some(({ isWarning }) => isWarning);
+  return state === 'done' && isProven && units?.landed === units?.total ? 'is-good' : 'is-partial';
+}
