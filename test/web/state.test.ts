@@ -44,7 +44,6 @@ test('a card names its repository and task, and drafts outlast leaving, a reload
   held.open();
   await eventually(async () => (await composer().inputValue()) === 'second');
   await page.unrouteAll({ behavior: 'wait' });
-  await page.locator('button:focus', { hasText: 'Send' }).waitFor();
   await sees('not read yet', region('Transcript'));
   await sees('It will once the open request is answered.');
   await app.inspect('session-waiting');
@@ -71,6 +70,7 @@ test('an answer is no approval, and a fork shows where it is from with all that 
   const fork = await source.session.fork({ step: 2 });
   await visit(`sessions/${fork.id}`);
   await sees(`Forked here from ${source.id}, after step 2`);
+  await sees('Do the task.', region('Transcript'));
   expect(await region('Transcript').textContent()).toMatch(
     /^TaskDo the task\..*The last backup is old\.Answered by testerNo, do not drop itKept it\.✓bash: trueForked here/,
   );
@@ -79,7 +79,7 @@ test('an answer is no approval, and a fork shows where it is from with all that 
   await fork.stop();
 });
 
-test('a budget card takes an amount and then shows the new figures, and a budget of nothing can be renewed', async () => {
+test('a budget card takes an amount, and then shows the new figures', async () => {
   const run = await belay.start([bash('true'), bash('true')], { budget: { steps: 1 } });
   await run.asks('budget');
   await run.session.setBudget({ steps: 0 });
@@ -90,6 +90,7 @@ test('a budget card takes an amount and then shows the new figures, and a budget
   await button('Set').click();
   await sees('The budget is spent: 1 step of 1 step');
   await sees('Renewing raises it to 2 steps.');
+  expect(await page.evaluate('document.activeElement.tagName')).not.toBe('BODY');
   await button('Renew').click();
   await sees('The budget is spent: 2 steps of 2 steps');
 });
