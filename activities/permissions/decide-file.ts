@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { ALL_EDITS } from '../../workflows/protocol/choices.ts';
 import { isHiddenInHome } from '../toolchains/home.ts';
 import { allow, askUnlessPlanning, deny, permission, restriction, type Decision } from './decision.ts';
 import { escapeGlob, foldCase } from './globs.ts';
@@ -27,10 +28,17 @@ export function decideWrite(path: string, policy: Policy): Decision {
     denyUnwritable(path, policy) ??
     editRestriction(path, policy) ??
     permission(['edit'], [path], policy) ??
-    (policy.mode === 'auto'
-      ? allow('Auto mode allows edits in the workspace.')
-      : askUnlessPlanning('It changes a file.', pathGrant('edit', path, policy), policy))
+    decideWriteByMode(path, policy)
   );
+}
+
+function decideWriteByMode(path: string, policy: Policy): Decision {
+  const { mode, remembered } = policy;
+  if (mode === 'auto') return allow('Auto mode allows edits in the workspace.');
+  if (mode === 'ask' && remembered.includes(ALL_EDITS))
+    return allow('All edits were allowed for this session.');
+  const decision = askUnlessPlanning('It changes a file.', pathGrant('edit', path, policy), policy);
+  return { ...decision, offersAllEdits: decision.verdict === 'ask' || undefined };
 }
 
 /** The denial or question, if any, that applies to reading `path` by a tool or a command. */

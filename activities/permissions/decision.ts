@@ -8,6 +8,8 @@ export interface Decision {
   reason: string;
   /** The narrow rules that `--remember` would grant. Empty unless the verdict is `ask`. */
   remember: string[];
+  /** Set if a grant of all edits would have allowed the call. */
+  offersAllEdits?: true;
 }
 
 export function allow(reason: string): Decision {
@@ -63,6 +65,7 @@ export function strictest(decisions: Decision[]): Decision {
       verdict,
       reason: reasons.join(' '),
       remember: [...new Set(alike.flatMap((one) => one.remember))],
+      offersAllEdits: alike.every((one) => one.offersAllEdits) || undefined,
     };
   }
   return allow('It needs no permission.');

@@ -1,3 +1,4 @@
+import { ALL_EDITS } from '../../workflows/protocol/choices.ts';
 import { type Intent, pathPattern } from './globs.ts';
 import type { Policy } from './policy.ts';
 import { type Rule, type RuleKind, parseRule } from './rule.ts';
@@ -43,10 +44,20 @@ function compile(policy: Policy): Rulebook {
   return {
     deny: rules(policy.rules.deny, 'restricts'),
     ask: rules(policy.rules.ask, 'restricts'),
-    allow: rules([...policy.rules.allow, ...policy.remembered], 'permits'),
+    allow: rules([...policy.rules.allow, ...grantedRules(policy)], 'permits'),
     protect: globs(policy.protect),
     unreadable: globs(policy.unreadable),
   };
+}
+
+/**
+ * The grants that count as `allow` rules. That of all edits does not, or it would cover a command's redirections,
+ * which can reach a protected path. And in plan mode no earlier answer lets a file be changed.
+ */
+function grantedRules({ remembered, mode }: Policy): string[] {
+  return remembered.filter((rule) =>
+    mode === 'plan' ? parseRule(rule).kind !== 'edit' : rule !== ALL_EDITS,
+  );
 }
 
 function matcher({ kind, pattern }: Rule, policy: Policy, intent: Intent): Matcher['matches'] {

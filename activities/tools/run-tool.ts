@@ -95,10 +95,10 @@ async function requestApproval(
   { held, detail, shown }: NeedsApproval,
 ): Promise<ToolOutcome> {
   const reason = clip(held.reason, TEXT_LIMITS.preview);
-  const remember = held.remember.slice(0, RULES_REMEMBERED);
+  const offers = { remember: held.remember.slice(0, RULES_REMEMBERED), offersAllEdits: held.offersAllEdits };
   return {
     kind: 'ask',
     shown,
-    request: { kind: 'tool', summary, reason, remember, ...(await storeDetail(work, detail)) },
+    request: { kind: 'tool', summary, reason, ...offers, ...(await storeDetail(work, detail)) },
   };
 }

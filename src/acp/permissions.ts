@@ -14,7 +14,7 @@ export async function askEditor(
 ): Promise<Choice | undefined> {
   const choices = choicesOf(request);
   const options = choices.map((choice) => ({
-    optionId: kindOf(choice),
+    optionId: idOf(choice),
     kind: kindOf(choice),
     name: visible(choice.label),
   }));
@@ -23,11 +23,15 @@ export async function askEditor(
     cancellationSignal: signal,
   });
   return outcome.outcome === 'selected'
-    ? choices.find((choice) => kindOf(choice) === outcome.optionId)
+    ? choices.find((choice) => idOf(choice) === outcome.optionId)
     : undefined;
 }
 
-function kindOf({ decision, remember }: Choice): PermissionOption['kind'] {
+function idOf(choice: Choice): string {
+  return choice.allEdits ? 'allow_all_edits' : kindOf(choice);
+}
+
+function kindOf({ decision, remember, allEdits }: Choice): PermissionOption['kind'] {
   if (decision === 'deny') return 'reject_once';
-  return remember ? 'allow_always' : 'allow_once';
+  return remember || allEdits ? 'allow_always' : 'allow_once';
 }

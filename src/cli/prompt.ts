@@ -1,5 +1,5 @@
 import { type Interface, clearScreenDown, createInterface, cursorTo, moveCursor } from 'node:readline';
-import { ALWAYS_ALLOW, wordingOf } from '../../workflows/protocol/choices.ts';
+import { ALLOW_ALL_EDITS, ALWAYS_ALLOW, wordingOf } from '../../workflows/protocol/choices.ts';
 import type { Request } from '../../workflows/protocol/status.ts';
 import { visible } from '../../workflows/protocol/text.ts';
 import type { Answer } from '../conversation/choices.ts';
@@ -17,6 +17,7 @@ export function promptFor(request: Request): string {
   const keys = [
     `y${messageFor('allow')}`,
     request.remember?.length && `a (${ALWAYS_ALLOW.toLowerCase()})`,
+    request.offersAllEdits && `e (${ALLOW_ALL_EDITS.toLowerCase()})`,
     `n (${visible(deny.toLowerCase())})${messageFor('deny')}`,
   ];
   return `${allow}? ${keys.filter(Boolean).join(', ')}: `;
@@ -30,6 +31,7 @@ export function parseAnswer(request: Request, typed: string): Answer | undefined
     return line ? { decision: 'allow', message: option ?? line } : undefined;
   }
   if (/^(a|always)$/i.test(line) && request.remember?.length) return { decision: 'allow', remember: true };
+  if (/^e$/i.test(line) && request.offersAllEdits) return { decision: 'allow', allEdits: true };
   const [, word, message] = /^(y|yes|n|no)(?:[\s,:.]+(.*))?$/i.exec(line) ?? [];
   if (!word) return undefined;
   return { decision: /^y/i.test(word) ? 'allow' : 'deny', message: message || undefined };

@@ -14,6 +14,13 @@ export interface AnswerOptions {
   message?: string;
 }
 
+export interface ApproveOptions extends AnswerOptions {
+  /** Allows the same narrow kind of call from now on. */
+  remember?: boolean;
+  /** Allows edits for the rest of the session, if the request has `offersAllEdits`. */
+  allEdits?: boolean;
+}
+
 /** The open request with this id, or the only one. */
 export function pickRequest({ id, state, requests }: Status, wanted?: string): Request {
   const [found, another] = requests.filter((request) => wanted === undefined || request.id === wanted);
@@ -30,11 +37,17 @@ export async function answer(
   context: Context,
   id: string,
   decision: 'allow' | 'deny',
-  { request: wanted, message, remember }: AnswerOptions & { remember?: boolean },
+  { request: wanted, message, remember, allEdits }: ApproveOptions,
 ): Promise<Request> {
   const request = pickRequest((await inspect(context, id)).record.status, wanted);
   // Straight to the session that asks, which alone knows whether this answer came first.
-  await deliver(context, request.session, 'approval', { id: request.id, decision, message, remember });
+  await deliver(context, request.session, 'approval', {
+    id: request.id,
+    decision,
+    message,
+    remember,
+    allEdits,
+  });
   if (request.session !== id) {
     // A `wait` that follows must not find the request still listed.
     const isGone = ({ requests }: Status): boolean => requests.every((open) => open.id !== request.id);

@@ -12,7 +12,7 @@ import { deliver } from './deliver.ts';
 import { events, type EventOptions } from './events.ts';
 import { inspect, isRunning, statusOf, type SessionStatus } from './inspect.ts';
 import type { CampaignNotes } from './notes.ts';
-import { answer, pickRequest, type AnswerOptions } from './requests.ts';
+import { answer, pickRequest, type AnswerOptions, type ApproveOptions } from './requests.ts';
 import type { ForkOptions } from './start.ts';
 import type { Unit } from './units.ts';
 import { endedOrNeedsPerson, knownRecord, waitFor, type WaitOptions } from './watch.ts';
@@ -68,8 +68,8 @@ export class Session {
     return detail ? { ...request, detail } : request;
   }
 
-  /** With `remember`, the same narrow kind of call is allowed from now on. Returns the request answered. */
-  approve(options: AnswerOptions & { remember?: boolean } = {}): Promise<Request> {
+  /** Returns the request answered. */
+  approve(options: ApproveOptions = {}): Promise<Request> {
     return answer(this.#context, this.id, 'allow', options);
   }
 

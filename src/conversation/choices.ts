@@ -1,11 +1,12 @@
 // A request's choices as a list to pick from, for the terminal and for editors.
-import { ALWAYS_ALLOW, wordingOf } from '../../workflows/protocol/choices.ts';
+import { ALLOW_ALL_EDITS, ALWAYS_ALLOW, wordingOf } from '../../workflows/protocol/choices.ts';
 import type { Request } from '../../workflows/protocol/status.ts';
 
 export interface Answer {
   decision: 'allow' | 'deny';
   message?: string;
   remember?: boolean;
+  allEdits?: boolean;
 }
 
 export interface Choice extends Answer {
@@ -22,10 +23,12 @@ export function choicesOf(request: Request): Choice[] {
     decision: 'allow',
     remember: true,
   };
+  const allEdits: Choice = { label: ALLOW_ALL_EDITS, decision: 'allow', allEdits: true };
   return [
     { label: allow, decision: 'allow' },
     { label: deny, decision: 'deny' },
     ...(remember.length > 0 ? [always] : []),
+    ...(request.offersAllEdits ? [allEdits] : []),
   ];
 }
 

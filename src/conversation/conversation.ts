@@ -71,10 +71,12 @@ export class Conversation {
     });
   }
 
-  async answer({ id }: Request, { decision, message, remember }: Answer): Promise<void> {
+  async answer({ id }: Request, { decision, message, remember, allEdits }: Answer): Promise<void> {
     const session = this.requireSession();
     const options = { request: id, message };
-    await (decision === 'allow' ? session.approve({ ...options, remember }) : session.deny(options));
+    await (decision === 'allow'
+      ? session.approve({ ...options, remember, allEdits })
+      : session.deny(options));
   }
 
   interrupt(): Promise<void> {

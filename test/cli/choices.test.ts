@@ -1,4 +1,4 @@
-import { promptFor } from '../../src/cli/prompt.ts';
+import { parseAnswer, promptFor } from '../../src/cli/prompt.ts';
 import { render } from '../../src/cli/text.ts';
 import { answersView } from '../../src/cli/views/request.ts';
 import { choicesOf } from '../../src/conversation/choices.ts';
@@ -33,4 +33,15 @@ test.each([
     new RegExp(`${allow} +belay approve s q7mx.*${deny} +belay deny s q7mx`, 's'),
   );
   expect(detailsWith(request)).toMatch(new RegExp(`"allow"\`: ${allow}.*"deny"\`: ${deny}`));
+});
+
+test('every view offers to allow all edits, and only on a request that has that to offer', () => {
+  const plain = { id: 'q7mx', session: 's', kind: 'tool', remember: ['edit(./a)'] };
+  const request = { ...plain, offersAllEdits: true };
+  const answer = { decision: 'allow', allEdits: true };
+  expect(choicesOf(request).slice(3)).toEqual([{ label: 'Allow all edits', ...answer }]);
+  expect(promptFor(request)).toContain('e (allow all edits)');
+  expect(parseAnswer(request, 'e')).toEqual(answer);
+  expect(render(answersView('s', request))).toMatch(/Allow all edits +belay approve s q7mx --all-edits/);
+  expect([choicesOf(plain).length, parseAnswer(plain, 'e')]).toEqual([3, undefined]);
 });

@@ -43,6 +43,11 @@ const WORDINGS: Record<RequestKind, Wording> = {
 /** The label for allowing with `remember`. The rules that it grants follow it. */
 export const ALWAYS_ALLOW = 'Always allow';
 
+/** The label for allowing with `allEdits`, on a request that has `offersAllEdits`. */
+export const ALLOW_ALL_EDITS = 'Allow all edits';
+/** What that grants. */
+export const ALL_EDITS = 'edit(**)';
+
 export function wordingOf({ kind, denial }: Pick<Request, 'kind' | 'denial'>): Wording {
   const wording = WORDINGS[kind];
   return { ...wording, deny: denial ?? wording.deny };

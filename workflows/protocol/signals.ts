@@ -29,9 +29,10 @@ export const signals = {
       decision: z.enum(['allow', 'deny']),
       message: z.string().max(TEXT_LIMITS.answer).optional(),
       remember: z.boolean().optional(),
+      allEdits: z.boolean().optional(),
     })
     .describe(
-      'Answers a request: {"id": "q7mx", "decision": "allow" or "deny", "message"?, "by"?, "remember"?}',
+      'Answers a request: {"id": "q7mx", "decision": "allow" or "deny", "message"?, "by"?, "remember"?, "allEdits"?}',
     ),
   budget: z
     .strictObject({ ...sender, ...budget.shape })

@@ -20,6 +20,8 @@ export interface Request {
   reason?: string;
   /** The rules that an answer with `remember` grants. */
   remember?: string[];
+  /** It asks about an edit for no reason but the mode, so an answer with `allEdits` spares the later ones. */
+  offersAllEdits?: boolean;
   /** What `deny` does, where that is not what it usually does for this kind: "Skip them". */
   denial?: string;
   /** For a spent budget: the limits that are used up, at the totals to which `allow` raises them. */

@@ -1,4 +1,5 @@
 import type { RequestDraft } from '../protocol/activities.ts';
+import { ALL_EDITS } from '../protocol/choices.ts';
 import type { Payload } from '../protocol/signals.ts';
 import { TEXT_LIMITS, type Request } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
@@ -58,7 +59,7 @@ export function answer(control: Control, approval: Omit<Payload<'approval'>, 'id
   if (!control.asked || !request) return;
   const { decision, by = 'unknown' } = approval;
   const message = approval.message?.trim() ? approval.message : undefined;
-  const wanted = decision === 'allow' && approval.remember ? request.remember : undefined;
+  const wanted = decision === 'allow' ? rulesToGrant(request, approval) : undefined;
   const remembered = wanted && grant(control, wanted) ? wanted : undefined;
   control.asked.answer = { decision, message, by: approval.by };
   emit(control, {
@@ -69,6 +70,14 @@ export function answer(control: Control, approval: Omit<Payload<'approval'>, 'id
     message: message && clip(message, TEXT_LIMITS.detail),
     remembered,
   });
+}
+
+function rulesToGrant(
+  request: Request,
+  { remember, allEdits }: Pick<Payload<'approval'>, 'remember' | 'allEdits'>,
+): string[] | undefined {
+  if (allEdits && request.offersAllEdits) return [ALL_EDITS];
+  return remember ? request.remember : undefined;
 }
 
 /** Closes the session's own request. Words that came with an answer nobody has read are kept as a message. */

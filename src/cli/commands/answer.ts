@@ -10,6 +10,7 @@ import { ago } from '../views/time.ts';
 interface Flags extends JsonFlag {
   message?: string;
   remember?: boolean;
+  allEdits?: boolean;
 }
 
 export function inbox(program: Command): void {
@@ -48,11 +49,12 @@ export function approve(program: Command): void {
   )
     .option('-m, --message <text>', 'words for the agent, or the answer to its question')
     .option('--remember', 'allow this narrow kind of call for the rest of the session')
-    .action((id: string, wanted: string | undefined, { json, message, remember }: Flags) =>
+    .option('--all-edits', 'on an edit: allow edits for the rest of the session')
+    .action((id: string, wanted: string | undefined, { json, message, remember, allEdits }: Flags) =>
       withSession(id, async (session) => {
-        const request = await session.approve({ request: wanted, message, remember });
+        const request = await session.approve({ request: wanted, message, remember, allEdits });
         if (json) return out.json({ request, decision: 'allow' });
-        out.print([green('Allowed: '), request.summary], remember && remembered(request));
+        out.print([green('Allowed: '), request.summary], describeGrant(request, { remember, allEdits }));
       }),
     );
 }
@@ -69,7 +71,10 @@ export function deny(program: Command): void {
     );
 }
 
-function remembered(request: Request): string {
+function describeGrant(request: Request, { remember, allEdits }: Flags): string | undefined {
+  if (allEdits && request.offersAllEdits) return 'Also allowed from now on: all edits';
+  if (!remember)
+    return allEdits ? 'This request does not offer all edits, so only it was allowed.' : undefined;
   return rules(request)
     ? `Also allowed from now on: ${rules(request)}`
     : 'This kind of request cannot be remembered.';

@@ -1,4 +1,4 @@
-import { ALWAYS_ALLOW, wordingOf } from '../../../workflows/protocol/choices.ts';
+import { ALLOW_ALL_EDITS, ALWAYS_ALLOW, wordingOf } from '../../../workflows/protocol/choices.ts';
 import type { Request } from '../../../workflows/protocol/status.ts';
 import { plural } from '../../../workflows/protocol/text.ts';
 import { type Text, belay, block, bold, diffLine, dim, joined, table, yellow } from '../text.ts';
@@ -43,6 +43,7 @@ export function answersView(id: string, request: Request): Text {
   add(wording.allow, command('allow'), messageFlag('allow'));
   if (request.remember?.length)
     add(ALWAYS_ALLOW, command('allow'), ' --remember', dim(`  # ${rules(request)}`));
+  if (request.offersAllEdits) add(ALLOW_ALL_EDITS, command('allow'), ' --all-edits');
   if (request.kind === 'budget') add('Set a total', belay('budget', id), ' --usd N');
   add(wording.deny, command('deny'), messageFlag('deny'));
   return table(rows);

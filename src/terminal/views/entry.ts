@@ -1,4 +1,5 @@
 // What each event adds to the transcript, which scrolls away above the part of the screen that changes.
+import { ALL_EDITS } from '../../../workflows/protocol/choices.ts';
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
 import { baselineMoment } from '../../../workflows/protocol/proof.ts';
 import { oneLine } from '../../../workflows/protocol/text.ts';
@@ -97,6 +98,7 @@ function checkView(event: Event<'check-ended'>): Text {
 }
 
 function answerView({ request, decision, message, remembered }: Event<'decision'>): Text {
+  if (remembered?.includes(ALL_EDITS)) return dim('· From now on, allowed: all edits');
   if (remembered) return dim(`· From now on, allowed: ${oneLine(remembered.join(', '), TITLE_LIMIT)}`);
   const words = message && messageView(message);
   if (decision === 'allow') return words;

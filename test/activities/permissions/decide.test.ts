@@ -1,5 +1,6 @@
 import { decide, mayRead } from '../../../activities/permissions/decide.ts';
 import { deniedReadGlobs } from '../../../activities/permissions/policy.ts';
+import { ALL_EDITS } from '../../../workflows/protocol/choices.ts';
 import {
   CHECKOUT,
   ROOT,
@@ -149,6 +150,29 @@ describe('remembering', () => {
     expect(verdict(bash('git commit -m b'), { ask, remembered })).toBe('allow');
     expect(verdict(bash('git commit --amend'), { ask, remembered })).toBe('ask');
     expect(verdict(bash('git commit -m b'), { deny: ask, remembered })).toBe('deny');
+  });
+
+  test('allowing all edits covers any file, but no rule, no protected path and no command', () => {
+    const rules = { ask: ['edit(db/**)'], deny: ['edit(*.pem)'], protect: ['test/**'], inPlace: true };
+    const granted = { ...rules, mode: 'ask', remembered: [ALL_EDITS] };
+    const calls = ['a.ts', '.env', 'db/1.sql', 'a.pem', 'test/a.ts', '.git/config', '/etc/hosts'].map(write);
+    const verdicts = [...calls, bash('echo > test/a.ts')].map((access) => verdict(access, granted));
+    expect(verdicts).toEqual(['allow', 'allow', 'ask', 'deny', 'deny', 'deny', 'deny', 'ask']);
+  });
+
+  test('all edits are offered only where that would have spared the request', () => {
+    const offers = (...access) =>
+      decide(access, policy({ mode: 'ask', ask: ['edit(db/**)'] })).offersAllEdits;
+    expect(offers(write('a.ts'), write('b.ts'))).toBe(true);
+    expect([offers(write('a.ts'), write('db/1.sql')), offers(bash('echo > a'))]).toEqual([
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test('edits that were granted earlier wait while the session plans', () => {
+    for (const rule of [ALL_EDITS, 'edit(./a.ts)'])
+      expect(verdict(write('a.ts'), { mode: 'plan', remembered: [rule] })).toBe('deny');
   });
 
   test('a tool named like a kind of rule grants nothing', () => {
