@@ -19,6 +19,7 @@ import {
 } from '../store/transcript/chain.ts';
 import { renderTail } from '../store/transcript/render.ts';
 import { toolsForChain } from '../tools/index.ts';
+import { canProposePlan } from '../tools/session/propose-plan.ts';
 import { canUndo, listSteps } from '../tools/session/undo.ts';
 import { changedFiles } from '../workspace/changes.ts';
 import { attachments } from './prompt/attachments.ts';
@@ -44,7 +45,7 @@ export function modelFor({ models }: Spec, { mode, fallback }: Conversation): Mo
   return (fallback && models.fallback) || (mode === 'plan' && models.plan) || models.main;
 }
 
-/** The chain to send next: the one at `head` plus the additions. A restart or a change of model starts a new one. */
+/** The chain to send next: the one at `head` plus the additions. A restart, or a change that it cannot take, starts a new one. */
 export async function currentChain(work: Work, conversation: Conversation, restart = false): Promise<Chain> {
   const { head } = conversation;
   let chain: Chain;
@@ -55,9 +56,15 @@ export async function currentChain(work: Work, conversation: Conversation, resta
     throw error;
   }
   chain = await appendTurn(work, chain, conversation);
-  return restart || chain.root.model !== modelFor(work.spec, conversation).name
+  return restart || isOutdated(chain.root, work.spec, conversation)
     ? restartChain(work, chain, conversation)
     : chain;
+}
+
+/** A chain's model and tools are fixed, and one that began outside plan mode has no tool for proposing a plan. */
+function isOutdated(root: Root, spec: Spec, conversation: Conversation): boolean {
+  const needsPlanning = conversation.mode === 'plan' && spec.kind === 'root' && !!spec.chosenMode;
+  return root.model !== modelFor(spec, conversation).name || (needsPlanning && !canProposePlan(root));
 }
 
 /** The root of a chain that holds people's words verbatim, the plan, the changed files and a summary. */

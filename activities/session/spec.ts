@@ -1,7 +1,7 @@
 import type { Files } from '../../workflows/protocol/activities.ts';
 import type { CampaignProfile } from '../../workflows/protocol/campaign.ts';
 import { CHANNELS } from '../../workflows/protocol/notice.ts';
-import { durationMs, type PullOptions } from '../../workflows/protocol/options.ts';
+import { durationMs, type Mode, type PullOptions } from '../../workflows/protocol/options.ts';
 import type { Profile, SessionRecord } from '../../workflows/protocol/session.ts';
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
@@ -35,6 +35,8 @@ export interface Spec {
   sandbox: 'on' | 'off' | 'unavailable';
   /** Set once the setup has been changed. One that nobody has vouched for is confined like the agent's commands. */
   laterSetup?: 'trusted' | 'confined';
+  /** The last mode that a person has switched to. `settings.mode` stays the one that the session began in. */
+  chosenMode?: Mode;
   /** The names of the package managers that the repository uses. */
   toolchains?: string[];
   /** Paths in the checkout that are copied in, besides those of `workspace.copy`. */
@@ -126,6 +128,7 @@ export async function saveSpec(store: Store, spec: Spec): Promise<Profile> {
     fallbackModel: models.fallback?.name,
     priced: models.main.prices !== undefined,
     mode: settings.mode,
+    chosenMode: spec.kind === 'root' ? spec.chosenMode : undefined,
     budget: spec.kind === 'subagent' ? {} : settings.budget,
     setup: brief(settings.setup) ?? (spec.toolchains?.length ? 'the dependencies' : undefined),
     verify: brief(settings.verify),

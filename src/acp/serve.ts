@@ -116,12 +116,8 @@ class Bridge {
     const { conversation } = this.thread(id);
     const mode = modeSchema.safeParse(modeId).data;
     if (!mode) throw new UsageError(`There is no mode ${modeId}. Choose ask, auto or plan.`);
-    if (!conversation.session) conversation.options.mode = mode;
-    else if (mode !== (await conversation.mode())) {
-      throw new UsageError(
-        "A session's mode is fixed when it starts. Choose it in a new thread, before the first message.",
-      );
-    }
+    conversation.chooseMode(mode);
+    await conversation.sendMode();
   }
 
   thread(id: string): Thread {

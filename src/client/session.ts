@@ -4,7 +4,7 @@ import type { DiffOptions } from '../../activities/workspace/changes.ts';
 import type { Merged } from '../../activities/workspace/merge.ts';
 import type { Configuration } from '../../workflows/protocol/configuration.ts';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
-import type { Budget, PullOptions } from '../../workflows/protocol/options.ts';
+import type { Budget, Mode, PullOptions } from '../../workflows/protocol/options.ts';
 import type { Request } from '../../workflows/protocol/status.ts';
 import { runningCommands, type RunningCommand } from './commands.ts';
 import type { Context } from './context.ts';
@@ -27,6 +27,15 @@ export interface Checkpoint {
   summary: string;
   /** The commit that holds the files as they were when the step ended. */
   checkpoint: string;
+}
+
+interface SendOptions {
+  /** Cuts the step in hand short. */
+  interrupt?: boolean;
+  model?: string;
+  mode?: Mode;
+  /** Data for the model to see beside the message, such as a log. A compaction does not keep it word for word. */
+  attachment?: string;
 }
 
 /** A handle on one session. A method that sends a signal returns once the session has taken it in. */
@@ -78,15 +87,12 @@ export class Session {
   }
 
   /** Steers a running session, answers its question, or continues an ended one. */
-  async send(
-    text: string,
-    { interrupt, model }: { interrupt?: boolean; model?: string } = {},
-  ): Promise<void> {
+  async send(text: string, { interrupt, model, mode, attachment }: SendOptions = {}): Promise<void> {
     if (model !== undefined) {
       const { prepareSwitch } = await import('./start.ts');
       await prepareSwitch(this.#context, (await inspect(this.#context, this.id)).record, model, 'send');
     }
-    await deliver(this.#context, this.id, 'message', { text, interrupt, model });
+    await deliver(this.#context, this.id, 'message', { text, interrupt, model, mode, attachment });
   }
 
   /** Sets new totals for the limits given. */

@@ -57,11 +57,11 @@ export interface ForkOptions {
 /** Returns the session's id. */
 export async function start(
   context: Context,
-  input: StartOptions & CampaignOptions,
+  input: StartOptions & CampaignOptions & Pick<Launch, 'attachment'>,
   defaults?: SessionOptions,
   type: 'session' | 'campaign' = 'session',
 ): Promise<string> {
-  const { task, repo = '.', id: chosen, ...options } = input;
+  const { task, repo = '.', id: chosen, attachment, ...options } = input;
   if (chosen !== undefined) {
     checkId(chosen);
     if (await exists(context, chosen)) return join(context, chosen, task);
@@ -72,7 +72,7 @@ export async function start(
   const { profile, notes, secrets } = await frozen;
   for (const note of notes) context.notify(note);
   await context.link.ensure(secrets);
-  const isNew = await launch(context, type, id, launchOf(profile));
+  const isNew = await launch(context, type, id, { ...launchOf(profile), attachment });
   return isNew ? id : join(context, id, task);
 }
 

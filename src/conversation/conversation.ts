@@ -8,7 +8,7 @@ import {
   sessionOptions,
   withImpliedMode,
 } from '../../workflows/protocol/options.ts';
-import type { Request, Status } from '../../workflows/protocol/status.ts';
+import { type Request, type Status, TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import type { Context } from '../client/context.ts';
 import { Session } from '../client/session.ts';
 import type { StartOptions } from '../client/start.ts';
@@ -21,6 +21,8 @@ import { NO_PROGRESS, type Progress, isUnderWay } from './progress.ts';
 /** In a conversation a person is present, so work in their checkout and ask before each change. */
 const DEFAULTS = { inPlace: true, mode: 'ask' } satisfies SessionOptions;
 
+const PARAGRAPH = '\n\n';
+
 export type Options = Omit<StartOptions, 'task'>;
 
 /**
@@ -30,6 +32,10 @@ export type Options = Omit<StartOptions, 'task'>;
 export class Conversation {
   session?: Session;
   progress: Progress = NO_PROGRESS;
+  /** The mode that the person has chosen, and that the session has not been told of. */
+  unsentMode?: Mode;
+  /** What goes to the model with the next message, oldest first. */
+  readonly #attachments: string[] = [];
   readonly #joined: Promise<Session>;
   #onJoined!: (session: Session) => void;
   #queue: Promise<unknown> = Promise.resolve();
@@ -62,11 +68,16 @@ export class Conversation {
     const decision = request && meaningOfWords(request).decision;
     if (decision) return this.answer(request, { decision, message: text });
     return this.#enqueue(async () => {
-      if (!this.session) return this.#start(text);
-      await this.session.send(text);
+      const { session, unsentMode: mode } = this;
+      const attached = this.#attachments.length;
+      const attachment = this.#attachments.join(PARAGRAPH) || undefined;
+      await (session ? session.send(text, { mode, attachment }) : this.#start(text, mode, attachment));
+      this.#attachments.splice(0, attached);
+      this.#markSent(mode);
+      if (!session) return;
       for (const order of this.#deferred.splice(0)) {
         // A quick answer may have ended the session again.
-        await order(this.session).catch(() => this.#deferred.push(order));
+        await order(session).catch(() => this.#deferred.push(order));
       }
     });
   }
@@ -74,9 +85,33 @@ export class Conversation {
   async answer({ id }: Request, { decision, message, remember, allEdits }: Answer): Promise<void> {
     const session = this.requireSession();
     const options = { request: id, message };
+    // The calls that follow the answer must find the mode that the person sees.
+    await this.sendMode();
     await (decision === 'allow'
       ? session.approve({ ...options, remember, allEdits })
       : session.deny(options));
+  }
+
+  /** Has `text` go with the next message. False if there is no room left for it. */
+  attach(text: string): boolean {
+    const fits = [...this.#attachments, text].join(PARAGRAPH).length <= TEXT_LIMITS.attachment;
+    if (fits) this.#attachments.push(text);
+    return fits;
+  }
+
+  /** It is sent by `sendMode`, or with the next message or answer. */
+  chooseMode(mode: Mode): void {
+    this.unsentMode = mode;
+  }
+
+  /** An ended session is not woken for this, and gets its mode with the next message. */
+  sendMode(): Promise<void> {
+    return this.#enqueue(async () => {
+      const { session, unsentMode: mode } = this;
+      if (!session || !mode || this.progress.phase === 'ended') return;
+      await session.configure({ mode });
+      this.#markSent(mode);
+    });
   }
 
   interrupt(): Promise<void> {
@@ -115,7 +150,7 @@ export class Conversation {
   }
 
   async mode(): Promise<Mode> {
-    return (this.session ? await this.stored() : await this.previewSettings()).mode;
+    return this.unsentMode ?? (this.session ? await this.stored() : await this.previewSettings()).mode;
   }
 
   requireSession(): Session {
@@ -123,9 +158,15 @@ export class Conversation {
     throw new UsageError('No session has started yet. Your first message starts one.');
   }
 
-  async #start(task: string): Promise<void> {
+  async #start(task: string, mode?: Mode, attachment?: string): Promise<void> {
     const { start } = await import('../client/start.ts');
-    this.join(await start(this.context, { ...this.options, ...(await this.previewSettings()), task }));
+    const settings = { ...this.options, ...(await this.previewSettings()), ...(mode && { mode }) };
+    this.join(await start(this.context, { ...settings, task, attachment }));
+  }
+
+  /** The person may have chosen another meanwhile. */
+  #markSent(mode?: Mode): void {
+    if (this.unsentMode === mode) this.unsentMode = undefined;
   }
 
   async #sendOrDefer(order: (session: Session) => Promise<void>): Promise<'now' | 'later'> {

@@ -66,6 +66,8 @@ function withSettings(spec: Spec, wanted: Configuration): Spec {
   };
   return {
     ...spec,
+    // Only the workflow knows which mode the session is in, so it is the one to log this change.
+    chosenMode: wanted.mode ?? spec.chosenMode,
     settings: {
       ...settings,
       verify: command('verify'),

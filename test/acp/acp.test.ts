@@ -131,7 +131,7 @@ test('an editor drives a session, which outlives it and is loaded again', async 
   expect(await run.events('decision')).toMatchObject([{ by: 'tester' }, {}, { decision: 'deny' }]);
 
   const refusal = (method, params) => next.agent.request(method, params).catch(({ message }) => message);
-  expect(await refusal('session/set_mode', { sessionId, modeId: 'auto' })).toMatch(/fixed when it starts/);
+  expect(await refusal('session/set_mode', { sessionId, modeId: 'wild' })).toMatch(/no mode wild/);
   expect(await refusal('session/load', { sessionId: 'nobody', cwd, mcpServers: [] })).toMatch(/no session/);
   expect(await refusal('session/new', { cwd: makeFolder(), mcpServers: [] })).toMatch(/git/);
 });

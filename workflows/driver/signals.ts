@@ -1,7 +1,7 @@
 import { defineQuery, defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
 import { LIMITS } from '../protocol/budget.ts';
-import { configurationProblem } from '../protocol/configuration.ts';
-import { pullOptions } from '../protocol/options.ts';
+import { configurationProblem, SETTING_NAMES } from '../protocol/configuration.ts';
+import { pullOptions, type Mode } from '../protocol/options.ts';
 import { queries, signals, type Payload, type Receipt, type SignalName } from '../protocol/signals.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { clip, oneLine } from '../protocol/text.ts';
@@ -54,27 +54,33 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
     return ACCEPTED;
   },
 
-  message(control, { text, interrupt, model, by }, progress) {
+  message(control, { text, interrupt, model, mode, attachment, by }, progress) {
     const { orders } = control;
     if (control.profile.kind !== 'root' && control.ending)
       return refused('it has reported to its parent; write to the parent');
     if (interrupt && control.profile.campaign) return refused(FOR_A_UNIT);
-    if (model && (control.parent || control.profile.campaign))
-      return refused('only a session of its own can change its model');
+    if ((model || mode) && (control.parent || control.profile.campaign))
+      return refused(`only a session of its own can change its ${model ? 'model' : 'mode'}`);
+    if (attachment && control.profile.campaign) return refused('a campaign takes no attachment');
+    const takeExtras = (): void => {
+      if (model) orderModel(control, model, by);
+      if (mode) orderMode(control, mode, by);
+      if (attachment) attach(control, attachment);
+    };
     // A child's question is answered here too, unless there is doubt which is meant.
     const questions = openRequests(control).filter(({ kind }) => kind === 'question');
     const [question] = questions;
     if (question && (question.session === control.ref.id || (questions.length === 1 && !interrupt))) {
-      if (model) orderModel(control, model, by);
+      takeExtras();
       return handlers.approval(control, { id: question.id, decision: 'allow', message: text, by }, progress);
     }
-    const unread = orders.messages.reduce((sum, message) => sum + message.length, text.length);
+    const unread = [...orders.messages, orders.attached?.text, text, attachment].join('').length;
     if (orders.messages.length >= MAX_UNREAD.messages || unread > MAX_UNREAD.characters) {
       return refused('too much is unread; send it once the agent has taken in the earlier messages');
     }
     orders.messages.push(text);
     orderIntake(control);
-    if (model) orderModel(control, model, by);
+    takeExtras();
     if (interrupt) cutShort(control);
     emit(control, { type: 'message', text: clip(text, TEXT_LIMITS.detail), by });
     if (control.paused === 'until-message') unpause(control, by);
@@ -86,6 +92,11 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
     if (!profile.spec) return refused('it has not read its input yet; send this again in a moment');
     const problem = configurationProblem(profile, configure);
     if (problem) return refused(problem);
+    // A person may change their mind several times within one step, so a mode alone waits for no other change.
+    if (configure.mode && SETTING_NAMES.every((name) => name === 'mode' || configure[name] === undefined)) {
+      orderMode(control, configure.mode, configure.by);
+      return ACCEPTED;
+    }
     // Two changes become one, unless the sender of the first waits for a receipt of its own.
     if (orders.configure?.nonce !== undefined) return refused('another change of settings is under way');
     orders.configure = { ...orders.configure, ...configure };
@@ -220,6 +231,16 @@ function orderModel(control: Control, model: string, by?: string): void {
   control.orders.configure = { by, ...control.orders.configure, model };
   delete control.backoff;
   if (control.blocker) cutShort(control);
+}
+
+function orderMode({ orders }: Control, mode: Mode, by?: string): void {
+  orders.configure = { by, ...orders.configure, mode };
+}
+
+/** It goes first, since an earlier attachment may end by introducing what the store holds. */
+function attach({ orders }: Control, text: string): void {
+  const earlier = orders.attached;
+  orders.attached = { ...earlier, text: earlier ? `${text}\n\n${earlier.text}` : text };
 }
 
 function receive<Name extends SignalName>(

@@ -1,8 +1,8 @@
-// What `belay set` can change once work has begun. Permissions, the sandbox and the guard are not among it.
+// What `belay set` can change once work has begun. The permission rules, the sandbox and the guard are not among it.
 
 import * as z from 'zod';
 import { campaignOptions } from './campaign.ts';
-import { effort } from './options.ts';
+import { effort, mode } from './options.ts';
 import type { Profile } from './session.ts';
 import { flagOf } from './setting-changes.ts';
 import { TEXT_LIMITS } from './status.ts';
@@ -18,6 +18,7 @@ export const configuration = z
     setup: command,
     model: z.string().min(1).max(1000),
     effort,
+    mode,
     parallel: campaignOptions.shape.parallel.unwrap(),
   })
   .partial();
@@ -41,6 +42,7 @@ export function configurationProblem({ kind, campaign }: Profile, wanted: Config
   if (kind === 'subagent') return "a subagent has its parent's settings, so set those of the parent";
   const named = SETTING_NAMES.filter((name) => wanted[name] !== undefined);
   if (named.length === 0) return `it names none of ${SETTING_NAMES.join(', ')}`;
+  if (campaign && wanted.mode) return 'a campaign keeps the mode that it began in';
   const misplaced = campaign ? [] : named.filter((name) => CAMPAIGN_SETTINGS.includes(name));
   return misplaced.length > 0 ? `only a campaign has ${misplaced.map(flagOf).join(' and ')}` : undefined;
 }

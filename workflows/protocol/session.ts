@@ -31,7 +31,10 @@ export interface Profile {
   model: string;
   fallbackModel?: string;
   priced: boolean;
+  /** The one that it begins in. */
   mode: Mode;
+  /** The last that a person has switched it to. */
+  chosenMode?: Mode;
   budget: Budget;
   /** Clipped, for summaries. */
   setup?: string;
@@ -176,6 +179,8 @@ export interface Launch {
   piece?: Pick<Following, 'options' | 'target' | 'below'> & { account?: string; findings: Finding[] };
   /** A child starts on the fallback model if its parent is on it. */
   fallback?: Position['fallback'];
+  /** Goes with the task, as a message's does with that. */
+  attachment?: string;
 }
 
 export function launchOf(profile: Profile, resume?: Launch['resume']): Launch {

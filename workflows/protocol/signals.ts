@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { configuration } from './configuration.ts';
-import { budget, pullOptions } from './options.ts';
+import { budget, mode, pullOptions } from './options.ts';
 import { TEXT_LIMITS } from './status.ts';
 
 /** The most units that one signal may name. */
@@ -43,12 +43,17 @@ export const signals = {
       text: text.regex(/\S/, 'is blank'),
       interrupt: z.boolean().optional(),
       model: z.string().min(1).max(1000).optional(),
+      mode: mode.optional(),
+      /** Data for the model to see beside the message. It does not count as the sender's word. */
+      attachment: z.string().max(TEXT_LIMITS.attachment).optional(),
     })
-    .describe('Steers the agent or answers its question: {"text": "…", "interrupt"?: true, "model"?}'),
+    .describe(
+      'Steers the agent or answers its question: {"text": "…", "interrupt"?: true, "model"?, "mode"?, "attachment"?}',
+    ),
   configure: z
     .strictObject({ ...sender, ...configuration.shape })
     .describe(
-      'Changes settings: any of {"verify", "setup", "model", "effort"} and, for a campaign, {"verifyUnit", "finalVerify", "parallel"}',
+      'Changes settings: any of {"verify", "setup", "model", "effort", "mode"} and, for a campaign, {"verifyUnit", "finalVerify", "parallel"}',
     ),
   rewind: z
     .strictObject({ ...sender, step: z.int().nonnegative(), message: text.optional() })

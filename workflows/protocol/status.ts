@@ -151,6 +151,7 @@ export const TEXT_LIMITS = {
   message: 200_000,
   /** So is the message with an answer, and one step can have many. */
   answer: 20_000,
+  attachment: 50_000,
 };
 
 /** Set on every workflow, where the cluster has them registered. The cost is a Double, the others Keywords. */

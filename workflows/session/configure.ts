@@ -2,7 +2,9 @@
 
 import { condition } from '@temporalio/workflow';
 import { applyConfiguration } from '../driver/configure.ts';
+import type { Payload } from '../protocol/signals.ts';
 import { withdraw } from '../requests/requests.ts';
+import { emit, note } from '../state/control.ts';
 import { renewKeys } from '../state/keys.ts';
 import { BEGIN, endAsBefore, tellModel, type Session } from './state.ts';
 
@@ -33,6 +35,7 @@ export async function configure(state: Session): Promise<void> {
   const { blocker } = state;
   const wanted = { ...state.orders.configure };
   const changed = await applyConfiguration(state);
+  if (wanted.mode === state.profile.chosenMode) switchMode(state, wanted);
   // To name the model that the session has is to take the work back from the fallback.
   if (wanted.model === state.profile.model) {
     state.breakers = {};
@@ -50,6 +53,15 @@ export async function configure(state: Session): Promise<void> {
   }
   if (verify || setup) redoChecks(state, setup);
   endAsBefore(state);
+}
+
+/** An open request stays open: a person who passes through `auto` has not approved it. */
+function switchMode(state: Session, { mode, by }: Payload<'configure'>): void {
+  if (!mode || mode === state.at.mode) return;
+  emit(state, { type: 'configured', changes: [{ name: 'mode', from: state.at.mode, to: mode }], by });
+  state.at.mode = mode;
+  if (Object.keys(state.children).length > 0)
+    note(state, 'Subagents that are at work keep the mode that they began in.');
 }
 
 function describeVerify(command = ''): string {

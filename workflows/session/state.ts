@@ -93,7 +93,7 @@ export interface Session extends Control {
 }
 
 export function newSession(start: Start): Session {
-  const { resume, parent, profile, fallback, piece }: Partial<ChildLaunch> =
+  const { resume, parent, profile, fallback, piece, attachment }: Partial<ChildLaunch> =
     'profile' in Object(start) ? start : {};
   const control = profile ? newControl(profile, resume?.record, parent) : unopenedControl(start);
   const { mode } = control.profile;
@@ -115,6 +115,9 @@ export function newSession(start: Start): Session {
     breakers: {},
     watch: newWatch(at.step),
   };
+  // The mode may have been switched since the step that the session resumes from.
+  if (profile?.chosenMode && resume?.record) at.mode = resume.record.status.mode;
+  if (attachment) tellModel(state, attachment);
   const { proof, checkpoint } = resume?.record?.status ?? {};
   if (proof && checkpoint) state.proven = { checkpoint, proof };
   if (profile) emit(state, { type: 'started', task: profile.task });

@@ -20,7 +20,9 @@ export async function rewind(state: Session, { step, message, by }: Payload<'rew
   const outcome = await perform(state, 'rewind', `rewind to step ${step}`, input);
   if (outcome.kind === 'declined') return decline(state, 'rewind', outcome.reason);
 
-  state.at = { ...outcome.position, step: state.at.step, parents, fallback };
+  // A rewind takes back the approval of a plan, but not a person's choice of mode.
+  const { mode } = state.profile.chosenMode ? state.at : outcome.position;
+  state.at = { ...outcome.position, step: state.at.step, parents, fallback, mode };
   nextStep(state);
   state.watch = newWatch(state.at.step);
   state.breakers = {};

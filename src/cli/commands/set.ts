@@ -12,7 +12,7 @@ export function set(program: Command): void {
   define(
     program,
     'set <id>',
-    'change the checks, the setup or the model of a session or a campaign',
+    'change the checks, the setup, the model or the mode of a session or a campaign',
     'belay set fix-tests --verify "npm run test:unit"',
     'belay set to-esm --parallel 8 --final-verify ""   # an empty command removes it',
   )
@@ -20,6 +20,7 @@ export function set(program: Command): void {
     .option('--setup <command>', 'prepares the workspace, and runs again now')
     .option('--model <name>', 'the model that does the work')
     .option('--effort <level>', 'how hard it thinks: low, medium, high, xhigh or max')
+    .option('--mode <mode>', 'what needs approval: plan, ask or auto')
     .optionsGroup('Campaigns:')
     .option('--verify-unit <command>', 'a quick check inside each unit')
     .option('--final-verify <command>', 'a check that only the finished branch must pass')

@@ -7,7 +7,8 @@ const MISSING = { ...RED, how: 'exited with status 127', couldNotStart: true };
 
 /** A session's spec is named after its verify, so that an activity can tell which command it runs. */
 function activitiesFor(profile, more) {
-  const reconfigure = ({ wanted }) => {
+  const reconfigure = ({ wanted: { mode, ...wanted } }) => {
+    if (mode) profile = { ...profile, chosenMode: mode };
     const changes = Object.entries(wanted)
       .filter(([name, value]) => value !== (profile[name] ?? ''))
       .map(([name, value]) => ({ name, from: profile[name], to: value || undefined }));
@@ -158,10 +159,51 @@ test('a stopped session takes a new verify in, and stays stopped', async () => {
   expect([world.result.state, world.work()]).toEqual(['stopped', ['reconfigure', 'release']]);
 });
 
+test('a new mode holds from the next call on, and leaves an open request to a person', async () => {
+  const world = await start({ mode: 'ask' }, { callModel: model(calls('bash')), runTool: needsApproval() });
+  const { requests } = world.status();
+  await world.signal('configure', { mode: 'auto', by: 'ann' });
+  expect(world.status()).toMatchObject({ mode: 'auto', requests });
+  await world.signal('configure', { mode: 'plan' });
+  await world.answer('allow');
+  expect(world.inputs('runTool').map(({ mode }) => mode)).toEqual(['ask', 'plan']);
+  expect(world.events('configured')[0]).toMatchObject({
+    by: 'ann',
+    changes: [{ name: 'mode', from: 'ask', to: 'auto' }],
+  });
+});
+
+test('of the modes chosen during a model call, only the last takes effect, before any tool runs', async () => {
+  let finish;
+  const replies = model(calls('bash'));
+  const callModel = (input) =>
+    input.step > 1 ? replies(input) : new Promise((resolve) => (finish = () => resolve(replies(input))));
+  const world = await start({ mode: 'auto' }, { callModel, runTool: needsApproval() });
+  await world.signal('configure', { mode: 'plan', nonce: 'a' });
+  await world.signal('configure', { mode: 'ask', nonce: 'b' });
+  finish();
+  await world.signal('resume');
+  expect([warnings(world), world.events('configured').length]).toEqual([[], 1]);
+  expect(world.inputs('runTool')).toMatchObject([{ mode: 'ask' }]);
+});
+
+test('a mode that a person has chosen outlasts the end of the session, and a rewind', async () => {
+  const done = await start({ mode: 'auto' });
+  const switched = await wake(done, { mode: 'ask' });
+  expect([switched.result.mode, switched.work()]).toEqual(['ask', ['reconfigure', 'release']]);
+
+  const { record } = switched.reports.at(-1);
+  const position = positionOf(done.reports.flatMap(({ steps }) => steps).at(-1));
+  const rewind = () => ({ kind: 'rewound', position: { ...position } });
+  const input = launchOf(record.profile, { record, position: { ...position } });
+  const world = await simulate('session', input, { rewind }, ['rewind', { step: 1, message: 'Again' }]);
+  expect(world.inputs('callModel')).toMatchObject([{ mode: 'ask' }]);
+});
+
 test.each([
   [{}, { parallel: 2, finalVerify: 'x' }, 'only a campaign has --final-verify and --parallel'],
   [{}, {}, 'it names none of'],
-  [{}, { verify: 'x', mode: 'auto' }, 'it is malformed'],
+  [{}, { verify: 'x', sandbox: 'off' }, 'it is malformed'],
   [{ kind: 'unit' }, { verify: 'x' }, 'set those of the campaign'],
   [{ kind: 'subagent' }, { model: 'x' }, 'set those of the parent'],
 ])('a session %j refuses %j, and says why', async (profile, wanted, reason) => {
