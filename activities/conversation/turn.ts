@@ -8,6 +8,7 @@ import { briefedIn, callsIn, type Chain, type UserInput } from '../store/transcr
 import { readResult, type StoredResult } from '../store/transcript/results.ts';
 import { skillsCalled } from '../tools/session/skill.ts';
 import { canUndo } from '../tools/session/undo.ts';
+import { attachments } from './prompt/attachments.ts';
 import { briefChanges } from './prompt/changes.ts';
 
 type Result = Extract<Addition, { kind: 'result' }>;
@@ -36,6 +37,8 @@ export async function appendTurn(work: Work, chain: Chain, conversation: Convers
     if (addition.kind === 'note')
       content.push(noteBlock(paragraphs(addition.text, stored.get(addition)?.text)));
   }
+  // What a child is told may quote a check's output, in which an `@` asks for nothing.
+  if (work.spec.kind === 'root') content.push(...(await attachments(work, messages.join('\n'))));
   // After the additions, since those of a unit's brief were said earlier.
   content.push(...advice.map(textBlock));
   said.push(...advice.map((text): UserInput => ({ kind: 'words', text })));
