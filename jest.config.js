@@ -51,7 +51,7 @@ const SUITES = {
       'activities/store/{outputs,unit-outcomes}',
       '{cli,client}/text',
       'engine/target',
-      'terminal/views',
+      'terminal/{views,completion,shell,mode-switch}',
     ),
   },
   ...Object.fromEntries(Object.entries(LONG).map(([name, patterns]) => [name, long(inTest(...patterns))])),

@@ -44,6 +44,7 @@ const COMMANDS: Record<string, ((program: Command) => void)[]> = {
 const EPILOGUE = `
 Examples:
   belay demo
+  belay --continue
   belay run "fix the failing tests" --verify "npm test"
 
 An id may be shortened to any unique prefix.

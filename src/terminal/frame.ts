@@ -1,18 +1,20 @@
 // Lays out everything below the transcript. Pure. A frame is always lower than the screen, because what has
 // scrolled off the top cannot be redrawn.
 import type { Request, Status } from '../../workflows/protocol/status.ts';
-import { type Text, dim, joined, render, yellow } from '../cli/text.ts';
+import { type Text, dim, joined, yellow } from '../cli/text.ts';
 import { commandsView } from '../cli/views/commands.ts';
 import { requestHeading } from '../cli/views/request.ts';
 import { progressView, unitsView } from '../cli/views/units.ts';
 import type { RunningCommand } from '../client/commands.ts';
 import type { Unit } from '../client/units.ts';
 import { meaningOfWords } from '../conversation/choices.ts';
-import type { Command } from '../conversation/commands.ts';
 import type { Draft, Progress } from '../conversation/progress.ts';
+import type { Completion } from './completion.ts';
 import { type Input, textOf } from './input.ts';
-import { type Screen, clippedRows, rowsOf, widthOf } from './rows.ts';
+import type { Modes } from './mode-switch.ts';
+import { type Screen, clippedRows, rowsOf } from './rows.ts';
 import { messageView, proseView } from './views/entry.ts';
+import { footerView } from './views/footer.ts';
 import { type InputRows, inputRows } from './views/input.ts';
 import {
   activityView,
@@ -20,10 +22,10 @@ import {
   callView,
   choicesView,
   menuView,
-  meters,
   planWindow,
   spinner,
 } from './views/live.ts';
+import { type Running, runningView } from './views/shell.ts';
 
 /** The input's border, its prompt and its padding take this many columns. */
 export const INPUT_INSET = { left: 4, right: 2 };
@@ -39,9 +41,11 @@ export interface Scene {
   units: Unit[];
   running?: RunningCommand[];
   input: Input;
-  /** The commands that the input could be the start of. */
-  menu: Command[];
-  selected?: Command;
+  menu: Completion[];
+  selected?: Completion;
+  modes?: Modes;
+  /** What the person runs with `!`. */
+  ownCommand?: Running;
   /** What the terminal itself is waiting for, and the message that it is sending. */
   pending?: { label: string; message?: string };
   /** The request that keys answer. */
@@ -61,12 +65,17 @@ export interface Frame {
 export function frameOf(scene: Scene, screen: Screen): Frame {
   const input = inputBox(scene, screen);
   const below = belowRows(scene, screen);
-  const room = Math.max(1, screen.rows - FIXED_ROWS - input.rows.length - below.length + 1);
+  const height = Math.max(1, screen.rows - FIXED_ROWS - input.rows.length - below.length + 1);
+  const own = clippedRows(scene.ownCommand && runningView(scene.ownCommand, scene.now), screen).slice(
+    0,
+    height >> 1,
+  );
+  const room = height - own.length;
   const { request } = scene;
   const { rows, overflows } = request
     ? requestRows(request, scene, screen, room)
     : { rows: workRows(scene, screen, room), overflows: false };
-  return { above: last(rows, room), input, below, isAsking: request !== undefined, overflows };
+  return { above: [...last(rows, room), ...own], input, below, isAsking: request !== undefined, overflows };
 }
 
 function requestRows(request: Request, scene: Scene, screen: Screen, room: number) {
@@ -152,22 +161,13 @@ function placeholder(scene: Scene): string {
 }
 
 function belowRows(scene: Scene, screen: Screen): string[] {
-  const { menu, selected, status, progress } = scene;
+  const { menu, selected } = scene;
   if (menu.length > 0) {
     const height = Math.max(1, Math.min(MENU_ROWS, Math.floor(screen.rows / 3)));
     const top = Math.max(0, (selected ? menu.indexOf(selected) : 0) - height + 1);
     return clippedRows(menuView(menu, selected), screen).slice(top, top + height);
   }
-  const canInterrupt = progress.phase === 'working' && !status?.units;
-  const keys = canInterrupt ? 'esc interrupts · ctrl-c detaches' : '/help · ctrl-c leaves';
-  const gauges = status ? meters(status) : [];
-  const lineWith = (count: number): Text => ['  ', joined(gauges.slice(0, count), dim(' · '))];
-  const spare = (count: number): number =>
-    screen.columns - widthOf(render(lineWith(count))) - keys.length - 2;
-  // When the line is too narrow, drop the other meters first and the key hints next. Spend and context always
-  // stay.
-  const count = [5, 4, 3, 2].find((count) => spare(count) >= 2);
-  return clippedRows(count ? [lineWith(count), ' '.repeat(spare(count)), dim(keys)] : lineWith(2), screen);
+  return clippedRows(footerView(scene, screen.columns), screen);
 }
 
 /** A fork begins paused, and its log does not say so. */

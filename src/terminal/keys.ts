@@ -38,9 +38,10 @@ export function readKeys(onKey: (key: Key) => void): () => void {
   return release;
 }
 
-function keyOf({ name = '', sequence = '', ctrl, meta }: Keypress): Key {
+function keyOf({ name = '', sequence = '', ctrl, meta, shift }: Keypress): Key {
   if (SHIFT_ENTER.includes(sequence)) return { name: 'enter' };
   if (/^\P{Cc}+$/u.test(sequence)) return { name: 'typed', text: sequence };
+  if (name === 'tab' && shift) return { name: 'shift+tab' };
   if (name === 'escape') return { name };
   return { name: `${ctrl ? 'ctrl+' : ''}${meta ? 'alt+' : ''}${name}` };
 }

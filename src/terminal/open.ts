@@ -10,6 +10,7 @@ import { belay, bold, dim } from '../cli/text.ts';
 import { endingView } from '../cli/views/status.ts';
 import { Client, openContext } from '../client/client.ts';
 import { Conversation, type Options } from '../conversation/conversation.ts';
+import { findLastSession } from '../conversation/last-session.ts';
 import { skillCommands } from '../conversation/skills.ts';
 import type * as Drawing from './terminal.ts';
 import { warningView } from './views/entry.ts';
@@ -22,22 +23,35 @@ export function converse(options: Options, message?: string): Promise<void> {
     const folder = options.repo ?? process.cwd();
     const { mode, inPlace, model } = await conversation.previewSettings();
     const where = `${inPlace ? 'in' : 'in a clone of'} ${resolve(folder)}`;
-    terminal.print([bold('Belay'), dim(`  ${model} · ${mode} mode · ${where}`)]);
+    terminal.print([bold('Belay'), dim(`  ${model} · ${where}`)]);
     terminal.offer(await skillCommands(conversation.context, folder));
-    await terminal.run(message);
+    await terminal.run({ message, mode });
   });
 }
 
 export function attach(prefix: string): Promise<void> {
   return open({}, async (terminal, conversation) => {
-    const { context } = conversation;
-    const { id } = await new Client(context).session(prefix, { fromStore: true });
-    conversation.join(id);
-    terminal.offer(await skillCommands(context, (await conversation.stored()).repo));
+    const { id } = await new Client(conversation.context).session(prefix, { fromStore: true });
+    await join(terminal, conversation, id);
     await terminal.run();
     const { status } = terminal;
     process.exitCode = status && hasEnded(status.state) ? exitStatusOf(status) : EXIT.detached;
   });
+}
+
+/** The repository's last session. */
+export function reopen(repo: string | undefined, message?: string): Promise<void> {
+  return open({ repo }, async (terminal, conversation) => {
+    const id = await findLastSession(conversation.context, repo ?? '.');
+    terminal.print([bold('Belay'), dim(`  continuing ${id}`)]);
+    await join(terminal, conversation, id);
+    await terminal.run({ message });
+  });
+}
+
+async function join(terminal: Drawing.Terminal, conversation: Conversation, id: string): Promise<void> {
+  conversation.join(id);
+  terminal.offer(await skillCommands(conversation.context, (await conversation.stored()).repo));
 }
 
 async function open(

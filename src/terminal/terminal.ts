@@ -1,32 +1,34 @@
 // Joins keys and a conversation to the display. What is shown, and what a key means, is decided elsewhere.
 import { messageOf } from '../../activities/system/errors.ts';
+import type { Mode } from '../../workflows/protocol/options.ts';
 import type { Request, Status } from '../../workflows/protocol/status.ts';
-import { type Text, belay, dim } from '../cli/text.ts';
-import type { RunningCommand } from '../client/commands.ts';
-import type { Unit } from '../client/units.ts';
+import { type Text, dim } from '../cli/text.ts';
 import { COMMANDS, type Command, findCommand } from '../conversation/commands.ts';
 import type { Conversation } from '../conversation/conversation.ts';
-import type { Watcher } from '../conversation/follow.ts';
-import { type Composer, type Intent, menuFor, press } from './composer.ts';
+import { Asking } from './asking.ts';
+import { type Sources, mentionAtCursor } from './completion.ts';
+import { type Composer, type Intent, menuOf, press } from './composer.ts';
 import { Display } from './display.tsx';
+import { FileFinder } from './file-finder.ts';
 import { type Frame, type Scene, frameOf } from './frame.ts';
 import { NO_INPUT, withText, textOf } from './input.ts';
 import { type Key, readKeys } from './keys.ts';
-import { entryOf, warningView } from './views/entry.ts';
+import { ModeSwitch } from './mode-switch.ts';
+import { SessionView } from './session-view.ts';
+import { Shell } from './shell.ts';
+import { warningView } from './views/entry.ts';
 import { helpView } from './views/help.ts';
-import { SPINNER_MS, askedView } from './views/live.ts';
-
-/** A key pressed sooner than this after a request appeared was not meant for it. */
-const READING_MS = 300;
-/** After this long without a key, a request rings the bell. */
-const AWAY_MS = 30_000;
-const UNITS_EVERY_MS = 1000;
+import { SPINNER_MS } from './views/live.ts';
 
 type PendingAction = NonNullable<Scene['pending']>;
 
 export class Terminal {
-  status?: Status;
   readonly #display = new Display();
+  readonly #asking = new Asking(this.#display);
+  readonly #view: SessionView;
+  readonly #files: FileFinder;
+  readonly #shell: Shell;
+  readonly #mode: ModeSwitch;
   readonly #left = new AbortController();
   readonly #commands: Command[] = [
     ...COMMANDS,
@@ -41,45 +43,48 @@ export class Terminal {
       run: () => Promise.resolve(void this.#left.abort()),
     },
   ];
+  readonly #sources: Sources = { commands: this.#commands, findPaths: (query) => this.#files.find(query) };
   #composer: Composer = { input: NO_INPUT, selected: 0 };
   readonly #pending = new Map<PendingAction, Promise<void>>();
-  #units: Unit[] = [];
-  #running: RunningCommand[] = [];
-  #counted?: Status;
-  #asking?: { id: string; shownAt: number; isPrinted?: boolean };
-  /** Requests that were answered here, and that the log has not closed yet. */
-  readonly #answered = new Set<string>();
-  readonly #warned = new Set<string>();
-  #pressedAt = Date.now();
   #isDrawDue = false;
   /** Set while keys are read in raw mode. Nothing is drawn without it, since typing would be echoed into the frame. */
   #releaseKeys?: () => void;
 
-  constructor(private readonly conversation: Conversation) {}
+  constructor(private readonly conversation: Conversation) {
+    this.#view = new SessionView(conversation, this.#display, () => this.#takeNews());
+    this.#files = new FileFinder(conversation);
+    this.#shell = new Shell(conversation);
+    this.#mode = new ModeSwitch(conversation, (work) => this.#runAction({ label: 'Switching mode' }, work));
+  }
 
-  /** Returns when the person leaves. `message` is sent as if they had typed it. */
-  async run(message?: string): Promise<void> {
+  /** Returns when the person leaves. `message` is sent first, and `mode` is that of a session yet to start. */
+  async run({ message, mode }: { message?: string; mode?: Mode } = {}): Promise<void> {
     const { signal } = this.#left;
     const redraw = (): void => this.#redraw();
-    const clock = setInterval(() => this.#isBusy() && this.#draw(), SPINNER_MS);
-    const unitTimer = setInterval(() => void this.#countUnits(), UNITS_EVERY_MS);
+    const clock = setInterval(() => (this.#isBusy() || this.#shell.running) && this.#draw(), SPINNER_MS);
     // Ahead of Ink's own listener, which would draw the old frame at the new size.
     process.stdout.prependListener('resize', redraw);
     this.#releaseKeys = readKeys((key) => this.#press(key));
+    if (mode) this.#mode.preview(mode);
     try {
       this.#display.draw(this.#frame());
       if (message) this.#submit(message);
       const left = new Promise((resolve) => signal.addEventListener('abort', resolve));
-      await Promise.race([left, this.conversation.watch(this.#watcher(), signal)]);
+      await Promise.race([left, this.#view.watch(signal)]);
     } finally {
       this.#left.abort();
+      this.#shell.running?.stop();
+      this.#mode.flush();
       clearInterval(clock);
-      clearInterval(unitTimer);
       process.stdout.off('resize', redraw);
       this.#releaseKeys();
       this.#releaseKeys = undefined;
       this.#display.close();
     }
+  }
+
+  get status(): Status | undefined {
+    return this.#view.status;
   }
 
   /** Messages and answers that were still being sent when the person left. */
@@ -98,40 +103,25 @@ export class Terminal {
   }
 
   warn(text: string): void {
-    this.#warned.add(text);
+    this.#view.warned.add(text);
     this.print(warningView(text));
   }
 
-  #watcher(): Watcher {
-    const { context } = this.conversation;
-    let hasNewEvents = false;
-    return {
-      event: (event, before) => {
-        hasNewEvents = true;
-        // The log repeats what the client said as it started the session.
-        if (event.type === 'note' && this.#warned.has(event.text)) return;
-        const entry = entryOf(event, before, context.by);
-        if (entry) this.#display.add(entry);
-        if (!this.status) this.#display.skipAhead(() => [dim('… Earlier: '), belay('log', event.session)]);
-      },
-      caughtUp: (progress, status, running) => {
-        if (JSON.stringify(running) !== JSON.stringify(this.#running)) this.#draw();
-        this.#running = running;
-        if (!hasNewEvents && JSON.stringify(status) === JSON.stringify(this.status)) return;
-        this.status = status;
-        this.#draw();
-        hasNewEvents = false;
-        // Neither a campaign nor a child can be continued, so there is nothing left to do here.
-        if (progress.phase === 'ended' && (status.units || status.parent)) this.#left.abort();
-      },
-    };
+  #takeNews(): void {
+    if (this.status) this.#mode.observe(this.status);
+    this.#draw();
+    // Neither a campaign nor a child can be continued, so there is nothing left to do here.
+    if (this.conversation.progress.phase === 'ended' && !this.#isOwnSession()) this.#left.abort();
   }
 
   #press(key: Key): void {
-    this.#pressedAt = Date.now();
-    const request = this.#seenRequest();
-    const [composer, intent] = press(this.#composer, key, this.#commands, request);
+    const request = this.#asking.noteKey(this.#request());
+    const wasMentioning = mentionAtCursor(this.#composer.input);
+    const situation = { sources: this.#sources, request, isCommandRunning: !!this.#shell.running };
+    const [composer, intent] = press(this.#composer, key, situation);
     this.#composer = composer;
+    if (!wasMentioning && mentionAtCursor(composer.input))
+      void this.#files.refresh().then(() => this.#draw());
     if (intent) this.#act(intent, request);
     this.#draw();
   }
@@ -141,8 +131,21 @@ export class Terminal {
     switch (intent.kind) {
       case 'submit':
         return this.#submit(intent.text, request);
+      case 'run':
+        return void this.#shell
+          .run(intent.text)
+          .catch((error: unknown) => warningView(messageOf(error)))
+          .then((text) => this.print(text));
+      case 'end-command':
+        return this.#shell.running?.stop();
       case 'choose':
-        return request && this.#answer(request, () => conversation.answer(request, intent.choice));
+        if (!request) return;
+        return this.#runAction({ label: 'Answering' }, () =>
+          this.#asking.answer(request, () => conversation.answer(request, intent.choice)),
+        );
+      case 'switch-mode':
+        if (this.#isOwnSession()) return this.#mode.cycle();
+        return this.print(warningView('A campaign, a unit or a subagent keeps the mode that it began in.'));
       case 'interrupt':
         if (this.#isBusy() && !this.status?.units)
           this.#runAction({ label: 'Interrupting' }, () => conversation.interrupt());
@@ -179,16 +182,6 @@ export class Terminal {
     });
   }
 
-  #answer({ id }: Request, send: () => Promise<void>): void {
-    this.#answered.add(id);
-    this.#runAction({ label: 'Answering' }, () =>
-      send().catch((error: unknown) => {
-        this.#answered.delete(id);
-        throw error;
-      }),
-    );
-  }
-
   #runAction(pending: PendingAction, work: () => Promise<void>): void {
     const done = work().finally(() => {
       this.#pending.delete(pending);
@@ -207,30 +200,16 @@ export class Terminal {
     this.#releaseKeys = readKeys((key) => this.#press(key));
   }
 
-  /** Listing units reads the whole log, so it is done only when the status has changed. */
-  async #countUnits(): Promise<void> {
-    const { session } = this.conversation;
-    if (!session || !this.status?.units || this.status === this.#counted) return;
-    this.#counted = this.status;
-    // The table may lag. What keeps the store from being read is reported by the watcher.
-    this.#units = await session.units().catch(() => this.#units);
-    this.#draw();
-  }
-
   #isBusy(): boolean {
     return this.#pending.size > 0 || this.conversation.progress.phase === 'working';
   }
 
-  #request(): Request | undefined {
-    return this.status && this.conversation.progress.requests.find(({ id }) => !this.#answered.has(id));
+  #isOwnSession(): boolean {
+    return !this.status?.units && !this.status?.parent;
   }
 
-  /** The open request, once the person can have read it. */
-  #seenRequest(): Request | undefined {
-    const request = this.#request();
-    const isSeen =
-      this.#asking && this.#asking.id === request?.id && Date.now() - this.#asking.shownAt >= READING_MS;
-    return isSeen ? request : undefined;
+  #request(): Request | undefined {
+    return this.status && this.#asking.pick(this.conversation.progress.requests);
   }
 
   /** Draws once for all that happens in one turn of the event loop. */
@@ -251,32 +230,20 @@ export class Terminal {
   }
 
   #frame(): Frame {
-    const { input, selected } = this.#composer;
-    const menu = menuFor(input, this.#commands);
-    const request = this.#request();
+    const { status, units, running } = this.#view;
     const { progress, session } = this.conversation;
-    const [pending = session && !this.status ? { label: 'Loading' } : undefined] = this.#pending.keys();
-    const scene = {
-      progress,
-      status: this.status,
-      units: this.#units,
-      running: this.#running,
-      input,
-      menu,
-      selected: menu[selected],
+    const [pending = session && !status ? { label: 'Loading' } : undefined] = this.#pending.keys();
+    const request = this.#request();
+    const scene: Scene = {
+      ...{ progress, status, units, running, pending, request },
+      input: this.#composer.input,
+      ...menuOf(this.#composer, this.#sources),
+      modes: this.#mode.modes,
+      ownCommand: this.#shell.running,
+      now: Date.now(),
     };
-    const frame = frameOf({ ...scene, pending, request, now: Date.now() }, this.#display.screen);
-    if (request) this.#noteShown(request, frame);
+    const frame = frameOf(scene, this.#display.screen);
+    if (request) this.#asking.noteShown(request, frame.overflows);
     return frame;
-  }
-
-  #noteShown(request: Request, { overflows }: Frame): void {
-    if (this.#asking?.id !== request.id) {
-      this.#asking = { id: request.id, shownAt: Date.now() };
-      if (Date.now() - this.#pressedAt > AWAY_MS) this.#display.ring();
-    }
-    if (!overflows || this.#asking.isPrinted) return;
-    this.#asking.isPrinted = true;
-    this.#display.add(() => ['\n', askedView(request)]);
   }
 }

@@ -27,6 +27,7 @@ test.each(
     ['a worker with no cluster', ['worker'], 2, 'set TEMPORAL_ADDRESS'],
     ['a budget with no limit', ['budget', 'x'], 2, 'Name a limit'],
     ['a set with no setting', ['set', 'x'], 2, 'Name a setting'],
+    ['a setting with --continue', ['-c', '--no-in-place'], 2, '--no-in-place is for a new session'],
     ['a blank task file', ['run', '--file', join(elsewhere, 'blank.md')], 2, 'The task is empty'],
     ['a task file that is not UTF-8', ['run', '--file', join(elsewhere, 'wide.md')], 2, 'utf-8'],
     ['a folder that is no repository', ['run', 'x', '--repo', elsewhere], 2, 'repository'],

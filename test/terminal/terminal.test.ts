@@ -1,9 +1,9 @@
-import { readFileSync, readdirSync } from 'node:fs';
+import { readFileSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageFile } from '../../activities/system/home.ts';
 import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { eventually, gate, useBelay } from '../support/belay.ts';
-import { makeRepo } from '../support/repo.ts';
+import { makeFolder, makeRepo } from '../support/repo.ts';
 import { openTerminal } from './tmux.ts';
 
 const belay = useBelay();
@@ -17,11 +17,11 @@ function open(args, cwd) {
 }
 
 /** A digit that comes too soon after the request is typed, not obeyed. So this tries until it is taken. */
-async function allow(terminal, heading) {
+async function allow(terminal, heading, digit = '1') {
   await terminal.shows(heading);
-  const isTyped = () => terminal.screen().includes('│ > 1 ');
+  const isTyped = () => terminal.screen().includes(`│ > ${digit} `);
   await eventually(async () => {
-    terminal.press('1');
+    terminal.press(digit);
     await eventually(() => isTyped() || !terminal.screen().includes(heading));
     if (!isTyped()) return true;
     terminal.press('C-u');
@@ -94,6 +94,60 @@ test('bare `belay` holds a whole conversation, which `attach` takes up again', a
   expect(again.history()).not.toContain('Half of this');
   again.press('C-d');
   await again.shows('exit status 0');
+});
+
+test('files complete, commands run, edits are allowed at once, the mode switches, and `-c` comes back', async () => {
+  const id = `keys-${process.pid}-${Date.now()}`;
+  const repo = makeRepo({ 'sub/my nötes.md': 'The first secret.\n' });
+  const link = join(makeFolder(), 'link');
+  symlinkSync(join(repo, 'sub'), link);
+  const write = (path) => call('write', { path, content: `Text of ${path}\n` });
+  belay.script(id, [
+    write('one.txt'),
+    write('two.txt'),
+    say('Wrote both.'),
+    write('three.txt'),
+    call('propose_plan', { plan: 'Write a third.' }),
+    say('Planned.'),
+  ]);
+  const tooEarly = open(['--continue'], repo);
+  const terminal = open(['--id', id, '--sandbox', 'off', '--no-in-place', '--mode', 'plan'], repo);
+  await tooEarly.shows('There is no session in');
+  await terminal.shows('plan mode');
+  terminal.press('BTab');
+  await terminal.shows('ask mode');
+  terminal.say('!echo $((6 * 7)); sleep 600');
+  await terminal.shows('│ 42');
+  terminal.press('C-c');
+  await terminal.shows('interrupted. The agent gets this');
+  terminal.press('Read @nöt');
+  await terminal.shows('▸ sub/my nötes.md');
+  terminal.press('Tab', 'Enter');
+
+  await terminal.shows('4 Allow all edits');
+  await allow(terminal, '? write one.txt', '4');
+  await terminal.shows('✓ Done');
+  const run = await belay.follow(id, repo);
+  const first = JSON.stringify(run.requests()[0].body.messages);
+  for (const text of ['The first secret.', 'sleep 600\\n42', 'The user approves each edit'])
+    expect(first).toContain(text);
+  terminal.press('C-d');
+  await terminal.shows('exit status 0');
+
+  const again = open(['-c'], link);
+  await again.shows('Wrote both.');
+  again.press('BTab', 'BTab', 'Go on from @tw');
+  await again.shows('▸ two.txt');
+  again.press('Enter', 'Enter');
+  await again.shows('? Approve the plan?');
+  expect(again.screen()).toContain('plan mode');
+  const last = run.requests().at(-1).body;
+  expect(last.tools.map(({ name }) => name)).toContain('propose_plan');
+  expect(JSON.stringify(last.messages)).toMatch(
+    /@two\.txt\\n[^"]*Text of two\.txt.*In plan mode that has to wait/,
+  );
+  again.press('BTab');
+  await eventually(async () => (await run.session.status()).mode === 'ask');
 });
 
 test('without a terminal, a conversation is refused with what to use instead', async () => {

@@ -49,11 +49,15 @@ function show(events, scene = {}, screen = SCREEN) {
 }
 
 /** Presses keys, of which a quoted one is text. */
-function type(keys, request) {
+function type(keys, request, isCommandRunning = false) {
   let composer = { input: NO_INPUT, selected: 0 };
   const intents = keys.flatMap((name) => {
     const key = name.startsWith('"') ? { name: 'typed', text: name.slice(1, -1) } : { name };
-    const [next, intent] = press(composer, key, COMMANDS, request);
+    const [next, intent] = press(composer, key, {
+      sources: { commands: COMMANDS, findPaths: () => [] },
+      request,
+      isCommandRunning,
+    });
     composer = next;
     return intent ?? [];
   });
@@ -126,6 +130,18 @@ describe('the screen', () => {
     );
   });
 
+  test('the footer always shows the mode, and a switch that the session has yet to make', () => {
+    const footer = (events, scene, columns = 80) =>
+      show(events, scene, { ...SCREEN, columns }).frame.below[0];
+    expect(footer([], { status: undefined, modes: { now: 'ask' } })).toMatch(
+      /^ {2}ask mode +shift-tab switches/,
+    );
+    expect(footer([started], { modes: { now: 'ask', next: 'plan' } })).toMatch(
+      /^ {2}ask → plan mode .* esc interrupts$/,
+    );
+    expect(footer([started], { modes: { now: 'auto' } }, 20)).toContain('auto mode');
+  });
+
   test('a request that does not fit is sent to the transcript, not cut', () => {
     const asked = (detail) => show([started, { type: 'request', request: { ...REQUEST, detail } }]);
     expect(asked('rm x').frame.overflows).toBe(false);
@@ -196,7 +212,7 @@ describe('the screen', () => {
       ];
       const { frame } = show(
         events,
-        { input: { ...NO_INPUT, before: text }, running },
+        { input: { ...NO_INPUT, before: text }, running, ownCommand: { text, output: text, startedAt: 0 } },
         { ...size, colour: true },
       );
       const rows = [...frame.above, ...frame.input.rows, ...frame.below];
@@ -252,6 +268,17 @@ describe('keys', () => {
     expect(type(['"3"'], REQUEST).intents).toMatchObject([{ choice: { decision: 'allow', remember: true } }]);
     expect(type(['return', '"y"', '"1"'], REQUEST)).toEqual({ text: 'y1', intents: [] });
     expect(type(['"1"'])).toEqual({ text: '1', intents: [] });
+  });
+
+  test('a line that begins with ! is run, and Esc or Ctrl-C ends that before it reaches the session', () => {
+    expect(type(['"!ls"', 'return', '" !ls"', 'return']).intents.map(({ kind }) => kind)).toEqual([
+      'run',
+      'submit',
+    ]);
+    expect(type(['"draft"', 'escape', 'ctrl+c'], undefined, true)).toEqual({
+      text: 'draft',
+      intents: [{ kind: 'end-command' }, { kind: 'end-command' }],
+    });
   });
 
   test('words never approve an action', () => {

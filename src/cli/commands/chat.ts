@@ -6,16 +6,19 @@ import { type SessionFlags, addSessionFlags, startOptions } from '../session-fla
 export function chat(program: Command): void {
   const command = program
     .command('chat [message]')
-    .description('work with the agent in this folder; `belay` alone does the same');
+    .description('work with the agent in this folder; `belay` alone does the same')
+    .option('-c, --continue', "reopen this repository's last session");
   addConversationFlags(command, ['--detach']).action(
-    async (message: string | undefined, flags: SessionFlags) => {
+    async (message: string | undefined, flags: SessionFlags & { continue?: boolean }) => {
+      if (flags.continue) refuseSettings(command);
       if (!canDraw()) {
         throw new UsageError(
           'A conversation needs a terminal. Without one, use `belay run "TASK"`, or see `belay --help`.',
         );
       }
       const { task, ...options } = await startOptions(message ?? (flags.file ? undefined : ''), flags);
-      await (await import('../../terminal/open.ts')).converse(options, task);
+      const { converse, reopen } = await import('../../terminal/open.ts');
+      await (flags.continue ? reopen(options.repo, task) : converse(options, task));
     },
   );
 }
@@ -39,6 +42,20 @@ export function withDefaultCommand(argv: string[]): string[] {
 
 export function canDraw(): boolean {
   return out.isTerminal && process.stdin.isTTY === true;
+}
+
+/** A session that has begun has its settings, so a flag for one would be silently lost. */
+function refuseSettings(command: Command): void {
+  const given = command.options.find((option) => {
+    const name = option.attributeName();
+    const isGiven =
+      command.getOptionValueSource(name) === 'cli' && option.negate === (command.opts()[name] === false);
+    return isGiven && !['continue', 'repo', 'file'].includes(name);
+  });
+  if (!given) return;
+  throw new UsageError(
+    `${given.long} is for a new session, so it cannot go with --continue. Shift-Tab, /budget and \`belay set\` change one that has begun.`,
+  );
 }
 
 /** Adds the options of `run`, with help texts that give a conversation's defaults. */

@@ -1,22 +1,19 @@
-// The pieces of the screen that change: work in hand, the plan, the open request, the menu and the meters.
-import { formatAmount } from '../../../workflows/protocol/budget.ts';
+// The pieces of the screen that change: work in hand, the plan, the open request and the menu.
 import { type PlanItem, isOpen } from '../../../workflows/protocol/effects.ts';
 import type { Request, Status } from '../../../workflows/protocol/status.ts';
 import { oneLine } from '../../../workflows/protocol/text.ts';
-import { type Text, bold, cyan, dim, green, joined, render, table, yellow } from '../../cli/text.ts';
+import { type Text, bold, cyan, dim, joined, render, table, yellow } from '../../cli/text.ts';
 import { requestView } from '../../cli/views/request.ts';
 import { doingView, planProgress, planView } from '../../cli/views/status.ts';
 import { span } from '../../cli/views/time.ts';
 import { choicesOf } from '../../conversation/choices.ts';
-import type { Command } from '../../conversation/commands.ts';
 import type { Call, Progress } from '../../conversation/progress.ts';
+import type { Completion } from '../completion.ts';
 import { widthOf } from '../rows.ts';
 
 export const SPINNER_MS = 160;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const PLAN_LINES = 5;
-/** A meter turns yellow at this share of its limit. */
-const NEARLY_FULL = 0.8;
 
 export function spinner(now: number): Text {
   return cyan(SPINNER.charAt(Math.floor(now / SPINNER_MS) % SPINNER.length));
@@ -66,39 +63,19 @@ export function choicesView(request: Request, waiting: number, columns: number):
   return widthOf(render(line)) <= columns ? line : joined(parts, '\n');
 }
 
-export function menuView(commands: Command[], selected?: Command): Text {
+export function menuView(menu: Completion[], selected?: Completion): Text {
   return table(
-    commands.map((command) => {
-      const [name, about] = [`/${command.name}`, oneLine(command.description, 200)];
-      return command === selected ? [cyan('▸ ', bold(name)), about] : [`  ${name}`, dim(about)];
+    menu.map((item) => {
+      const name = item.label.replaceAll('\n', '\\n');
+      const about = item.description === undefined ? [] : [oneLine(item.description, 200)];
+      return item === selected
+        ? [cyan('▸ ', bold(name)), ...about]
+        : [`  ${name}`, ...about.map((text) => dim(text))];
     }),
   );
 }
 
-/** Spend and context first, since a narrow screen keeps only the first few. */
-export function meters({ spent, budget, context, steps, mode, model, units }: Status): Text[] {
-  const cost = spent.usd === null ? formatAmount('tokens', spent.tokens) : formatAmount('usd', spent.usd);
-  const limit = spent.usd !== null && budget.usd;
-  const full = context && context.tokens / context.limit;
-  return [
-    limit ? warnAt((spent.usd ?? 0) / limit, `${cost} of ${formatAmount('usd', limit)}`) : dim(cost),
-    full !== undefined && [dim('context '), bar(full, 5), warnAt(full, ` ${Math.round(100 * full)}%`)],
-    !units && dim(`step ${steps}`),
-    dim(`${mode} mode`),
-    dim(model),
-  ].filter((meter) => meter !== false);
-}
-
-function bar(share: number, width: number): Text {
-  const filled = Math.round(Math.min(1, share) * width);
-  return [green('━'.repeat(filled)), dim('─'.repeat(width - filled))];
-}
-
-function warnAt(share: number, text: string): Text {
-  return share >= NEARLY_FULL ? yellow(text) : dim(text);
-}
-
-function elapsed(since: string | undefined, now: number): Text {
+export function elapsed(since: string | undefined, now: number): Text {
   const ms = since ? now - Date.parse(since) : 0;
   return ms >= 1000 && dim(`  ${span(ms)}`);
 }
