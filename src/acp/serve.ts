@@ -19,7 +19,7 @@ import { Client, openContext } from '../client/client.ts';
 import type { Context } from '../client/context.ts';
 import { newId } from '../client/ids.ts';
 import { COMMANDS } from '../conversation/commands.ts';
-import { Conversation, type Options } from '../conversation/conversation.ts';
+import { Conversation, MODE_IS_FIXED, type Options } from '../conversation/conversation.ts';
 import { skillCommands } from '../conversation/skills.ts';
 import { promptText } from './content.ts';
 import { Thread } from './thread.ts';
@@ -116,6 +116,8 @@ class Bridge {
     const { conversation } = this.thread(id);
     const mode = modeSchema.safeParse(modeId).data;
     if (!mode) throw new UsageError(`There is no mode ${modeId}. Choose ask, auto or plan.`);
+    const status = conversation.session && (await conversation.stored());
+    if (status?.units || status?.parent) throw new UsageError(MODE_IS_FIXED);
     conversation.chooseMode(mode);
     await conversation.sendMode();
   }

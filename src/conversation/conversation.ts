@@ -23,6 +23,8 @@ const DEFAULTS = { inPlace: true, mode: 'ask' } satisfies SessionOptions;
 
 const PARAGRAPH = '\n\n';
 
+export const MODE_IS_FIXED = 'A campaign, a unit or a subagent keeps the mode that it began in.';
+
 export type Options = Omit<StartOptions, 'task'>;
 
 /**

@@ -4,7 +4,7 @@ import type { Mode } from '../../workflows/protocol/options.ts';
 import type { Request, Status } from '../../workflows/protocol/status.ts';
 import { type Text, dim } from '../cli/text.ts';
 import { COMMANDS, type Command, findCommand } from '../conversation/commands.ts';
-import type { Conversation } from '../conversation/conversation.ts';
+import { type Conversation, MODE_IS_FIXED } from '../conversation/conversation.ts';
 import { Asking } from './asking.ts';
 import { type Sources, mentionAtCursor } from './completion.ts';
 import { type Composer, type Intent, menuOf, press } from './composer.ts';
@@ -145,7 +145,7 @@ export class Terminal {
         );
       case 'switch-mode':
         if (this.#isOwnSession()) return this.#mode.cycle();
-        return this.print(warningView('A campaign, a unit or a subagent keeps the mode that it began in.'));
+        return this.print(warningView(MODE_IS_FIXED));
       case 'interrupt':
         if (this.#isBusy() && !this.status?.units)
           this.#runAction({ label: 'Interrupting' }, () => conversation.interrupt());

@@ -44,7 +44,8 @@ test("a command never runs in the agent's clone, and both the person and the age
 
 test('long output keeps its start and its end, and counts the rest', async () => {
   const { run, attached } = open();
-  await run("!echo first; yes | head -c 5000000; printf 'last'");
+  const shown = await run("!echo first; yes | head -c 5000000; printf 'last'");
+  expect(shown).toMatch(/│ first\n(.*\n){99}.*left out.*\n(.*\n){99}.*│ last\n/);
   expect(attached[0]).toMatch(/\nfirst\n.*\n… 4988010 characters left out …\n.*\nlast\n/s);
   expect(attached[0].length).toBeLessThan(13_000);
 });

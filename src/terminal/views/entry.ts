@@ -37,6 +37,11 @@ export function entryOf(event: SessionEvent, before: Progress, me: string): Entr
     case 'paused':
     case 'resumed':
       return event.by === me ? undefined : () => eventView(event);
+    case 'configured': {
+      const [first, another] = event.changes;
+      const isOwnSwitch = event.by === me && first?.name === 'mode' && !another;
+      return () => (isOwnSwitch ? dim(`· Now in ${first.to} mode`) : eventView(event));
+    }
     case 'units':
       return event.state === 'running' ? undefined : () => eventView(event);
     case 'ended':

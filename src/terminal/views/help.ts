@@ -11,7 +11,7 @@ const KEYS = [
   ['esc', 'cut the step short, and wait for your next message'],
   ['ctrl-c', 'clear the input, or leave; the session goes on'],
   ['@path', 'show the agent a file; tab completes'],
-  ['!command', 'run it in your checkout; your next message carries the output'],
+  ['!command', 'run it in your checkout, and show the agent the output'],
   ['!!command', 'the same, but the agent is not told'],
 ];
 

@@ -5,6 +5,8 @@ import type { OwnCommand } from '../own-command.ts';
 import { elapsed, spinner } from './live.ts';
 
 const LAST_LINES = 6;
+/** More would push the conversation out of the scrollback. */
+const LINES_SHOWN = 200;
 
 export type Running = Pick<OwnCommand, 'text' | 'output' | 'startedAt'>;
 
@@ -33,11 +35,18 @@ export function ranView({ text, output, failure, folder, isShared }: Ran, told: 
   return joined(
     [
       ['\n', cyan('$ '), bold(text.replaceAll('\n', '\n  '))],
-      output !== '' && block(output, dim('  │ ')),
+      output !== '' && block(clipLines(output), dim('  │ ')),
       [dim('  └ '), failure && [red(failure), dim('. ')], dim(TOLD[told])],
       !isShared &&
         yellow(`    It ran in ${folder}, not in the agent's clone. /diff shows what has changed there.`),
     ],
     '\n',
   );
+}
+
+function clipLines(output: string): string {
+  const lines = output.split('\n');
+  if (lines.length > LINES_SHOWN)
+    lines.splice(LINES_SHOWN / 2, lines.length - LINES_SHOWN, '… the middle is left out …');
+  return lines.join('\n');
 }
