@@ -22,7 +22,7 @@ import { briefAuditor, readAudit } from './proof/audit.ts';
 import { guard } from './proof/guard.ts';
 import { setup } from './proof/place.ts';
 import { verify } from './proof/verify.ts';
-import { fetchBranch, findTarget, pushWork } from './pulls/branches.ts';
+import { fetchHead, findTarget, pushWork, retargetPull, tryBaseMerge } from './pulls/branches.ts';
 import { postAnswers } from './pulls/comments.ts';
 import { readFailures } from './pulls/failures.ts';
 import { lookAtPull } from './pulls/look.ts';
@@ -132,7 +132,9 @@ export function createActivities(settings: ActivitySettings): Activities {
     postAnswers: onForge(postAnswers),
     lookAtPull: unkeyed((input) => lookAtPull(settings, input)),
     readFailures: onForge(readFailures),
-    fetchBranch: onForge(fetchBranch),
+    fetchHead: onForge(fetchHead),
+    tryBaseMerge: onForge(tryBaseMerge),
+    retargetPull: onForge(retargetPull),
     divideWork: onForge(divideWork),
     assembleParts: keyed(assembleParts),
     briefPiece: keyed(briefPiece),

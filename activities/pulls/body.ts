@@ -11,31 +11,11 @@ const TEMPLATE_LENGTH = 60_000;
 /** Of the report's sections, as it comes. */
 const REPORT_LEVEL = 2;
 
-const TEMPLATE_FOLDERS = ['.forgejo/', '.gitea/', '.github/', '', 'docs/'];
-const TEMPLATE_NAME = 'pull_request_template';
 const ASKS_FOR_SUMMARY =
   /\b(?:description|describe|summary|overview)\b|^\W{0,9}(?:what\b(?! (?:type|kind))|(?:proposed )?changes\b)/i;
 
 const OPENING = /<!-- belay:[^>\n]{0,1000} -->/g;
 const CLOSING = '<!-- /belay -->';
-
-/** Which of a repository's files is its template for pull requests. */
-export function findTemplate(paths: string[]): string | undefined {
-  const candidates = paths.filter((path) => path.toLowerCase().includes(TEMPLATE_NAME)).sort();
-  const stems = TEMPLATE_FOLDERS.map((folder) => folder + TEMPLATE_NAME);
-  const files = stems.flatMap((stem) =>
-    ['.md', '.txt', ''].flatMap((ending) =>
-      candidates.filter((path) => path.toLowerCase() === stem + ending),
-    ),
-  );
-  const onlyChoices = stems.flatMap((stem) => {
-    const choices = candidates.filter(
-      (path) => path.toLowerCase().startsWith(stem) && /^\/[^/]+\.md$/i.test(path.slice(stem.length)),
-    );
-    return choices.length === 1 ? choices : [];
-  });
-  return files[0] ?? onlyChoices[0];
-}
 
 /** The report between Belay's comments, under the template's heading for a description, or else above the template. */
 export function newBody(report: string, mark: string, template = ''): string {

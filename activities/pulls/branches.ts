@@ -1,4 +1,5 @@
 // The activities that move commits between the repository and its remote.
+import type { PushObstacle } from '../../workflows/protocol/pulls.ts';
 import { plural } from '../../workflows/protocol/text.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { BelayError } from '../system/errors.ts';
@@ -6,9 +7,10 @@ import { readTip } from '../workspace/branch.ts';
 import { changedFiles } from '../workspace/changes.ts';
 import { uncommittedIn } from '../workspace/create.ts';
 import { database, git } from '../workspace/git.ts';
-import { branchName, somePaths } from '../workspace/names.ts';
+import { somePaths } from '../workspace/names.ts';
 import { isAncestor, mergeCommits } from '../workspace/objects.ts';
 import { onForge, orSetback } from './access.ts';
+import type { Forge } from './forges/forge.ts';
 import { Remote } from './remote.ts';
 import { locateTarget } from './target.ts';
 
@@ -28,21 +30,12 @@ export function pushWork(work: Work, input: InputOf<'pushWork'>): OutcomeOf<'pus
       await remote.noteBase();
       return { kind: 'moved', head };
     };
-    const tip = await readTip(repo, id);
-    if (number === undefined) {
-      if ((await changedFiles(repo, input.base, tip)).length === 0) return { kind: 'empty' };
-      if (input.below && (await forge.getPull(input.below)).state === 'merged') return { kind: 'unstack' };
-      // Nothing is pushed that could not become a pull request.
-      await forge.findPull(branchName(id));
-      const remoteBase = await remote.fetchBase();
-      const uncommitted = input.sharesUncommitted ? [] : await uncommittedIn(repo, input.base, remoteBase);
-      if (uncommitted.length > 0) return { kind: 'uncommitted', paths: somePaths(uncommitted) };
-      await warnOfUnpushed(work, input, remoteBase);
-    } else {
-      const { state } = await forge.getPull(number);
-      if (state !== 'open') return { kind: 'over', state };
-    }
+    const obstacle = await (number === undefined
+      ? checkFirstPush(work, input, forge, remote)
+      : checkStillOpen(forge, number));
+    if (obstacle) return obstacle;
 
+    const tip = await readTip(repo, id);
     const head = await remote.fetchHead();
     if (head === tip) return { kind: 'pushed', head };
     // Someone who has reset the branch does not want those commits back.
@@ -56,6 +49,30 @@ export function pushWork(work: Work, input: InputOf<'pushWork'>): OutcomeOf<'pus
     if (now && now !== head) return moved(now);
     throw failure ?? new BelayError('The push failed.');
   });
+}
+
+/** Nothing is pushed that could not become a pull request, or that the user may not mean to publish. */
+async function checkFirstPush(
+  work: Work,
+  input: InputOf<'pushWork'>,
+  forge: Forge,
+  remote: Remote,
+): Promise<PushObstacle | undefined> {
+  const { repo, id } = work.spec.workspace;
+  const { base, below, sharesUncommitted } = input;
+  if ((await changedFiles(repo, base, await readTip(repo, id))).length === 0) return { kind: 'empty' };
+  if (below && (await forge.getPull(below)).state === 'merged') return { kind: 'unstack' };
+  await forge.checkAccess();
+  const remoteBase = await remote.fetchBase();
+  const uncommitted = sharesUncommitted ? [] : await uncommittedIn(repo, base, remoteBase);
+  if (uncommitted.length > 0) return { kind: 'uncommitted', paths: somePaths(uncommitted) };
+  await warnOfUnpushed(work, input, remoteBase);
+  return undefined;
+}
+
+async function checkStillOpen(forge: Forge, number: number): Promise<PushObstacle | undefined> {
+  const { state } = await forge.getPull(number);
+  return state === 'open' ? undefined : { kind: 'over', state };
 }
 
 async function warnOfUnpushed(
@@ -73,24 +90,32 @@ async function warnOfUnpushed(
     );
 }
 
-export function fetchBranch(
-  work: Work,
-  { target, which, retarget }: InputOf<'fetchBranch'>,
-): OutcomeOf<'fetchBranch'> {
-  const { repo, id } = work.spec.workspace;
-  return onForge(work, target, async (forge, site) => {
+export function fetchHead(work: Work, { target }: InputOf<'fetchHead'>): OutcomeOf<'fetchHead'> {
+  return onForge(work, target, async (_, site) => {
     const remote = new Remote(work, target, site);
-    const tip = await readTip(repo, id);
-    if (which === 'head') {
-      const commit = await remote.fetchHead();
-      await remote.noteBase();
-      return { kind: 'fetched' as const, branch: branchName(id), commit, conflicts: false };
-    }
-    const branch = retarget ? (await forge.getPull(retarget.like)).base : target.base;
-    if (retarget?.number && (await forge.getPull(retarget.number)).base !== branch)
-      await forge.updatePull(retarget.number, { base: branch });
-    const commit = await remote.fetchBase(branch);
-    const { clean } = await mergeCommits(database(repo), tip, commit);
-    return { kind: 'fetched' as const, branch, commit, conflicts: !clean };
+    const commit = await remote.fetchHead();
+    await remote.noteBase();
+    return { kind: 'fetched' as const, commit };
+  });
+}
+
+export function tryBaseMerge(work: Work, { target }: InputOf<'tryBaseMerge'>): OutcomeOf<'tryBaseMerge'> {
+  const { repo, id } = work.spec.workspace;
+  return onForge(work, target, async (_, site) => {
+    const commit = await new Remote(work, target, site).fetchBase();
+    const { clean } = await mergeCommits(database(repo), await readTip(repo, id), commit);
+    return { kind: 'tried' as const, commit, conflicts: !clean };
+  });
+}
+
+export function retargetPull(
+  work: Work,
+  { target, number, below }: InputOf<'retargetPull'>,
+): OutcomeOf<'retargetPull'> {
+  return onForge(work, target, async (forge, site) => {
+    const { base } = await forge.getPull(below);
+    if (number && (await forge.getPull(number)).base !== base) await forge.updatePull(number, { base });
+    const commit = await new Remote(work, { ...target, base }, site).fetchBase();
+    return { kind: 'retargeted' as const, base, commit };
   });
 }

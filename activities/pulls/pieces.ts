@@ -165,7 +165,7 @@ async function changesWithRenames(
 }
 
 async function readCodeOwners(repo: Repo, base: string): Promise<string> {
-  const files = await treeFiles(repo, base);
+  const files = await treeFiles(repo, base, CODEOWNERS_PATHS);
   const [file] = CODEOWNERS_PATHS.flatMap((wanted) => files.filter(({ path }) => path === wanted));
   if (file) return readTreeFile(repo, file);
   throw new BelayError(

@@ -2,7 +2,7 @@
 import type { Target } from '../../workflows/protocol/pulls.ts';
 import type { Work } from '../session/work.ts';
 import { BelayError } from '../system/errors.ts';
-import { LONG_LIMIT_MS } from '../workspace/git-process.ts';
+import { overNetwork } from '../workspace/git-process.ts';
 import { tryGit, type GitResult } from '../workspace/git.ts';
 import { branchName, sessionRef } from '../workspace/names.ts';
 import { readRef } from '../workspace/refs.ts';
@@ -31,11 +31,11 @@ export class Remote {
     await this.fetch(this.target.base, 'base');
   }
 
-  async fetchBase(branch = this.target.base): Promise<string> {
-    const commit = await this.fetch(branch, 'base');
+  async fetchBase(): Promise<string> {
+    const commit = await this.fetch(this.target.base, 'base');
     if (commit) return commit;
     throw new BelayError(
-      `${this.target.remote} has no branch ${branch} to merge into.\nPush it, or give \`belay pr\` another with --base.`,
+      `${this.target.remote} has no branch ${this.target.base} to merge into.\nPush it, or give \`belay pr\` another with --base.`,
     );
   }
 
@@ -69,8 +69,7 @@ export class Remote {
     const { host, kind } = this.site;
     // A credential helper, such as that of gh, may read the token.
     const env = forges.keys.pick(['SSH_AUTH_SOCK', 'GIT_ASKPASS', ...kind.tokenVariables(host)]);
-    const config = { 'http.lowSpeedLimit': '1', 'http.lowSpeedTime': '120' };
-    const context = { cwd: spec.workspace.repo.root, env, config, limitMs: LONG_LIMIT_MS };
+    const context = overNetwork({ cwd: spec.workspace.repo.root, env });
     return tryGit(context, [command, '--quiet', ...flags, '--', this.target.remote, refspec]);
   }
 

@@ -4,10 +4,10 @@ import { plural } from '../../workflows/protocol/text.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { maskSecrets } from '../system/secrets.ts';
 import { subjectOf } from '../workspace/commit-message.ts';
-import { readTreeFile, treeFiles } from '../workspace/tree-files.ts';
 import { onForge } from './access.ts';
-import { findTemplate, newBody, withReport } from './body.ts';
+import { newBody, withReport } from './body.ts';
 import { markOf } from './marks.ts';
+import { readTemplate } from './template.ts';
 
 export function writePull(work: Work, input: InputOf<'writePull'>): OutcomeOf<'writePull'> {
   const { target, status, draft = false } = input;
@@ -20,16 +20,17 @@ export function writePull(work: Work, input: InputOf<'writePull'>): OutcomeOf<'w
     if (known) {
       const body = withReport(known.body, report, mark);
       if (body !== known.body) await forge.updatePull(known.number, { body });
+      return { kind: 'written' as const, number: known.number, url: known.url };
     }
-    const { number, url } =
-      known ??
-      (await forge.createPull({
-        branch: status.branch,
-        base: target.base,
-        title: titleOf(work, status),
-        body: newBody(report, mark, await readTemplate(work, status)),
-        draft,
-      }));
+    // From the base, since the agent could have rewritten it.
+    const template = status.base && (await readTemplate(work.spec.workspace.repo, status.base));
+    const { number, url } = await forge.createPull({
+      branch: status.branch,
+      base: target.base,
+      title: titleOf(work, status),
+      body: newBody(report, mark, template),
+      draft,
+    });
     return { kind: 'written' as const, number, url };
   });
 }
@@ -37,13 +38,4 @@ export function writePull(work: Work, input: InputOf<'writePull'>): OutcomeOf<'w
 function titleOf({ spec, secrets }: Work, { units }: Status): string {
   const task = units ? spec.task.replaceAll('{unit}', plural(units.landed, 'unit')) : spec.task;
   return maskSecrets(subjectOf({ task, template: spec.settings.commit.subject }), secrets());
-}
-
-/** From the base, since the agent could have rewritten it. */
-async function readTemplate({ spec }: Work, { base }: Status): Promise<string | undefined> {
-  const { repo } = spec.workspace;
-  const files = base ? await treeFiles(repo, base) : [];
-  const path = findTemplate(files.map((file) => file.path));
-  const file = files.find((one) => one.path === path);
-  return file && readTreeFile(repo, file);
 }

@@ -38,6 +38,12 @@ const KILL_AFTER_MS = 2000;
 const USER_VARIABLE =
   /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|SSH.*|(AUTHOR|COMMITTER)_(NAME|EMAIL))$/;
 
+/** For git that talks to a remote. A slow transfer may take long, and one that has stalled is given up. */
+export function overNetwork(context: GitContext): GitContext {
+  const config = { 'http.lowSpeedLimit': '1', 'http.lowSpeedTime': '120', ...context.config };
+  return { limitMs: LONG_LIMIT_MS, ...context, config };
+}
+
 /** Yields git's output, and then tells `onExit` how it ended. Leaving the loop early ends git. */
 export async function* runGit(
   context: GitContext,

@@ -9,7 +9,7 @@ import { sha256 } from '../system/hash.ts';
 import type { Home } from '../system/home.ts';
 import { inTurn } from '../system/in-turn.ts';
 import { exists, removeFolder } from './folders.ts';
-import { LONG_LIMIT_MS } from './git-process.ts';
+import { overNetwork } from './git-process.ts';
 import { type GitContext, git, lookUp, tryGit } from './git.ts';
 import { branchName } from './names.ts';
 
@@ -134,6 +134,5 @@ async function runMirrorGit(cwd: string, url: string, args: string[]): Promise<s
 }
 
 function mirrorContext(cwd: string): GitContext {
-  const config = { 'core.hooksPath': '/dev/null', 'http.lowSpeedLimit': '1', 'http.lowSpeedTime': '120' };
-  return { cwd, env: { GIT_LFS_SKIP_SMUDGE: '1' }, config, limitMs: LONG_LIMIT_MS };
+  return overNetwork({ cwd, env: { GIT_LFS_SKIP_SMUDGE: '1' }, config: { 'core.hooksPath': '/dev/null' } });
 }

@@ -5,9 +5,19 @@ import { database, git, rawFields, shown, tryGit, withEnv } from './git.ts';
 import { treeChanges } from './objects.ts';
 import type { Repo } from './repo.ts';
 
-/** The regular files of a commit. */
-export async function treeFiles(repo: Repo, commit: string): Promise<TreeFile[]> {
-  const entries = await rawFields(database(repo), ['ls-tree', '-r', '-z', '--full-tree', commit]);
+/** The regular files of a commit: all of them, or those at and under `paths`. */
+export async function treeFiles(repo: Repo, commit: string, paths?: string[]): Promise<TreeFile[]> {
+  if (paths?.length === 0) return [];
+  const wanted = (paths ?? []).map((path) => `:(literal)${path}`);
+  const entries = await rawFields(database(repo), [
+    'ls-tree',
+    '-r',
+    '-z',
+    '--full-tree',
+    commit,
+    '--',
+    ...wanted,
+  ]);
   return entries.flatMap((entry) => {
     const [, blob, path] = /^100\d+ blob (\w+)\t(.*)$/s.exec(entry) ?? [];
     return blob && path ? { blob, path: shown(path) } : [];

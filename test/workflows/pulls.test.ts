@@ -122,7 +122,7 @@ test('ever new failures reach a person too', async () => {
 });
 
 test('the checks of the commit before a push are not acted on', async () => {
-  const world = await following({ fetchBranch: () => ({ kind: 'fetched', commit: 'ours' }) });
+  const world = await following({ fetchHead: () => ({ kind: 'fetched', commit: 'ours' }) });
   await world.change({ ...red('old'), head: 'earlier' });
   expect([world.count('callModel'), world.count('takeIn')]).toEqual([1, 0]);
   expect(world.status().pullRequests[0].checks).toBe('pending');
@@ -206,10 +206,10 @@ test('a pull request that is closed and reopened gets no answer twice, and a mer
 
 test('a pull request that never counts as mergeable costs one fetch for each commit of the base', async () => {
   const commits = ['first', 'second'];
-  const world = await following({ fetchBranch: () => ({ kind: 'fetched', commit: commits.shift() }) });
+  const world = await following({ tryBaseMerge: () => ({ kind: 'tried', commit: commits.shift() }) });
   for (const baseCommit of ['first', 'first', 'second', 'second'])
     await world.change({ mayConflict: true, baseCommit });
-  expect(world.count('fetchBranch')).toBe(2);
+  expect(world.count('tryBaseMerge')).toBe(2);
 });
 
 test('a piece follows the one below it into a lower piece, and from there to the base', async () => {
@@ -218,18 +218,18 @@ test('a piece follows the one below it into a lower piece, and from there to the
   const world = await following(
     {
       pushWork: inTurn({ kind: 'unstack' }, { kind: 'pushed', head: 'ours' }),
-      fetchBranch: ({ retarget }) => ({
-        kind: 'fetched',
+      retargetPull: ({ below }) => ({
+        kind: 'retargeted',
         commit: 'new',
-        branch: retarget.like === 2 ? 'piece-1' : 'main',
+        base: below === 2 ? 'piece-1' : 'main',
       }),
       lookAtPull: ({ below }) => ({ ...QUIET, below: below && 'merged' }),
     },
     start,
   );
-  expect(world.inputs('fetchBranch').map(({ retarget }) => retarget)).toEqual([
-    { like: 2 },
-    { number: 7, like: 1 },
+  expect(world.inputs('retargetPull').map(({ number, below }) => [number, below])).toEqual([
+    [undefined, 2],
+    [7, 1],
   ]);
   expect(world.inputs('takeIn').map(({ incoming }) => incoming.isBaseMerged)).toEqual([true, true]);
 });

@@ -109,6 +109,12 @@ export interface Following {
 export type Setback =
   { kind: 'unavailable'; reason: string; retryAfterMs?: number } | { kind: 'fault'; reason: string };
 
+/** Why a push was not even tried. */
+export type PushObstacle =
+  | { kind: 'over'; state: PullRequest['state'] }
+  | { kind: 'empty' | 'unstack' }
+  | { kind: 'uncommitted'; paths: string };
+
 export interface OnForge {
   target: Target;
   number: number;
@@ -140,13 +146,7 @@ export interface PullActivities {
         Following,
         'sharesUncommitted'
       >,
-  ): Timed<
-    | { kind: 'pushed' | 'moved'; head: string }
-    | { kind: 'over'; state: PullRequest['state'] }
-    | { kind: 'empty' | 'unstack' }
-    | { kind: 'uncommitted'; paths: string }
-    | Setback
-  >;
+  ): Timed<{ kind: 'pushed' | 'moved'; head: string } | PushObstacle | Setback>;
   /** Opens the pull request, or rewrites its body. */
   writePull(
     input: Keyed & { target: Target; number?: number; mark: string; draft?: boolean; status: Status },
@@ -161,10 +161,16 @@ export interface PullActivities {
   readFailures(
     input: Keyed & { target: Target; head: string },
   ): Timed<{ kind: 'read'; names: string[]; stored: string; preview: string; fingerprint: string } | Setback>;
-  /** Also tries the merge. With `retarget`, that pull request first gets the same base branch as another. */
-  fetchBranch(
-    input: Keyed & { target: Target; which: 'head' | 'base'; retarget?: { number?: number; like: number } },
-  ): Timed<{ kind: 'fetched'; branch: string; commit?: string; conflicts: boolean } | Setback>;
+  /** There is no commit if the remote lacks the branch. */
+  fetchHead(input: Keyed & { target: Target }): Timed<{ kind: 'fetched'; commit?: string } | Setback>;
+  /** Fetches the base branch, and finds out whether it conflicts with the work. */
+  tryBaseMerge(
+    input: Keyed & { target: Target },
+  ): Timed<{ kind: 'tried'; commit: string; conflicts: boolean } | Setback>;
+  /** Fetches the base branch of the pull request `below`, and gives it to the piece's own, if that is open yet. */
+  retargetPull(
+    input: Keyed & { target: Target; number?: number; below: number },
+  ): Timed<{ kind: 'retargeted'; base: string; commit: string } | Setback>;
 
   divideWork(
     input: Keyed & Files & { target: Target; split: Split },

@@ -27,7 +27,7 @@ export async function unlessStopped<T>(control: Control, work: Promise<T>): Prom
 }
 
 /** Finds something out on the forge. That is waiting, so it neither shows in the status nor counts as working time. */
-export function inquire<Name extends 'fetchBranch' | 'readFailures'>(
+export function inquire<Name extends 'fetchHead' | 'tryBaseMerge' | 'retargetPull' | 'readFailures'>(
   control: Control,
   name: Name,
   summary: string,

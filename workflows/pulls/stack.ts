@@ -17,16 +17,16 @@ export async function unstack(
     following.below = [];
     return;
   }
-  const retarget = { number: pull?.number, like: next.number };
-  const summary = `follow #${next.number} to its base`;
-  const { commit, branch } = await inquire(control, 'fetchBranch', summary, {
-    target,
-    which: 'base',
-    retarget,
-  });
-  target.base = branch;
+  const input = { target, number: pull?.number, below: next.number };
+  const { commit, base } = await inquire(
+    control,
+    'retargetPull',
+    `follow #${next.number} to its base`,
+    input,
+  );
+  target.base = base;
   // It may have gone into a piece further down, which is then the one to wait for.
-  const place = lower.findIndex((one) => one.branch === branch);
+  const place = lower.findIndex(({ branch }) => branch === base);
   following.below = place < 0 ? [] : lower.slice(place);
-  if (commit) control.orders.intake = { incoming: { commit, isBase: true, isBaseMerged: true } };
+  control.orders.intake = { incoming: { commit, isBase: true, isBaseMerged: true } };
 }

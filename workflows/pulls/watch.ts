@@ -44,7 +44,7 @@ async function react(
   target.base = seen.base;
 
   if (!isOurs) {
-    const { commit } = await inquire(control, 'fetchBranch', 'fetch the branch', { target, which: 'head' });
+    const { commit } = await inquire(control, 'fetchHead', 'fetch the branch', { target });
     if (commit && commit !== following.head) takeIn(control, following, commit);
   } else if (seen.below && seen.below !== 'open') await unstack(control, following, target, seen.below);
   else if (seen.mayConflict) await syncIfConflicts(control, following, target, seen);
@@ -68,10 +68,7 @@ async function syncIfConflicts(
 ): Promise<void> {
   const isTried = (base?: string): boolean => following.triedMerge === `${head} ${base}`;
   if (isTried(baseCommit)) return;
-  const { commit, conflicts } = await inquire(control, 'fetchBranch', 'fetch the base', {
-    target,
-    which: 'base',
-  });
-  if (commit && conflicts && !isTried(commit)) control.orders.intake = { incoming: { commit, isBase: true } };
+  const { commit, conflicts } = await inquire(control, 'tryBaseMerge', 'try to merge the base', { target });
+  if (conflicts && !isTried(commit)) control.orders.intake = { incoming: { commit, isBase: true } };
   following.triedMerge = `${head} ${commit}`;
 }

@@ -32,6 +32,8 @@ export interface Access {
 
 /** One repository. Its methods try once, and throw a `ForgeError`. */
 export interface Forge {
+  /** Throws unless the token may see the repository's pull requests. */
+  checkAccess(): Promise<void>;
   /** The open pull request from this repository's own `branch`, or else the latest closed one. */
   findPull(branch: string): Promise<Pull | undefined>;
   getPull(number: number): Promise<Pull>;

@@ -5,10 +5,12 @@ import { sha256 } from '../../system/hash.ts';
 import { maskSecrets } from '../../system/secrets.ts';
 import { getJson, ifDamaged, putJson, type Store } from '../store.ts';
 import { clipOutput } from './clip-output.ts';
+import { findFailureLines } from './failure-lines.ts';
 import { saveOutput } from './outputs.ts';
 
 /** What the model gets of one result. It can read the rest. */
 const RESULT_CHARACTERS = 30_000;
+const LINES_COMPARED = 20;
 
 interface Writer {
   store: Store;
@@ -55,4 +57,18 @@ export function fingerprint(text: string): string {
   const timings =
     /\b\d[\d.]{0,20} ?(?:ms|s|sec|seconds)\b|duration\w*:? [\d.]+|\b\d\d[:_]\d\d[:_]\d\d(?:[._]\d+)?/gi;
   return sha256(text.replace(timings, '')).slice(0, 12);
+}
+
+/**
+ * The `fingerprint` of named checks that have failed on another machine. Their logs differ in much besides timings, so
+ * only the lines that tell of a failure count, in any order and without their ids and numbers.
+ */
+export function fingerprintFailures(names: string[], logs: string[]): string {
+  const failures = logs.map((log) =>
+    findFailureLines(log, { start: 0, end: log.length })
+      .slice(0, LINES_COMPARED)
+      .map(({ start, end }) => log.slice(start, end).replace(/\w+/g, (word) => (/\d/.test(word) ? '' : word)))
+      .sort(),
+  );
+  return fingerprint(JSON.stringify([names, failures]));
 }

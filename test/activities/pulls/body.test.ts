@@ -1,21 +1,10 @@
-import { findTemplate, newBody, withReport } from '../../../activities/pulls/body.ts';
+import { newBody, withReport } from '../../../activities/pulls/body.ts';
 import { forEachMegabyte } from '../../support/hostile.ts';
 
 const REPORT = '## Proof\n\n- passed\n\n## Result\n\n> ## Done\n';
 const block = (hashes) =>
   `<!-- belay:m -->\n\n${hashes} Proof\n\n- passed\n\n${hashes} Result\n\n> ## Done\n\n<!-- /belay -->`;
 const crlf = (text) => text.replaceAll('\n', '\r\n');
-
-test.each([
-  [['docs/pull_request_template.md', '.github/PULL_REQUEST_TEMPLATE.md'], 1],
-  [['a.md', '.gitea/Pull_Request_Template.TXT'], 1],
-  [['PULL_REQUEST_TEMPLATE'], 0],
-  [['.github/PULL_REQUEST_TEMPLATE/a.yml', '.github/PULL_REQUEST_TEMPLATE/a.md'], 1],
-  [['.github/PULL_REQUEST_TEMPLATE/a.md', '.github/PULL_REQUEST_TEMPLATE/b.md'], -1],
-  [['src/pull_request_template.md', 'pull_request_template.md.bak'], -1],
-])('the template is found as a forge finds it: %j', (paths, at) =>
-  expect(findTemplate(paths)).toBe(paths[at]),
-);
 
 test.each([
   [undefined, block('##')],

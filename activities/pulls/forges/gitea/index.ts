@@ -31,6 +31,7 @@ export const gitea: ForgeKind = {
 function connect(access: Access): Forge {
   const client = new Client(access);
   return {
+    checkAccess: () => checkAccess(client),
     findPull: (branch) => findPull(client, branch),
     getPull: (number) => getPull(client, number),
     createPull: (draft) => createPull(client, draft),
@@ -41,6 +42,10 @@ function connect(access: Access): Forge {
     canWrite: (login) => canWrite(client, login),
     postComment: (number, body, thread) => postComment(client, number, body, thread),
   };
+}
+
+async function checkAccess(client: Client): Promise<void> {
+  await client.request(`${client.repoUrl}/pulls?limit=1`, z.unknown());
 }
 
 async function findPull(client: Client, branch: string): Promise<Pull | undefined> {

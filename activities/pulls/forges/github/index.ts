@@ -60,6 +60,10 @@ function connect(access: Access): Forge {
     readLog: (check) => readLog(client, access, check),
     listComments: (number) => listComments(client, access, number),
 
+    async checkAccess() {
+      await client.request('GET /repos/{owner}/{repo}/pulls', { owner, repo, per_page: 1 });
+    },
+
     async findPull(branch) {
       const query = { owner, repo, head: `${owner}:${branch}`, state: 'all' as const, per_page: PER_PAGE };
       const pulls = await listAll(client.paginate.iterator('GET /repos/{owner}/{repo}/pulls', query));
