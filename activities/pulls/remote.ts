@@ -1,18 +1,19 @@
 // Fetches and pushes with the user's own git: their configuration, credentials and hooks.
 import type { Target } from '../../workflows/protocol/pulls.ts';
 import type { Work } from '../session/work.ts';
-import { BelayError } from '../system/errors.ts';
+import type { Environment } from '../system/home.ts';
 import { overNetwork } from '../workspace/git-process.ts';
 import { tryGit, type GitResult } from '../workspace/git.ts';
 import { branchName, sessionRef } from '../workspace/names.ts';
 import { readRef } from '../workspace/refs.ts';
+import type { Repo } from '../workspace/repo.ts';
 import type { Site } from './access.ts';
-import { ForgeError } from './forges/forge.ts';
+import { explainFailure, missingBase } from './remote-errors.ts';
 
-const OUTAGE =
-  /Could not resolve|Failed to connect|Couldn't connect|Connection (refused|reset|closed)|timed out|unreachable|(error:|HTTP) (5\d\d|429)|Empty reply|early EOF|Operation too slow|cannot lock ref|\.lock'/i;
-const NO_ACCESS =
-  /Authentication failed|could not read (Username|Password)|Permission (denied|to)|Host key|not found|error: 40[13]/i;
+/** How long a command waits to hear of the base branch. After that, the push finds out. */
+const PROBE_MS = 15_000;
+/** The exit status of `git ls-remote --exit-code`. */
+const NO_SUCH_REF = 2;
 
 export class Remote {
   constructor(
@@ -34,16 +35,14 @@ export class Remote {
   async fetchBase(): Promise<string> {
     const commit = await this.fetch(this.target.base, 'base');
     if (commit) return commit;
-    throw new BelayError(
-      `${this.target.remote} has no branch ${this.target.base} to merge into.\nPush it, or give \`belay pr\` another with --base.`,
-    );
+    throw missingBase(this.target);
   }
 
   /** Never forces. It returns what git said if that failed. */
   async push(commit: string): Promise<Error | undefined> {
     const branch = branchName(this.work.spec.workspace.id);
     const result = await this.run('push', ['--no-follow-tags'], `${commit}:refs/heads/${branch}`);
-    return result.ok ? undefined : this.explain(`push ${branch} to`, result);
+    return result.ok ? undefined : explainFailure(`push ${branch} to`, this.target.remote, result);
   }
 
   private async fetch(branch: string, name: string): Promise<string | undefined> {
@@ -61,7 +60,7 @@ export class Remote {
     const result = await this.run('fetch', flags, `+refs/heads/${branch}:${ref}`);
     if (result.ok) return readRef(repo, ref);
     if (result.stderr.includes("couldn't find remote ref")) return undefined;
-    throw this.explain(`fetch ${branch} from`, result);
+    throw explainFailure(`fetch ${branch} from`, this.target.remote, result);
   }
 
   private run(command: string, flags: string[], refspec: string): Promise<GitResult> {
@@ -72,21 +71,21 @@ export class Remote {
     const context = overNetwork({ cwd: spec.workspace.repo.root, env });
     return tryGit(context, [command, '--quiet', ...flags, '--', this.target.remote, refspec]);
   }
+}
 
-  private explain(action: string, { stdout, stderr }: GitResult): Error {
-    const said = `${stdout.toString()}${stderr}`.replace(/(?<=:\/\/)[^\s/]*@/g, '').trim();
-    const failure = `Git could not ${action} ${this.target.remote}.`;
-    const isRejected = /rejected\]/.test(said);
-    const advice = isRejected
-      ? 'The branch may be protected. Let your account push to belay/* on the forge.'
-      : NO_ACCESS.test(said)
-        ? 'Give git a credential helper or an SSH key that works without a prompt.'
-        : 'A pre-push hook of yours may have refused it.';
-    // A hook may say anything, such as that a test timed out.
-    const isOutage =
-      !isRejected && said.split('\n').some((line) => /^(fatal|error|ssh):/.test(line) && OUTAGE.test(line));
-    return isOutage
-      ? new ForgeError('unavailable', `${failure} ${said}`)
-      : new BelayError(`${failure}\n${advice} Git said:\n${said}`);
+/** Asks the remote for the base branch, and fetches nothing. `unseen` says why git could not tell. */
+export async function probeBase(
+  { root }: Repo,
+  { remote, base }: Pick<Target, 'remote' | 'base'>,
+  env: Environment,
+): Promise<{ kind: 'found' | 'missing' } | { kind: 'unseen'; error: unknown }> {
+  const args = ['ls-remote', '--exit-code', '--', remote, `refs/heads/${base}`];
+  try {
+    const result = await tryGit({ cwd: root, env, limitMs: PROBE_MS }, args);
+    if (result.ok) return { kind: 'found' };
+    if (result.status === NO_SUCH_REF) return { kind: 'missing' };
+    return { kind: 'unseen', error: explainFailure('read', remote, result) };
+  } catch (error) {
+    return { kind: 'unseen', error };
   }
 }

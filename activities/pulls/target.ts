@@ -10,17 +10,24 @@ import { findSite, requireSite } from './access.ts';
 type Place = Pick<Target, 'host' | 'owner' | 'repo'>;
 
 export async function locateTarget(repo: Repo, forges: Forges, options: PullOptions): Promise<Target> {
-  const base = options.base ?? repo.branch;
-  if (!base)
-    throw new UsageError('The work began on a detached HEAD. Name the branch to merge it into with --base.');
-  const { remote, urls } = repo.origin
-    ? { remote: repo.origin, urls: [repo.origin] }
-    : await chooseRemote(repo, options.remote);
+  const { remote, urls, base } = await locateBase(repo, options);
   const places = urls.flatMap(placesOf);
   const place = places.find(({ host }) => findSite(forges, host)) ?? places[0];
   if (!place) throw new UsageError(`The remote ${remote} is not on a forge. Name another with --remote.`);
   requireSite(forges, place.host);
   return { remote, ...place, base };
+}
+
+/** The part of a target that needs no knowledge of forges. */
+export async function locateBase(
+  repo: Repo,
+  options: PullOptions,
+): Promise<Pick<Target, 'remote' | 'base'> & { urls: string[] }> {
+  const base = options.base ?? repo.branch;
+  if (!base)
+    throw new UsageError('The work began on a detached HEAD. Name the branch to merge it into with --base.');
+  if (repo.origin) return { remote: repo.origin, urls: [repo.origin], base };
+  return { ...(await chooseRemote(repo, options.remote)), base };
 }
 
 /** The URL as it is written and as git rewrites it, since either may be the one that names the forge. */

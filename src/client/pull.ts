@@ -1,10 +1,11 @@
 import { pullOptionsOf } from '../../activities/session/spec.ts';
 import { BelayError, UsageError } from '../../activities/system/errors.ts';
+import type { Repo } from '../../activities/workspace/repo.ts';
 import type { PullOptions } from '../../workflows/protocol/options.ts';
 import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import { hasEnded } from '../../workflows/protocol/status.ts';
 import { loadSettings } from '../config/load.ts';
-import { checkForge } from '../launch/pull.ts';
+import { checkBase, checkForge } from '../launch/pull.ts';
 import type { Context } from './context.ts';
 import { deliver, validate } from './deliver.ts';
 import { inspect } from './inspect.ts';
@@ -14,7 +15,9 @@ import { changesOf, workspaceOf } from './work.ts';
 export async function askForPull(context: Context, id: string, given: PullOptions): Promise<void> {
   await validate('pr', given);
   const { record } = await inspect(context, id);
-  const { options } = await preparePull(context, record, given);
+  const { repo, options, isOpen } = await preparePull(context, record, given);
+  // An open pull request has its base already, and the forge may have given it another since.
+  if (!isOpen) await checkBase(repo, options, context.env);
   await deliver(context, id, 'pr', options);
 }
 
@@ -23,7 +26,7 @@ export async function preparePull(
   context: Context,
   record: SessionRecord,
   given: PullOptions,
-): Promise<{ options: PullOptions }> {
+): Promise<{ repo: Repo; options: PullOptions; isOpen?: boolean }> {
   const { home, env } = context;
   const { id, parent, state, units } = record.status;
   if (parent) throw new UsageError(`${id} works for ${parent}. Open the pull request of that.`);
@@ -41,5 +44,5 @@ export async function preparePull(
   const isOpen = record.status.pullRequests?.some((pull) => pull.state === 'open');
   const options = { ...pullOptionsOf(settings, !!units), ...(isOpen && record.following?.options), ...given };
   await checkForge(repo, settings, options, env);
-  return { options };
+  return { repo, options, isOpen };
 }

@@ -13,7 +13,6 @@ import { asCampaign } from './campaign.ts';
 import { draftSpec, newWorkspace } from './draft.ts';
 import { requireKey, withModel } from './models.ts';
 import type { Host, Order } from './order.ts';
-import { checkForge } from './pull.ts';
 
 export interface Frozen {
   profile: Profile;
@@ -36,8 +35,12 @@ export async function freeze(order: Order, host: Host): Promise<Frozen> {
   await checkIdIsFree(home, draft, order.id);
   const { settings, workspace } = draft;
   if (!order.campaign && order.options.split) throw new UsageError('Only a campaign can be split.');
-  if (settings.pr && !host.credentials)
-    await checkForge(workspace.repo, settings, pullOptionsOf(settings, !!order.campaign), env);
+  if (settings.pr && !host.credentials) {
+    const { checkBase, checkForge } = await import('./pull.ts');
+    const options = pullOptionsOf(settings, !!order.campaign);
+    await checkForge(workspace.repo, settings, options, env);
+    await checkBase(workspace.repo, options, env);
+  }
   const { passed, secrets } = splitEnvironment(env, draft.settings.passEnv);
   const spec = { ...draft, keyedUrls, environment: await saveEnvironment(home, passed) };
   secrets.push(

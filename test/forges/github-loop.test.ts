@@ -36,16 +36,17 @@ beforeAll(async () => {
   );
 });
 
-const start = (options) =>
-  belay.cli(['run', 'Change a', '--id', 'change-a', '--sandbox', 'off', '--pr'], options);
+const start = (options, ...flags) =>
+  belay.cli(['run', 'Change a', '--id', 'change-a', '--sandbox', 'off', '--pr', ...flags], options);
 
-test('`--pr` is refused before any work if there is no token, no remote or no known forge', async () => {
+test('`--pr` is refused before any work if there is no token, no remote, no base or no known forge', async () => {
   const elsewhere = makeRepo({ 'a.txt': 'one\n' });
   const refusal = (words) => ({ status: 2, stderr: expect.stringContaining(words) });
   expect(await start({ cwd: repo.checkout, env: { PATH: process.env.PATH } })).toMatchObject(
     refusal('There is no token'),
   );
   expect(await start({ ...withToken, cwd: elsewhere })).toMatchObject(refusal('git remote add origin'));
+  expect(await start(withToken, '--base', 'mian')).toMatchObject(refusal('origin has no branch mian'));
 
   // Not even a trusted repository can say where the token goes.
   git(elsewhere, 'remote', 'add', 'origin', 'git@git.example.com:a/b.git');
