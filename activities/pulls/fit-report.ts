@@ -1,7 +1,7 @@
 import { clip } from '../../workflows/protocol/text.ts';
 import { defuse } from '../system/defuse.ts';
 
-const CUT_NOTE = '\n\n_Cut to fit. `belay report` gives the whole._';
+const CUT_NOTE = '\n\n_Cut to fit._';
 /** What each other section keeps before the first, the proof, loses anything. */
 const SHORTEST_SECTION = 300;
 

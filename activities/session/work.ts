@@ -30,7 +30,7 @@ export interface Services {
     settings(): Promise<Forges>;
     keys: ForgeKeys;
     keepSecret(value: string): void;
-    /** What `belay report` prints. */
+    /** What `belay report` prints, without its advice for the command line. */
     report(session: SessionRef, status: Status): Promise<string>;
   };
   /** The ports of Temporal and of Belay, which the sandbox must not reach. */

@@ -6,6 +6,7 @@ import { describeChange } from '../../workflows/protocol/setting-changes.ts';
 import type { Status } from '../../workflows/protocol/status.ts';
 import { oneLine, plural, visible } from '../../workflows/protocol/text.ts';
 import { accountsOf, warningsOf } from './accounts.ts';
+import { withoutAdvice } from './advice.ts';
 import { groupParked } from './failures.ts';
 import { shownState } from './unit-wording.ts';
 import type { Unit } from './units.ts';
@@ -14,13 +15,21 @@ import type { Changes } from './work.ts';
 const FILES_LISTED = 100;
 const UNITS_LISTED = 50;
 
+/** Fits one of Belay's own messages to the audience. */
+type Reword = (message: string) => string;
+
+/** Those who read a report on a forge do not have the session, so advice for the command line is no use to them. */
+export type Audience = 'user' | 'forge';
+
 /** Markdown for a pull request's body. Text from people, models and repositories cannot act as markup. */
 export function renderReport(
   status: Status,
   changes: Changes | undefined,
   events: SessionEvent[],
   units: Unit[] = [],
+  audience: Audience = 'user',
 ): string {
+  const reword: Reword = audience === 'forge' ? withoutAdvice : (message) => message;
   const { id, task, steps, minutes, model, spent } = status;
   const sections = {
     Proof: status.proof
@@ -31,13 +40,13 @@ export function renderReport(
     Task: quote(
       [task, ...events.flatMap((event) => (event.type === 'message' ? event.text : []))].join('\n\n'),
     ),
-    Result: describeResults(status, events),
+    Result: describeResults(status, events, reword),
     'What changed': describeChanges(changes),
-    ...unitSections(units),
+    ...unitSections(units, reword),
     'What was checked':
       list(checks(events, status)) || 'Nothing: no verify command, judge or review has run.',
     'Settings that were changed': list(events.flatMap(settingChanges)),
-    Notes: list(warningsOf(status, events).map((text) => plain(oneLine(text, 600)))),
+    Notes: list(warningsOf(status, events).map((text) => plain(oneLine(reword(text), 600)))),
     Cost: `${formatSpend(spent)} · ${plural(steps, 'step')} · ${minutes.toFixed(1)} minutes · ${code(model)}`,
   };
   const body = Object.entries(sections).flatMap(([title, text]) =>
@@ -46,10 +55,12 @@ export function renderReport(
   return `${[...body, `Belay-Session: ${code(id)}`].join('\n\n')}\n`;
 }
 
-function describeResults(status: Status, events: SessionEvent[]): string {
-  const { state, result } = status;
-  const accounts = accountsOf(status, events).map(quote);
-  const unfinished = state === 'done' ? [] : [`**Not finished: ${state}.**\n\n${quote(result ?? '')}`];
+function describeResults(status: Status, events: SessionEvent[], reword: Reword): string {
+  const { state, units } = status;
+  // Belay itself words the result of a campaign, and the agent that of a session.
+  const result = units ? reword(status.result ?? '') : (status.result ?? '');
+  const accounts = accountsOf({ ...status, result }, events).map(quote);
+  const unfinished = state === 'done' ? [] : [`**Not finished: ${state}.**\n\n${quote(result)}`];
   return [...accounts, ...unfinished].join('\n\nThen:\n\n');
 }
 
@@ -58,7 +69,12 @@ function proofItem(text: string): string {
   return `${text.startsWith('- ') ? '  ' : '- '}${plain(oneLine(text, Infinity))}`;
 }
 
-function unitSections(units: Unit[]): Record<string, string> {
+function unitSections(units: Unit[], reword: Reword): Record<string, string> {
+  const someUnits = (items: string[]): string => {
+    const more = items.length - UNITS_LISTED;
+    const rest = more > 0 ? [reword(`and ${more} more, which \`belay units\` lists`)] : [];
+    return list([...items.slice(0, UNITS_LISTED), ...rest]);
+  };
   const missing = units.filter(({ state }) => state !== 'landed');
   // Where not all can be named, the groups still account for every parked unit.
   const groups = missing.length > UNITS_LISTED ? groupParked(missing) : [];
@@ -100,13 +116,6 @@ function sumUpUnits(units: Unit[]): string[] {
     `${landed.length} of ${units.length} landed a change`,
     ...Object.entries(counts).flatMap(([what, { length }]) => (length > 0 ? `${length} ${what}` : [])),
   ];
-}
-
-function someUnits(items: string[]): string {
-  const more = items.length - UNITS_LISTED;
-  return list(
-    more > 0 ? [...items.slice(0, UNITS_LISTED), `and ${more} more, which \`belay units\` lists`] : items,
-  );
 }
 
 function describeChanges(changes: Changes | undefined): string {

@@ -102,7 +102,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
         keys: forgeKeys,
         keepSecret: (value) => void secrets.add(value),
         report: async (ref, status) =>
-          (await import('../client/describe.ts')).describeWork({ home, store }, { ref, status }),
+          (await import('../client/describe.ts')).describeWork({ home, store }, { ref, status }, 'forge'),
       },
       ownPorts: [...(settings.ownPorts ?? []), ...link.ports],
       async freeze(id, type, input, store) {

@@ -101,4 +101,5 @@ test('the report sums a thousand units up', () => {
   expect(report).toContain('landed only together\n\n- `x.js`, `y.js`\n\n');
   expect(report).toContain('- and 148 more, which `belay units` lists');
   expect(report.split('\n').length).toBeLessThan(150);
+  expect(renderReport(status, undefined, [], units, 'forge')).toContain('- and 148 more\n');
 });
