@@ -17,8 +17,16 @@ const ASKS_FOR_SUMMARY =
 const OPENING = /<!-- belay:[^>\n]{0,1000} -->/g;
 const CLOSING = '<!-- /belay -->';
 
+/** What stands between Belay's comments in a body. */
+export interface Block {
+  report: string;
+  mark: string;
+  /** The numbers of the pull requests that hold the rest of a split campaign. */
+  otherPieces?: number[];
+}
+
 /** The report between Belay's comments, under the template's heading for a description, or else above the template. */
-export function newBody(report: string, mark: string, template = ''): string {
+export function newBody(block: Block, template = ''): string {
   const lines = scanLines(cleanTemplate(template));
   const at = lines.findIndex(({ heading }) => heading && ASKS_FOR_SUMMARY.test(heading.title));
   const level = Math.min(Math.max((lines[at]?.heading?.level ?? 0) + 1, REPORT_LEVEL), 6);
@@ -27,15 +35,15 @@ export function newBody(report: string, mark: string, template = ''): string {
   const texts = lines.map(untick);
   const above = texts.splice(0, end < 0 ? texts.length : end).join('\n');
   const below = texts.join('\n').replace(/^\n+/, '');
-  return assemble(above && `${above}\n\n`, below && `\n\n${below}`, report, mark, level);
+  return assemble(above && `${above}\n\n`, below && `\n\n${below}`, block, level);
 }
 
 /** `body` with another report between Belay's comments. It is `body` itself if only line ends would change. */
-export function withReport(body: string, report: string, mark: string): string {
+export function withReport(body: string, block: Block): string {
   const { before, old, after } = splitBody(body) ?? { before: '', old: '', after: body && `\n\n${body}` };
   const level = scanLines(withLf(old)).find(({ heading }) => heading)?.heading?.level ?? REPORT_LEVEL;
-  if (assemble(withLf(before), withLf(after), report, mark, level) === withLf(body)) return body;
-  const updated = assemble(before, after, report, mark, level);
+  if (assemble(withLf(before), withLf(after), block, level) === withLf(body)) return body;
+  const updated = assemble(before, after, block, level);
   // What people wrote is never cut, even if it leaves no room.
   return updated.length > BODY_LENGTH ? body : updated;
 }
@@ -52,9 +60,12 @@ function splitBody(body: string): { before: string; old: string; after: string }
   };
 }
 
-function assemble(before: string, after: string, report: string, mark: string, level: number): string {
+function assemble(before: string, after: string, block: Block, level: number): string {
+  const { report, mark, otherPieces = [] } = block;
   const start = `${before}<!-- belay:${mark.replace(/[>\r\n]/g, '_')} -->\n\n`;
-  const end = `\n\n${CLOSING}${after}`;
+  // These are meant to link, so they stand outside the report, whose references are defused.
+  const links = otherPieces.map((number) => `#${number}`).join(', ');
+  const end = `${links && `\n\nOther pieces of this change: ${links}`}\n\n${CLOSING}${after}`;
   return start + fitReport(sectionsOf(report, level), BODY_LENGTH - start.length - end.length) + end;
 }
 

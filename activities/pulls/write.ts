@@ -10,15 +10,16 @@ import { markOf } from './marks.ts';
 import { readTemplate } from './template.ts';
 
 export function writePull(work: Work, input: InputOf<'writePull'>): OutcomeOf<'writePull'> {
-  const { target, status, draft = false } = input;
+  const { target, status, otherPieces, draft = false } = input;
   const mark = markOf(input.mark, 'body');
   return onForge(work, target, async (forge) => {
     const report = maskSecrets(await work.forges.report(work.session, status), work.secrets());
+    const block = { report, mark, otherPieces };
     const found = await (input.number ? forge.getPull(input.number) : forge.findPull(status.branch));
     // One that is closed is ours only if an earlier attempt opened it.
     const known = input.number || found?.state === 'open' || found?.body.includes(mark) ? found : undefined;
     if (known) {
-      const body = withReport(known.body, report, mark);
+      const body = withReport(known.body, block);
       if (body !== known.body) await forge.updatePull(known.number, { body });
       return { kind: 'written' as const, number: known.number, url: known.url };
     }
@@ -28,7 +29,7 @@ export function writePull(work: Work, input: InputOf<'writePull'>): OutcomeOf<'w
       branch: status.branch,
       base: target.base,
       title: titleOf(work, status),
-      body: newBody(report, mark, template),
+      body: newBody(block, template),
       draft,
     });
     return { kind: 'written' as const, number, url };

@@ -1,6 +1,6 @@
 // Campaigns as pull requests on a real Gitea: whole, and in pieces.
 import { execFileSync } from 'node:child_process';
-import { useBelay } from '../support/belay.ts';
+import { eventually, useBelay } from '../support/belay.ts';
 import { startGitea } from '../support/gitea.ts';
 import { git } from '../support/repo.ts';
 import { agent, settles, write } from './scenes.ts';
@@ -41,6 +41,9 @@ test('a campaign split three ways ends with all three merged, by squash, and the
   ]);
   expect(pulls[0].body).toMatch(/## Proof.*needs no other piece.*2 files changed/s);
   expect(pulls[2].body).toMatch(new RegExp(`without ${api.branch}, so it is stacked.*1 file changed`, 's'));
+  const links = async () => (await repo.pulls()).map(({ body }) => /Other pieces.*: (.*)/.exec(body)?.[1]);
+  await eventually(async () => (await links()).every(Boolean));
+  expect(await links()).toEqual(['#2, #3', '#1, #3', '#1, #2']);
   expect(run.requests({ all: true })).toEqual([]);
   await expect(run.session.send('More.')).rejects.toThrow('its work is in pieces');
 

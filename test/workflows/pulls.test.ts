@@ -157,6 +157,28 @@ test('commits that cannot be taken in are a fault, and are never pushed over', a
   expect(world.count('writePull')).toBe(0);
 });
 
+test('a wake that gives the agent nothing to do is not announced as work that is done', async () => {
+  const world = await following(
+    {
+      fetchHead: () => ({ kind: 'fetched', commit: 'theirs' }),
+      takeIn: () => ({
+        kind: 'taken',
+        base: 'base',
+        checkpoint: 'merged',
+        commit: 'theirs',
+        parents: [],
+        conflicts: [],
+      }),
+      pushWork: inTurn({ kind: 'pushed', head: 'ours' }, { kind: 'pushed', head: 'theirs' }),
+    },
+    withPull({ notify: ['webhook'] }),
+  );
+  await world.change({ head: 'theirs' });
+  await world.change(ASKED);
+  expect(world.events('ended').map(({ isRepeat }) => isRepeat)).toEqual([undefined, true, undefined]);
+  expect(world.started.filter(({ input }) => input.type === 'ended')).toHaveLength(2);
+});
+
 test('a follow-up spends from the same budget', async () => {
   const world = await following({}, withPull({ budget: { steps: 1 } }));
   await world.change(ASKED);
@@ -234,6 +256,20 @@ test('a piece follows the one below it into a lower piece, and from there to the
   expect(world.inputs('takeIn').map(({ incoming }) => incoming.isBaseMerged)).toEqual([true, true]);
 });
 
+test('a piece links to the others as soon as it hears of them, and only once', async () => {
+  const directive = { paused: false, stopping: false, shared: {}, grants: [] };
+  const parent = { id: 'campaign', root: 'campaign', lineage: ['uuid'], tag: '.1', directive };
+  const world = await following(
+    {},
+    { ...launch(), parent, piece: { options: {}, target: TARGET, findings: [] } },
+  );
+  await world.signal('directive', { ...directive, pieces: [6, 7, 8] });
+  const links = () => world.inputs('writePull').map(({ otherPieces }) => otherPieces);
+  expect(links()).toEqual([[], [6, 8]]);
+  await world.change({});
+  expect([links().length, world.count('pushWork'), world.events('ended').length]).toEqual([2, 1, 1]);
+});
+
 test('a workflow that was lost takes up its pull request, and answers no comment twice', async () => {
   const world = await following();
   await world.change(ASKED);
@@ -283,6 +319,14 @@ describe('a campaign in pieces', () => {
     for (const number of [1, 2])
       await world.signal('news', rests(number, { following: false, pullRequest: pull(number, 'merged') }));
     expect(world.result.state).toBe('done');
+  });
+
+  test('tells each of the pull requests of all, once the last is open', async () => {
+    const { sent } = await inPieces();
+    expect(sent.map(({ id, payload }) => [id, payload.pieces])).toEqual([
+      ['one.piece-1', [1, 2]],
+      ['one.piece-2', [1, 2]],
+    ]);
   });
 
   test('can be split anew once all are closed, and after a merge only when it is synced', async () => {

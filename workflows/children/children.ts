@@ -227,6 +227,7 @@ function directiveFor(control: Control, child: Child): Directive {
     slot: child.slot,
     isOutdated: child.isOutdated,
     restoredAt: control.restoredAt,
+    pieces: control.following?.division?.opened,
   };
 }
 

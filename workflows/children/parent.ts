@@ -7,7 +7,7 @@ import { stateOf } from '../reports/status.ts';
 import { shareGrants } from '../requests/grants.ts';
 import { openRequests } from '../requests/requests.ts';
 import type { Control } from '../state/control.ts';
-import { isFollowing } from '../state/following.ts';
+import { isFollowing, lacksLinks } from '../state/following.ts';
 import { signal } from './children.ts';
 
 /** How much work a child does before it reports its spend, when it has nothing else to tell. */
@@ -18,6 +18,7 @@ export function applyDirective(control: Control, directive: Directive): void {
   if (!control.parent) return;
   control.parent.directive = directive;
   shareGrants(control, directive.grants);
+  if (control.following && lacksLinks(control)) control.following.nextAt = 0;
   if (directive.stopping) control.stopping ??= 'Stopped by its parent.';
 }
 

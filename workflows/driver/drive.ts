@@ -29,6 +29,7 @@ import {
   note,
   PENDING_ORDERS,
   type Control,
+  type Ending,
 } from '../state/control.ts';
 import { expectUpdate, hasPieces, isFollowing, takePullOrder } from '../state/following.ts';
 import { renewKeys } from '../state/keys.ts';
@@ -173,7 +174,15 @@ async function shutDown<State extends Control>(state: State, machine: Machine<St
   if (state.ending.state !== 'done') delete state.stopping;
   state.starved = false;
   delete state.paused;
-  emit(state, { type: 'ended', state: state.ending.state, result: state.ending.result });
+  logEnding(state, state.ending);
+}
+
+function logEnding(control: Control, { state, result }: Ending): void {
+  const { following, lastDone, spending } = control;
+  const done = state === 'done' ? { result, tokens: spending.own.tokens } : undefined;
+  const isRepeat = following && done && done.result === lastDone?.result && done.tokens === lastDone.tokens;
+  control.lastDone = done;
+  emit(control, { type: 'ended', state, result, isRepeat: isRepeat || undefined });
 }
 
 /** Holds the session at a `stuck` or `fault` request. Once that is allowed, the same turn is taken again. */

@@ -27,7 +27,11 @@ const news = z.looseObject({
   grants,
   result: z.looseObject({ text: z.string() }).optional(),
 });
-const directive = z.looseObject({ shared: z.looseObject({}), grants });
+const directive = z.looseObject({
+  shared: z.looseObject({}),
+  grants,
+  pieces: z.array(z.number()).optional(),
+});
 
 /** Takes in a signal from a parent, a child or a worker. Returns why it was refused, if it was. */
 export function receiveInternal(control: Control, name: string, payload: unknown): string | undefined {

@@ -23,6 +23,8 @@ export interface Directive {
   isOutdated?: boolean;
   /** When the parent last came back from the store. It may have missed news, so a change makes the child send it again. */
   restoredAt?: number;
+  /** For a piece of a campaign: the numbers of all the pieces' pull requests, once they have been opened. */
+  pieces?: number[];
 }
 
 /** The `news` signal, from a child. */

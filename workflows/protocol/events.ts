@@ -96,7 +96,8 @@ export type EventBody =
   | { type: 'units'; state: UnitState; units: UnitChange[] }
   /** It was opened, or its state or its checks have changed. `isUpdate`: they only run again. */
   | { type: 'pull-request'; pullRequest: PullRequest; isUpdate?: boolean }
-  | { type: 'ended'; state: EndState; result: string };
+  /** `isRepeat`: it was done before, has a pull request, and was woken with nothing for an agent to do. */
+  | { type: 'ended'; state: EndState; result: string; isRepeat?: boolean };
 
 /** One line of a session's log. A retry may write an event twice, under the same id. */
 export type SessionEvent = EventBody & { id: string; time: string; session: string };

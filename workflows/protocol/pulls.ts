@@ -61,6 +61,8 @@ export interface Division {
   /** Whether verify passes on the base with these parts, by the name of their set. */
   verdicts: Record<string, boolean>;
   pieces?: Piece[];
+  /** The numbers of their pull requests. It is set once all are there, so that each body is rewritten only once. */
+  opened?: number[];
 }
 
 /** The checks that are failing on the forge, and how long they have been. */
@@ -92,6 +94,8 @@ export interface Following {
   triedMerge?: string;
   /** The pull requests that this one is still stacked on, the nearest first. */
   below?: Pick<PullRequest, 'number' | 'branch'>[];
+  /** The other pieces that the body links to. */
+  linked?: number[];
   /** A person has agreed to push what `--dirty` took along. */
   sharesUncommitted?: boolean;
   /** The ids of the comments that have been answered. */
@@ -149,7 +153,14 @@ export interface PullActivities {
   ): Timed<{ kind: 'pushed' | 'moved'; head: string } | PushObstacle | Setback>;
   /** Opens the pull request, or rewrites its body. */
   writePull(
-    input: Keyed & { target: Target; number?: number; mark: string; draft?: boolean; status: Status },
+    input: Keyed & {
+      target: Target;
+      number?: number;
+      mark: string;
+      draft?: boolean;
+      status: Status;
+      otherPieces: number[];
+    },
   ): Timed<{ kind: 'written'; number: number; url: string } | Setback>;
   postAnswers(
     input: Keyed & OnForge & { mark: string; remarks: Remark[]; answer: Answer },

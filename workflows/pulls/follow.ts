@@ -27,7 +27,7 @@ export async function follow(control: Control, following: Following, status: () 
   const isDue = following.stage === 'due';
   try {
     if (following.options.split) await (isDue ? startPieces : watchPieces)(control, following, status);
-    else await (isDue ? publish(control, following, status) : watch(control, following));
+    else await (isDue ? publish : watch)(control, following, status);
   } catch (error) {
     if (error instanceof Held) return error.setback && holdBack(control, following, error.setback);
     if (!(error instanceof ActivityFailure)) throw error;

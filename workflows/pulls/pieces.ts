@@ -7,6 +7,7 @@ import { withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import { showing } from '../scheduling/waiting.ts';
 import { hasOrders, note, type Child, type Control } from '../state/control.ts';
+import { piecesOf } from '../state/following.ts';
 import { arrange, nameOfSet } from './arrange.ts';
 import { filesOf, findTarget } from './publish.ts';
 import { unlessHeld } from './setbacks.ts';
@@ -38,6 +39,7 @@ export async function startPieces(
   else {
     if (division.files.checkpoint !== files.checkpoint)
       note(control, 'The pieces lack what the campaign has done since it was split.', 'warning');
+    division.opened = piecesOf(control).flatMap(({ news }) => news.pullRequest?.number ?? []);
     following.stage = 'watching';
   }
 }

@@ -9,6 +9,7 @@ import { isSamePull, logPull } from '../reports/pull-requests.ts';
 import { openRequest, withdraw } from '../requests/requests.ts';
 import { perform } from '../scheduling/perform.ts';
 import { note, type Control } from '../state/control.ts';
+import { otherPieces } from '../state/following.ts';
 import { Held, unlessHeld } from './setbacks.ts';
 import { unstack } from './stack.ts';
 
@@ -17,21 +18,14 @@ const ASK_AGAIN_MS = 86_400_000;
 
 export async function publish(control: Control, following: Following, status: () => Status): Promise<void> {
   const { ending, profile, parent, ref } = control;
-  const { mark, options, unanswered } = following;
+  const { mark, unanswered } = following;
   // A merge may yet follow, and its answer is not the one to the comments.
   if (unanswered && ending) unanswered.answer ??= { text: ending.result, stored: ending.stored };
   delete control.orders.attached;
   const target = await findTarget(control, following);
   if (!(await push(control, following, target, filesOf(status())))) return;
 
-  // The body is made from the log.
-  await condition(() => isFlushed(control));
-  const input = { target, mark, number: following.pull?.number, draft: options.draft };
-  const summary = following.pull ? `describe the change in #${following.pull.number}` : 'open a pull request';
-  const finished = { ...status(), state: 'done' as const, result: ending?.result ?? '', requests: [] };
-  const { number, url } = await unlessHeld(
-    perform(control, 'writePull', summary, { ...input, status: finished }),
-  );
+  const { number, url } = await writePull(control, following, target, status);
   const session = parent && ref.id;
   if (!following.pull)
     showPull(control, following, {
@@ -52,6 +46,36 @@ export async function publish(control: Control, following: Following, status: ()
     note(control, `Answered ${plural(remarks.length, 'comment')} in #${number}.`);
   }
   Object.assign(following, { stage: 'watching', nextAt: 0, changedAt: Date.now() });
+}
+
+/** Opens the pull request, or brings its body up to date. */
+export async function writePull(
+  control: Control,
+  following: Following,
+  target: Target,
+  status: () => Status,
+): Promise<Pick<PullRequest, 'number' | 'url'>> {
+  // The body is made from the log.
+  await condition(() => isFlushed(control));
+  const { mark, pull, options } = following;
+  const finished = {
+    ...status(),
+    state: 'done' as const,
+    result: control.ending?.result ?? '',
+    requests: [],
+  };
+  const input = {
+    target,
+    mark,
+    number: pull?.number,
+    draft: options.draft,
+    status: finished,
+    otherPieces: otherPieces(control),
+  };
+  const summary = pull ? `describe the change in #${pull.number}` : 'open a pull request';
+  const written = await unlessHeld(perform(control, 'writePull', summary, input));
+  following.linked = input.otherPieces;
+  return written;
 }
 
 export async function findTarget(control: Control, following: Following): Promise<Target> {

@@ -1,10 +1,11 @@
 // Looks at an open pull request, and turns what has happened there into orders for the session.
 import type { Following, Seen, Target } from '../protocol/pulls.ts';
-import type { PullRequest } from '../protocol/status.ts';
+import type { PullRequest, Status } from '../protocol/status.ts';
 import { activity } from '../scheduling/perform.ts';
 import { hasOrders, note, type Control } from '../state/control.ts';
+import { lacksLinks } from '../state/following.ts';
 import { forgetFailure, takeFailure } from './checks.ts';
-import { showPull, takeIn } from './publish.ts';
+import { showPull, takeIn, writePull } from './publish.ts';
 import { inquire, unlessHeld, unlessStopped } from './setbacks.ts';
 import { unstack } from './stack.ts';
 
@@ -13,7 +14,7 @@ const QUIET = { share: 0.1, mostPolls: 10 };
 /** Pull requests that were opened together must not all be looked at in the same second. */
 const JITTER = 0.1;
 
-export async function watch(control: Control, following: Following): Promise<void> {
+export async function watch(control: Control, following: Following, status: () => Status): Promise<void> {
   const { target, pull, answered, below } = following;
   if (!target || !pull) return void (following.stage = 'over');
   const input = { of: control.ref, target, number: pull.number, answered, below: below?.[0]?.number };
@@ -22,6 +23,9 @@ export async function watch(control: Control, following: Following): Promise<voi
   });
   const seen = await unlessStopped(control, unlessHeld(look));
   await react(control, following, target, pull, seen);
+  // Orders lead to an update, which rewrites the body anyway.
+  if (seen.state === 'open' && !hasOrders(control) && lacksLinks(control))
+    await writePull(control, following, target, status);
 
   const quietMs = Date.now() - following.changedAt;
   const delay = Math.min(Math.max(quietMs * QUIET.share, seen.pollMs), seen.pollMs * QUIET.mostPolls);

@@ -57,7 +57,7 @@ function noticeOf(event: SessionEvent, { ref, status }: SessionRecord): Notice |
     const request = { ...event.request, detail: clip(event.request.detail, TEXT_LIMITS.preview) };
     return { ...about, type: 'request', request };
   }
-  if (event.type === 'ended' && !status.parent) {
+  if (event.type === 'ended' && !status.parent && !event.isRepeat) {
     return { ...about, type: 'ended', state: event.state, result: clip(event.result, TEXT_LIMITS.preview) };
   }
   if (event.type === 'pull-request' && !status.parent && !event.isUpdate)

@@ -132,6 +132,8 @@ export interface Control {
   ended: boolean;
   /** How the session had ended before it was woken, until it does new work. */
   lastEnding?: Ending;
+  /** The result and the spend with which the session was last done. If both are the same at its next end, no agent has worked. */
+  lastDone?: { result: string; tokens: number };
   following?: Following;
 
   parent?: Parent;
@@ -146,6 +148,7 @@ export function newControl(profile: Profile, earlier?: SessionRecord, parent?: P
   const counters = earlier?.counters;
   const following = earlier?.following ?? (profile.pr && newFollowing(profile.pr));
   expectUpdate({ following });
+  const lastEnding = earlier && endingOf(earlier.status);
   return {
     ref: {
       id: workflowInfo().workflowId,
@@ -172,7 +175,8 @@ export function newControl(profile: Profile, earlier?: SessionRecord, parent?: P
     orders: { messages: [] },
     receipts: [],
     ended: false,
-    lastEnding: earlier && endingOf(earlier.status),
+    lastEnding,
+    lastDone: lastEnding?.state === 'done' ? { result: lastEnding.result, tokens: spent.tokens } : undefined,
     following,
     parent,
     children: {},

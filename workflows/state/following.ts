@@ -83,10 +83,20 @@ export function hasPieces(control: Control): boolean {
   return isFollowing(control) && control.following?.division?.pieces !== undefined;
 }
 
+/** The pull requests of the campaign's other pieces, if this session is a piece. */
+export function otherPieces({ parent, following }: Control): number[] {
+  return (parent?.directive.pieces ?? []).filter((number) => number !== following?.pull?.number);
+}
+
+/** Whether the body of this piece's pull request was written before the others had been opened. */
+export function lacksLinks(control: Control): boolean {
+  return otherPieces(control).some((number) => !control.following?.linked?.includes(number));
+}
+
 function openPull(control: Control): PullRequest | undefined {
   return pullRequestsOf(control).find(({ state }) => state === 'open');
 }
 
-function piecesOf({ following, children }: Control): Child[] {
+export function piecesOf({ following, children }: Control): Child[] {
   return (following?.division?.pieces ?? []).flatMap(({ session }) => children[session?.id ?? ''] ?? []);
 }

@@ -96,6 +96,7 @@ export function eventView(event: SessionEvent, whole = false): Text {
     case 'pull-request':
       return mark(cyan('⇡'), 'Pull request ', pullView(event.pullRequest));
     case 'ended':
+      if (event.isRepeat) return undefined;
       // The final answer has been shown, as the last reply.
       return event.state === 'done' ? mark(green('✓'), 'Done') : mark(red('✗'), indented(event.result));
     case 'checkpoint':
