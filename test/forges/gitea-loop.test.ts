@@ -1,63 +1,26 @@
-// One pull request from its opening to its merge, on a real Gitea. The worker is killed around each kind of write.
+// One pull request from its opening to its merge, on a real Gitea. The worker is killed around each push and write.
 import { Client, Connection } from '@temporalio/client';
 import proto from '@temporalio/proto';
-import { chmodSync } from 'node:fs';
-import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { eventually, useBelay } from '../support/belay.ts';
 import { startGitea } from '../support/gitea.ts';
-import { filesHolding, git, writeFiles } from '../support/repo.ts';
-import { serve } from '../support/serve.ts';
+import { filesHolding, git } from '../support/repo.ts';
+import { restartWorker, startKillingRelay } from './kills.ts';
 import { agent, asks, sentToModel, settles, write } from './scenes.ts';
 
 let gitea, relay, repo, run, branch;
-const killed = new Set();
-const writes = [];
-
-async function killOnce(moment) {
-  if (killed.has(moment)) return false;
-  killed.add(moment);
-  await belay.killWorker();
-  belay.startWorker();
-  return true;
-}
-
-/** Stands before Gitea's API, and takes the calls of git's hooks. */
-async function pass(request, response) {
-  const { method, url, headers } = request;
-  if (url.startsWith('/hook/')) return response.writeHead((await killOnce(url)) ? 500 : 200).end();
-  const kind = method !== 'GET' && `${method} ${url.split('/').at(-1).replace(/^\d+$/, 'pull')}`;
-  const body = kind ? await buffer(request) : undefined;
-  if (kind && (await killOnce(`before ${kind}`))) return response.destroy();
-  const sent = {
-    authorization: headers.authorization,
-    'content-type': 'application/json',
-    connection: 'close',
-  };
-  const reply = await fetch(gitea.url + url, { method, body, headers: sent });
-  const content = await buffer(reply.body ?? []);
-  if (kind) writes.push(kind);
-  if (kind && (await killOnce(`after ${kind}`))) return response.destroy();
-  response.writeHead(
-    reply.status,
-    Object.fromEntries([...reply.headers].filter(([name]) => /^x-|type$/.test(name))),
-  );
-  response.end(content);
-}
 
 const belay = useBelay(async () => {
   gitea = await startGitea();
-  relay = await serve((request, response) => pass(request, response).catch(() => response.destroy()));
+  relay = await startKillingRelay({
+    forgeUrl: gitea.url,
+    head: () => repo.head(branch),
+    restartWorker: () => restartWorker(belay, run.id),
+  });
   return {
     env: { GITEA_TOKEN: gitea.users.author.token, BELAY_HEARTBEAT: '500ms', BELAY_HISTORY_LIMIT: '200' },
     config: { forges: { [gitea.host]: { kind: 'gitea', apiUrl: `${relay.url}/api/v1`, poll: '200ms' } } },
   };
 });
-
-function hook(name, script) {
-  writeFiles(repo.checkout, { [`.git/hooks/${name}`]: `#!/bin/sh\n${script}\n` });
-  chmodSync(join(repo.checkout, '.git/hooks', name), 0o755);
-}
 
 const pull = async () => (await repo.pulls())[0];
 const timesTold = (words) => run.requests().at(-1).text.split(words).length - 1;
@@ -69,11 +32,7 @@ beforeAll(async () => {
     'locked.txt': 'one\n',
     '.gitea/pull_request_template.md': '## Description\r\n\r\n## Checklist\r\n- [ ] Docs\r\n',
   });
-  hook('pre-push', `curl -sf --noproxy '*' ${relay.url}/hook/before-push`);
-  hook(
-    'reference-transaction',
-    `test $1 = committed && grep -q refs/remotes/origin/belay/ && curl -sf --noproxy '*' ${relay.url}/hook/after-push; true`,
-  );
+  relay.hookPushes(repo.checkout);
   const script = agent(
     ['Change a', write('a.txt', 'two\n'), 'Changed a. Fixes #1, thanks @teammate.'],
     ['Fix the failing check lint', write('lint.txt', 'ok\n'), 'Added the lint file.'],
@@ -87,6 +46,13 @@ beforeAll(async () => {
 
 test('nothing is pushed until it is asked for', async () => {
   expect([repo.head(branch), await repo.pulls()]).toEqual([undefined, []]);
+});
+
+test('`belay pr` refuses a base or a remote that is not there, and pushes nothing', async () => {
+  const refusal = (words) => ({ status: 2, stderr: expect.stringContaining(words) });
+  expect(await belay.cli(['pr', run.id, '--base', 'mian'])).toMatchObject(refusal('has no branch mian'));
+  expect(await belay.cli(['pr', run.id, '--remote', 'orign'])).toMatchObject(refusal('--remote: origin'));
+  expect([repo.head(branch), (await run.session.status()).following]).toEqual([undefined, undefined]);
 });
 
 test('`belay pr` opens one pull request, whose body is the report within the template', async () => {
@@ -151,6 +117,8 @@ test("a teammate's commit is checked and kept, even on a protected path, with no
     theirs,
     length,
   ]);
+  // For the task, the check and the review, and neither for `belay pr` nor for this commit.
+  expect((await belay.cli(['log', run.id])).stdout.match(/✓ Done/g)).toHaveLength(3);
   expect((await pull()).body).toContain('3 files changed');
 });
 
@@ -180,7 +148,7 @@ test('a forge that is down is waited for, and a protected branch is a fault that
   await settles(run, () => repo.file(branch, 'a.txt') === 'three\n');
 });
 
-test('the merge ends the following, and each write happened once whatever was killed', async () => {
+test('the merge ends the following', async () => {
   await repo.merge(1, 'squash');
   const status = await settles(run, ({ following }) => !following);
   expect(status.pullRequests).toMatchObject([{ state: 'merged' }]);
@@ -189,16 +157,28 @@ test('the merge ends the following, and each write happened once whatever was ki
     'two\n',
     'theirs\n',
   ]);
+});
 
-  const moments = ['POST pulls', 'PATCH pull', 'POST comments', 'POST reviews'].flatMap((kind) => [
-    `before ${kind}`,
-    `after ${kind}`,
-  ]);
-  expect([...killed].sort()).toEqual(['/hook/after-push', '/hook/before-push', ...moments].sort());
-  expect(writes.filter((kind) => kind.startsWith('POST'))).toEqual([
-    'POST pulls',
-    'POST comments',
-    'POST reviews',
+test('each push and each write happened once, with a kill before it and a kill after it', () => {
+  const commits = git(repo.checkout, 'rev-list', '--first-parent', '--reverse', `main..${branch}`);
+  const [opened, linted, reviewed, teammates, synced, held] = commits.split('\n');
+  const once = ['killed before', 'sent', 'accepted', 'killed after'];
+  // The protected branch refused one push as often as it was tried, until a person had seen to that.
+  const tries = relay.history.get(`push ${held}`).filter((event) => event === 'sent');
+  expect([...relay.history]).toEqual([
+    [`push ${opened}`, once],
+    [`POST pulls at ${opened}`, once],
+    [`push ${linted}`, once],
+    [`PATCH pulls/1 at ${linted}`, once],
+    [`push ${reviewed}`, once],
+    [`PATCH pulls/1 at ${reviewed}`, once],
+    [`POST issues/1/comments at ${reviewed}`, once],
+    [`POST pulls/1/reviews at ${reviewed}`, once],
+    [`PATCH pulls/1 at ${teammates}`, once],
+    [`push ${synced}`, once],
+    [`PATCH pulls/1 at ${synced}`, once],
+    [`push ${held}`, ['killed before', ...tries, 'accepted', 'killed after']],
+    [`PATCH pulls/1 at ${held}`, once],
   ]);
 });
 
