@@ -267,7 +267,7 @@ test('in an organization, only a team that may write code counts, and what is hi
 test('a wrong token or repository says what to check, and never shows the token', async () => {
   const reader = await gitea.newUser('reader', ['read:user']);
   for (const wrong of [{ token: 'a1'.repeat(20) }, { token: reader.token }, { repo: 'missing' }]) {
-    const { kind, message } = await failure(connect(wrong).getPull(1));
+    const { kind, message } = await failure(connect(wrong).checkAccess());
     expect([kind, message]).toEqual(['token', expect.stringContaining("Check the repository's name")]);
     expect(message).not.toMatch(/[\da-f]{40}/);
   }
@@ -276,7 +276,7 @@ test('a wrong token or repository says what to check, and never shows the token'
 test('an address that is not the API is named as the fault', async () => {
   const page = await serve((_, response) => response.end('<html>'));
   for (const apiUrl of [gitea.url, page])
-    expect(await failure(connect({ apiUrl }).getPull(1))).toMatchObject({
+    expect(await failure(connect({ apiUrl }).checkAccess())).toMatchObject({
       kind: 'refused',
       message: expect.stringContaining('Check apiUrl'),
     });

@@ -366,7 +366,7 @@ describe('errors', () => {
 
   test('a revoked token, a malformed one and a hidden repository are faults of the token', async () => {
     await forge().getPull(1);
-    const hidden = await errorOf(forge({ repo: 'private' }).getPull(1));
+    const hidden = await errorOf(forge({ repo: 'private' }).checkAccess());
     expect(hidden).toMatchObject({ kind: 'token', message: expect.stringContaining('Check the name') });
     const malformed = await errorOf(forge({ token: 'se\ncret' }).getPull(1));
     expect(malformed).toMatchObject({ kind: 'token', message: expect.not.stringContaining('cret') });

@@ -45,7 +45,7 @@ function connect(access: Access): Forge {
 }
 
 async function checkAccess(client: Client): Promise<void> {
-  await client.request(`${client.repoUrl}/pulls?limit=1`, z.unknown());
+  await client.request(`${client.repoUrl}/pulls?limit=1`, z.array(Identified));
 }
 
 async function findPull(client: Client, branch: string): Promise<Pull | undefined> {
