@@ -109,7 +109,7 @@ export function replyUpdates(sent: Draft | undefined, now: Draft): SessionUpdate
 
 /** A request, as the call that the editor asks about. */
 export function askedCall(
-  { id, kind, summary, detail, reason, whole, session }: Request,
+  { id, kind, summary, detail, reason, tip, whole, session }: Request,
   workspace: string,
 ): ToolCall {
   const tool = kind === 'tool' ? (/^\w+/.exec(summary)?.[0] ?? '') : '';
@@ -118,6 +118,7 @@ export function askedCall(
   const remarks = [
     whole && `This is clipped. See all of it: belay show ${session} ${id}`,
     reason && `Why: ${reason}`,
+    tip,
   ];
   return {
     toolCallId: id,

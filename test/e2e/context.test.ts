@@ -164,7 +164,7 @@ test('the plan shows in the status, and comes back when it is stale or left open
 
 test('the same call with the same result gets a nudge, then a stuck request that offers the last good step', async () => {
   const run = await belay.start(({ turns }) => readAt(Math.min(turns + 1, 3)), { files });
-  expect((await run.asks('stuck')).detail).toContain(`belay rewind ${run.id} 2`);
+  expect((await run.asks('stuck')).tip).toContain(`belay rewind ${run.id} 2`);
   expect(run.requests().map(({ lastUserText }) => lastUserText.includes('Step back'))).toEqual([
     false,
     false,

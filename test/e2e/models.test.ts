@@ -143,8 +143,8 @@ describe('another model takes over', () => {
   test('when a person names one, as the request for a refusal advises', async () => {
     const refusal = fault.refusal('It looks like malware.');
     const run = await belay.start([read, refusal, refusal, read, say('Done.'), say('Again.')]);
-    const { detail } = await run.asks('fault');
-    expect(detail).toMatch(/It looks like malware.*belay send \S+ "Go on" --model NAME/s);
+    const { detail, tip } = await run.asks('fault');
+    expect(detail + tip).toMatch(/It looks like malware.*belay send \S+ "Go on" --model NAME/s);
 
     expect(await belay.cli(['send', run.id, 'Go on', '--model', 'gpt-6-sol'])).toMatchObject({ status: 0 });
     expect(await run.reaches('done')).toMatchObject({ model: 'gpt-6-sol', requests: [] });

@@ -13,6 +13,7 @@ test('a request id is short, and never used twice', () => {
 test('allowing a spent budget always makes room, in the limits that are spent', () => {
   expect(renewed({ usd: 40, steps: 9 }, { usd: 20 }, { usd: 41, steps: 3 })).toEqual({ usd: 60 });
   expect(renewed({ usd: 1 }, { usd: 1 }, { usd: 5 })).toEqual({ usd: 6 });
+  expect(renewed({ usd: 0 }, { usd: 0 }, { usd: 0 })).toEqual({ usd: 5 });
 });
 
 test.each([

@@ -69,7 +69,7 @@ async function readVerdict(state: Campaign, judge: Judge, id: string): Promise<v
 
 async function askPerson(state: Campaign, verdict: string): Promise<void> {
   const { course } = state;
-  const reason = `${verdict} Allowing accepts the branch in your name. Denying with a message has an agent act on it; without one it stops the campaign.`;
+  const reason = `${verdict} Approving accepts the branch in your name. Denying with a message has an agent act on it; without one it stops the campaign.`;
   course.request ??= { ...(await describeWork(state)), reason };
   const answer = await askCampaign(state, 'judge', course.request, 'allow');
   if (answer?.decision === 'allow') {

@@ -84,7 +84,8 @@ function refuseToStart(state: Campaign, summary: string, detail: string): void {
     state.blocker = {
       kind: 'stuck',
       summary,
-      detail: `${detail}\n\nAllowing tries again. Denying stops the campaign.`,
+      detail,
+      denial: 'Stop the campaign',
     };
 }
 

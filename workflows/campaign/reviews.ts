@@ -58,7 +58,7 @@ export async function reviewCanary(state: Campaign, canary: NonNullable<Course['
     const work = await describeWork(state);
     const terms = [
       `All ${total} units should cost about ${cost}.`,
-      `Allowing goes on${totals.length > 0 ? `, and raises the budget to ${totals.join(' and ')}` : ''}. Your message reaches all later units.`,
+      `Approving goes on${totals.length > 0 ? `, and raises the budget to ${totals.join(' and ')}` : ''}. Your message reaches all later units.`,
       'Denying with a message has these units done again; denying without one stops the campaign.',
     ];
     const summary = `Review the first ${plural(course.landed, 'unit')}; all ${total} should cost about ${cost}`;

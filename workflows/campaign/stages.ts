@@ -158,7 +158,8 @@ async function finalVerify(state: Campaign): Promise<void> {
   state.blocker = {
     kind: 'stuck',
     summary: `\`${command}\` still fails on the finished branch`,
-    detail: `It ${outcome.how}:\n\n${outcome.preview}\n\nAllowing has an agent try again, with your message as advice. Denying stops the campaign; what has landed stays.`,
+    detail: `It ${outcome.how}:\n\n${outcome.preview}\n\nIf you try again, an agent gets your message as advice. If you stop, what has landed stays.`,
+    denial: 'Stop the campaign',
   };
 }
 

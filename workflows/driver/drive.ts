@@ -217,7 +217,7 @@ function parkOnFailure(state: Control, failure: ActivityFailure): void {
   state.blocker = {
     kind: 'fault',
     summary: message,
-    detail: `${message}\n\nBelay tried \`${failure.activityType}\` several times. Fix the cause, then allow this request to try again; nothing that was finished is repeated. Denying stops the session.`,
+    detail: `${message}\n\nBelay tried \`${failure.activityType}\` several times. Fix the cause, then try again; nothing that was finished is repeated.`,
   };
 }
 

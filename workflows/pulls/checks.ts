@@ -42,8 +42,7 @@ export async function takeFailure(
       kind: 'stuck',
       summary: `After ${tries}, #${following.pull?.number} is still red: ${checks}`,
       detail: preview,
-      reason:
-        'Allowing lets the agent try again, with your message as advice. Denying leaves this failure alone.',
+      reason: 'If you try again, the agent gets your message as advice.',
       denial: 'Leave it',
     });
   }

@@ -82,8 +82,7 @@ function holdBack(control: Control, following: Following, setback: Setback): voi
     kind: 'fault',
     summary: setback.reason.split('\n', 1)[0] ?? '',
     detail: setback.reason,
-    reason:
-      'Allowing tries again. Denying ends the following, and leaves the work and the forge as they are.',
+    reason: 'If you stop following, the work and the forge stay as they are.',
     denial: 'Stop following',
   });
 }

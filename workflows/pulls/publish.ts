@@ -136,7 +136,7 @@ function askToShare(control: Control, following: Following, paths: string): fals
     kind: 'review',
     summary: `Push your uncommitted changes too? ${paths}`,
     detail: `The work builds on changes that you had not committed when it began: ${paths}`,
-    reason: 'Allowing pushes them with the work. Denying opens no pull request.',
+    reason: 'Approving pushes them with the work. Denying opens no pull request.',
     denial: 'Push nothing',
   });
   return false;

@@ -78,7 +78,7 @@ function giveUp(state: Session, text: string): Phase {
       kind: 'stuck',
       summary: 'The agent says that the task cannot be done',
       detail: text,
-      reason: 'Allowing lets it try again, with your message as advice. Denying stops the session.',
+      reason: 'If you try again, the agent gets your message as advice.',
     };
   }
   return BEGIN;

@@ -80,7 +80,7 @@ async function hosts(state: Session, key: string, effect: EffectOf<'hosts'>, sto
     kind: 'tool',
     summary: `Let commands reach ${names}?`,
     detail: `The sandbox refused this command a connection to ${names}:\n\n${effect.command}`,
-    reason: 'the host is not in sandbox.allowHosts. Allowing opens it for the rest of the session',
+    reason: 'the host is not in sandbox.allowHosts. Approving opens it for the rest of the session',
   });
   if (!answer) return undefined;
   const instruction = answer.message;

@@ -166,7 +166,7 @@ async function draftReview(state: Session, open: Finding[]): Promise<RequestDraf
     summary: `Review ${plural(open.length, 'finding')}: ${kinds}`,
     detail,
     whole,
-    reason: 'Allowing clears the findings in your name. Denying sends the work back to the agent.',
+    reason: 'Approving clears the findings in your name. Denying sends the work back to the agent.',
     remember: state.profile.kind === 'unit' ? [...new Set(open.map(grantFor))] : undefined,
   };
 }

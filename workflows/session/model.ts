@@ -103,7 +103,7 @@ function offerSalvage(state: Session, failure: ActivityFailure): Phase {
   state.blocker = {
     kind: 'fault',
     summary: 'Part of the conversation is damaged in the store',
-    detail: `${message}\n\nRestore that file if you have a backup. Allowing goes on with the task, the plan, the files and as much of the conversation as can be read. Denying stops the session.`,
+    detail: `${message}\n\nRestore that file if you have a backup. Trying again goes on with the task, the plan, the files and as much of the conversation as can be read.`,
   };
   return { kind: 'model', restart: true };
 }

@@ -76,10 +76,11 @@ function park(state: Session, { description, since }: Trouble): void {
   // A campaign gathers its stuck units into one request.
   if (state.profile.kind === 'unit') return end(state, 'failed', `It was stuck on ${description}.`);
   const lastGood = since - 1;
-  const rewind = `To go back to the last good checkpoint: belay rewind ${state.ref.id} ${lastGood} --message "…"\n`;
+  const rewind = `To go back there: belay rewind ${state.ref.id} ${lastGood} --message "…"`;
   state.blocker = {
     kind: 'stuck',
     summary: `The agent is stuck: ${description}`,
-    detail: `Since step ${since} Belay has seen ${description}.\n\nAllowing lets it try again, with your message as advice.\n${state.parent ? '' : rewind}Denying stops the session.`,
+    detail: `Since step ${since} Belay has seen ${description}. The last good checkpoint is step ${lastGood}.\n\nIf you try again, the agent gets your message as advice.`,
+    tip: state.parent ? undefined : rewind,
   };
 }

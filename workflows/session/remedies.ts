@@ -34,13 +34,12 @@ export function applyRemedy(state: Session, fault: Fault, cause = '', retryAfter
       if (remedy.tried) emit(state, { type: 'breaker', fault, tries: breaker.tries - 1 });
       state.breakers = {};
       const tried = remedy.tried ? `Belay ${remedy.tried}.` : 'Trying again unchanged would not help.';
-      const other = state.parent
-        ? ''
-        : `\nTo go on with another model: belay send ${state.ref.id} "Go on" --model NAME`;
+      const tip = `To go on with another model: belay send ${state.ref.id} "Go on" --model NAME`;
       state.blocker = {
         kind: 'fault',
         summary: label.charAt(0).toUpperCase() + label.slice(1),
-        detail: `${detail}\n\n${tried} Allowing tries again; denying stops the session.${other}`.trim(),
+        detail: `${detail}\n\n${tried}`.trim(),
+        tip: state.parent ? undefined : tip,
       };
       return BEGIN;
     }

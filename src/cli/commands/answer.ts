@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { wordingOf } from '../../../workflows/protocol/choices.ts';
 import type { Request } from '../../../workflows/protocol/status.ts';
 import { type JsonFlag, define } from '../arguments.ts';
 import { withClient, withSession } from '../connect.ts';
@@ -54,7 +55,10 @@ export function approve(program: Command): void {
       withSession(id, async (session) => {
         const request = await session.approve({ request: wanted, message, remember, allEdits });
         if (json) return out.json({ request, decision: 'allow' });
-        out.print([green('Allowed: '), request.summary], describeGrant(request, { remember, allEdits }));
+        out.print(
+          [green(`${wordingOf(request).done.allow}: `), request.summary],
+          describeGrant(request, { remember, allEdits }),
+        );
       }),
     );
 }
@@ -66,7 +70,7 @@ export function deny(program: Command): void {
       withSession(id, async (session) => {
         const request = await session.deny({ request: wanted, message });
         if (json) out.json({ request, decision: 'deny' });
-        else out.print([red('Denied: '), request.summary]);
+        else out.print([red(`${wordingOf(request).done.deny}: `), request.summary]);
       }),
     );
 }

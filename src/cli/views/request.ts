@@ -10,7 +10,7 @@ export function requestHeading({ id, kind, summary }: Request): Text {
 
 /** All that a person is asked to decide on. `id` is the session that they are looking at. */
 export function requestView(id: string, request: Request): Text {
-  const { session, detail, whole, reason, options = [], expiresAt } = request;
+  const { session, detail, whole, reason, tip, options = [], expiresAt } = request;
   const style = /^@@ /m.test(detail) ? diffLine : undefined;
   const lines = detail.split('\n').length;
   return joined(
@@ -23,6 +23,7 @@ export function requestView(id: string, request: Request): Text {
       ...options.map((option, at) => block(`${at + 1}. ${option}`)),
       session !== id && dim(`  Asked by ${session}.`),
       reason && dim(block(`Why: ${reason}`)),
+      tip && dim(block(tip)),
       expiresAt && dim(`  It is denied at ${clock(expiresAt)} unless someone answers.`),
     ],
     '\n',

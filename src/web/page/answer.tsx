@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useId, useState } from 'preact/hooks';
-import { ALWAYS_ALLOW, wordingOf } from '../../../workflows/protocol/choices.ts';
+import { ALLOW_ALL_EDITS, ALWAYS_ALLOW, wordingOf } from '../../../workflows/protocol/choices.ts';
 import type { Request } from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
 import type { Action } from '../routes/actions.ts';
@@ -70,6 +70,15 @@ export function AnswerForm({ request, place = 0, isShown = true, attached }: Pro
         <button type="button" disabled={isUnarmed} onClick={() => send({ type: 'deny', ...answer })}>
           {deny}
         </button>
+        {request.offersAllEdits && (
+          <button
+            type="button"
+            disabled={cannotAllow}
+            onClick={() => send({ type: 'approve', ...answer, allEdits: true })}
+          >
+            {ALLOW_ALL_EDITS}
+          </button>
+        )}
         {remember.length > 0 && (
           <p class="grant">
             <button

@@ -112,7 +112,10 @@ export class Log {
     }
     if (['reply', 'retry', 'rewound', 'ended'].includes(event.type)) this.draft = undefined;
     // Each wake starts the session again, with its first task.
-    const isRepeat = event.type === 'started' && this.entries.some(({ type }) => type === 'started');
+    const isRepeat =
+      event.type === 'ended'
+        ? event.isRepeat
+        : event.type === 'started' && this.entries.some(({ type }) => type === 'started');
     const isEmpty = event.type === 'reply' && !(event.text + event.thinking).trim();
     if (!isRepeat && !isEmpty && !NOT_ENTRIES.includes(event.type)) this.entries.push(event);
   }

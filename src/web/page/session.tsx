@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { hasEnded } from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
+import { withoutAdvice } from '../../client/advice.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
 import { Checkpoints } from './checkpoints.tsx';
 import { Commands } from './commands.tsx';
@@ -53,7 +54,9 @@ function SessionView({ status, tab, isEngineDown }: Props & { status: SessionSta
           </a>
         ))}
       </nav>
-      <Problem text={status.problem ?? (hasEnded(state) ? undefined : status.notice)} />
+      <Problem
+        text={status.problem ?? (hasEnded(state) ? undefined : status.notice && withoutAdvice(status.notice))}
+      />
       {/* A diff needs the whole width, and has its own ways to answer and to write. */}
       {shown === 'changes' ? (
         tabs.changes

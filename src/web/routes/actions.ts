@@ -9,7 +9,12 @@ import { bodyOf, sessionOf } from './request.ts';
 const answer = { request: z.string(), message: z.string().optional() };
 
 const action = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('approve'), ...answer, remember: z.boolean().optional() }),
+  z.strictObject({
+    type: z.literal('approve'),
+    ...answer,
+    remember: z.boolean().optional(),
+    allEdits: z.boolean().optional(),
+  }),
   z.strictObject({ type: z.literal('deny'), ...answer }),
   z.strictObject({ type: z.literal('send'), text: z.string(), interrupt: z.boolean().optional() }),
   z.strictObject({ type: z.literal('budget'), budget }),

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { type Status, isInPieces } from '../../../../workflows/protocol/status.ts';
 import { plural, someOf, visible } from '../../../../workflows/protocol/text.ts';
+import { withoutAdvice } from '../../../client/advice.ts';
 import type { Result } from '../../routes/result.ts';
 import { useSubmission } from '../hooks.ts';
 import { Problem, WithCode } from '../parts.tsx';
@@ -85,7 +86,7 @@ export function NextSteps({ status, result }: { status: Status; result: Result }
 /** How the work stands to the branch that the person has checked out. */
 function Standing({ result: { merge, changes } }: { result: Result }): VNode | null {
   if (!merge) return null;
-  if (merge.kind === 'refused') return <p>{visible(merge.reason)}</p>;
+  if (merge.kind === 'refused') return <p>{visible(withoutAdvice(merge.reason))}</p>;
   const into = <code>{visible(merge.into)}</code>;
   if (merge.kind === 'up-to-date')
     return (

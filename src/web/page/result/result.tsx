@@ -3,6 +3,7 @@ import { type Proof, describeProof } from '../../../../workflows/protocol/proof.
 import type { Status } from '../../../../workflows/protocol/status.ts';
 import { plural, visible } from '../../../../workflows/protocol/text.ts';
 import { ago, span } from '../../../cli/views/time.ts';
+import { withoutAdvice } from '../../../client/advice.ts';
 import { describeLanded } from '../../../client/unit-wording.ts';
 import type { Result } from '../../routes/result.ts';
 import { useEventCount, useFetched } from '../hooks.ts';
@@ -33,14 +34,17 @@ export function ResultView({ status }: { status: Status }): VNode {
       {result && result.accounts.length > 0 && (
         <section class="card" aria-label="Report">
           <h2>{units ? 'Report' : "The agent's report"}</h2>
-          {result.accounts.map((account, at) => [at > 0 && <hr />, <Markdown text={account} />])}
+          {result.accounts.map((account, at) => [
+            at > 0 && <hr />,
+            <Markdown text={units ? withoutAdvice(account) : account} />,
+          ])}
         </section>
       )}
       {result && result.warnings.length > 0 && (
         <section class="card" aria-label="Warnings">
           <h2>Warnings on the way</h2>
           {result.warnings.map((warning) => (
-            <p class="line">{visible(warning)}</p>
+            <p class="line">{visible(withoutAdvice(warning))}</p>
           ))}
         </section>
       )}
@@ -95,7 +99,7 @@ function ProofCard({ proof }: { proof?: Proof }): VNode {
               {isWarning ? '!' : '✓'}
             </span>
             <span>
-              <WithCode text={text.replace(/^- /, '')} />
+              <WithCode text={withoutAdvice(text.replace(/^- /, ''))} />
             </span>
           </li>
         ))}
