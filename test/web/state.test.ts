@@ -49,7 +49,7 @@ test('a card names its repository and task, and drafts outlast leaving, a reload
   await app.inspect('session-waiting');
 
   await button('Approve').click();
-  await run.reaches('done');
+  await region('Outcome').waitFor();
   await visit(`sessions/${run.id}/transcript`);
   await sees('Approved by tester: Careful');
   await page.getByText('not read yet').waitFor({ state: 'detached' });
@@ -99,22 +99,22 @@ test('back and reload return to the filter and the place, in a list and in a tra
   const lines = Array.from({ length: 60 }, (_, at) => call('glob', { pattern: `none-${at}` }));
   const run = await belay.start([reply(...lines), say('Nothing failed.')], { task: 'Find what failed' });
   await run.reaches('done');
-  await page.setViewportSize({ width: 375, height: 200 });
+  await page.setViewportSize({ width: 375, height: 150 });
   await visit('sessions');
   await page.getByLabel('Filter').fill('failed');
   await sees('No session matches this filter.');
-  await page.getByLabel('Filter').fill('t done');
-  await page.getByRole('link', { name: /Fetch it/ }).scrollIntoViewIfNeeded();
+  await page.getByLabel('Filter').fill('what done');
+  await page.getByRole('link', { name: /Find what/ }).scrollIntoViewIfNeeded();
   const top = await page.evaluate('new Promise((done) => requestAnimationFrame(() => done(scrollY)))');
   expect(top).toBeGreaterThan(0);
-  await page.getByRole('link', { name: /Fetch it/ }).dispatchEvent('click');
+  await page.getByRole('link', { name: /Find what/ }).dispatchEvent('click');
   await region('Outcome').waitFor();
   for (const goThere of [() => page.goBack(), () => page.reload()]) {
     await goThere();
     await page.waitForFunction(`document.querySelector('.rows') && scrollY === ${top}`, null, {
       polling: 50,
     });
-    expect(await page.getByLabel('Filter').inputValue()).toBe('t done');
+    expect(await page.getByLabel('Filter').inputValue()).toBe('what done');
   }
 
   await app.resize('phone');

@@ -76,7 +76,7 @@ test('an open request, the budget, grants and unread messages cross the hand-ove
   await run.signal('message', { text: 'Mind the docs' });
   const before = run.status();
   await run.signal(HAND_OVER_SIGNAL, HAND_OVER);
-  expect([run.runs, run.status()]).toEqual([2, before]);
+  expect([run.runs, run.status()]).toEqual([2, { ...before, unread: 1 }]);
   await run.answer('allow');
   expect(run.inputs('runTool').at(-1).grants).toEqual(['bash(ls)']);
   expect(run.inputs('callModel').at(-1).additions).toContainEqual({ kind: 'message', text: 'Mind the docs' });

@@ -8,7 +8,7 @@ import { BudgetForm } from './budget.tsx';
 import { Diff } from './diff.tsx';
 import { useFetched } from './hooks.ts';
 import { Markdown } from './markdown.tsx';
-import { Problem, Verbatim, sessionLink } from './parts.tsx';
+import { Problem, Verbatim, WithCode, sessionLink } from './parts.tsx';
 import { sessionPath } from './server.ts';
 
 interface Props {
@@ -32,7 +32,11 @@ export function RequestCard({ request, place, from }: Props): VNode {
       </header>
       <h2>{visible(summary)}</h2>
       <Detail {...(whole.value ?? request)} />
-      {reason && <p class="quiet">{visible(reason)}</p>}
+      {reason && (
+        <p class="quiet">
+          <WithCode text={reason} />
+        </p>
+      )}
       {expiresAt && <p class="quiet">It is denied at {clock(expiresAt)} unless someone answers.</p>}
       {kind === 'budget' &&
         LIMITS.filter((limit) => limit in renewal).map((limit) => (
