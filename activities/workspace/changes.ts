@@ -38,7 +38,7 @@ export function streamDiff(
   to: string,
   { stat, paths = [] }: DiffOptions = {},
 ): AsyncGenerator<Buffer> {
-  return streamGit(database(repo), [...diffArgs(stat ? '--stat' : '--patch', from, to), ...paths]);
+  return streamGit(database(repo), [...diffArgs([stat ? '--stat' : '--patch'], from, to), ...paths]);
 }
 
 /** The diff, cut at the end of a line if it is longer than `limit` bytes. */
@@ -61,14 +61,14 @@ export async function diff(
 }
 
 export async function diffstat(repo: Database, from: string, to: string): Promise<Diffstat> {
-  const summary = await git(database(repo), diffArgs('--shortstat', from, to));
+  const summary = await git(database(repo), diffArgs(['--shortstat'], from, to));
   const count = (noun: string): number => Number(new RegExp(`(\\d+) ${noun}`).exec(summary)?.[1] ?? 0);
   return { files: count('file'), insertions: count('insertion'), deletions: count('deletion') };
 }
 
-function diffArgs(format: string, from: string, to: string): string[] {
+export function diffArgs(format: string[], from: string, to: string): string[] {
   const flags = ['-r', '--find-renames', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
-  return ['diff-tree', format, ...flags, '--end-of-options', from, to, '--'];
+  return ['diff-tree', ...format, ...flags, '--end-of-options', from, to, '--'];
 }
 
 /**

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { structuredPatch } from 'diff';
+import { decodeOrEscape } from '../../system/utf8.ts';
 import type { FileChange } from '../../runner/jobs.ts';
 import { decode, encodingOf, isBinary } from './encoding.ts';
 import { showPath, showSize } from './paths.ts';
@@ -38,14 +39,8 @@ function isOpaque(bytes: Buffer): boolean {
   return start.filter((byte) => byte < 9).length > start.length / 100;
 }
 
-/** Text in which different bytes look different: the BOM is kept, and what is not UTF-8 is escaped. */
 function visible(bytes: Buffer): string {
-  if (encodingOf(bytes) !== 'utf-8') return decode(bytes);
-  if (isUtf8(bytes)) return bytes.toString();
-  return bytes.toString('latin1').replace(/[\x80-\xff]+/g, (run) => {
-    const part = Buffer.from(run, 'latin1');
-    return isUtf8(part) ? part.toString() : part.toString('hex').replace(/../g, '\\x$&');
-  });
+  return encodingOf(bytes) === 'utf-8' ? decodeOrEscape(bytes) : decode(bytes);
 }
 
 function hunks(before: string, after: string, deadline: number): string {
