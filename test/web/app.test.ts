@@ -64,7 +64,7 @@ test('a session is started by keyboard, and its requests are answered from the i
 
   await page.keyboard.press('i');
   await page.getByRole('heading', { name: 'Inbox' }).waitFor();
-  expect(await page.locator('.diff .added').textContent()).toBe('+two\n');
+  expect(await page.locator('.diff-code-insert').textContent()).toBe('two');
   await app.inspect('inbox');
   await button('Approve').click();
   await sees('bash: touch no');
@@ -87,7 +87,7 @@ test('a session is started by keyboard, and its requests are answered from the i
   await sees('Denied by tester: Not that');
   for (const name of ['Spend by step', 'Context by step']) await page.getByRole('img', { name }).waitFor();
   await page.getByRole('link', { name: 'changes' }).click();
-  await sees('+two');
+  await sees('two', app.region('a.txt'));
   await page.getByRole('link', { name: 'checkpoints' }).click();
   await button('Rewind to step 0').click();
   await button('Resume').waitFor();

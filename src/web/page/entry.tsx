@@ -6,7 +6,7 @@ import type { SessionEvent } from '../../../workflows/protocol/events.ts';
 import { describeChange } from '../../../workflows/protocol/setting-changes.ts';
 import { oneLine, plural, visible } from '../../../workflows/protocol/text.ts';
 import { clock } from '../../cli/views/time.ts';
-import { Diff, hunksOf } from './diff.tsx';
+import { Diff } from './diff.tsx';
 import type { Call, Entry, Exchange } from './log.ts';
 import { Markdown } from './markdown.tsx';
 import { Verbatim, sessionLink } from './parts.tsx';
@@ -67,11 +67,7 @@ function CallView({ id, summary, outcome, text, diff }: Call): VNode {
     </>
   );
   const output = (): VNode | false =>
-    diff && outcome === 'passed' ? (
-      <Diff text={hunksOf(diff)} />
-    ) : (
-      text.trim() !== '' && <Output text={text} />
-    );
+    diff && outcome === 'passed' ? <Diff text={diff} /> : text.trim() !== '' && <Output text={text} />;
   return (
     <Fold id={id} heading={heading} isOpenAtFirst={outcome !== 'passed' || diff !== undefined}>
       {() => (

@@ -5,6 +5,7 @@ import { visible } from '../../../workflows/protocol/text.ts';
 import { ago, clock } from '../../cli/views/time.ts';
 import { AnswerForm } from './answer.tsx';
 import { BudgetForm } from './budget.tsx';
+import { ReviewDetail } from './changes/review-card.tsx';
 import { Diff } from './diff.tsx';
 import { useFetched } from './hooks.ts';
 import { Markdown } from './markdown.tsx';
@@ -31,7 +32,11 @@ export function RequestCard({ request, place, from }: Props): VNode {
         <span class="quiet">{ago(request.openedAt)}</span>
       </header>
       <h2>{visible(summary)}</h2>
-      <Detail {...(whole.value ?? request)} />
+      {kind === 'review' ? (
+        <ReviewDetail request={whole.value ?? request} />
+      ) : (
+        <Detail {...(whole.value ?? request)} />
+      )}
       {reason && (
         <p class="quiet">
           <WithCode text={reason} />
@@ -50,7 +55,6 @@ export function RequestCard({ request, place, from }: Props): VNode {
 
 function Detail({ kind, summary, detail }: Request): VNode | null {
   if (detail === '' || detail === summary) return null;
-  if (kind === 'tool' || kind === 'review')
-    return /^@@ /m.test(detail) ? <Diff text={detail} /> : <Verbatim text={detail} />;
+  if (kind === 'tool') return /^@@ /m.test(detail) ? <Diff text={detail} /> : <Verbatim text={detail} />;
   return <Markdown text={detail} />;
 }

@@ -3,10 +3,10 @@ import { hasEnded } from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
 import { withoutAdvice } from '../../client/advice.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
+import { Changes } from './changes/index.tsx';
 import { Checkpoints } from './checkpoints.tsx';
 import { Commands } from './commands.tsx';
 import { Composer } from './composer.tsx';
-import { Changes } from './diff.tsx';
 import { Heading } from './heading.tsx';
 import { useLog, usePolled } from './hooks.ts';
 import { Problem, sessionLink } from './parts.tsx';
@@ -39,7 +39,7 @@ function SessionView({ status, tab, isEngineDown }: Props & { status: SessionSta
     ...(hasEnded(state) && { result: <ResultView status={status} /> }),
     ...(units && { units: <Units id={id} /> }),
     transcript: <Transcript log={log} status={status} />,
-    changes: <Changes id={id} checkpoint={status.checkpoint} />,
+    changes: <Changes status={status} />,
     ...(!units && { checkpoints: <Checkpoints status={status} /> }),
   };
   const names = Object.keys(tabs);
