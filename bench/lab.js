@@ -28,6 +28,7 @@ export async function openLab(config = {}) {
   let count = 0;
 
   return {
+    env: belay.env,
     folder: belay.env.HOME,
     model: belay.model,
     client: belay.client,

@@ -5,9 +5,10 @@ import { dependencies } from './dependencies.js';
 import { openLab } from './lab.js';
 import { month, pulls } from './pulls.js';
 import * as sessions from './sessions.js';
+import { web } from './web.js';
 
 const { steps, throughput, commands, memory, length } = sessions;
-const PARTS = { steps, throughput, commands, memory, length, dependencies, ...campaigns, pulls, month };
+const PARTS = { steps, throughput, commands, memory, length, dependencies, ...campaigns, pulls, month, web };
 const CONFIG = { models: { small: { window: 16_000, prices: { input: 1, output: 1 } } } };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

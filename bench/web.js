@@ -1,0 +1,76 @@
+// The web app, in Chromium. A new measurement is a function in `MEASUREMENTS`.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { call, say } from 'belay-agent/testing';
+import { launchChromium } from '../scripts/chromium.js';
+import { finished, median, numbered } from './lab.js';
+
+const PROGRAM = fileURLToPath(new URL('../dist/belay.js', import.meta.url));
+const ROUNDS = 7;
+const MEASUREMENTS = [largeChange];
+
+export async function web(lab, row) {
+  const browser = await launchChromium();
+  const server = spawn(process.execPath, [PROGRAM, 'ui', '--json', '--port', '0'], { env: lab.env });
+  try {
+    const [line] = await once(createInterface(server.stdout), 'line');
+    const link = new URL(JSON.parse(line).url);
+    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+    await page.goto(link.href);
+    const app = {
+      page,
+      timeToShow: (path, selectors) => timeToShow(page, `${link.origin}/#/${path}`, selectors),
+    };
+    for (const measure of MEASUREMENTS) await measure(lab, app, row);
+  } finally {
+    server.kill();
+    await browser.close();
+  }
+}
+
+/** Loads the page afresh, and returns the time by its own clock until a frame has an element for each selector. */
+async function timeToShow(page, url, selectors) {
+  await page.goto('about:blank');
+  await page.goto(url, { waitUntil: 'commit' });
+  return page.evaluate(async (selectors) => {
+    const { document, requestAnimationFrame } = globalThis;
+    while (!selectors.every((selector) => document.querySelector(selector)))
+      await new Promise(requestAnimationFrame);
+    return performance.now();
+  }, selectors);
+}
+
+async function largeChange(lab, app, row) {
+  const ids = [await changeFiles(lab, 30), await changeFiles(lab, 1000)];
+  const times = ids.map(() => []);
+  // In turns, so that a busy moment of the machine slows both.
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [at, id] of ids.entries())
+      times[at].push(await app.timeToShow(`sessions/${id}/changes`, ['.picker .pick', '.diff-line']));
+  }
+  const [few, many] = times.map(median);
+  const measured = `${(many / few).toFixed(2)} × (${Math.round(many)} ms against ${Math.round(few)} ms)`;
+  row(
+    'Tree and first file of a change of 1,000 files, against one of 30',
+    measured,
+    '≤ 2 ×',
+    many <= 2 * few,
+  );
+}
+
+/** A finished session that has changed three lines of sixty in each of `count` files, no two of which are alike. */
+async function changeFiles(lab, count) {
+  const paths = Object.keys(numbered(count, (index) => `src/part-${index % 20}/file-${index}.ts`));
+  const lineOf = (path, at) =>
+    `export ${at % 20 === 10 ? 'var' : 'const'} value${at} = load('${path}', ${at});\n`;
+  const contentOf = (path) => Array.from({ length: 60 }, (_, at) => lineOf(path, at)).join('');
+  const repo = lab.repo(Object.fromEntries(paths.map((path) => [path, contentOf(path)])));
+  const id = lab.scripted([
+    call('bash', { command: "perl -pi -e 's/ var / let /' src/*/*.ts" }),
+    say('Done.'),
+  ]);
+  await finished(await lab.client.start({ id, repo, task: 'Replace var with let.', sandbox: 'off' }));
+  return id;
+}
