@@ -34,6 +34,12 @@ export function useBrowser(belay, { size = 'desktop', flags = [] } = {}) {
     button: (name, within = app.page) => within.getByRole('button', { name, exact: true }),
     region: (name) => app.page.getByRole('region', { name, exact: true }),
     sees: (text, within = app.page) => within.getByText(text).first().waitFor(),
+    /** From the result of an ended session. */
+    async merge() {
+      await app.button('Merge into main').click();
+      await app.button('Confirm merge').click();
+      await app.sees('Merged: main has this work.');
+    },
     /** Checks the page as it is now. With `SCREENSHOTS=FOLDER`, it also saves a picture there. */
     async inspect(name) {
       const { page } = app;

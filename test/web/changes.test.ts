@@ -2,7 +2,7 @@ import { chmodSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { call, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
-import { makeFolder, writeFiles } from '../support/repo.ts';
+import { git, makeFolder, writeFiles } from '../support/repo.ts';
 import { useBrowser } from './browser.ts';
 
 const belay = useBelay();
@@ -256,7 +256,16 @@ describe('the review of a session', () => {
     await button('Send to the agent').click();
     await sees('Sent 1 comment.');
     await eventually(() => lastSaid(run).includes('This comment is stale.'));
-    await run.session.stop();
+    await run.asks('review');
+  });
+
+  test('the work is approved at a desk, and merged on a phone', async () => {
+    await button('Approve').click();
+    await page.getByRole('link', { name: 'result' }).click();
+    await sees('Review 11 changed files', region('Outcome'));
+    await app.resize('phone');
+    await app.merge();
+    expect(git(run.repo, 'show', 'main:src/cart.ts')).toContain('Math.floor');
   });
 });
 
@@ -290,5 +299,8 @@ test('a canary is reviewed whole and by unit', async () => {
   await sees('This unit has landed no change.');
   await button('Approve').click();
   await sees('let c', region('c.js'));
-  await run.reaches('done');
+  await page.getByRole('link', { name: 'result' }).click();
+  await sees('Done: 3 of 3 landed', region('Outcome'));
+  await app.merge();
+  expect(git(run.repo, 'show', 'main:c.js')).toBe('let c;');
 });
