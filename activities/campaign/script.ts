@@ -83,11 +83,13 @@ async function forUnit(campaign: Work, work: Work, list: string, index: number):
     finalVerify: campaignOf(campaign.spec).finalVerify,
     isQuick: false,
   };
+  const unit = (await listedUnit(work.store, list, assignment))?.name ?? '';
   return {
     ...work,
-    units: [(await listedUnit(work.store, list, assignment))?.name ?? ''],
+    units: [unit],
     spec: {
       ...spec,
+      unit,
       landing,
       variables: { ...spec.variables, ...variables },
       settings: { ...spec.settings, ...settings },
@@ -159,7 +161,7 @@ async function runScript(
     if (tries > 1 || !isClean) await operations(work, `-${tries}`)('resetTree', workspace, tip);
     const result = await runCommand(work, policy, {
       key: `${work.key}-script-${tries}`,
-      title: `script: ${work.units?.join()}`,
+      title: `script: ${script}`,
       command: commandFor(script),
       cwd: join(workspace.root, workspace.repo.subfolder),
       timeoutMs: durationMs(settings.verifyTimeout),

@@ -18,6 +18,8 @@ const TAIL_LENGTH = 4000;
 
 export interface CommandRecord {
   session: SessionRef;
+  /** The name of the campaign's unit that it is run for. */
+  unit?: string;
   /** The key of the job, or of the work that waits for it. */
   call: string;
   title: string;
@@ -54,7 +56,16 @@ export class LiveCommand {
     secrets: string[] = [],
   ) {
     const shown = oneLine(maskSecrets(title, [...work.secrets(), ...secrets]), TEXT_LIMITS.preview);
-    this.record = { session: work.session, call, title: shown, startedAt: Date.now(), tail: '', seenAt: 0 };
+    const { session, spec } = work;
+    this.record = {
+      session,
+      unit: spec.unit,
+      call,
+      title: shown,
+      startedAt: Date.now(),
+      tail: '',
+      seenAt: 0,
+    };
   }
 
   add(output: string): void {

@@ -1,6 +1,7 @@
 // Converts session events to ACP updates. Pure.
 import type { SessionUpdate, ToolCall, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { SessionEvent } from '../../workflows/protocol/events.ts';
+import { summarizeRequest } from '../../workflows/protocol/names.ts';
 import { type Request, type Status, TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { oneLine, visible } from '../../workflows/protocol/text.ts';
 import { render } from '../cli/text.ts';
@@ -109,7 +110,7 @@ export function replyUpdates(sent: Draft | undefined, now: Draft): SessionUpdate
 
 /** A request, as the call that the editor asks about. */
 export function askedCall(
-  { id, kind, summary, detail, reason, tip, whole, session }: Request,
+  { id, kind, summary, detail, reason, tip, whole, session, unit }: Request,
   workspace: string,
 ): ToolCall {
   const tool = kind === 'tool' ? (/^\w+/.exec(summary)?.[0] ?? '') : '';
@@ -122,7 +123,7 @@ export function askedCall(
   ];
   return {
     toolCallId: id,
-    title: visible(summary),
+    title: visible(summarizeRequest({ unit, summary })),
     kind: kindOf(tool),
     status: 'pending',
     locations: shown.locations ?? undefined,

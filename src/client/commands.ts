@@ -10,6 +10,8 @@ const LINE_LIMIT = 300;
 export interface RunningCommand {
   /** The session that runs it, which may be a child of the one that lists it. */
   session: string;
+  /** The name of the campaign's unit that it is run for. */
+  unit?: string;
   /** Tells it from the others. For a tool or a check, it is usually the `call` of its events. */
   call: string;
   /** Such as `verify: npm test`. */
@@ -26,14 +28,17 @@ export async function runningCommands(
   { ref, status }: SessionRecord,
 ): Promise<RunningCommand[]> {
   if (hasEnded(status.state)) return [];
-  return (await listCommands(store, ref)).map(({ session, call, title, startedAt, outputAt, tail }) => ({
-    session: session.id,
-    call,
-    title,
-    runningSeconds: secondsSince(startedAt),
-    silentSeconds: secondsSince(outputAt ?? startedAt),
-    lastLines: lastLines(tail),
-  }));
+  return (await listCommands(store, ref)).map(
+    ({ session, unit, call, title, startedAt, outputAt, tail }) => ({
+      session: session.id,
+      unit,
+      call,
+      title,
+      runningSeconds: secondsSince(startedAt),
+      silentSeconds: secondsSince(outputAt ?? startedAt),
+      lastLines: lastLines(tail),
+    }),
+  );
 }
 
 /** A progress bar redraws its line after a carriage return, and only its last state counts. */

@@ -1,4 +1,5 @@
 import { BelayError, UsageError } from '../../activities/system/errors.ts';
+import { summarizeRequest } from '../../workflows/protocol/names.ts';
 import { type Request, type Status, hasEnded } from '../../workflows/protocol/status.ts';
 import type { Context } from './context.ts';
 import { deliver } from './deliver.ts';
@@ -25,7 +26,7 @@ export interface ApproveOptions extends AnswerOptions {
 export function pickRequest({ id, state, requests }: Status, wanted?: string): Request {
   const [found, another] = requests.filter((request) => wanted === undefined || request.id === wanted);
   if (found && !another) return found;
-  const list = requests.map((request) => `\n  ${request.id}  ${request.summary}`).join('');
+  const list = requests.map((request) => `\n  ${request.id}  ${summarizeRequest(request)}`).join('');
   if (another) throw new UsageError(`${id} has ${requests.length} open requests. Name one:${list}`);
   if (list) throw new BelayError(`${id} has no open request ${wanted}. These are open:${list}`);
   throw new BelayError(

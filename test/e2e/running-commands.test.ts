@@ -96,9 +96,9 @@ test("a campaign shows its units' checks and its own, and a unit only its own", 
   await eventually(
     async () => (await run.session.commands()).filter(({ lastLines }) => lastLines[0]).length === 2,
   );
-  const [{ session }] = await run.session.commands();
+  const [{ session, unit: name }] = await run.session.commands();
   expect(await (await belay.client.session(session)).commands()).toMatchObject([{ session }]);
-  expect((await belay.cli(['status', run.id])).stdout).toContain(`● ${session} · verify: `);
+  expect((await belay.cli(['status', run.id])).stdout).toContain(`● ${name} · verify: `);
   unit.release();
   expect(await running(run, 'final')).toMatchObject({ session: run.id });
   final.release();

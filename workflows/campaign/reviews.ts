@@ -1,5 +1,6 @@
 import type { RequestDraft } from '../protocol/activities.ts';
 import { formatAmount, type Spent } from '../protocol/budget.ts';
+import { SKIP_PARKED } from '../protocol/choices.ts';
 import type { Course, Unit } from '../protocol/course.ts';
 import type { Budget } from '../protocol/options.ts';
 import { plural } from '../protocol/text.ts';
@@ -85,13 +86,12 @@ export async function askAboutParked(state: Campaign): Promise<void> {
     `parked ${parked.length}`,
     {
       kind: 'stuck',
-      denial: 'Skip them',
+      denial: SKIP_PARKED,
       summary: `${plural(parked.length, 'unit')} did not land: ${parked.map(({ name }) => name).join(', ')}`,
-      detail: [
-        'Allowing tries them again, with your message as advice. Denying skips them, and any that depend on them, and finishes the rest.',
-        `\`belay units ${state.ref.id}\` groups them by cause, and \`belay retry\` and \`belay skip\` take chosen ones.\n`,
-        ...parked.map(({ name, session, note }) => `${name} (${session?.id}): ${note}`),
-      ].join('\n'),
+      detail: parked.map(({ name, note }) => `- \`${name}\`: ${note}`).join('\n'),
+      reason:
+        'They can try again, with your message as advice. If you skip them, any that depend on them are skipped too, and the rest is finished.',
+      tip: `\`belay units ${state.ref.id}\` groups them by cause, and \`belay retry\` and \`belay skip\` take chosen ones.`,
     },
     'deny',
   );

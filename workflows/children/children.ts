@@ -190,6 +190,7 @@ async function launchChild(control: Control, child: Child, launch: Launch): Prom
     root: control.parent?.root ?? control.ref.id,
     lineage: [...control.ref.ancestors, control.ref.uuid],
     tag: `${control.parent?.tag ?? ''}.${child.ordinal}`,
+    unit: control.profile.unit ?? control.parent?.unit,
     directive,
   };
   const failure = await start(id, { ...launch, parent });

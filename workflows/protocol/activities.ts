@@ -90,7 +90,7 @@ export type JudgeOutcome = { spending: Spending } & (
   { kind: 'verdict'; passed: boolean; reason: string } | NoAnswer
 );
 
-export type RequestDraft = Omit<Request, 'id' | 'session' | 'openedAt' | 'expiresAt'>;
+export type RequestDraft = Omit<Request, 'id' | 'session' | 'unit' | 'openedAt' | 'expiresAt'>;
 
 export type ToolOutcome =
   /** Nothing was done. `shown` identifies exactly what the request shows. */

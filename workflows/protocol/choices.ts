@@ -52,3 +52,6 @@ export function wordingOf({ kind, denial }: Pick<Request, 'kind' | 'denial'>): W
   const wording = WORDINGS[kind];
   return { ...wording, deny: denial ?? wording.deny };
 }
+
+/** The `denial` of a campaign's request about its parked units. */
+export const SKIP_PARKED = 'Skip them';

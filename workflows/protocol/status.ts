@@ -11,6 +11,8 @@ export interface Request {
   id: string;
   /** The session that asks, which may be a child of the one that lists the request. */
   session: string;
+  /** The name of the campaign's unit that this session is, or works for. */
+  unit?: string;
   kind: RequestKind;
   summary: string;
   detail: string;

@@ -111,6 +111,7 @@ export function openRequest(
   const request: Request = {
     id: requestCode(ref.uuid, counters.requests++) + (parent?.tag ?? ''),
     session: ref.id,
+    unit: profile.unit ?? parent?.unit,
     ...draft,
     summary: oneLine(draft.summary, TEXT_LIMITS.summary),
     detail: clip(draft.detail, TEXT_LIMITS.detail),

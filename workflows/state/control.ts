@@ -32,6 +32,8 @@ export interface Parent {
   lineage: string[];
   /** The child's place in the tree, such as ".2.1". It makes its requests' ids unique. */
   tag: string;
+  /** The name of the unit that the parent is, or works for. */
+  unit?: string;
   directive: Directive;
   /** What the parent was last told. */
   told?: string;

@@ -1,4 +1,5 @@
 import { formatSpend } from '../../../workflows/protocol/budget.ts';
+import { nameSession } from '../../../workflows/protocol/names.ts';
 import type { Notice } from '../../../workflows/protocol/notice.ts';
 import {
   describePull,
@@ -20,7 +21,7 @@ export interface Message {
   state: State;
   title: string;
   body: string;
-  request?: Pick<Request, 'id' | 'kind' | 'summary' | 'detail' | 'options'>;
+  request?: Pick<Request, 'id' | 'unit' | 'kind' | 'summary' | 'detail' | 'options'>;
   pullRequest?: PullRequest;
   /** Answers the request, or shows the result. */
   command: string;
@@ -49,13 +50,13 @@ type Wording = Pick<Message, 'state' | 'title' | 'body' | 'request' | 'pullReque
 };
 
 function asking({ session, request }: Notice & { type: 'request' }): Wording {
-  const { id, kind, summary, detail, options } = request;
+  const { id, unit, kind, summary, detail, options } = request;
   const target = `${shellWord(session.id)} ${id}`;
   return {
     state: 'waiting',
-    title: `${session.id} needs you`,
+    title: `${nameSession({ session: session.id, unit })} needs you`,
     body: summary,
-    request: { id, kind, summary, detail, options },
+    request: { id, unit, kind, summary, detail, options },
     detail: [summary, !summary.endsWith(detail) && detail, ...(options ?? []).map((option) => `- ${option}`)]
       .filter(Boolean)
       .join('\n'),

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { wordingOf } from '../../../workflows/protocol/choices.ts';
+import { nameSession, summarizeRequest } from '../../../workflows/protocol/names.ts';
 import type { Request } from '../../../workflows/protocol/status.ts';
 import { type JsonFlag, define } from '../arguments.ts';
 import { withClient, withSession } from '../connect.ts';
@@ -21,7 +22,7 @@ export function inbox(program: Command): void {
       if (json) return out.json(requests);
       const views = requests.map((request) => {
         const { session, openedAt } = request;
-        const heading = [session, dim(` · asked ${ago(openedAt)}`)];
+        const heading = [nameSession(request), dim(` · asked ${ago(openedAt)}`)];
         return joined([heading, requestView(session, request), answersView(session, request)], '\n');
       });
       out.print(views.length > 0 ? joined(views, '\n\n') : 'Nothing needs you.');
@@ -56,7 +57,7 @@ export function approve(program: Command): void {
         const request = await session.approve({ request: wanted, message, remember, allEdits });
         if (json) return out.json({ request, decision: 'allow' });
         out.print(
-          [green(`${wordingOf(request).done.allow}: `), request.summary],
+          [green(`${wordingOf(request).done.allow}: `), summarizeRequest(request)],
           describeGrant(request, { remember, allEdits }),
         );
       }),
@@ -70,7 +71,7 @@ export function deny(program: Command): void {
       withSession(id, async (session) => {
         const request = await session.deny({ request: wanted, message });
         if (json) out.json({ request, decision: 'deny' });
-        else out.print([red(`${wordingOf(request).done.deny}: `), request.summary]);
+        else out.print([red(`${wordingOf(request).done.deny}: `), summarizeRequest(request)]);
       }),
     );
 }

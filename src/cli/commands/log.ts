@@ -64,7 +64,7 @@ function printDecisions(decisions: Decision[], { json }: Flags): void {
   if (decisions.length === 0) return out.print('Nobody has had to decide anything.');
   const rows = decisions.map(({ time, session, request, decision, by, message, remembered }) => [
     clock(time),
-    session,
+    oneLine(request.unit ?? session, Infinity),
     request.id,
     decision === 'allow' ? green('allowed') : red('denied'),
     oneLine(by, 60),

@@ -6,9 +6,10 @@ import { span } from './time.ts';
 /** A shorter gap is an ordinary one between two lines. */
 const SILENT_AFTER_S = 2;
 
-/** A child's command is named with the child. `viewed` is the id of the session that is being shown. */
-export function commandTitle({ session, title }: RunningCommand, viewed: string | undefined): string {
-  return oneLine(session === viewed ? title : `${session} · ${title}`, 300);
+/** A child's command is named with its unit, or else the child. `viewed` is the id of the session that is being shown. */
+export function commandTitle({ session, unit, title }: RunningCommand, viewed: string | undefined): string {
+  const owner = unit ?? (session === viewed ? undefined : session);
+  return oneLine(owner === undefined ? title : `${owner} · ${title}`, 300);
 }
 
 /** "running for 3m, silent for 40s". */

@@ -1,16 +1,18 @@
 import { ALLOW_ALL_EDITS, ALWAYS_ALLOW, wordingOf } from '../../../workflows/protocol/choices.ts';
+import { summarizeRequest } from '../../../workflows/protocol/names.ts';
 import type { Request } from '../../../workflows/protocol/status.ts';
 import { plural } from '../../../workflows/protocol/text.ts';
 import { type Text, belay, block, bold, diffLine, dim, joined, table, yellow } from '../text.ts';
 import { clock } from './time.ts';
 
-export function requestHeading({ id, kind, summary }: Request): Text {
-  return [yellow('? '), bold(summary), dim(`  (${kind} request ${id})`)];
+export function requestHeading(request: Request): Text {
+  const { id, kind } = request;
+  return [yellow('? '), bold(summarizeRequest(request)), dim(`  (${kind} request ${id})`)];
 }
 
 /** All that a person is asked to decide on. `id` is the session that they are looking at. */
 export function requestView(id: string, request: Request): Text {
-  const { session, detail, whole, reason, tip, options = [], expiresAt } = request;
+  const { session, unit, detail, whole, reason, tip, options = [], expiresAt } = request;
   const style = /^@@ /m.test(detail) ? diffLine : undefined;
   const lines = detail.split('\n').length;
   return joined(
@@ -21,7 +23,7 @@ export function requestView(id: string, request: Request): Text {
       // Say how long it was: blank lines could be used to scroll a dangerous start out of sight.
       lines > 20 && dim(`  That was ${plural(lines, 'line')}.`),
       ...options.map((option, at) => block(`${at + 1}. ${option}`)),
-      session !== id && dim(`  Asked by ${session}.`),
+      session !== id && unit === undefined && dim(`  Asked by ${session}.`),
       reason && dim(block(`Why: ${reason}`)),
       tip && dim(block(tip)),
       expiresAt && dim(`  It is denied at ${clock(expiresAt)} unless someone answers.`),

@@ -7,7 +7,7 @@ afterEach(() => jest.useRealTimers());
 test('output that is sent again after a restart ends no silence, however late it comes', async () => {
   let stored;
   const store = { get: async () => stored, put: async (_, __, record) => (stored = { ...record }) };
-  const work = { store, session: { id: 's', uuid: 'u', ancestors: [] }, secrets: () => [] };
+  const work = { store, spec: {}, session: { id: 's', uuid: 'u', ancestors: [] }, secrets: () => [] };
   const shownAfter = async (ms) => {
     await jest.advanceTimersByTimeAsync(ms);
     return listCommands({ list: async () => [stored] }, work.session);
