@@ -2,7 +2,7 @@
 import type { PullOptions } from '../../workflows/protocol/options.ts';
 import type { Target } from '../../workflows/protocol/pulls.ts';
 import type { Forges } from '../session/settings/forges.ts';
-import { UsageError } from '../system/errors.ts';
+import { FlagError, UsageError } from '../system/errors.ts';
 import { git } from '../workspace/git.ts';
 import { checkout, readConfig, type Repo } from '../workspace/repo.ts';
 import { findSite, requireSite } from './access.ts';
@@ -13,7 +13,11 @@ export async function locateTarget(repo: Repo, forges: Forges, options: PullOpti
   const { remote, urls, base } = await locateBase(repo, options);
   const places = urls.flatMap(placesOf);
   const place = places.find(({ host }) => findSite(forges, host)) ?? places[0];
-  if (!place) throw new UsageError(`The remote ${remote} is not on a forge. Name another with --remote.`);
+  if (!place)
+    throw new FlagError(
+      `The remote ${remote} is not on a forge. Name another with --remote.`,
+      `The remote ${remote} is not on a forge, so no pull request can be opened there.`,
+    );
   requireSite(forges, place.host);
   return { remote, ...place, base };
 }
@@ -25,7 +29,10 @@ export async function locateBase(
 ): Promise<Pick<Target, 'remote' | 'base'> & { urls: string[] }> {
   const base = options.base ?? repo.branch;
   if (!base)
-    throw new UsageError('The work began on a detached HEAD. Name the branch to merge it into with --base.');
+    throw new FlagError(
+      'The work began on a detached HEAD. Name the branch to merge it into with --base.',
+      'The work begins on no branch, so a pull request has none to be merged into.',
+    );
   if (repo.origin) return { remote: repo.origin, urls: [repo.origin], base };
   return { ...(await chooseRemote(repo, options.remote)), base };
 }
@@ -39,11 +46,12 @@ async function chooseRemote(
   const names = [...config.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
   const usual = [config.get(`branch.${branch}.remote`), 'origin', names.length === 1 ? names[0] : undefined];
   const remote = (wanted ? [wanted] : usual).find((name) => name && names.includes(name));
+  if (names.length === 0)
+    throw new UsageError(`${root} has no remote to push to. Add one: git remote add origin URL`);
   if (!remote) {
-    throw new UsageError(
-      names.length > 0
-        ? `Name one of this repository's remotes with --remote: ${names.join(', ')}`
-        : `${root} has no remote to push to. Add one: git remote add origin URL`,
+    throw new FlagError(
+      `Name one of this repository's remotes with --remote: ${names.join(', ')}`,
+      `Belay cannot tell which remote to push to: ${names.join(', ')}. Give the branch an upstream.`,
     );
   }
   const rewritten = await git(checkout(root), ['remote', 'get-url', '--', remote]);

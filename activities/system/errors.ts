@@ -8,6 +8,16 @@ export class UsageError extends BelayError {
   override name = 'UsageError';
 }
 
+/** A usage error that names flags or commands. `plain` says the same for a view that has none, such as the web app. */
+export class FlagError extends UsageError {
+  constructor(
+    message: string,
+    readonly plain: string,
+  ) {
+    super(message);
+  }
+}
+
 export function messageOf(error: unknown): string {
   return hasField(error, 'message') ? String(error.message) : String(error);
 }

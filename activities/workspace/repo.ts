@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { plural } from '../../workflows/protocol/text.ts';
-import { ifExists, UsageError } from '../system/errors.ts';
+import { ifExists, FlagError, UsageError } from '../system/errors.ts';
 import { exists } from './folders.ts';
 import {
   BELAY,
@@ -115,7 +115,10 @@ async function sparsePatterns(here: GitContext): Promise<string | undefined> {
 export async function locateRepo(dir: string): Promise<Pick<Repo, 'root' | 'gitDir' | 'subfolder'>> {
   const cwd = resolve(dir);
   if (!(await ifExists(stat(cwd)))?.isDirectory()) {
-    throw new UsageError(`${cwd} is not a folder. Name a git checkout with --repo.`);
+    throw new FlagError(
+      `${cwd} is not a folder. Name a git checkout with --repo.`,
+      `${cwd} is not a folder. Give the path of a git checkout.`,
+    );
   }
   const { ok, stdout, stderr } = await tryGit({ cwd }, [
     'rev-parse',
@@ -125,9 +128,17 @@ export async function locateRepo(dir: string): Promise<Pick<Repo, 'root' | 'gitD
     '--show-prefix',
   ]);
   if (stderr.includes('not a git repository')) {
-    throw new UsageError(`${cwd} is not in a git repository. Run git init there, or name one with --repo.`);
+    throw new FlagError(
+      `${cwd} is not in a git repository. Run git init there, or name one with --repo.`,
+      `${cwd} is not in a git repository. Choose another folder, or run git init there.`,
+    );
   }
-  if (!ok) throw new UsageError(`Git cannot use ${cwd} as a checkout. Name another with --repo.\n${stderr}`);
+  if (!ok) {
+    throw new FlagError(
+      `Git cannot use ${cwd} as a checkout. Name another with --repo.\n${stderr}`,
+      `Git cannot use ${cwd} as a checkout. Choose another folder.\n${stderr}`,
+    );
+  }
   const [root = '', gitDir = '', prefix = ''] = stdout.toString().split('\n');
   return { root, gitDir, subfolder: prefix.replace(/\/$/, '') };
 }

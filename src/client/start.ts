@@ -6,7 +6,7 @@ import { hasEnvironment, loadEnvironment } from '../../activities/session/enviro
 import { saveHeaders } from '../../activities/session/model-headers.ts';
 import { readSpec } from '../../activities/session/spec.ts';
 import { appendSteps, getRecord, readSteps } from '../../activities/store/sessions.ts';
-import { UsageError } from '../../activities/system/errors.ts';
+import { FlagError, UsageError } from '../../activities/system/errors.ts';
 import { isGitUrl } from '../../activities/workspace/url.ts';
 import { NOTHING_SPENT } from '../../workflows/protocol/budget.ts';
 import type { CampaignOptions } from '../../workflows/protocol/campaign.ts';
@@ -137,8 +137,9 @@ export async function prepareSwitch(
   if (!(await hasEnvironment(home, spec))) return;
   const { baseUrl } = locate(model, settings.models[model] ?? {}, await loadEnvironment(home, spec));
   if (command === 'send' && baseUrl !== resolved.baseUrl) {
-    throw new UsageError(
+    throw new FlagError(
       `This shell has ${model} at ${resolved.baseUrl}, but the one that began ${ref.id} did not. Give it that "baseUrl" under "models" in the config, or use \`belay fork ${ref.id} --model ${model}\`.`,
+      `${model} was not at ${resolved.baseUrl} when ${ref.id} began. Give it that "baseUrl" under "models" in the config.`,
     );
   }
   await link.ensure(await saveHeaders(home, spec, settings.models, env));

@@ -5,7 +5,7 @@ import { linesOf, matchFiles, toUnits } from '../../activities/campaign/listing.
 import type { Settings } from '../../activities/session/settings/index.ts';
 import type { CampaignSpec, Spec } from '../../activities/session/spec.ts';
 import { saveList } from '../../activities/store/units.ts';
-import { UsageError } from '../../activities/system/errors.ts';
+import { FlagError, UsageError } from '../../activities/system/errors.ts';
 import type { Environment } from '../../activities/system/home.ts';
 import type { CampaignOptions, ListedUnit } from '../../workflows/protocol/campaign.ts';
 import type { Host } from './order.ts';
@@ -61,7 +61,10 @@ export async function listUnits(
   if (settings.inPlace)
     throw new UsageError('A campaign gives each unit a workspace of its own, so it cannot work in place.');
   if (settings.mode === 'plan')
-    throw new UsageError('A campaign has no plan mode. Leave out --each to have its units planned.');
+    throw new FlagError(
+      'A campaign has no plan mode. Leave out --each to have its units planned.',
+      'A campaign has no plan mode. Choose another mode.',
+    );
 
   if (each !== undefined) {
     const globs = [each].flat();
@@ -85,11 +88,14 @@ async function runListing(command: string, cwd: string, env: Environment): Promi
   });
   running.child.stdin?.end();
   const { stdout } = await running.catch((error: Error & { code?: unknown; stderr?: string }) => {
-    throw new UsageError(
-      `--each-from failed (${String(error.code)}), so there are no units. ${error.stderr ?? ''}`.trim(),
-    );
+    throw noUnits(`failed (${String(error.code)})`, error.stderr);
   });
   const names = linesOf(stdout);
-  if (names.length === 0) throw new UsageError('--each-from printed nothing, so there are no units.');
+  if (names.length === 0) throw noUnits('printed nothing');
   return names;
+}
+
+function noUnits(what: string, stderr = ''): FlagError {
+  const rest = `${what}, so there are no units. ${stderr}`.trim();
+  return new FlagError(`--each-from ${rest}`, `The listing command ${rest}`);
 }

@@ -9,7 +9,7 @@ import { expandHeaders, saveHeaders } from '../../activities/session/model-heade
 import type { Settings } from '../../activities/session/settings/index.ts';
 import { DEFAULT_SMALL_MODEL } from '../../activities/session/settings/models.ts';
 import { withoutHeaders, type Spec } from '../../activities/session/spec.ts';
-import { UsageError } from '../../activities/system/errors.ts';
+import { FlagError, UsageError } from '../../activities/system/errors.ts';
 import type { Environment } from '../../activities/system/home.ts';
 import { loadSettings } from '../config/load.ts';
 import type { Host } from './order.ts';
@@ -72,8 +72,9 @@ export function requireKey(model: Model, env: Environment): void {
   // A server named in the configuration, such as a local one, may need no key. A gateway for Claude does.
   const isGateway = model.provider === 'anthropic' && env[urlVariable] && !credential;
   if (!needsKey(model) && !isGateway) return;
-  throw new UsageError(
+  throw new FlagError(
     `There is no API key for ${model.name}. Set ${keyVariable} and try again, or try \`belay demo\`, which needs none.`,
+    `There is no API key for ${model.name}. Start the web app again from a shell that has ${keyVariable}.`,
   );
 }
 

@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { BelayError, UsageError, messageOf } from '../../activities/system/errors.ts';
+import { BelayError, FlagError, UsageError, messageOf } from '../../activities/system/errors.ts';
 import { Client } from '../client/client.ts';
 import type { Context } from '../client/context.ts';
 import { actionRoutes } from './routes/actions.ts';
@@ -32,7 +32,10 @@ export function api(context: Context): Hono {
     // The guard answers if the token is wrong.
     .get('/token', (c) => c.body(null, 204))
     .onError((error, c) =>
-      c.text(messageOf(error), error instanceof UsageError ? 400 : error instanceof BelayError ? 409 : 500),
+      c.text(
+        error instanceof FlagError ? error.plain : messageOf(error),
+        error instanceof UsageError ? 400 : error instanceof BelayError ? 409 : 500,
+      ),
     );
   for (const routes of ROUTES) app.route('/', routes(client, context));
   return app;

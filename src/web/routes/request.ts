@@ -1,9 +1,10 @@
 // Reading an API request.
 import type { Context } from 'hono';
-import * as z from 'zod';
+import type * as z from 'zod';
 import { UsageError } from '../../../activities/system/errors.ts';
 import type { Client } from '../../client/client.ts';
 import type { Session } from '../../client/session.ts';
+import { describeIssues } from '../problems.ts';
 
 /** The session that the path's `:id` names. */
 export function sessionOf(client: Client, c: Context): Promise<Session> {
@@ -11,7 +12,11 @@ export function sessionOf(client: Client, c: Context): Promise<Session> {
 }
 
 export async function bodyOf<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
-  const parsed = schema.safeParse(await c.req.json().catch(() => undefined));
+  return parse(schema, await c.req.json().catch(() => undefined));
+}
+
+export function parse<T>(schema: z.ZodType<T>, input: unknown): T {
+  const parsed = schema.safeParse(input, { reportInput: true });
   if (parsed.success) return parsed.data;
-  throw new UsageError(z.prettifyError(parsed.error));
+  throw new UsageError(describeIssues(parsed.error.issues));
 }
