@@ -1,10 +1,13 @@
+import { readSpec } from '../../activities/session/spec.ts';
+import type { Store } from '../../activities/store/store.ts';
 import { vouchFor } from '../../activities/store/vouched.ts';
-import { UsageError } from '../../activities/system/errors.ts';
+import { BelayError, UsageError } from '../../activities/system/errors.ts';
 import {
   COMMAND_SETTINGS,
   configurationProblem,
   type Configuration,
 } from '../../workflows/protocol/configuration.ts';
+import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import type { Context } from './context.ts';
 import { deliver, validate } from './deliver.ts';
 import { inspect } from './inspect.ts';
@@ -12,6 +15,15 @@ import { prepareSwitch } from './start.ts';
 import { waitFor } from './watch.ts';
 
 const PATIENCE_MS = 5000;
+
+/** The values in force, whole. The record has only the start of a long command. */
+export async function currentSettings(store: Store, { ref, status }: SessionRecord): Promise<Configuration> {
+  if (!ref.spec) throw new BelayError(`${ref.id} never got under way, so it has no settings.`);
+  const { settings, campaign } = await readSpec(store, ref.spec);
+  const { verify, setup, model, effort } = settings;
+  const { verifyUnit, finalVerify, parallel } = campaign ?? {};
+  return { verify, verifyUnit, finalVerify, setup, model, effort, mode: status.mode, parallel };
+}
 
 export async function configure(
   context: Context,

@@ -14,23 +14,47 @@ const FILE =
   /[\w.…-]+\.(?:[cm]?[jt]sx?|json|vue|py|go|rs|java|kt|rb|php|swift|cs|cpp|cc|[ch]|s?css|html|md|txt|ya?ml|toml|xml|sh|sql)\b/g;
 /** Not the digits of a name, such as the error code TS2345. */
 const NUMBER = /\b(?:0x[\da-f]+|(?=[a-f]*\d)[\da-f]{7,}\b|\d+(?:[.,:]\d+)*)/g;
+const ENDED_FIRST = 'The campaign ended first. A message to it, such as "go on", takes them up.';
 
 type Failed = Pick<Unit, 'name' | 'state' | 'note'>;
 
 export interface FailureGroup<Member> {
+  /** Stays the same as units join the group and leave it. */
+  key: string;
   /** What their reasons have in common. `…` stands for a name or a path that differs, and N for a number. */
   failure: string;
   units: Member[];
 }
 
-/** The largest group comes first. */
 export function groupParked<Member extends Failed>(units: Member[]): FailureGroup<Member>[] {
-  const parked = units.filter(({ state }) => state === 'parked');
-  return [...groupBy(parked, shapeOf)]
-    .map(([shape, members]) => {
-      const [reason = shape, other] = new Set(members.map(reasonOf));
-      return { failure: other === undefined ? reason : shape, units: members };
-    })
+  return groupByFailure(units.filter(({ state }) => state === 'parked'));
+}
+
+/** The parked, then the skipped, and then those that a campaign which `hasEnded` has left undone. */
+export function groupNotLanded(units: Unit[], hasEnded: boolean): (FailureGroup<Unit> & { state: string })[] {
+  const failed = ['parked', 'skipped'].flatMap((state) =>
+    groupByFailure(units.filter((unit) => unit.state === state)).map((group) => ({ ...group, state })),
+  );
+  const undone = hasEnded
+    ? units.filter(({ state }) => !['landed', 'parked', 'skipped'].includes(state))
+    : [];
+  const left = groupBy(undone, ({ state, session }) =>
+    state === 'pending' && !session ? 'not started' : 'unfinished',
+  );
+  return [
+    ...failed,
+    ...[...left].map(([state, members]) => ({ state, key: state, failure: ENDED_FIRST, units: members })),
+  ];
+}
+
+/** The largest group comes first. */
+function groupByFailure<Member extends Failed>(units: Member[]): FailureGroup<Member>[] {
+  return [...groupBy(units, shapeOf)]
+    .map(([key, members]) => ({
+      key,
+      failure: shared(members.map(reasonOf)) ?? shared(members.map(withoutNames)) ?? key,
+      units: members,
+    }))
     .sort((a, b) => b.units.length - a.units.length);
 }
 
@@ -38,14 +62,17 @@ function reasonOf({ note }: Failed): string {
   return note?.replace(RETURNS, '') || 'no reason was recorded';
 }
 
+function shared(texts: string[]): string | undefined {
+  return new Set(texts).size === 1 ? texts[0] : undefined;
+}
+
 function shapeOf(unit: Failed): string {
+  return oneLine(withoutNames(unit).replace(NUMBER, 'N'), SHAPE_LENGTH);
+}
+
+function withoutNames(unit: Failed): string {
   const reason = reasonOf(unit);
   if (CONFLICT.test(reason)) return 'conflicts with work that has landed';
   const ownName = new RegExp(`(?<!\\w)${unit.name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}(?!\\w)`, 'g');
-  const shape = reason
-    .replace(ownName, '…')
-    .replace(WITH_FOLDER, '…')
-    .replace(FILE, '…')
-    .replace(NUMBER, 'N');
-  return oneLine(shape, SHAPE_LENGTH);
+  return reason.replace(ownName, '…').replace(WITH_FOLDER, '…').replace(FILE, '…');
 }

@@ -41,8 +41,27 @@ export function remarkOn(unit: Facts): string {
     .join('; ');
 }
 
+/** What has just become of a unit: "started", "goes back to its agent". */
+export function describeMove(unit: Facts): string {
+  if (unit.state === 'pending' && !unit.note) return 'waits for its turn';
+  if (unit.state === 'pending') return unit.session ? 'goes back to its agent' : 'goes to an agent';
+  return unit.state === 'running' ? 'started' : shownState(unit);
+}
+
+/** Whether each word of `filter` is in the unit's name or its remark, or is its state. */
+export function matchesFilter(unit: Facts, filter: string): boolean {
+  const words = filter.toLowerCase().match(/\S+/g);
+  if (!words) return true;
+  const text = `${unit.name} ${remarkOn(unit)}`.toLowerCase();
+  return words.every((word) => word === shownState(unit) || text.includes(word));
+}
+
 /** "31 of 40 landed (2 of them unchanged)". */
-export function describeLanded({ landed, total, unchanged }: UnitCounts): string {
+export function describeLanded({
+  landed,
+  total,
+  unchanged,
+}: Pick<UnitCounts, 'landed' | 'total' | 'unchanged'>): string {
   return `${landed} of ${total} landed${unchanged ? ` (${unchanged} of them unchanged)` : ''}`;
 }
 

@@ -7,6 +7,7 @@ import {
   SHOWN_STATES,
   type ShownState,
   describeLanded,
+  describeMove,
   remarkOn,
   shownState,
 } from '../../client/unit-wording.ts';
@@ -105,14 +106,8 @@ export function unitEventView({ state, units }: SessionEvent & { type: 'units' }
   };
   const lines = units
     .map((unit) => ({ ...unit, state }))
-    .map((unit) => [signs[state], ' ', oneLine(unit.name, 200), ' ', verbFor(unit), ' ', remark(unit)]);
+    .map((unit) => [signs[state], ' ', oneLine(unit.name, 200), ' ', describeMove(unit), ' ', remark(unit)]);
   return joined(lines, '\n');
-}
-
-function verbFor(unit: Unit): string {
-  if (unit.state === 'pending' && !unit.note) return 'waits for its turn';
-  if (unit.state === 'pending') return unit.session ? 'goes back to its agent' : 'goes to an agent';
-  return unit.state === 'running' ? 'started' : shownState(unit);
 }
 
 function stateCell(unit: Unit): Text {

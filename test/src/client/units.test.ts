@@ -97,7 +97,7 @@ test('the report sums a thousand units up', () => {
       '- 100 did not land',
     ].join('\n'),
   );
-  expect(report).toContain('- 100 units: verify exited with status N: … is broken');
+  expect(report).toContain('- 100 units: verify exited with status 1: … is broken');
   expect(report).toContain('landed only together\n\n- `x.js`, `y.js`\n\n');
   expect(report).toContain('- and 148 more, which `belay units` lists');
   expect(report.split('\n').length).toBeLessThan(150);
