@@ -121,22 +121,6 @@ test('a reply streams in as inert text, once, though the server restarts in the 
   await sees('Steered.', transcript);
 });
 
-test("a campaign's grid leads to the unit that waits", async () => {
-  const script = ({ text }) =>
-    text.includes('Convert b.txt') ? call('ask', { question: 'How?' }) : say('Fine.');
-  writeFiles(belay.home, { 'config.json': '{}' });
-  const files = { 'a.txt': '', 'b.txt': '' };
-  const run = await belay.start(script, { kind: 'campaign', task: 'Convert {unit}', each: '*.txt', files });
-  await visit(`sessions/${run.id}`);
-  const units = page.getByRole('list', { name: 'Units' }).getByRole('link');
-  await sees('a.txt', units);
-  await button('1 waiting').click();
-  await units.nth(1).waitFor({ state: 'detached' });
-  await units.click();
-  await page.getByRole('heading', { name: 'b.txt' }).waitFor();
-  await page.getByRole('heading', { name: 'How?' }).waitFor();
-});
-
 test("the sandbox cannot reach the app's port, even if the config opens it", async () => {
   const other = createServer((_, response) => response.end());
   await once(other.listen(0, '127.0.0.1'), 'listening');

@@ -3,9 +3,11 @@ import { useMemo, useState } from 'preact/hooks';
 import { formatBudget } from '../../../workflows/protocol/budget.ts';
 import { wordingOf } from '../../../workflows/protocol/choices.ts';
 import type { SessionEvent } from '../../../workflows/protocol/events.ts';
+import { summarizeRequest } from '../../../workflows/protocol/names.ts';
 import { describeChange } from '../../../workflows/protocol/setting-changes.ts';
 import { oneLine, plural, visible } from '../../../workflows/protocol/text.ts';
 import { clock } from '../../cli/views/time.ts';
+import { UnitLines } from './campaign/unit-lines.tsx';
 import { Diff } from './diff.tsx';
 import type { Call, Entry, Exchange } from './log.ts';
 import { Markdown } from './markdown.tsx';
@@ -94,6 +96,7 @@ function ExchangeView({ id, request, decision }: Exchange): VNode {
   if (kind === 'question') {
     return (
       <div class="stack">
+        {request.unit && <p class="line warning">{visible(request.unit)} asks:</p>}
         <Markdown text={detail || summary} />
         {verdict && messageView(verdict, decision.message ?? '')}
       </div>
@@ -104,7 +107,7 @@ function ExchangeView({ id, request, decision }: Exchange): VNode {
       <span class="warning" aria-hidden>
         ?
       </span>
-      <span class="line warning">Asks: {visible(summary)}</span>
+      <span class="line warning">Asks: {visible(summarizeRequest(request))}</span>
     </>
   );
   return (
@@ -160,6 +163,8 @@ function eventView(event: SessionEvent, isUnread: boolean): VNode | null {
       return line(`Compacted the conversation from ${event.before} to ${event.after} tokens`);
     case 'rewound':
       return line(`Rewound to step ${event.to}, as step ${event.step}`);
+    case 'units':
+      return <UnitLines {...event} />;
     case 'child-started':
     case 'child-ended':
       return (

@@ -36,7 +36,6 @@ const NOT_ENTRIES: SessionEvent['type'][] = [
   'checkpoint',
   'plan',
   'request-closed',
-  'units',
   'units-listed',
 ];
 
@@ -117,7 +116,11 @@ export class Log {
         ? event.isRepeat
         : event.type === 'started' && this.entries.some(({ type }) => type === 'started');
     const isEmpty = event.type === 'reply' && !(event.text + event.thinking).trim();
-    if (!isRepeat && !isEmpty && !NOT_ENTRIES.includes(event.type)) this.entries.push(event);
+    // A unit's moves say, by its name, what its session's start and end do. The check of a landing names its units.
+    const isToldElsewhere =
+      ('isUnit' in event && event.isUnit) || (event.type === 'units' && event.state === 'landing');
+    if (!isRepeat && !isEmpty && !isToldElsewhere && !NOT_ENTRIES.includes(event.type))
+      this.entries.push(event);
   }
 
   #update(id: string, fields: Partial<Call>): void {

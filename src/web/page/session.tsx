@@ -3,6 +3,8 @@ import { hasEnded } from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
 import { withoutAdvice } from '../../client/advice.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
+import { canConfigure } from '../../client/unit-choices.ts';
+import { Notes } from './campaign/notes.tsx';
 import { Changes } from './changes/index.tsx';
 import { Checkpoints } from './checkpoints.tsx';
 import { Commands } from './commands.tsx';
@@ -13,6 +15,7 @@ import { Problem, sessionLink } from './parts.tsx';
 import { RequestCard } from './request.tsx';
 import { ResultView } from './result/result.tsx';
 import { sessionPath } from './server.ts';
+import { Settings } from './settings.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { Transcript } from './transcript.tsx';
 import { Units } from './units.tsx';
@@ -37,10 +40,12 @@ function SessionView({ status, tab, isEngineDown }: Props & { status: SessionSta
   const log = useLog(status);
   const tabs: Record<string, VNode> = {
     ...(hasEnded(state) && { result: <ResultView status={status} /> }),
-    ...(units && { units: <Units id={id} /> }),
+    ...(units && { units: <Units status={status} /> }),
     transcript: <Transcript log={log} status={status} />,
     changes: <Changes status={status} />,
     ...(!units && { checkpoints: <Checkpoints status={status} /> }),
+    ...(units && { notes: <Notes id={id} /> }),
+    ...(canConfigure(status) && { settings: <Settings status={status} /> }),
   };
   const names = Object.keys(tabs);
   const shown = names.find((name) => name === tab) ?? names[0] ?? '';
@@ -68,7 +73,7 @@ function SessionView({ status, tab, isEngineDown }: Props & { status: SessionSta
                 key={request.id}
                 request={request}
                 place={place}
-                from={request.session !== id && visible(request.session)}
+                from={request.session !== id && visible(request.unit ?? request.session)}
               />
             ))}
             {tabs[shown]}

@@ -1,69 +1,60 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import { visible } from '../../../workflows/protocol/text.ts';
-import { remarkOn, type ShownState, shownState } from '../../client/unit-wording.ts';
-import type { Unit } from '../../client/units.ts';
-import { usePolled } from './hooks.ts';
-import { Problem, sessionLink, useMore } from './parts.tsx';
-import { sessionPath } from './server.ts';
+import { useMemo } from 'preact/hooks';
+import { groupBy } from '../../../activities/system/group-by.ts';
+import { type Status, hasEnded } from '../../../workflows/protocol/status.ts';
+import type { Unit } from '../../client/unit-log.ts';
+import { shownState } from '../../client/unit-wording.ts';
+import { FailureGroups } from './campaign/not-landed.tsx';
+import { Progress } from './campaign/progress.tsx';
+import { UnitList } from './campaign/unit-list.tsx';
+import { UnitRow } from './campaign/unit-parts.tsx';
+import { useUnits } from './campaign/use-units.ts';
+import { Problem } from './parts.tsx';
 
-const UNITS_AT_FIRST = 500;
-const STATES: ShownState[] = [
-  'landed',
-  'unchanged',
-  'landing',
-  'running',
-  'waiting',
-  'parked',
-  'skipped',
-  'pending',
-];
-
-/** A campaign's grid. The counts above it filter it. */
-export function Units({ id }: { id: string }): VNode {
-  const { value: units = [], error } = usePolled<Unit[]>(`${sessionPath(id)}/units`);
-  const [only, setOnly] = useState<ShownState>();
-  const found = units.filter((unit) => !only || shownState(unit) === only);
-  const [shown, more] = useMore(found.length, UNITS_AT_FIRST);
+/** A campaign's units. The list comes last, since it may be thousands of rows long. */
+export function Units({ status }: { status: Status }): VNode {
+  const { value: units, error } = useUnits(status);
+  const sorted = useMemo(() => units && sortUnits(units), [units]);
+  if (!sorted) return <Problem text={error} />;
+  const { listed, solos, parked, counts } = sorted;
   return (
-    <>
-      <Problem text={error} />
-      <fieldset aria-label="Show only">
-        {STATES.map((state) => {
-          const { length } = units.filter((unit) => shownState(unit) === state);
-          return (
-            (length > 0 || state === only) && (
-              <button
-                key={state}
-                class={`badge ${state}`}
-                aria-pressed={state === only}
-                onClick={() => setOnly(state === only ? undefined : state)}
-              >
-                {length} {state}
-              </button>
-            )
-          );
-        })}
-      </fieldset>
-      <ul class="units" aria-label="Units">
-        {found.slice(0, shown).map((unit) => (
-          <Tile key={`${unit.name} ${unit.session}`} unit={unit} />
-        ))}
-      </ul>
-      {more}
-    </>
+    <div class="campaign">
+      {listed.length > 0 && <Progress status={status} counts={counts} />}
+      <FailureGroups title="Parked units" status={status} units={parked} />
+      {solos.length > 0 && <OtherTasks id={status.id} tasks={solos} />}
+      {listed.length > 0 ? (
+        <UnitList status={status} units={listed} counts={counts} />
+      ) : (
+        <p class="empty">{hasEnded(status.state) ? 'It ended before any unit began.' : 'No units yet.'}</p>
+      )}
+    </div>
   );
 }
 
-function Tile({ unit }: { unit: Unit }): VNode {
-  const { name, session, byScript } = unit;
-  const [state, remark] = [shownState(unit), visible(remarkOn(unit))];
+/** A plan, a sync or a follow-up is no unit of the list, and is in none of its counts. */
+function OtherTasks({ id, tasks }: { id: string; tasks: Unit[] }): VNode {
   return (
-    <li class={state}>
-      <a href={session && !byScript ? sessionLink(session) : undefined} title={remark || undefined}>
-        <code>{visible(name)}</code>
-        <span>{remark ? `${state}: ${remark}` : state}</span>
-      </a>
-    </li>
+    <section class="box" aria-label="Other tasks">
+      <header>
+        <h2 class="total">Other tasks</h2>
+      </header>
+      <ul>
+        {tasks.map((task) => (
+          <li key={task.session ?? task.name}>
+            <UnitRow id={id} unit={task} />
+          </li>
+        ))}
+      </ul>
+    </section>
   );
+}
+
+function sortUnits(units: Unit[]) {
+  const listed = units.filter(({ solo }) => !solo);
+  return {
+    listed,
+    solos: units.filter(({ solo }) => solo),
+    parked: units.filter(({ state }) => state === 'parked'),
+    counts: new Map([...groupBy(listed, shownState)].map(([state, { length }]) => [state, length])),
+  };
 }

@@ -6,6 +6,7 @@ import { ago, span } from '../../../cli/views/time.ts';
 import { withoutAdvice } from '../../../client/advice.ts';
 import { describeLanded } from '../../../client/unit-wording.ts';
 import type { Result } from '../../routes/result.ts';
+import { NotLanded } from '../campaign/not-landed.tsx';
 import { useEventCount, useFetched } from '../hooks.ts';
 import { Markdown } from '../markdown.tsx';
 import { Problem, Verbatim, WithCode, sessionLink } from '../parts.tsx';
@@ -30,6 +31,7 @@ export function ResultView({ status }: { status: Status }): VNode {
         ))}
         {result && <NextSteps status={status} result={result} />}
       </section>
+      {units && <NotLanded status={status} />}
       <ProofCard proof={proof} />
       {result && result.accounts.length > 0 && (
         <section class="card" aria-label="Report">
