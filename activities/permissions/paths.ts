@@ -9,42 +9,34 @@ import { spellAsOnDisk } from './lookalikes.ts';
 export const MAX_PATH_LENGTH = 4096;
 const MAX_LINKS = 40;
 
+export type Resolver = (path: string) => Promise<string>;
+
 /**
  * Where `path` really leads, starting from `root`. Unlike `realpath` it accepts what does not exist yet,
  * and follows a dangling link, since a write would create that link's target. If commands see `root` at `mountedAt`,
  * a path leads where it does for them.
  */
-export async function resolvePath(
+export function resolvePath(
   root: string,
   path: string,
   userHome = homedir(),
   mountedAt?: string,
 ): Promise<string> {
-  if (path.length > MAX_PATH_LENGTH || path.includes('\0')) {
-    throw new BelayError(`A path may have at most ${MAX_PATH_LENGTH} characters, and no NUL.`);
-  }
-  const expanded = expandHome(path, userHome);
-  // Not `join`, which would fold `link/..` away before the link is followed.
-  const ahead = (isAbsolute(expanded) ? expanded : `${root}/${expanded}`).split('/');
-  let reached = '/';
-  let links = 0;
-
-  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
-    const seen = join(mountedAt && reached === root && name === '..' ? mountedAt : reached, name);
-    const next = seen === mountedAt ? root : seen;
-    const target = await linkTarget(next);
-    if (target === undefined) {
-      reached = next;
-      continue;
-    }
-    if (++links > MAX_LINKS) throw new BelayError(`${path} leads through a loop of symbolic links.`);
-    reached = isAbsolute(target) ? '/' : dirname(next);
-    ahead.unshift(...target.split('/'));
-  }
-  return reached;
+  return followLinks(linkTarget, root, path, userHome, mountedAt);
 }
 
-/** The same for a path that a model gave, which may only look like the real one. Permission and tools both go by this. */
+/** `resolvePath` from the top, for many paths at one moment. It looks only once at the folders that they share. */
+export function batchResolver(): Resolver {
+  const targets = new Map<string, Promise<string | undefined>>();
+  const sharedTarget: typeof linkTarget = (path) => {
+    const target = targets.get(path) ?? linkTarget(path);
+    targets.set(path, target);
+    return target;
+  };
+  return (path) => followLinks(sharedTarget, '/', path, homedir());
+}
+
+/** `resolvePath` for a path that a model gave, which may only look like the real one. Permission and tools both go by this. */
 export async function resolveGivenPath(
   root: string,
   given: string,
@@ -82,6 +74,37 @@ export function below(folder: string, path: string): string | undefined {
 
 export function isInside(folder: string, path: string): boolean {
   return below(folder, path) !== undefined;
+}
+
+async function followLinks(
+  targetOf: typeof linkTarget,
+  root: string,
+  path: string,
+  userHome: string,
+  mountedAt?: string,
+): Promise<string> {
+  if (path.length > MAX_PATH_LENGTH || path.includes('\0')) {
+    throw new BelayError(`A path may have at most ${MAX_PATH_LENGTH} characters, and no NUL.`);
+  }
+  const expanded = expandHome(path, userHome);
+  // Not `join`, which would fold `link/..` away before the link is followed.
+  const ahead = (isAbsolute(expanded) ? expanded : `${root}/${expanded}`).split('/');
+  let reached = '/';
+  let links = 0;
+
+  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    const seen = join(mountedAt && reached === root && name === '..' ? mountedAt : reached, name);
+    const next = seen === mountedAt ? root : seen;
+    const target = await targetOf(next);
+    if (target === undefined) {
+      reached = next;
+      continue;
+    }
+    if (++links > MAX_LINKS) throw new BelayError(`${path} leads through a loop of symbolic links.`);
+    reached = isAbsolute(target) ? '/' : dirname(next);
+    ahead.unshift(...target.split('/'));
+  }
+  return reached;
 }
 
 async function linkTarget(path: string): Promise<string | undefined> {

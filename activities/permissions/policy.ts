@@ -4,7 +4,7 @@ import picomatch from 'picomatch';
 import type { Mode } from '../../workflows/protocol/options.ts';
 import { credentialPaths } from './credential-paths.ts';
 import { anchor, escapeGlob, type Places } from './globs.ts';
-import { resolvePath } from './paths.ts';
+import { batchResolver, type Resolver } from './paths.ts';
 import { parseRule } from './rule.ts';
 
 /** All that a decision depends on. Plain data, never changed in place: its rules are compiled once. */
@@ -52,7 +52,7 @@ export interface PolicySource {
 /** Resolves symlinks up front, so that `decide` can be a pure function. */
 export async function buildPolicy(source: PolicySource): Promise<Policy> {
   const { settings, mode, remembered, sandboxAvailable, readable = [], openInHome = [], mountedAt } = source;
-  const real = (path: string): Promise<string> => resolvePath('/', path);
+  const real = batchResolver();
   const places: Places = {
     root: await real(source.root),
     checkout: await real(source.checkout),
@@ -64,7 +64,11 @@ export async function buildPolicy(source: PolicySource): Promise<Policy> {
   return {
     ...places,
     mode,
-    rules: { allow, ask: await withLinkedRules(ask, places), deny: await withLinkedRules(deny, places) },
+    rules: {
+      allow,
+      ask: await withLinkedRules(ask, places, real),
+      deny: await withLinkedRules(deny, places, real),
+    },
     remembered,
     sandbox: !settings.sandbox.enabled ? 'off' : sandboxAvailable ? 'on' : 'unavailable',
     inPlace: settings.inPlace,
@@ -72,7 +76,7 @@ export async function buildPolicy(source: PolicySource): Promise<Policy> {
     allowHosts: settings.sandbox.allowHosts,
     unreadable: [
       ...unreadable,
-      ...(await Promise.all(unreadable.map((glob) => symlinkTargetGlobs(glob, places)))).flat(),
+      ...(await Promise.all(unreadable.map((glob) => symlinkTargetGlobs(glob, places, real)))).flat(),
     ],
     belayHome: await real(source.belayHome),
     readable: await Promise.all(readable.map(real)),
@@ -91,22 +95,22 @@ export function deniedReadGlobs(policy: Pick<Policy, 'rules' | keyof Places>): s
   return [...new Set(globs)];
 }
 
-async function withLinkedRules(rules: string[], places: Places): Promise<string[]> {
+async function withLinkedRules(rules: string[], places: Places, real: Resolver): Promise<string[]> {
   const added = rules.map(parseRule).map(async ({ kind, pattern }) => {
     if (!pattern || (kind !== 'read' && kind !== 'edit')) return [];
-    return (await symlinkTargetGlobs(pattern, places)).map((glob) => `${kind}(${glob})`);
+    return (await symlinkTargetGlobs(pattern, places, real)).map((glob) => `${kind}(${glob})`);
   });
   return [...rules, ...(await Promise.all(added)).flat()];
 }
 
 /** Paths are judged by where they lead, so a glob that names a symlink must cover its target too. */
-async function symlinkTargetGlobs(pattern: string, places: Places): Promise<string[]> {
+async function symlinkTargetGlobs(pattern: string, places: Places, real: Resolver): Promise<string[]> {
   const globs: string[] = [];
   for (const { folder, glob } of anchor(pattern, places, 'restricts')) {
     const { base, glob: rest } = picomatch.scan(glob.replace(/^\*\*\/(?=[^/]+$)/, ''));
     const named = join(folder, base);
     // A loop of links leads to nothing that could be read.
-    const target = await resolvePath('/', named).catch(() => named);
+    const target = await real(named).catch(() => named);
     if (target !== named) globs.push(`/${join(escapeGlob(target), rest)}`);
   }
   return globs;
