@@ -9,6 +9,9 @@ import { eventually } from './wait.ts';
 
 export const ANY_PORTS = { grpc: 0, ui: 0, http: 0 };
 
+/** A killed server loses nothing by this. Only a power cut would. */
+const NO_SYNC = ['--sqlite-pragma', 'synchronous=OFF'];
+
 /** A server with the engine's settings and no supervisor. After `kill`, `start` brings it back as it was. */
 export async function startDevServer(cli: string, grpc = 0) {
   const folder = await mkdtemp(join(tmpdir(), 'belay-temporal-'));
@@ -16,7 +19,7 @@ export async function startDevServer(cli: string, grpc = 0) {
   let daemon;
 
   async function start() {
-    daemon = await startDaemon([cli, ...serverArguments(ports, join(folder, 'temporal.db'))], {
+    daemon = await startDaemon([cli, ...serverArguments(ports, join(folder, 'temporal.db')), ...NO_SYNC], {
       // Collecting less often trades memory, which the tests have, for processor time.
       env: { ...SERVER_ENVIRONMENT, GOGC: '400' },
       log: join(folder, 'server.log'),
