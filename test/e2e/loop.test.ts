@@ -1,9 +1,9 @@
-// What passes between the loop and the model. These tests run on every provider.
-import { chmodSync, readFileSync, readdirSync, statSync, symlinkSync } from 'node:fs';
+// What passes between the loop and the model. These tests run on every API.
+import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { API_KEY, useBelay } from '../support/belay.ts';
-import { commitFiles, git, makeRepo, writeFiles } from '../support/repo.ts';
+import { commitFiles, filesHolding, git, makeRepo, writeFiles } from '../support/repo.ts';
 
 const belay = useBelay({ env: { DEPLOY_TOKEN: 'deploy-secret-value', MY_SETTING: 'from-the-shell' } });
 
@@ -117,14 +117,11 @@ test("commands get the shell's environment less its secrets, and no secret is st
   expect(shell.text).not.toMatch(/DEPLOY_TOKEN|ANTHROPIC_API_KEY|TEMPORAL_ADDRESS/);
   for (const { text } of [shell, read]) expect(text).toContain('A=[secret] B=[secret]');
 
-  const stored = readdirSync(belay.home, { recursive: true })
-    .map((name) => join(belay.home, name))
-    .filter((path) => !path.includes('/workspaces/') && statSync(path, { throwIfNoEntry: false })?.isFile());
+  const holders = ['deploy-secret-value', 'scripted-key'].flatMap((text) => filesHolding(belay.home, text));
+  expect(holders.filter((path) => !/(^|\/)workspaces\//.test(path))).toEqual([]);
   const history = (await belay.temporal('workflow', 'show', '-w', run.id, '-o', 'json')).stdout;
   expect(history).toContain('callModel');
-  expect([history, ...stored.map((path) => readFileSync(path, 'utf8'))].join()).not.toMatch(
-    /deploy-secret-value|scripted-key/,
-  );
+  expect(history).not.toMatch(/deploy-secret-value|scripted-key/);
 });
 
 describe('verify', () => {
