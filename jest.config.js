@@ -24,21 +24,23 @@ const LONG = {
   languages: ['languages/*'],
   forges: ['forges/*', 'e2e/others-commits'],
   web: ['web/*'],
+  providers: ['e2e/clouds'],
 };
 const allLong = inTest(...Object.values(LONG).flat());
 const long = (testMatch) => ({ ...WITH_TEMPORAL, testMatch, testTimeout: 300_000 });
 
-/**
- * The loop's tests once more for each provider but Anthropic. The clouds speak Anthropic's API, so the loop meets the same
- * faults there, and test/activities/model/providers.test.ts covers how each cloud reports them.
- */
-const onProviders = ['bedrock', 'vertex', 'foundry', 'openai', 'openai-responses'].map((PROVIDER) => ({
+/** The loop's tests once more for each API but Anthropic's. */
+const onOtherApis = ['openai', 'openai-responses'].map((PROVIDER) => ({
   ...COMMON,
   ...WITH_TEMPORAL,
   displayName: PROVIDER,
   globals: { PROVIDER },
-  testMatch: inTest(PROVIDER.startsWith('openai') ? 'e2e/{loop,faults}' : 'e2e/loop'),
+  testMatch: inTest('e2e/{loop,faults}'),
 }));
+const withOtherApis = (testMatch) => ({
+  projects: [{ ...COMMON, ...WITH_TEMPORAL, testMatch }, ...onOtherApis],
+  testTimeout: 300_000,
+});
 
 const SUITES = {
   main: { ...WITH_TEMPORAL, testMatch: [...inTest('**/*'), ...allLong.map((pattern) => `!${pattern}`)] },
@@ -55,12 +57,9 @@ const SUITES = {
     ),
   },
   ...Object.fromEntries(Object.entries(LONG).map(([name, patterns]) => [name, long(inTest(...patterns))])),
-  providers: { projects: onProviders },
+  providers: withOtherApis(inTest(...LONG.providers)),
   /** All of those in one run, which keeps both workers busy. */
-  long: {
-    projects: [{ ...COMMON, ...WITH_TEMPORAL, testMatch: allLong }, ...onProviders],
-    testTimeout: 300_000,
-  },
+  long: { ...withOtherApis(allLong), testSequencer: '<rootDir>/test/support/slowest-first.js' },
 };
 
 const suite = SUITES[process.env.BELAY_TEST_SUITE ?? 'main'];
