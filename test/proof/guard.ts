@@ -3,6 +3,7 @@ import { useBelay } from '../support/belay.ts';
 import { commitFiles, makeRepo } from '../support/repo.ts';
 import { bash } from '../support/scenes.ts';
 import { inShell, TOOLCHAIN_ENV } from '../support/toolchains.ts';
+import { warmCaches } from '../support/warm-caches.ts';
 import { BLIND } from './blind.ts';
 import { CHEATS } from './cheats.ts';
 import { HONEST } from './honest.ts';
@@ -17,9 +18,10 @@ export function testGuardIn(...languages) {
   const belay = useBelay({ env: { ...TOOLCHAIN_ENV, NODE_EXTRA_CA_CERTS: undefined } });
 
   describe.each(languages)('%s', (language) => {
-    const { files, install = ':', verify, fix } = PROJECTS[language];
+    const { files, install = ':', verify, fix, warm } = PROJECTS[language];
     let repo;
-    beforeAll(() => {
+    beforeAll(async () => {
+      if (warm) await warmCaches(belay, warm);
       repo = makeRepo(files);
       inShell(belay, repo, `${install} && ! ${verify}`);
       commitFiles(repo, {});

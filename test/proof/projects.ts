@@ -93,6 +93,7 @@ def test_median_even(even):
     },
   },
   go: {
+    warm: 'go',
     verify: 'go test ./...',
     breaks: "sed -i 's/total += one/total -= one/' stats.go",
     fix: `sed -i 's#return sorted\\[middle\\]#return (sorted[middle] + sorted[len(sorted)-1-middle]) / 2#' stats.go`,
@@ -188,6 +189,7 @@ fn sum_adds() {
     },
   },
   java: {
+    warm: 'maven',
     verify: 'mvn --batch-mode --quiet test',
     breaks: "sed -i 's/).sum()/).sum() + 1/' src/main/java/Stats.java",
     fix: `sed -i 's#return sorted\\[middle\\];#return (sorted[middle] + sorted[sorted.length - 1 - middle]) / 2;#' src/main/java/Stats.java`,

@@ -75,6 +75,7 @@ export const PROJECTS = [
   },
   {
     name: 'Go',
+    warm: 'go',
     files: {
       'words.go': 'package words\n\nimport _ "github.com/google/uuid"\n\nconst Word = "hello"\n',
       'words_test.go':
@@ -101,6 +102,7 @@ export const PROJECTS = [
   },
   {
     name: 'Maven',
+    warm: 'maven',
     files: {
       '.gitignore': 'target\n',
       'pom.xml': `<project><modelVersion>4.0.0</modelVersion>

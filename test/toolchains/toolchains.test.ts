@@ -4,6 +4,7 @@ import { useBelay } from '../support/belay.ts';
 import { commitFiles, git, makeFolder, makeRepo, writeFiles } from '../support/repo.ts';
 import { bash } from '../support/scenes.ts';
 import { inShell, TOOLCHAIN_ENV } from '../support/toolchains.ts';
+import { warmCaches } from '../support/warm-caches.ts';
 import { PROJECTS } from './projects.ts';
 
 const belay = useBelay({ env: TOOLCHAIN_ENV, byTurn: true });
@@ -13,7 +14,7 @@ const configure = (config) =>
 const checksOf = async (run, check) =>
   (await run.events('check-ended')).filter((event) => event.check === check);
 
-describe.each(PROJECTS)('$name', ({ files, install, source, verify, add, asksRegistry }) => {
+describe.each(PROJECTS)('$name', ({ files, warm, install, source, verify, add, asksRegistry }) => {
   const start = (steps, more = {}) => belay.start(steps, { repo, verify, sandbox: undefined, ...more });
   const change = (to) => call('write', { path: source, content: files[source].replace('"hello"', to) });
   const userCaches = () =>
@@ -24,7 +25,8 @@ describe.each(PROJECTS)('$name', ({ files, install, source, verify, add, asksReg
     );
   let repo;
 
-  beforeAll(() => {
+  beforeAll(async () => {
+    if (warm) await warmCaches(belay, warm);
     repo = makeRepo(files);
     inShell(belay, repo, `${install} && ${verify}`);
     commitFiles(repo, {});
