@@ -20,13 +20,20 @@ function pythonWith(name, ...packages) {
   });
 }
 
-export async function startLlama(window) {
+export async function installLlama() {
   const llama = await fromConda('llama.cpp', 'llama.cpp=9222=cpu*');
   const model = await cached('smollm2', async (folder) => {
     const python = join(await pythonWith('gguf', 'gguf==0.19.0', 'huggingface-hub==2.8.0'), 'bin/python');
     mkdirSync(folder);
     await run(python, packageFile('test/servers/to_gguf.py'), MODEL, join(folder, 'model.gguf'));
   });
+  return { llama, model };
+}
+
+export const installLiteLlm = () => pythonWith('litellm', 'litellm[proxy]==1.108.22');
+
+export async function startLlama(window) {
+  const { llama, model } = await installLlama();
   const chat = ['--jinja', '--chat-template-file', packageFile('test/servers/tools.jinja'), '--temp', '0'];
   // One thread, because the other tests need the other core, and its threads wait for each other by spinning.
   const size = ['--ctx-size', String(window), '--parallel', '1', '--threads', '1'];
@@ -40,7 +47,7 @@ export async function startLlama(window) {
 export async function startLiteLlm(config) {
   const file = join(makeFolder(), 'config.yaml');
   writeFileSync(file, JSON.stringify(config));
-  const python = await pythonWith('litellm', 'litellm[proxy]==1.108.22');
+  const python = await installLiteLlm();
   // Without these it fetches lists from the internet as it starts.
   const lists = [
     'MODEL_COST_MAP',
