@@ -161,11 +161,12 @@ test('the documented Schedule pushes a branch, and a drain lets its command fini
     TEMPORAL_ADDRESS: await temporalAddress(),
   };
   const shell = (line) => execFileSync('bash', ['-c', line], { env: direct, encoding: 'utf8' });
+  // The session may call the model before its id is known here.
+  belay.script('*', [call('bash', { command: `touch ${started}; sleep 1; echo new > a.txt` }), say('Done.')]);
   shell(`${command}temporal schedule trigger --schedule-id nightly`);
   const id = await eventually(
     () => /nightly-\d{4}-[\w:-]+/.exec(shell('temporal schedule describe --schedule-id nightly'))?.[0],
   );
-  belay.script(id, [call('bash', { command: `touch ${started}; sleep 1; echo new > a.txt` }), say('Done.')]);
   shell('temporal schedule delete --schedule-id nightly');
 
   await eventually(() => existsSync(started));
