@@ -7,9 +7,11 @@ import { call, say } from 'belay-agent/testing';
 import { launchChromium } from '../scripts/chromium.js';
 import { finished, median, numbered } from './lab.js';
 
+const { storeCampaign, storeSession } = await import('../test/support/stored.ts');
+
 const PROGRAM = fileURLToPath(new URL('../dist/belay.js', import.meta.url));
 const ROUNDS = 7;
-const MEASUREMENTS = [largeChange];
+const MEASUREMENTS = [largeChange, longLists];
 
 export async function web(lab, row) {
   const browser = await launchChromium();
@@ -51,13 +53,42 @@ async function largeChange(lab, app, row) {
       times[at].push(await app.timeToShow(`sessions/${id}/changes`, ['.picker .pick', '.diff-line']));
   }
   const [few, many] = times.map(median);
-  const measured = `${(many / few).toFixed(2)} × (${Math.round(many)} ms against ${Math.round(few)} ms)`;
+  const measured = `${Math.round(many)} ms, ${(many / few).toFixed(2)} × (${Math.round(few)} ms)`;
   row(
     'Tree and first file of a change of 1,000 files, against one of 30',
     measured,
-    '≤ 2 ×',
+    'at most 2 ×',
     many <= 2 * few,
   );
+}
+
+async function longLists(lab, app, row) {
+  await storeCampaign(lab.env, 'wide', { total: 5000 });
+  await storeSession(lab.env, 'long', 5000);
+  const lists = [
+    ['A campaign of 5,000 units', 'wide/units', 'html', '[aria-label=Units] li', 'src/4999.js'],
+    ['A session of 5,000 steps', 'long/transcript', '.transcript', '.entry', 'part-5000'],
+  ];
+  for (const [what, path, scroller, item, last] of lists) {
+    await app.timeToShow(`sessions/${path}`, [item]);
+    const drawn = await app.page.evaluate(scrollThrough, { scroller, item, last });
+    row(`${what}: the most rows drawn while scrolling`, drawn, 'not all', drawn < 5000);
+  }
+}
+
+/** In the page. Goes to the last row, then back to the first in a hundred jumps, and returns the most rows that it saw. */
+async function scrollThrough({ scroller, item, last }) {
+  const { document, requestAnimationFrame } = globalThis;
+  const pane = document.querySelector(scroller);
+  let most = 0;
+  async function jumpTo(share) {
+    pane.scrollTo(0, pane.scrollHeight * share);
+    for (let frames = 0; frames < 3; frames++) await new Promise(requestAnimationFrame);
+    most = Math.max(most, document.querySelectorAll(item).length);
+  }
+  while (!pane.textContent.includes(last)) await jumpTo(1);
+  for (let percent = 99; percent >= 0; percent--) await jumpTo(percent / 100);
+  return most;
 }
 
 /** A finished session that has changed three lines of sixty in each of `count` files, no two of which are alike. */

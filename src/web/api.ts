@@ -3,6 +3,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { BelayError, FlagError, UsageError, messageOf } from '../../activities/system/errors.ts';
 import { Client } from '../client/client.ts';
 import type { Context } from '../client/context.ts';
+import { isTakenDown } from '../client/engine.ts';
 import { actionRoutes } from './routes/actions.ts';
 import { campaignRoutes } from './routes/campaigns.ts';
 import { changeRoutes } from './routes/changes.ts';
@@ -31,6 +32,11 @@ export function api(context: Context): Hono {
     .use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.text('That is more than 8 MiB.', 413) }))
     // The guard answers if the token is wrong.
     .get('/token', (c) => c.body(null, 204))
+    // Looking at work leaves a stopped engine as it is. An order starts it, as a command would. A merge needs none.
+    .post('/sessions/:id/:order?', async (c, next) => {
+      if (c.req.param('order') !== 'merge' && (await isTakenDown(context.env))) await context.link.ensure();
+      await next();
+    })
     .onError((error, c) =>
       c.text(
         error instanceof FlagError ? error.plain : messageOf(error),

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { call, reply, say } from '../../src/testing/index.ts';
 import { useBelay } from '../support/belay.ts';
 import { git, makeRepo, writeFiles } from '../support/repo.ts';
-import { storeCampaign } from '../support/stored-campaign.ts';
+import { storeCampaign } from '../support/stored.ts';
 import { useBrowser } from './browser.ts';
 
 const ADVICE = 'Use the new clock';

@@ -2,6 +2,7 @@
 import { call, reply, say } from '../../src/testing/index.ts';
 import { eventually, gate, useBelay } from '../support/belay.ts';
 import { atApproval, bash, inCommand } from '../support/scenes.ts';
+import { storeSession } from '../support/stored.ts';
 import { useBrowser } from './browser.ts';
 
 const belay = useBelay({ engine: true, byTurn: true });
@@ -54,7 +55,7 @@ test('a card names its repository and task, and drafts outlast leaving, a reload
   await sees('Approved by tester: Careful');
   await page.getByText('not read yet').waitFor({ state: 'detached' });
   await page.locator('summary code', { hasText: 'bash: node' }).click();
-  await sees(/^bash: node .*end"'$/, page.locator('details[open] pre'));
+  await sees(/^bash: node .*end..$/, page.locator('details[open] pre'));
 });
 
 test('an answer is no approval, and a fork shows where it is from with all that led there', async () => {
@@ -96,39 +97,34 @@ test('a budget card takes an amount, and then shows the new figures', async () =
 });
 
 test('back and reload return to the filter and the place, in a list and in a transcript that draws only what is in sight', async () => {
-  const lines = Array.from({ length: 60 }, (_, at) => call('glob', { pattern: `none-${at}` }));
-  const run = await belay.start([reply(...lines), say('Nothing failed.')], { task: 'Find what failed' });
-  await run.reaches('done');
+  await storeSession(belay.env, 'long', 5000);
   await page.setViewportSize({ width: 375, height: 150 });
   await visit('sessions');
-  await page.getByLabel('Filter').fill('failed');
+  await page.getByLabel('Filter').fill('shop failed');
   await sees('No session matches this filter.');
-  await page.getByLabel('Filter').fill('what done');
-  await page.getByRole('link', { name: /Find what/ }).scrollIntoViewIfNeeded();
+  await page.getByLabel('Filter').fill('shop stopped');
+  await page.getByRole('link', { name: /Test it all/ }).scrollIntoViewIfNeeded();
   const top = await page.evaluate('new Promise((done) => requestAnimationFrame(() => done(scrollY)))');
   expect(top).toBeGreaterThan(0);
-  await page.getByRole('link', { name: /Find what/ }).dispatchEvent('click');
+  await page.getByRole('link', { name: /Test it all/ }).dispatchEvent('click');
   await region('Outcome').waitFor();
   for (const goThere of [() => page.goBack(), () => page.reload()]) {
     await goThere();
-    await page.waitForFunction(`document.querySelector('.rows') && scrollY === ${top}`, null, {
-      polling: 50,
-    });
-    expect(await page.getByLabel('Filter').inputValue()).toBe('what done');
+    await eventually(() => page.evaluate(`document.querySelector('.rows') && scrollY === ${top}`));
+    expect(await page.getByLabel('Filter').inputValue()).toBe('shop stopped');
   }
 
   await app.resize('phone');
   await app.inspect('sessions');
-  await visit(`sessions/${run.id}/transcript`);
-  await sees('Nothing failed.');
+  await visit('sessions/long/transcript');
+  await sees('part-5000');
   const calls = region('Transcript').locator('summary');
-  await eventually(async () => (await calls.count()) < 45);
+  await eventually(async () => (await calls.count()) < 100);
   await region('Transcript').press('Home');
-  await sees('Find what failed', region('Transcript'));
-  await page.getByText('Nothing failed.').waitFor({ state: 'detached' });
+  await sees(/^bash: npm test -- part-1$/);
   await page.reload();
-  await sees('none-1', region('Transcript'));
-  expect(await page.getByText('Nothing failed.').count()).toBe(0);
+  await sees(/^bash: npm test -- part-1$/);
+  expect(await page.getByText('part-5000').count()).toBe(0);
 });
 
 test('the list has the step of a long command, and nothing is running once the engine is down', async () => {

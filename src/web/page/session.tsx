@@ -1,10 +1,11 @@
 import type { VNode } from 'preact';
 import { hasEnded } from '../../../workflows/protocol/status.ts';
-import { visible } from '../../../workflows/protocol/text.ts';
+import { plural, visible } from '../../../workflows/protocol/text.ts';
 import { withoutAdvice } from '../../client/advice.ts';
 import type { SessionStatus } from '../../client/inspect.ts';
 import { canConfigure } from '../../client/unit-choices.ts';
 import { Notes } from './campaign/notes.tsx';
+import { isReviewOfWork } from './changes/comments.ts';
 import { Changes } from './changes/index.tsx';
 import { Checkpoints } from './checkpoints.tsx';
 import { Commands } from './commands.tsx';
@@ -64,7 +65,10 @@ function SessionView({ status, tab, isEngineDown }: Props & { status: SessionSta
       />
       {/* A diff needs the whole width, and has its own ways to answer and to write. */}
       {shown === 'changes' ? (
-        tabs.changes
+        <>
+          <OtherRequests status={status} />
+          {tabs.changes}
+        </>
       ) : (
         <div class="with-sidebar">
           <div class="stack">
@@ -76,13 +80,25 @@ function SessionView({ status, tab, isEngineDown }: Props & { status: SessionSta
                 from={request.session !== id && visible(request.unit ?? request.session)}
               />
             ))}
+            {/* The units may be thousands of rows long. */}
+            {shown === 'units' && <Commands status={status} />}
             {tabs[shown]}
-            <Commands status={status} />
+            {shown !== 'units' && <Commands status={status} />}
             <Composer status={status} />
           </div>
           <Sidebar status={status} points={log.points} />
         </div>
       )}
     </div>
+  );
+}
+
+/** Beside the diff, only a review of it is answered. */
+function OtherRequests({ status: { id, requests } }: { status: SessionStatus }): VNode | null {
+  const { length } = requests.filter((request) => request.session !== id || !isReviewOfWork(request));
+  return length === 0 ? null : (
+    <p class="card notice">
+      <a href={sessionLink(id)}>Answer {plural(length, 'open request')}</a>
+    </p>
   );
 }
