@@ -85,7 +85,7 @@ async function buildLanguageServers() {
 /** The page of `belay ui`. Its libraries are bundled, since it may load nothing from other sites. */
 async function buildPage() {
   await cp('src/web/static', 'dist', { recursive: true });
-  await build({
+  const { metafile } = await build({
     entryPoints: [
       { in: 'src/web/page/main.tsx', out: 'page' },
       { in: 'src/web/page/styles/index.css', out: 'page' },
@@ -97,8 +97,10 @@ async function buildPage() {
     alias: { react: 'preact/compat', 'react-dom': 'preact/compat' },
     format: 'esm',
     target: 'es2022',
+    metafile: true,
     logLevel: 'warning',
   });
+  await writeFile('dist/page.LICENSE', await licencesOf(metafile));
 }
 
 async function buildWorkflows() {
