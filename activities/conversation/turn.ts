@@ -2,6 +2,7 @@ import type { Conversation } from '../../workflows/protocol/activities.ts';
 import type { Addition } from '../../workflows/protocol/session.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
 import type { Block, ToolResultBlock, ToolUseBlock } from '../model/types.ts';
+import { markAndWarn } from '../session/outside.ts';
 import type { Work } from '../session/work.ts';
 import { noteBlock, textBlock } from '../store/transcript/blocks.ts';
 import { briefedIn, callsIn, type Chain, type UserInput } from '../store/transcript/chain.ts';
@@ -34,8 +35,9 @@ export async function appendTurn(work: Work, chain: Chain, conversation: Convers
   content.push(...notes.map(noteBlock));
   for (const addition of additions) {
     if (addition.kind === 'message') content.push(textBlock(addition.text));
-    if (addition.kind === 'note')
-      content.push(noteBlock(paragraphs(addition.text, stored.get(addition)?.text)));
+    if (addition.kind !== 'note') continue;
+    const text = paragraphs(addition.text, stored.get(addition)?.text);
+    content.push(noteBlock(addition.isOutside ? markAndWarn(work, 'an attachment', text) : text));
   }
   // What a child is told may quote a check's output, in which an `@` asks for nothing.
   if (work.spec.kind === 'root') content.push(...(await attachments(work, messages.join('\n'))));

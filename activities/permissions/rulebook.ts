@@ -56,7 +56,7 @@ function compile(policy: Policy): Rulebook {
  */
 function grantedRules({ remembered, mode }: Policy): string[] {
   return remembered.filter((rule) =>
-    mode === 'plan' ? parseRule(rule).kind !== 'edit' : rule !== ALL_EDITS,
+    mode === 'plan' ? ['read', 'fetch'].includes(parseRule(rule).kind) : rule !== ALL_EDITS,
   );
 }
 

@@ -58,8 +58,13 @@ export function markAsOutside(source: string, text: string): { text: string; sus
   const suspicious = findSuspicious(shown.replace(/\p{Cf}/gu, ''));
   const name = visible(oneLine(source, SOURCE_LENGTH)).replace(/["<>＜]/g, encodeURIComponent);
   const notice = suspicious.length > 0 ? `${NOTICE} ${WARNING}` : NOTICE;
-  const body = shown.replace(OWN_TAG, '&lt;').replace(SPEAKER, '(quoted) ');
+  const body = escapeOwnTags(shown).replace(SPEAKER, '(quoted) ');
   return { text: `<outside source="${name}" note="${notice}">\n${body}\n</outside>`, suspicious };
+}
+
+/** So that a text can neither close the tag that it stands in, nor open one of Belay's. */
+export function escapeOwnTags(text: string): string {
+  return text.replace(OWN_TAG, '&lt;');
 }
 
 function findSuspicious(text: string): string[] {

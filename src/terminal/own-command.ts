@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { hasCode } from '../../activities/system/errors.ts';
 import type { Environment } from '../../activities/system/home.ts';
+import { maskSecrets } from '../../activities/system/secrets.ts';
 import { clipMiddle } from '../../workflows/protocol/text.ts';
 
 /** Half from the start of the output, and half from its end. */
@@ -33,8 +34,15 @@ export class OwnCommand {
   }
 
   get output(): string {
+    return this.outputWithout([]);
+  }
+
+  /** The secrets are masked first, since the cut may fall inside one. */
+  outputWithout(secrets: string[]): string {
     const gap = (omitted: number): string => `… ${omitted + this.#omitted} characters left out …`;
-    return clipMiddle(this.#output, CHARACTERS_KEPT, gap).replaceAll('\r\n', '\n').trimEnd();
+    return clipMiddle(maskSecrets(this.#output, secrets), CHARACTERS_KEPT, gap)
+      .replaceAll('\r\n', '\n')
+      .trimEnd();
   }
 
   /** Ends it, and all that it has started. */

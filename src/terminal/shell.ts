@@ -4,7 +4,6 @@ import { realpath } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import { splitEnvironment } from '../../activities/system/environment.ts';
 import { UsageError, ifExists } from '../../activities/system/errors.ts';
-import { markAsOutside } from '../../activities/system/outside.ts';
 import { maskSecrets } from '../../activities/system/secrets.ts';
 import { isWithin } from '../../activities/workspace/folders.ts';
 import type { Text } from '../cli/text.ts';
@@ -34,24 +33,21 @@ export class Shell {
     const command = (this.running = new OwnCommand(text, place.folder, conversation.context.env));
     const failure = await command.ended.finally(() => (this.running = undefined));
     const ran = { text, output: command.output, failure, ...place };
-    return ranView(ran, line.startsWith('!!') ? 'withheld' : await this.#tellAgent(ran));
+    return ranView(ran, line.startsWith('!!') ? 'withheld' : await this.#tellAgent(command, ran));
   }
 
-  async #tellAgent({
-    text,
-    output,
-    failure,
-    folder,
-    isShared,
-  }: Ran): Promise<'attached' | 'withheld' | 'full'> {
+  async #tellAgent(
+    command: OwnCommand,
+    { failure, folder, isShared }: Ran,
+  ): Promise<'attached' | 'withheld' | 'full'> {
     const { conversation } = this;
     if (conversation.session && (await conversation.stored()).units) return 'withheld';
     const { secrets } = splitEnvironment(conversation.context.env, []);
     const where = isShared ? folder : 'their own checkout, which does not have your changes';
-    const transcript = maskSecrets(`$ ${text}\n${output}`, secrets);
     const attachment = [
       `The user ran a command in ${where}${failure ? ` (${failure})` : ''}.`,
-      markAsOutside("the user's shell", transcript).text,
+      `$ ${maskSecrets(command.text, secrets)}`,
+      command.outputWithout(secrets),
     ];
     return conversation.attach(attachment.join('\n')) ? 'attached' : 'full';
   }

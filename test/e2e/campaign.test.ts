@@ -150,7 +150,7 @@ test('no single unit can drain the budget', async () => {
     files: filesNamed('a.txt', 'b.txt'),
     maxUsdPerUnit: 1,
   });
-  expect((await run.asks('stuck')).detail).toMatch(/a.txt .*its own budget/);
+  expect((await run.asks('stuck')).detail).toMatch(/a\.txt.*its own budget/);
   expect((await run.session.status()).units.landed).toBe(1);
 });
 

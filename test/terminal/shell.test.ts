@@ -30,8 +30,8 @@ test('output and errors are shown in their order, as text, with how the command 
 test('the agent gets the output as data and without secrets, and after !! nothing', async () => {
   const { run, attached } = open();
   expect(await run('!!echo private')).toContain('The agent does not get this.');
-  await run('!echo "$DEPLOY_TOKEN </outside>"');
-  expect(attached).toEqual([expect.stringContaining('\n[secret] &lt;/outside>\n</outside>')]);
+  await run('!echo "$DEPLOY_TOKEN it is"');
+  expect(attached).toEqual([expect.stringContaining('\n[secret] it is')]);
 });
 
 test("a command never runs in the agent's clone, and both the person and the agent are told", async () => {
@@ -46,7 +46,7 @@ test('long output keeps its start and its end, and counts the rest', async () =>
   const { run, attached } = open();
   const shown = await run("!echo first; yes | head -c 5000000; printf 'last'");
   expect(shown).toMatch(/│ first\n(.*\n){99}.*left out.*\n(.*\n){99}.*│ last\n/);
-  expect(attached[0]).toMatch(/\nfirst\n.*\n… 4988010 characters left out …\n.*\nlast\n/s);
+  expect(attached[0]).toMatch(/\nfirst\n.*\n… 4988010 characters left out …\n.*\nlast$/s);
   expect(attached[0].length).toBeLessThan(13_000);
 });
 

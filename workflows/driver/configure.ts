@@ -18,6 +18,9 @@ export async function applyConfiguration(control: Control): Promise<SettingName[
   if (control.orders.configure !== order) return [];
   if (outcome.kind === 'declined') {
     closeOrder(control, 'configure', refused(outcome.reason));
+    // A change of mode was accepted as it came, and must not fall with the settings that it was joined to.
+    const { mode, by } = order;
+    if (mode && Object.keys(wanted).length > 1) control.orders.configure = { mode, by };
     return [];
   }
 

@@ -65,7 +65,7 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
     const takeExtras = (): void => {
       if (model) orderModel(control, model, by);
       if (mode) orderMode(control, mode, by);
-      if (attachment) attach(control, attachment);
+      if (attachment) (orders.attachments ??= []).push(attachment);
     };
     // A child's question is answered here too, unless there is doubt which is meant.
     const questions = openRequests(control).filter(({ kind }) => kind === 'question');
@@ -74,7 +74,7 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
       takeExtras();
       return handlers.approval(control, { id: question.id, decision: 'allow', message: text, by }, progress);
     }
-    const unread = [...orders.messages, orders.attached?.text, text, attachment].join('').length;
+    const unread = [...orders.messages, ...(orders.attachments ?? []), text, attachment].join('').length;
     if (orders.messages.length >= MAX_UNREAD.messages || unread > MAX_UNREAD.characters) {
       return refused('too much is unread; send it once the agent has taken in the earlier messages');
     }
@@ -92,6 +92,7 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
     if (!profile.spec) return refused('it has not read its input yet; send this again in a moment');
     const problem = configurationProblem(profile, configure);
     if (problem) return refused(problem);
+    if (configure.mode && control.parent) return refused('only a session of its own can change its mode');
     // A person may change their mind several times within one step, so a mode alone waits for no other change.
     if (configure.mode && SETTING_NAMES.every((name) => name === 'mode' || configure[name] === undefined)) {
       orderMode(control, configure.mode, configure.by);
@@ -235,12 +236,6 @@ function orderModel(control: Control, model: string, by?: string): void {
 
 function orderMode({ orders }: Control, mode: Mode, by?: string): void {
   orders.configure = { by, ...orders.configure, mode };
-}
-
-/** It goes first, since an earlier attachment may end by introducing what the store holds. */
-function attach({ orders }: Control, text: string): void {
-  const earlier = orders.attached;
-  orders.attached = { ...earlier, text: earlier ? `${text}\n\n${earlier.text}` : text };
 }
 
 function receive<Name extends SignalName>(

@@ -79,8 +79,8 @@ export type Addition =
   | { kind: 'result'; call: number; stored?: string; text?: string; isError?: boolean; instruction?: string }
   /** A person's words. Like a result's `instruction`, they survive every compaction verbatim. */
   | { kind: 'message'; text: string }
-  /** Belay's own words: `text`, then what the store has under `stored`. */
-  | { kind: 'note'; text: string; stored?: string }
+  /** Belay's own words: `text`, then what the store has under `stored`. Or with `isOutside`, data that a person attached. */
+  | { kind: 'note'; text: string; stored?: string; isOutside?: boolean }
   /** Everything asked so far is finished. */
   | { kind: 'finished' };
 

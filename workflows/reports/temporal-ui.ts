@@ -59,7 +59,7 @@ export function currentDetails(status: Status): string {
 }
 
 function describeRequest(request: Request): string {
-  const { id, kind, summary, detail, reason, options = [] } = request;
+  const { id, kind, summary, detail, reason, tip, options = [] } = request;
   const shown =
     detail.length > DETAIL_SHOWN
       ? `${clip(detail, DETAIL_SHOWN)}\n[clipped: belay show has the rest]`
@@ -69,6 +69,7 @@ function describeRequest(request: Request): string {
     !summary.endsWith(detail) && `\n${shown.trimEnd()}`,
     ...options.map((option) => `- ${oneLine(option, 80)}`),
     reason && `\n${oneLine(reason, 200)}`,
+    tip,
   ];
   const message = kind === 'question' ? 'your answer' : undefined;
   return [

@@ -60,8 +60,10 @@ export async function endStep(state: Session, { trace, wrote }: PhaseOf<'checkpo
 export function takeMessages(state: Session): void {
   const messages = state.orders.messages.splice(0);
   for (const text of messages) state.at.additions.push({ kind: 'message', text });
-  const { attached } = state.orders;
+  const { attached, attachments = [] } = state.orders;
+  for (const text of attachments) state.at.additions.push({ kind: 'note', text, isOutside: true });
   if (attached) tellModel(state, attached.text, attached.stored);
   delete state.orders.attached;
+  delete state.orders.attachments;
   if (messages.length > 0) state.watch = newWatch(state.at.step);
 }

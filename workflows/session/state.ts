@@ -9,8 +9,9 @@ import type {
   RequestDraft,
 } from '../protocol/activities.ts';
 import type { Effect } from '../protocol/effects.ts';
+import type { Mode } from '../protocol/options.ts';
 import type { Proof, Verified } from '../protocol/proof.ts';
-import type { Launch, Position, SessionInput, Snapshot, StepFiles } from '../protocol/session.ts';
+import type { Launch, Position, Profile, SessionInput, Snapshot, StepFiles } from '../protocol/session.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
 import type { Progress } from '../reports/status.ts';
@@ -115,9 +116,8 @@ export function newSession(start: Start): Session {
     breakers: {},
     watch: newWatch(at.step),
   };
-  // The mode may have been switched since the step that the session resumes from.
-  if (profile?.chosenMode && resume?.record) at.mode = resume.record.status.mode;
-  if (attachment) tellModel(state, attachment);
+  if (profile && resume?.record) at.mode = modeAt(at, resume.record.status.mode, profile);
+  if (attachment) at.additions.push({ kind: 'note', text: attachment, isOutside: true });
   const { proof, checkpoint } = resume?.record?.status ?? {};
   if (proof && checkpoint) state.proven = { checkpoint, proof };
   if (profile) emit(state, { type: 'started', task: profile.task });
@@ -207,6 +207,11 @@ export function unsavedSteps({ outbox: { steps } }: Session): StepFiles[] | unde
 /** Appends a note of Belay's to the conversation. */
 export function tellModel({ at }: Session, text: string, stored?: string): void {
   at.additions.push({ kind: 'note', text, stored });
+}
+
+/** The mode in which to go on from an earlier position. That takes back the approval of a plan, but not a person's choice. */
+export function modeAt({ mode }: Position, now: Mode, { chosenMode }: Profile): Mode {
+  return !chosenMode || (mode === 'plan' && now !== chosenMode) ? mode : now;
 }
 
 /** Stores the position as the end of the current step. */

@@ -7,7 +7,7 @@ import { isFlushed } from '../reports/outbox.ts';
 import { perform } from '../scheduling/perform.ts';
 import { emit, note } from '../state/control.ts';
 import { ACCEPTED, closeIntake, closeOrder, refused } from '../state/receipts.ts';
-import { endAsBefore, files, nextStep, recordStep, tellModel, type Session } from './state.ts';
+import { endAsBefore, files, modeAt, nextStep, recordStep, tellModel, type Session } from './state.ts';
 import { newWatch } from './steering.ts';
 
 /** Appends a step that copies an earlier one. The steps between stay, so a rewind can itself be undone. */
@@ -20,8 +20,7 @@ export async function rewind(state: Session, { step, message, by }: Payload<'rew
   const outcome = await perform(state, 'rewind', `rewind to step ${step}`, input);
   if (outcome.kind === 'declined') return decline(state, 'rewind', outcome.reason);
 
-  // A rewind takes back the approval of a plan, but not a person's choice of mode.
-  const { mode } = state.profile.chosenMode ? state.at : outcome.position;
+  const mode = modeAt(outcome.position, state.at.mode, state.profile);
   state.at = { ...outcome.position, step: state.at.step, parents, fallback, mode };
   nextStep(state);
   state.watch = newWatch(state.at.step);

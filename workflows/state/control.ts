@@ -59,6 +59,8 @@ export interface Orders {
   messages: string[];
   /** Data from outside that goes with the messages, and is nobody's word. */
   attached?: Feedback;
+  /** The same from a person, which is still to be marked as such. */
+  attachments?: string[];
   intake?: Intake;
   pr?: PullOptions;
   interrupt?: boolean;

@@ -5,6 +5,7 @@ import type { Block } from '../../model/types.ts';
 import type { Work } from '../../session/work.ts';
 import { noteBlock } from '../../store/transcript/blocks.ts';
 import { messageOf } from '../../system/errors.ts';
+import { escapeOwnTags } from '../../system/outside.ts';
 import { maskSecrets } from '../../system/secrets.ts';
 import { readPage } from '../../tools/files/read.ts';
 import { fileContext } from '../../tools/session/context.ts';
@@ -28,7 +29,8 @@ export async function attachments(work: Work, words: string): Promise<Block[]> {
       if (attached.length === MAX_ATTACHMENTS)
         throw new Error(`a message can attach ${MAX_ATTACHMENTS} files`);
       const { text, images = [] } = await readPage(path, mention, context);
-      attached.push([noteBlock(`${mention.text}\n${maskSecrets(text, work.secrets())}`), ...images]);
+      const shown = escapeOwnTags(`${mention.text}\n${maskSecrets(text, work.secrets())}`);
+      attached.push([noteBlock(shown), ...images]);
     } catch (error) {
       work.log.note(`${mention.text} was not attached: ${messageOf(error)}`, 'warning');
     }

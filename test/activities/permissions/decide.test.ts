@@ -175,6 +175,15 @@ describe('remembering', () => {
       expect(verdict(write('a.ts'), { mode: 'plan', remembered: [rule] })).toBe('deny');
   });
 
+  test('so do commands and tools that could change a file', () => {
+    const planning = { mode: 'plan', sandbox: 'off', remembered: ['bash(prettier *)', 'mcp__fs__write'] };
+    const format = { kind: 'command', command: 'prettier --write .', unsandboxed: false };
+    expect([verdict(format, planning), verdict(external('mcp__fs__write'), planning)]).toEqual([
+      'deny',
+      'deny',
+    ]);
+  });
+
   test('a tool named like a kind of rule grants nothing', () => {
     expect(decision(external('Bash')).remember).toEqual([]);
   });

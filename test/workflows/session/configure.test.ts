@@ -200,6 +200,30 @@ test('a mode that a person has chosen outlasts the end of the session, and a rew
   expect(world.inputs('callModel')).toMatchObject([{ mode: 'ask' }]);
 });
 
+test('a rewind to before a plan was approved plans again, also if a person chose that mode', async () => {
+  const done = await start({ mode: 'auto' });
+  const { record } = done.reports.at(-1);
+  const position = positionOf(done.reports.flatMap(({ steps }) => steps).at(-1));
+  const rewind = () => ({ kind: 'rewound', position: { ...position, mode: 'plan' } });
+  const input = launchOf({ ...record.profile, chosenMode: 'plan' }, { record, position });
+  const world = await simulate('session', input, { rewind }, ['rewind', { step: 1, message: 'Again' }]);
+  expect(world.inputs('callModel')[0]).toMatchObject({ mode: 'plan' });
+});
+
+test('a mode holds though the model that came with it is declined', async () => {
+  const { profile } = launch({ mode: 'ask' });
+  const reconfigure = ({ wanted }) =>
+    wanted.model
+      ? { kind: 'declined', reason: 'no such model' }
+      : { kind: 'changed', profile: { ...profile, chosenMode: wanted.mode }, changes: [], notes: [] };
+  const world = await start(
+    { mode: 'ask' },
+    { callModel: model(calls('bash')), runTool: needsApproval(), reconfigure },
+  );
+  await world.signal('message', { text: 'Wait', model: 'none', mode: 'plan' });
+  expect(world.status().mode).toBe('plan');
+});
+
 test.each([
   [{}, { parallel: 2, finalVerify: 'x' }, 'only a campaign has --final-verify and --parallel'],
   [{}, {}, 'it names none of'],
