@@ -111,16 +111,24 @@ async function checkIsShown(repo: Repo, { id, branch, base, checkpoint, units }:
 
 /** What someone who has merged the work should know was not checked. */
 async function caveatsOf(repo: Repo, { id, branch, state, proof }: Status): Promise<string[]> {
-  const [tip, head] = await Promise.all(
-    [sessionRef(id, 'tip'), `refs/heads/${branch}`].map((ref) => readRef(repo, ref)),
-  );
-  const hasOthers = tip && head && !(await isAncestor(repo, head, tip));
+  const hasOthers = await hasUncheckedCommits(repo, { id, branch });
   return [
     state !== 'done' && `${id} is ${state}, not done. You have what it had finished.`,
     hasOthers &&
       `${branch} has commits that are not Belay's. They were merged too, and Belay has not checked them.`,
     ...(proof ? describeProof(proof).flatMap(({ text, isWarning }) => (isWarning ? text : [])) : []),
   ].filter((text) => typeof text === 'string');
+}
+
+/** Whether others have added commits to the branch that the session has not taken in. */
+export async function hasUncheckedCommits(
+  repo: Repo,
+  { id, branch }: Pick<Status, 'id' | 'branch'>,
+): Promise<boolean> {
+  const [tip, head] = await Promise.all(
+    [sessionRef(id, 'tip'), `refs/heads/${branch}`].map((ref) => readRef(repo, ref)),
+  );
+  return Boolean(tip && head && !(await isAncestor(repo, head, tip)));
 }
 
 export async function remove(context: Context, id: string): Promise<void> {

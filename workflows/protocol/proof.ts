@@ -114,6 +114,8 @@ export function describeFinding({ kind, path, summary, evidence }: Finding): str
 export interface ProofLine {
   text: string;
   isWarning: boolean;
+  /** Advice for the command line. */
+  tip?: string;
 }
 
 export function describeProof(proof: Proof): ProofLine[] {
@@ -136,7 +138,10 @@ function describeRun({ commit, verify, tests }: Proof): ProofLine[] {
   if (!tests) {
     return [
       fact(`\`${verify}\` passed on commit ${short}.`),
-      warning('No test results could be read, so only its exit status counts. --results can name a report.'),
+      {
+        ...warning('No test results could be read, so only its exit status counts.'),
+        tip: '--results can name a report.',
+      },
     ];
   }
   const { before, after } = tests;

@@ -116,9 +116,10 @@ export function endingView(status: Status, changes?: Changes, canContinue = true
 }
 
 function proofView(proof: Proof): Text {
-  const lines = describeProof(proof).map(({ text, isWarning }) => [
+  const lines = describeProof(proof).map(({ text, isWarning, tip }) => [
     isWarning ? yellow('! ') : green('✓ '),
     oneLine(text, Infinity),
+    tip && ` ${tip}`,
   ]);
   return joined(lines, '\n');
 }

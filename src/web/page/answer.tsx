@@ -18,30 +18,32 @@ interface Props {
   place?: number;
   /** False while some of what is asked for cannot be seen. */
   isShown?: boolean;
-  /** Text that goes with the message, and what to do once it has gone. */
-  attached?: { text: string; onSent: () => void };
+  /** Text that goes with a denial, and what to do once it has gone. An approval would not bring it to the agent. */
+  withDenial?: { text: string; onSent: () => void };
 }
 
 /** The buttons of a request, and its message. */
-export function AnswerForm({ request, place = 0, isShown = true, attached }: Props): VNode {
+export function AnswerForm({ request, place = 0, isShown = true, withDenial }: Props): VNode {
   const { id, session, kind, remember = [], options = [] } = request;
   const draft = useDraft(`answer ${session} ${id}`);
   const [isAnswered, setAnswered] = useState(false);
-  const [armedPlace, arm] = useState<number>();
+  // A card grows when its content arrives, which moves the buttons too.
+  const position = `${place} ${isShown}`;
+  const [armedAt, arm] = useState<string>();
   const rulesId = useId();
   const { busy, error, run } = useSubmission();
-  useEffect(() => void setTimeout(() => arm(place), ARMING_MS), [place]);
+  useEffect(() => void setTimeout(() => arm(position), ARMING_MS), [position]);
 
   const { allow, deny } = wordingOf(request);
-  const message = [draft.text.trim(), attached?.text].filter(Boolean).join('\n\n');
+  const message = draft.text.trim();
   const isQuestion = kind === 'question';
-  const isUnarmed = armedPlace !== place;
+  const isUnarmed = armedAt !== position;
   const cannotAllow = isUnarmed || !isShown || (isQuestion && !message);
   const answer = { request: id, message: message || undefined };
   const send = (action: Action): void =>
     run(async () => {
       await draft.clearAfter(act(session, action));
-      attached?.onSent();
+      if (action.type === 'deny') withDenial?.onSent();
       setAnswered(true);
     });
 
@@ -52,7 +54,7 @@ export function AnswerForm({ request, place = 0, isShown = true, attached }: Pro
           <button
             type="button"
             disabled={isUnarmed}
-            onClick={() => send({ type: 'approve', request: id, message: option })}
+            onClick={() => send({ type: 'approve', request: id, message: paragraphs(option, message) })}
           >
             {visible(option)}
           </button>
@@ -67,7 +69,11 @@ export function AnswerForm({ request, place = 0, isShown = true, attached }: Pro
         <button class="primary" disabled={cannotAllow}>
           {allow}
         </button>
-        <button type="button" disabled={isUnarmed} onClick={() => send({ type: 'deny', ...answer })}>
+        <button
+          type="button"
+          disabled={isUnarmed}
+          onClick={() => send({ type: 'deny', request: id, message: paragraphs(message, withDenial?.text) })}
+        >
           {deny}
         </button>
         {request.offersAllEdits && (
@@ -98,4 +104,8 @@ export function AnswerForm({ request, place = 0, isShown = true, attached }: Pro
       <Problem text={error} />
     </form>
   );
+}
+
+function paragraphs(...parts: (string | undefined)[]): string | undefined {
+  return parts.filter(Boolean).join('\n\n') || undefined;
 }

@@ -14,30 +14,46 @@ export interface Loaded<T> {
   error?: string;
 }
 
-/** What the server has at `path`, asked for until it comes, and again when `version` changes. Without a path, nothing. */
-export function useFetched<T>(path: string | undefined, version?: unknown): Loaded<T> {
+/**
+ * What the server has at `path`, asked for until it comes, and again when `version` changes. Until then the earlier value
+ * stays, without `isCurrent`. Without a path, nothing.
+ */
+export function useFetched<T>(
+  path: string | undefined,
+  version?: string | boolean,
+): Loaded<T> & { isCurrent: boolean } {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
+  const [came, setCame] = useState<string>();
+  const wanted = `${path} ${version}`;
   useTask(
     async (signal) => {
-      while (path && !signal.aborted && !(await load(path, signal, setLoaded))) await sleep(RETRY_MS);
+      if (!path) return;
+      while (!signal.aborted && !(await load(() => get<T>(path, signal), signal, setLoaded)))
+        await sleep(RETRY_MS);
+      if (!signal.aborted) setCame(wanted);
     },
-    [path, version],
+    [wanted],
   );
-  return loaded;
+  return { ...loaded, isCurrent: came === wanted };
 }
 
 /** The same, kept up to date. The last value stays through a failure. */
 export function usePolled<T>(path: string): Loaded<T> {
+  return useRepeated((signal) => get<T>(path, signal), path);
+}
+
+/** What `ask` gives, every second and after each action. It starts over when `subject` changes. */
+export function useRepeated<T>(ask: (signal: AbortSignal) => Promise<T>, subject: unknown): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
   const version = useEventCount(changes, 'change') + useEventCount(document, 'visibilitychange');
   useTask(
     async (signal) => {
       while (!signal.aborted) {
-        await load(path, signal, setLoaded);
+        await load(() => ask(signal), signal, setLoaded);
         await sleep(document.hidden ? HIDDEN_POLL_MS : POLL_MS);
       }
     },
-    [path, version],
+    [subject, version],
   );
   return loaded;
 }
@@ -117,12 +133,12 @@ export function useTask(task: (signal: AbortSignal) => unknown, inputs: unknown[
 
 /** Returns whether the value came. */
 async function load<T>(
-  path: string,
+  ask: () => Promise<T>,
   signal: AbortSignal,
   set: (update: (earlier: Loaded<T>) => Loaded<T>) => void,
 ): Promise<boolean> {
   try {
-    const value = await get<T>(path, signal);
+    const value = await ask();
     set(() => ({ value }));
     return true;
   } catch (failure) {

@@ -9,8 +9,8 @@ type Update<T> = (earlier: T) => T;
 const values = new Map<string, string | null>();
 const writes = new EventTarget();
 
-addEventListener('storage', () => {
-  values.clear();
+addEventListener('storage', ({ key }) => {
+  if (key !== null) values.delete(key);
   writes.dispatchEvent(new Event('write'));
 });
 

@@ -1,5 +1,5 @@
 import { type VNode, render } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 import type { Overview } from '../routes/overview.ts';
 import { useAddress } from './address.ts';
 import { keepFocus } from './focus.ts';
@@ -24,7 +24,7 @@ function App(): VNode {
   const connection = useConnection();
   const { value: overview, error } = usePolled<Overview>('/overview');
   const waiting = connection === 'signed-out' ? 0 : (overview?.inbox.length ?? 0);
-  useEffect(() => void (document.title = waiting > 0 ? `(${waiting}) Belay` : 'Belay'), [waiting]);
+  useLayoutEffect(() => void (document.title = waiting > 0 ? `(${waiting}) Belay` : 'Belay'), [waiting]);
   if (connection === 'signed-out') return <SignedOut />;
 
   const isEngineDown = overview?.isEngineDown ?? false;

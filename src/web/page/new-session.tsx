@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Overview } from '../routes/overview.ts';
 import { Listing } from './campaign/listing.tsx';
 import { Choice, type FieldProps, SelectField, TextField, focusField } from './field.tsx';
@@ -32,7 +32,7 @@ export function NewSession({ folder, sessions }: Overview): VNode {
   const [wasTried, setTried] = useState(false);
   const { busy, error, run } = useSubmission();
   const element = useRef<HTMLFormElement>(null);
-  useEffect(() => focusField(element.current, 'task'), []);
+  useLayoutEffect(() => focusField(element.current, 'task'), []);
 
   const form = { ...BLANK_FORM, repo: folder, ...typed };
   const isCampaign = form.kind === 'campaign';
@@ -55,7 +55,8 @@ export function NewSession({ folder, sessions }: Overview): VNode {
         : ['/sessions', toSessionBody(form)];
       const { id } = await post<{ id: string }>(path, body);
       location.hash = sessionLink(id);
-      keep(({ repo }) => ({ repo }));
+      // A task that was edited during the start is a draft of the next.
+      keep((now) => (now.task === typed.task ? { repo: now.repo } : now));
     });
   }
 

@@ -1,8 +1,8 @@
 // Back, forward and reload return to where a person was. A browser does that only for what is there at once.
 import { useState } from 'preact/hooks';
 
-/** How long content may take to arrive, and still be scrolled to. */
-const RESTORING_MS = 5000;
+/** Once the place has been reached, what is above it may still change its size for this long. */
+const SETTLING_MS = 1000;
 
 /** Like `useState`, for this step of the browser's history. */
 export function useRemembered<T>(name: string, initial: T): [T, (value: T) => void] {
@@ -40,7 +40,10 @@ export function keepScrollPosition(): void {
 function scrollOnceThere(top: number): AbortSignal {
   const controller = new AbortController();
   const { signal } = controller;
-  const observer = new ResizeObserver(() => scrollTo(0, top));
+  const observer = new ResizeObserver(() => {
+    scrollTo(0, top);
+    if (Math.abs(scrollY - top) < 1) setTimeout(end, SETTLING_MS);
+  });
   function end(): void {
     controller.abort();
     observer.disconnect();
@@ -52,7 +55,6 @@ function scrollOnceThere(top: number): AbortSignal {
   }
   observer.observe(document.body);
   for (const type of ['wheel', 'pointerdown', 'keydown', 'popstate']) addEventListener(type, end, { signal });
-  setTimeout(end, RESTORING_MS);
   return signal;
 }
 

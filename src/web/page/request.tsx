@@ -5,7 +5,7 @@ import { visible } from '../../../workflows/protocol/text.ts';
 import { ago, clock } from '../../cli/views/time.ts';
 import { AnswerForm } from './answer.tsx';
 import { BudgetForm } from './budget.tsx';
-import { ReviewDetail } from './changes/review-card.tsx';
+import { WorkSummary, useReviewed } from './changes/review-card.tsx';
 import { Diff } from './diff.tsx';
 import { useFetched } from './hooks.ts';
 import { Markdown } from './markdown.tsx';
@@ -24,6 +24,8 @@ export function RequestCard({ request, place, from }: Props): VNode {
   const whole = useFetched<Request>(
     request.whole && `${sessionPath(session)}/requests/${encodeURIComponent(id)}`,
   );
+  const reviewed = useReviewed(request);
+  const isShown = (!request.whole || whole.isCurrent) && reviewed?.isReady !== false;
   return (
     <article class="card request" aria-label={`Request ${id}`}>
       <header>
@@ -32,8 +34,8 @@ export function RequestCard({ request, place, from }: Props): VNode {
         <span class="quiet">{ago(request.openedAt)}</span>
       </header>
       <h2>{visible(summary)}</h2>
-      {kind === 'review' ? (
-        <ReviewDetail request={whole.value ?? request} />
+      {reviewed ? (
+        <WorkSummary request={whole.value ?? request} reviewed={reviewed} />
       ) : (
         <Detail {...(whole.value ?? request)} />
       )}
@@ -47,7 +49,7 @@ export function RequestCard({ request, place, from }: Props): VNode {
         LIMITS.filter((limit) => limit in renewal).map((limit) => (
           <BudgetForm key={limit} id={session} limit={limit} />
         ))}
-      <AnswerForm request={request} place={place} isShown={!request.whole || whole.value !== undefined} />
+      <AnswerForm request={request} place={place} isShown={isShown} />
       <Problem text={whole.error} />
     </article>
   );
@@ -56,5 +58,5 @@ export function RequestCard({ request, place, from }: Props): VNode {
 function Detail({ kind, summary, detail }: Request): VNode | null {
   if (detail === '' || detail === summary) return null;
   if (kind === 'tool') return /^@@ /m.test(detail) ? <Diff text={detail} /> : <Verbatim text={detail} />;
-  return <Markdown text={detail} />;
+  return kind === 'review' ? <Verbatim text={detail} /> : <Markdown text={detail} />;
 }

@@ -10,7 +10,9 @@ export const changes = new EventTarget();
 export type ConnectionState = 'up' | 'down' | 'signed-out';
 
 /** What the last call has shown. It fires `change`. */
-export const connection = Object.assign(new EventTarget(), { state: 'up' as ConnectionState });
+export const connection: EventTarget & { state: ConnectionState } = Object.assign(new EventTarget(), {
+  state: 'up' as const,
+});
 
 /** The server could not be reached. The page says so once, at its top. */
 export class NoAnswer extends Error {

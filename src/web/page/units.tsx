@@ -19,6 +19,7 @@ export function Units({ status }: { status: Status }): VNode {
   const { listed, solos, parked, counts } = sorted;
   return (
     <div class="campaign">
+      <Problem text={error} />
       {listed.length > 0 && <Progress status={status} counts={counts} />}
       <FailureGroups title="Parked units" status={status} units={parked} />
       {solos.length > 0 && <OtherTasks id={status.id} tasks={solos} />}

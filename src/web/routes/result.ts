@@ -9,7 +9,14 @@ import type { Client } from '../../client/client.ts';
 import type { Context } from '../../client/context.ts';
 import { readLog } from '../../client/events.ts';
 import { preparePull } from '../../client/pull.ts';
-import { type Changes, changesOf, currentRecord, merge, repoToMergeIn } from '../../client/work.ts';
+import {
+  type Changes,
+  changesOf,
+  currentRecord,
+  hasUncheckedCommits,
+  merge,
+  repoToMergeIn,
+} from '../../client/work.ts';
 import { bodyOf, sessionOf } from './request.ts';
 
 export interface Result {
@@ -17,19 +24,16 @@ export interface Result {
   warnings: string[];
   changes?: Omit<Changes, 'paths'>;
   /** These two are absent unless there is finished work to take. */
-  merge?: MergePreview | Refusal;
+  merge?: Preview | Refusal;
   pull?: { kind: 'possible' } | Refusal;
 }
+
+/** `hasUnchecked`: the branch has commits of others, which are in neither the diff nor the proof. */
+type Preview = MergePreview & { hasUnchecked: boolean };
 
 interface Refusal {
   kind: 'refused';
   reason: string;
-}
-
-export interface MergeReply {
-  commit: string;
-  /** What was merged without having been checked. */
-  caveats: string[];
 }
 
 /** `source` and `into` are those of the preview that the person saw. */
@@ -78,8 +82,10 @@ async function resultOf(context: Context, record: SessionRecord): Promise<Result
   return { ...result, merge, pull };
 }
 
-async function previewOf(context: Context, record: SessionRecord): Promise<MergePreview> {
-  return previewMerge((await repoToMergeIn(context, record)).root, record.ref.id);
+async function previewOf(context: Context, record: SessionRecord): Promise<Preview> {
+  const repo = await repoToMergeIn(context, record);
+  const preview = await previewMerge(repo.root, record.ref.id);
+  return { ...preview, hasUnchecked: await hasUncheckedCommits(repo, record.status) };
 }
 
 /** The page may be hours old, and another branch checked out since. */
@@ -87,14 +93,14 @@ async function mergeAsSeen(
   context: Context,
   id: string,
   { source, into, ...style }: MergeBody,
-): Promise<MergeReply> {
+): Promise<{ commit: string }> {
   const now = await previewOf(context, await currentRecord(context, id));
   if (now.into !== into) throw new BelayError(`Nothing was merged: your checkout is now on ${now.into}.`);
   if (now.source !== source)
     throw new BelayError('Nothing was merged: the work has changed. Look at it again.');
-  const caveats: string[] = [];
-  const merged = await merge({ ...context, notify: (text) => void caveats.push(text) }, id, style);
-  if (merged.kind === 'merged') return { commit: merged.commit, caveats };
+  // The page has shown the caveats beforehand.
+  const merged = await merge({ ...context, notify: () => {} }, id, style);
+  if (merged.kind === 'merged') return { commit: merged.commit };
   throw new BelayError(
     `Nothing was merged: ${into} ${merged.kind === 'conflict' ? 'now conflicts with' : 'already has'} this work.`,
   );

@@ -15,6 +15,7 @@ const onForge = (status, events = []) =>
 test.each([
   ['The work is at refs/tip; belay merge takes it from there.', 'The work is at refs/tip.'],
   ['It was not moved. `belay sync` joins the two.', 'It was not moved.'],
+  ['`eslint . --quiet` is slow. `belay set` changes it.', '`eslint . --quiet` is slow.'],
   ['That install failed. --setup replaces it.', 'That install failed.'],
   ['The checks run on the old ones, unless you pass --setup.', 'The checks run on the old ones.'],
   [

@@ -3,6 +3,7 @@ import { formatAmount } from '../../../../workflows/protocol/budget.ts';
 import { visible } from '../../../../workflows/protocol/text.ts';
 import type { Unit } from '../../../client/unit-log.ts';
 import { remarkOn, shownState } from '../../../client/unit-wording.ts';
+import { changesLink } from '../changes/paths.ts';
 import { sessionLink } from '../parts.tsx';
 
 /** It leads to the unit's session, if it has had one. */
@@ -38,10 +39,7 @@ export function UnitRow({ id, unit, picker }: RowProps): VNode {
         {remark && <p class="quiet">{remark}</p>}
       </div>
       {state === 'landed' && !unit.solo && (
-        <a
-          href={`${sessionLink(id)}/changes?unit=${encodeURIComponent(unit.name)}`}
-          aria-label={`Diff of ${name}`}
-        >
+        <a href={changesLink(id, { unit: unit.name })} aria-label={`Diff of ${name}`}>
           Diff
         </a>
       )}

@@ -1,11 +1,8 @@
-import { useMemo, useState } from 'preact/hooks';
-import { messageOf } from '../../../../activities/system/errors.ts';
+import { useMemo } from 'preact/hooks';
 import type { Status } from '../../../../workflows/protocol/status.ts';
 import { type Unit, UnitLog, type UnitNews } from '../../../client/unit-log.ts';
-import { type Loaded, useEventCount, useTask } from '../hooks.ts';
-import { NoAnswer, changes, get, sessionPath } from '../server.ts';
-
-const POLL_MS = 1000;
+import { type Loaded, useRepeated } from '../hooks.ts';
+import { get, sessionPath } from '../server.ts';
 
 interface Feed {
   campaign: string;
@@ -22,25 +19,10 @@ let lastFeed: Feed | undefined;
 /** A campaign's units, kept up to date. Each poll reads and sends only what the log has gained. */
 export function useUnits(status: Status): Loaded<Unit[]> {
   const feed = feedOf(status);
-  const [error, setError] = useState<string>();
-  const [, showRevision] = useState(feed.revision);
-  const nudges = useEventCount(changes, 'change') + useEventCount(document, 'visibilitychange');
-  useTask(
-    async (signal) => {
-      while (!signal.aborted && !document.hidden) {
-        const path = `${sessionPath(status.id)}/unit-news?cursor=${feed.cursor ?? 0}`;
-        try {
-          takeNews(feed, await get<UnitNews>(path, signal));
-          showRevision(feed.revision);
-          setError(undefined);
-        } catch (failure) {
-          if (!signal.aborted) setError(failure instanceof NoAnswer ? undefined : messageOf(failure));
-        }
-        await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-      }
-    },
-    [feed, nudges],
-  );
+  const { error } = useRepeated(async (signal) => {
+    const path = `${sessionPath(status.id)}/unit-news?cursor=${feed.cursor ?? 0}`;
+    takeNews(feed, await get<UnitNews>(path, signal));
+  }, feed);
   const asking = status.requests.map(({ session }) => session).join();
   const value = useMemo(
     () => (feed.cursor === undefined ? undefined : feed.log.units(status)),

@@ -3,7 +3,7 @@ import { visible } from '../../../../workflows/protocol/text.ts';
 import { submitOnModEnter, submitting } from '../parts.tsx';
 import { type Comment, nameLine } from './comments.ts';
 import { showPath } from './files.ts';
-import type { Comments } from './kept.ts';
+import type { Comments } from './review-state.ts';
 
 interface Props {
   comment: Comment;

@@ -6,7 +6,7 @@ import { CommentBox, focusAfterRender } from './comment-box.tsx';
 import { type Comment, anchorOf, isAt, nameLine } from './comments.ts';
 import { versionOf } from './files.ts';
 import { Hunks } from './hunks.tsx';
-import type { Comments } from './kept.ts';
+import type { Comments } from './review-state.ts';
 
 interface Props extends Pick<ComponentProps<typeof Hunks>, 'hunks' | 'viewType' | 'renderGap'> {
   file: FileDiff;

@@ -3,7 +3,7 @@ import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
 import { useQuery } from '../address.ts';
 import { showPath } from './files.ts';
-import type { Viewed } from './kept.ts';
+import type { Viewed } from './review-state.ts';
 import { Counts, Icon } from './parts.tsx';
 import type { TreeRow } from './tree.ts';
 

@@ -12,15 +12,15 @@ import { useQuery } from '../address.ts';
 import { useEventCount, useFetched } from '../hooks.ts';
 import { useKept } from '../kept.ts';
 import { Problem } from '../parts.tsx';
+import { ProofLines } from '../proof.tsx';
 import { type Comment, isReviewOfWork } from './comments.ts';
 import { FileCard } from './file-card.tsx';
 import { FileTree } from './file-tree.tsx';
 import { versionOf } from './files.ts';
-import { useComments, useViewed } from './kept.ts';
+import { useComments, useViewed } from './review-state.ts';
 import { Icon, Sheet } from './parts.tsx';
 import { comparisonPath } from './paths.ts';
 import { ReviewBar } from './review-bar.tsx';
-import { ProofLines } from './review-card.tsx';
 import { Toolbar } from './toolbar.tsx';
 import { buildTree, filterFiles } from './tree.ts';
 import { UnitPicker } from './unit-picker.tsx';
@@ -44,7 +44,10 @@ export function Changes({ status }: { status: SessionStatus }): VNode {
 
 function ComparisonView({ status, unit }: { status: SessionStatus; unit: string }): VNode {
   const { id, base, checkpoint, requests } = status;
-  const { value, error } = useFetched<Comparison>(comparisonPath(id, unit), `${base} ${checkpoint}`);
+  const { value, error, isCurrent } = useFetched<Comparison>(
+    comparisonPath(id, unit),
+    `${base} ${checkpoint}`,
+  );
   const comparison = value ?? NOT_LOADED;
   const [filter, setFilter] = useQuery('filter');
   const rows = useMemo(() => buildTree(filterFiles(comparison.files, filter)), [comparison, filter]);
@@ -91,7 +94,7 @@ function ComparisonView({ status, unit }: { status: SessionStatus; unit: string 
         <Problem text={error} />
         {review && (
           <div class="review-terms">
-            <ProofLines proof={status.proof} />
+            {status.proof && <ProofLines proof={status.proof} />}
             {review.reason && <p class="quiet">{visible(review.reason)}</p>}
           </div>
         )}
@@ -118,7 +121,8 @@ function ComparisonView({ status, unit }: { status: SessionStatus; unit: string 
         </div>
         <ReviewBar
           {...{ status, review, comments, isOutdated }}
-          isCurrent={value !== undefined && (unit !== '' || value.to === checkpoint)}
+          isCurrent={isCurrent && (unit !== '' || value?.to === checkpoint)}
+          isOneUnit={unit !== ''}
         />
       </div>
     </div>

@@ -10,7 +10,7 @@ import { Problem } from '../parts.tsx';
 import { act } from '../server.ts';
 import { CommentBox } from './comment-box.tsx';
 import { type Comment, composeMessage, whyUnsendable } from './comments.ts';
-import type { Comments } from './kept.ts';
+import type { Comments } from './review-state.ts';
 import { Icon, Sheet } from './parts.tsx';
 
 interface Props {
@@ -18,12 +18,20 @@ interface Props {
   review?: Request;
   /** Whether the page shows the files as they are now. */
   isCurrent: boolean;
+  isOneUnit: boolean;
   comments: Comments;
   isOutdated: (comment: Comment) => boolean;
 }
 
 /** Stays at the foot of the window, with the buttons of an open review or the one that sends the comments. */
-export function ReviewBar({ status, review, isCurrent, comments, isOutdated }: Props): VNode | null {
+export function ReviewBar({
+  status,
+  review,
+  isCurrent,
+  isOneUnit,
+  comments,
+  isOutdated,
+}: Props): VNode | null {
   const [isListOpen, setListOpen] = useState(false);
   const [sent, setSent] = useState(0);
   const { busy, error, run } = useSubmission();
@@ -51,6 +59,9 @@ export function ReviewBar({ status, review, isCurrent, comments, isOutdated }: P
         <p role="status">
           {review && <strong>{visible(review.summary)}</strong>}
           {!review && !text && `Sent ${plural(sent, 'comment')}.`}
+          {review && isOneUnit && (
+            <span class="quiet">Your answer is for all of them, not only this unit.</span>
+          )}
           {review && text && (
             <span class="quiet">{wordingOf(review).deny} sends the comments to the agent.</span>
           )}
@@ -67,7 +78,7 @@ export function ReviewBar({ status, review, isCurrent, comments, isOutdated }: P
         )}
       </header>
       {review && (
-        <AnswerForm key={review.id} request={review} isShown={isCurrent} attached={{ text, onSent }} />
+        <AnswerForm key={review.id} request={review} isShown={isCurrent} withDenial={{ text, onSent }} />
       )}
       <Problem text={(text && obstacle) || error} />
       {isListOpen && (

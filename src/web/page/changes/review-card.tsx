@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import type { Comparison } from '../../../../activities/workspace/comparison.ts';
-import { type Proof, describeProof } from '../../../../workflows/protocol/proof.ts';
 import type { Request, Status } from '../../../../workflows/protocol/status.ts';
 import { plural } from '../../../../workflows/protocol/text.ts';
 import { Diff } from '../diff.tsx';
 import { useFetched } from '../hooks.ts';
-import { Problem, Verbatim, WithCode } from '../parts.tsx';
+import { Problem } from '../parts.tsx';
+import { ProofLines } from '../proof.tsx';
 import { sessionPath } from '../server.ts';
 import { isReviewOfWork } from './comments.ts';
 import { showPath, sumLines } from './files.ts';
@@ -14,15 +14,29 @@ import { changesLink, comparisonPath } from './paths.ts';
 
 const FILES_LISTED = 5;
 
-/** The body of a review request's card. */
-export function ReviewDetail({ request }: { request: Request }): VNode {
-  return isReviewOfWork(request) ? <WorkSummary {...request} /> : <Verbatim text={request.detail} />;
+export interface Reviewed {
+  status?: Status;
+  comparison?: Comparison;
+  error?: string;
+  /** Whether the card can show what is put up for review, if only as the request's own diff. */
+  isReady: boolean;
 }
 
-/** An answer applies to the session's files as they are, so this asks for those. Every version's requests have them. */
-function WorkSummary({ id, session, detail }: Request): VNode {
-  const status = useFetched<Status>(sessionPath(session), id);
-  const { value: comparison, error = status.error } = useFetched<Comparison>(comparisonPath(session), id);
+/** An answer applies to the session's files as they are, so this asks for those. Undefined for any other request. */
+export function useReviewed(request: Request): Reviewed | undefined {
+  const { id, session } = request;
+  const isOfWork = isReviewOfWork(request);
+  const status = useFetched<Status>(isOfWork ? sessionPath(session) : undefined, id);
+  const files = useFetched<Comparison>(isOfWork ? comparisonPath(session) : undefined, id);
+  const error = files.error ?? status.error;
+  const isReady = error !== undefined || (status.isCurrent && files.isCurrent);
+  return isOfWork ? { status: status.value, comparison: files.value, error, isReady } : undefined;
+}
+
+/** The body of a review's card. */
+export function WorkSummary({ request, reviewed }: { request: Request; reviewed: Reviewed }): VNode {
+  const { session, detail } = request;
+  const { status, comparison, error } = reviewed;
   if (error) {
     return (
       <details>
@@ -32,11 +46,11 @@ function WorkSummary({ id, session, detail }: Request): VNode {
       </details>
     );
   }
-  if (!comparison || !status.value) return <p class="quiet">Loading the changes…</p>;
+  if (!comparison || !status) return <p class="quiet">Loading the changes…</p>;
   const { files } = comparison;
   return (
     <>
-      <ProofLines proof={status.value.proof} />
+      {status.proof && <ProofLines proof={status.proof} />}
       <div class="review-files">
         <header>
           <span>
@@ -55,16 +69,4 @@ function WorkSummary({ id, session, detail }: Request): VNode {
       </div>
     </>
   );
-}
-
-export function ProofLines({ proof }: { proof?: Proof }): VNode | null {
-  return proof ? (
-    <div class="proof-lines">
-      {describeProof(proof).map(({ text, isWarning }) => (
-        <p class={isWarning ? 'warning' : undefined}>
-          <WithCode text={text} />
-        </p>
-      ))}
-    </div>
-  ) : null;
 }

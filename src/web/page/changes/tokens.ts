@@ -8,6 +8,8 @@ import { highlightLines, type Span } from './syntax.ts';
 /** Beyond this many changed words, or below this share of kept text, a line was rewritten and no word stands out. */
 const MAX_EDITS = 40;
 const MIN_KEPT = 0.4;
+/** A longer line is one plain token, since styling takes time that grows with the square of its spans. */
+const MAX_STYLED = 2000;
 
 /** Each hunk is highlighted alone, or a comment that opens at the end of one would swallow the next. */
 export function tokenize(hunks: Hunk[], path: string): HunkTokens {
@@ -28,7 +30,7 @@ export function tokenize(hunks: Hunk[], path: string): HunkTokens {
 }
 
 function tokenizeLine({ content, remarks = [] }: Line, styled: Span[]): TokenNode[] {
-  const spans = [...styled, ...findHidden(content)];
+  const spans = content.length > MAX_STYLED ? [] : [...styled, ...findHidden(content)];
   // A grammar may cut between the halves of a character, and a half would not be spelled out.
   const isInsideCharacter = (at: number): boolean => (content.codePointAt(at - 1) ?? 0) > 0xffff;
   const cuts = [...new Set([0, content.length, ...spans.flatMap(({ start, end }) => [start, end])])]

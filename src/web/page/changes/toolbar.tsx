@@ -3,7 +3,7 @@ import type { ViewType } from 'react-diff-view';
 import type { FileDiff } from '../../../../activities/workspace/file-diffs.ts';
 import { capitalize, plural } from '../../../../workflows/protocol/text.ts';
 import { sumLines } from './files.ts';
-import type { Viewed } from './kept.ts';
+import type { Viewed } from './review-state.ts';
 import { Counts } from './parts.tsx';
 
 interface Props {

@@ -3,7 +3,7 @@ import type { ViewType } from 'react-diff-view';
 import type { Comparison } from '../../../../activities/workspace/comparison.ts';
 import type { FileDiff } from '../../../../activities/workspace/file-diffs.ts';
 import type { FilePatch } from '../../../../activities/workspace/file-patch.ts';
-import type { Comments, Viewed } from './kept.ts';
+import type { Comments, Viewed } from './review-state.ts';
 
 /** How much of a file the person has asked to see. */
 export interface Unfolding {

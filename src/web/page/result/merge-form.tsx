@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { MergePreview } from '../../../../activities/workspace/merge.ts';
-import type { MergeBody, MergeReply } from '../../routes/result.ts';
+import type { MergeBody } from '../../routes/result.ts';
 import { useSubmission } from '../hooks.ts';
 import { useDraft, useKept } from '../kept.ts';
 import { Problem, submitOnModEnter, submitting } from '../parts.tsx';
@@ -8,18 +8,19 @@ import { post, sessionPath } from '../server.ts';
 
 interface Props {
   id: string;
+  /** As it was when the form opened, so that a later change is refused, and not merged unseen. */
   preview: MergePreview;
-  onMerged: (caveats: string[]) => void;
   onClose: () => void;
 }
 
-export function MergeForm({ id, preview: { source, into }, onMerged, onClose }: Props): VNode {
+export function MergeForm({ id, preview: { source, into }, onClose }: Props): VNode {
   const message = useDraft(`merge ${id}`);
   const [squash, changeSquash] = useKept('squash', false);
   const { busy, error, run } = useSubmission();
   async function merge(): Promise<void> {
     const body: MergeBody = { source, into, squash, message: message.text.trim() || undefined };
-    onMerged((await post<MergeReply>(`${sessionPath(id)}/merge`, body)).caveats);
+    await post(`${sessionPath(id)}/merge`, body);
+    onClose();
   }
   return (
     <form

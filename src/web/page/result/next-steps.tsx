@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { MergePreview } from '../../../../activities/workspace/merge.ts';
 import { type Status, isInPieces } from '../../../../workflows/protocol/status.ts';
 import { plural, someOf, visible } from '../../../../workflows/protocol/text.ts';
 import { withoutAdvice } from '../../../client/advice.ts';
@@ -16,8 +17,7 @@ const CONFLICTS_NAMED = 10;
 export function NextSteps({ status, result }: { status: Status; result: Result }): VNode | null {
   const { id, state, parent, pullRequests = [] } = status;
   const { merge, pull, changes } = result;
-  const [form, setForm] = useState<'merge' | 'pull'>();
-  const [caveats, setCaveats] = useState<string[]>([]);
+  const [form, setForm] = useState<MergePreview | 'pull'>();
   const { busy, error, run } = useSubmission();
   if (parent || isInPieces(status)) return null;
 
@@ -25,22 +25,29 @@ export function NextSteps({ status, result }: { status: Status; result: Result }
   const isOnForge = pullRequests.some((one) => one.state !== 'closed');
   const canMerge = merge?.kind === 'clean' && !isOnForge;
   const canOpen = pull?.kind === 'possible' && !isMerged && !status.following && !isOnForge;
+  const hasUnchecked = canMerge && merge.hasUnchecked;
   const canSync =
-    merge && !isMerged && !isOnForge && (merge.kind === 'conflict' || Boolean(changes?.baseMoved));
+    merge &&
+    !isMerged &&
+    !isOnForge &&
+    (merge.kind === 'conflict' || hasUnchecked || Boolean(changes?.baseMoved));
   const into = merge && merge.kind !== 'refused' ? merge.into : undefined;
   const close = (): void => setForm(undefined);
   return (
     <div class="next stack">
       {!isOnForge && <Standing result={result} />}
-      {caveats.map((text) => (
-        <p class="warning">{visible(text)}</p>
-      ))}
+      {hasUnchecked && (
+        <p class="warning">
+          The branch has commits of others, which a merge takes too. They are in neither the diff nor the
+          proof until a sync.
+        </p>
+      )}
       <fieldset disabled={busy}>
         {canMerge && (
           <button
             class={form ? undefined : 'primary'}
-            aria-expanded={form === 'merge'}
-            onClick={() => setForm('merge')}
+            aria-expanded={typeof form === 'object'}
+            onClick={() => setForm(merge)}
           >
             Merge into {visible(merge.into)}
           </button>
@@ -68,8 +75,8 @@ export function NextSteps({ status, result }: { status: Status; result: Result }
           </button>
         )}
       </fieldset>
-      {form === 'merge' && canMerge && (
-        <MergeForm id={id} preview={merge} onMerged={setCaveats} onClose={close} />
+      {typeof form === 'object' && (
+        <MergeForm key={form.source + form.into} id={id} preview={form} onClose={close} />
       )}
       {form === 'pull' && canOpen && <PullForm status={status} onClose={close} />}
       {pull?.kind === 'refused' && !isMerged && state === 'done' && (

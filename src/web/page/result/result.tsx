@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { type Proof, describeProof } from '../../../../workflows/protocol/proof.ts';
+import { describeProof } from '../../../../workflows/protocol/proof.ts';
 import type { Status } from '../../../../workflows/protocol/status.ts';
 import { plural, visible } from '../../../../workflows/protocol/text.ts';
 import { ago, span } from '../../../cli/views/time.ts';
@@ -7,9 +7,12 @@ import { withoutAdvice } from '../../../client/advice.ts';
 import { describeLanded } from '../../../client/unit-wording.ts';
 import type { Result } from '../../routes/result.ts';
 import { NotLanded } from '../campaign/not-landed.tsx';
+import { Counts } from '../changes/parts.tsx';
+import { changesLink } from '../changes/paths.ts';
 import { useEventCount, useFetched } from '../hooks.ts';
 import { Markdown } from '../markdown.tsx';
-import { Problem, Verbatim, WithCode, sessionLink } from '../parts.tsx';
+import { Problem, Verbatim } from '../parts.tsx';
+import { ProofLines } from '../proof.tsx';
 import { PullLine } from '../pulls.tsx';
 import { changes, sessionPath } from '../server.ts';
 import { NextSteps } from './next-steps.tsx';
@@ -32,7 +35,10 @@ export function ResultView({ status }: { status: Status }): VNode {
         {result && <NextSteps status={status} result={result} />}
       </section>
       {units && <NotLanded status={status} />}
-      <ProofCard proof={proof} />
+      <section class="card" aria-label="Proof">
+        <h2>Proof</h2>
+        <ProofLines proof={proof} />
+      </section>
       {result && result.accounts.length > 0 && (
         <section class="card" aria-label="Report">
           <h2>{units ? 'Report' : "The agent's report"}</h2>
@@ -46,7 +52,7 @@ export function ResultView({ status }: { status: Status }): VNode {
         <section class="card" aria-label="Warnings">
           <h2>Warnings on the way</h2>
           {result.warnings.map((warning) => (
-            <p class="line">{visible(withoutAdvice(warning))}</p>
+            <p class="line">{visible(warning)}</p>
           ))}
         </section>
       )}
@@ -75,38 +81,13 @@ function Outcome({ status, changes }: { status: Status; changes: Result['changes
             'No files changed.'
           ) : (
             <>
-              <a href={`${sessionLink(id)}/changes`}>Review {plural(changes.files, 'changed file')}</a>{' '}
-              <span class="good">+{changes.insertions}</span> <span class="bad">−{changes.deletions}</span>
+              <a href={changesLink(id)}>Review {plural(changes.files, 'changed file')}</a>{' '}
+              <Counts {...changes} />
             </>
           )}
         </p>
       )}
     </>
-  );
-}
-
-function ProofCard({ proof }: { proof?: Proof }): VNode {
-  const none = { text: 'The files as they are now have not passed the checks.', isWarning: true };
-  return (
-    <section class="card" aria-label="Proof">
-      <h2>Proof</h2>
-      <ul class="marked">
-        {(proof ? describeProof(proof) : [none]).map(({ text, isWarning }) => (
-          <li class={text.startsWith('- ') ? 'within' : undefined}>
-            <span
-              class={isWarning ? 'warning' : 'good'}
-              role="img"
-              aria-label={isWarning ? 'warning' : 'fine'}
-            >
-              {isWarning ? '!' : '✓'}
-            </span>
-            <span>
-              <WithCode text={withoutAdvice(text.replace(/^- /, ''))} />
-            </span>
-          </li>
-        ))}
-      </ul>
-    </section>
   );
 }
 
