@@ -69,6 +69,7 @@ test('an answer is no approval, and a fork shows where it is from with all that 
   await source.session.approve({ message: 'No, do not drop it' });
   await source.reaches('done');
   const fork = await source.session.fork({ step: 2 });
+  await page.setViewportSize({ width: 375, height: 2000 }); // Only the entries in sight are drawn.
   await visit(`sessions/${fork.id}`);
   await sees(`Forked here from ${source.id}, after step 2`);
   await sees('Do the task.', region('Transcript'));
