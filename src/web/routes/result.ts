@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { BelayError } from '../../../activities/system/errors.ts';
+import { BelayError, FlagError } from '../../../activities/system/errors.ts';
 import { type MergePreview, previewMerge } from '../../../activities/workspace/merge.ts';
 import { pullOptions } from '../../../workflows/protocol/options.ts';
 import type { SessionRecord } from '../../../workflows/protocol/session.ts';
@@ -26,6 +26,8 @@ export interface Result {
   /** These two are absent unless there is finished work to take. */
   merge?: Preview | Refusal;
   pull?: { kind: 'possible' } | Refusal;
+  /** The number of a pull request that lacks the latest work, since nothing follows it any more. */
+  outdatedPull?: number;
 }
 
 /** `hasUnchecked`: the branch has commits of others, which are in neither the diff nor the proof. */
@@ -79,7 +81,12 @@ async function resultOf(context: Context, record: SessionRecord): Promise<Result
     previewOf(context, record).catch(asRefusal),
     preparePull(context, record, {}).then(() => ({ kind: 'possible' }) as const, asRefusal),
   ]);
-  return { ...result, merge, pull };
+  return { ...result, merge, pull, outdatedPull: outdatedPullOf(record) };
+}
+
+function outdatedPullOf({ following, status: { proof } }: SessionRecord): number | undefined {
+  const isBehind = following?.stage === 'over' && proof && proof.commit !== following.head;
+  return isBehind ? following.pull?.number : undefined;
 }
 
 async function previewOf(context: Context, record: SessionRecord): Promise<Preview> {
@@ -107,6 +114,7 @@ async function mergeAsSeen(
 }
 
 function asRefusal(error: unknown): Refusal {
+  if (error instanceof FlagError) return { kind: 'refused', reason: error.plain };
   if (error instanceof BelayError) return { kind: 'refused', reason: error.message };
   throw error;
 }

@@ -7,7 +7,7 @@ import { withoutAdvice } from '../../../client/advice.ts';
 import type { Result } from '../../routes/result.ts';
 import { useSubmission } from '../hooks.ts';
 import { Problem, WithCode } from '../parts.tsx';
-import { act } from '../server.ts';
+import { act, post, sessionPath } from '../server.ts';
 import { MergeForm } from './merge-form.tsx';
 import { PullForm } from './pull-form.tsx';
 
@@ -16,13 +16,16 @@ const CONFLICTS_NAMED = 10;
 /** The ways to go on from an ended session. Only those are offered that would be taken. */
 export function NextSteps({ status, result }: { status: Status; result: Result }): VNode | null {
   const { id, state, parent, pullRequests = [] } = status;
-  const { merge, pull, changes } = result;
+  const { merge, pull, changes, outdatedPull } = result;
   const [form, setForm] = useState<MergePreview | 'pull'>();
   const { busy, error, run } = useSubmission();
   if (parent || isInPieces(status)) return null;
 
   const isMerged = merge?.kind === 'up-to-date';
-  const isOnForge = pullRequests.some((one) => one.state !== 'closed');
+  const isOpen = pullRequests.some((one) => one.state === 'open');
+  const wasMerged = pullRequests.some((one) => one.state === 'merged');
+  const isOnForge = isOpen || (wasMerged && !outdatedPull);
+  const canFollow = isOpen && !status.following && pull?.kind === 'possible';
   const canMerge = merge?.kind === 'clean' && !isOnForge;
   const canOpen = pull?.kind === 'possible' && !isMerged && !status.following && !isOnForge;
   const hasUnchecked = canMerge && merge.hasUnchecked;
@@ -35,6 +38,15 @@ export function NextSteps({ status, result }: { status: Status; result: Result }
   const close = (): void => setForm(undefined);
   return (
     <div class="next stack">
+      {isOpen && !status.following && (
+        <p>Belay has stopped following, so the forge may have news that is not shown here.</p>
+      )}
+      {outdatedPull && !isMerged && (
+        <p class="warning">
+          The latest work is not in #{outdatedPull}.
+          {wasMerged && ' Open another once it is synced with a base that has that merge.'}
+        </p>
+      )}
       {!isOnForge && <Standing result={result} />}
       {hasUnchecked && (
         <p class="warning">
@@ -55,6 +67,11 @@ export function NextSteps({ status, result }: { status: Status; result: Result }
         {canOpen && (
           <button aria-expanded={form === 'pull'} onClick={() => setForm('pull')}>
             Open a pull request
+          </button>
+        )}
+        {canFollow && (
+          <button onClick={() => run(() => post(`${sessionPath(id)}/pr`, {}))}>
+            {outdatedPull ? 'Push and follow again' : 'Follow again'}
           </button>
         )}
         {canSync && (
