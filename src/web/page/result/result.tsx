@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { describeProof } from '../../../../workflows/protocol/proof.ts';
 import type { Status } from '../../../../workflows/protocol/status.ts';
-import { plural, visible } from '../../../../workflows/protocol/text.ts';
+import { plural } from '../../../../workflows/protocol/text.ts';
 import { ago, span } from '../../../cli/views/time.ts';
 import { withoutAdvice } from '../../../client/advice.ts';
 import { describeLanded } from '../../../client/unit-wording.ts';
@@ -11,7 +11,7 @@ import { Counts } from '../changes/parts.tsx';
 import { changesLink } from '../changes/paths.ts';
 import { useEventCount, useFetched } from '../hooks.ts';
 import { Markdown } from '../markdown.tsx';
-import { Problem, Verbatim } from '../parts.tsx';
+import { Problem, Verbatim, WithCode } from '../parts.tsx';
 import { ProofLines } from '../proof.tsx';
 import { PullLine } from '../pulls.tsx';
 import { changes, sessionPath } from '../server.ts';
@@ -52,7 +52,9 @@ export function ResultView({ status }: { status: Status }): VNode {
         <section class="card" aria-label="Warnings">
           <h2>Warnings on the way</h2>
           {result.warnings.map((warning) => (
-            <p class="line">{visible(warning)}</p>
+            <p class="line">
+              <WithCode text={withoutAdvice(warning)} />
+            </p>
           ))}
         </section>
       )}
@@ -74,7 +76,14 @@ function Outcome({ status, changes }: { status: Status; changes: Result['changes
           {span(minutes * 60_000)} of work{!status.following && `, ended ${ago(updatedAt)}`}
         </span>
       </div>
-      {reason && (reason.includes('\n') ? <Verbatim text={reason} /> : <p>{visible(reason)}</p>)}
+      {reason &&
+        (reason.includes('\n') ? (
+          <Verbatim text={reason} />
+        ) : (
+          <p>
+            <WithCode text={reason} />
+          </p>
+        ))}
       {changes && (
         <p>
           {changes.files === 0 ? (
