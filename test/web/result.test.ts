@@ -1,4 +1,4 @@
-import { call, say } from '../../src/testing/index.ts';
+import { call, reply, say } from '../../src/testing/index.ts';
 import { useBelay } from '../support/belay.ts';
 import { git, writeFiles } from '../support/repo.ts';
 import { useBrowser } from './browser.ts';
@@ -70,13 +70,20 @@ test('an ended session leads with its result, and goes through a conflict and a 
 
 test('work that was stopped is not offered for a merge, and goes on at a click', async () => {
   const run = await belay.start([
-    write('a.txt', 'two\n'),
+    reply(say(Array.from({ length: 40 }, (_, at) => `Line ${at + 1}`).join('\n\n')), write('a.txt', 'two\n')),
     call('ask', { question: 'More?' }),
     say('Finished.'),
   ]);
   await run.asks('question');
-  await run.session.stop();
   await visit(`sessions/${run.id}`);
+  await sees('Line 40', region('Transcript'));
+  await region('Transcript').press('Home');
+  await app.page.waitForURL(/transcript$/);
+  await run.session.stop();
+  // Someone who is reading further up is not taken to the result.
+  const result = app.page.getByRole('link', { name: 'result' });
+  expect(await result.getAttribute('aria-current')).not.toBe('page');
+  await result.click();
   await sees('Stopped by tester.', region('Outcome'));
   await sees('have not passed the checks', region('Proof'));
   await button('Go on').waitFor();

@@ -18,11 +18,16 @@ export function useQuery(name: string): [string, (value: string) => void] {
     const { query } = readAddress();
     if (value) query.set(name, value);
     else query.delete(name);
-    const [path] = location.hash.split('?');
-    history.replaceState(history.state, '', query.size > 0 ? `${path}?${query}` : path);
-    dispatchEvent(new HashChangeEvent('hashchange'));
+    const [path = ''] = location.hash.split('?');
+    replaceAddress(query.size > 0 ? `${path}?${query}` : path);
   }
   return [useAddress().query.get(name) ?? '', set];
+}
+
+/** Adds no step to the browser's history, and keeps what is remembered for this one. */
+export function replaceAddress(hash: string): void {
+  history.replaceState(history.state, '', hash);
+  dispatchEvent(new HashChangeEvent('hashchange'));
 }
 
 function readAddress(): Address {

@@ -3,9 +3,11 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
 import type { Status } from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
+import { replaceAddress } from './address.ts';
 import { EntryView } from './entry.tsx';
 import type { Log } from './log.ts';
 import { Markdown } from './markdown.tsx';
+import { sessionLink } from './parts.tsx';
 import { recall, remember } from './place.ts';
 
 /** Stop following new entries once the user has scrolled this far from the end. */
@@ -44,6 +46,9 @@ export function Transcript({ log, status }: { log: Log; status: Status }): VNode
     const index = list.current.findItemIndex(offset);
     const reading = { index, offset: offset - list.current.getItemOffset(index) };
     remember('transcript', isFollowing.current ? undefined : reading);
+    // An address without a tab turns to the result when the work ends, which would take the page from a reader.
+    const link = sessionLink(status.id);
+    if (!isFollowing.current && location.hash === link) replaceAddress(`${link}/transcript`);
   }
 
   const messages = status.unread ? entries.filter(({ type }) => type === 'message') : [];
