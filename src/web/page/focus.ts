@@ -11,7 +11,10 @@ export function keepFocus(): void {
   addEventListener('focusin', (event) => {
     if (event.target !== standIn) trail = event.composedPath().filter((node) => node instanceof HTMLElement);
   });
-  addEventListener('pointerdown', () => (trail = []));
+  addEventListener('pointerdown', (event) => {
+    // A press on the control that has the focus brings no `focusin`.
+    if (!trail[0] || !event.composedPath().includes(trail[0])) trail = [];
+  });
 
   new MutationObserver(() => {
     const [control, ...around] = trail;
