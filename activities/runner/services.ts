@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { createInterface } from 'node:readline';
 import { messageOf } from '../system/errors.ts';
@@ -24,12 +25,11 @@ export class Services {
     // Other file rules are another view of the disk, so they need another process.
     const id = sha256(JSON.stringify([service.command, service.cwd, service.sandbox?.files])).slice(0, 16);
     return inTurn(`service ${id}`, async () => {
-      const earlier = this.running.get(id);
-      if (!earlier?.canAnswer) {
-        // The next one has the same mark, and would be killed along with it.
-        await earlier?.ended;
+      if (!this.running.get(id)?.canAnswer) {
         if (!start) return { status: 'not-running' };
-        this.running.set(id, new RunningService(service, this.paths, `${this.paths.mark}/service-${id}`));
+        // A mark of its own, since the search for what the earlier one has left may still be going on.
+        const mark = `${this.paths.mark}/service-${randomUUID()}`;
+        this.running.set(id, new RunningService(service, this.paths, mark));
       }
       return (this.running.get(id) as RunningService).ask(question, timeoutMs);
     });
@@ -41,7 +41,7 @@ class RunningService {
   canAnswer = true;
   private readonly shell: Promise<Shell>;
   /** Settles once all of its processes have gone. */
-  readonly ended: Promise<ServiceReply>;
+  private readonly ended: Promise<ServiceReply>;
   private readonly output = new PassThrough();
   private unreadBytes = 0;
   private complaint = '';
