@@ -50,7 +50,7 @@ export async function readProposal(work: Work): OutcomeOf<'readProposal'> {
   return {
     proposal: {
       list,
-      request: { kind: 'plan', summary: `Approve ${plural(list.total, 'unit')}?`, ...shown },
+      request: { kind: 'plan', summary: `Approve ${plural(list.total, 'unit')}?`, isPlain: true, ...shown },
     },
   };
 }

@@ -1,6 +1,6 @@
 // What it means when git fails with a remote, and what to do about it.
 import type { Target } from '../../workflows/protocol/pulls.ts';
-import { BelayError, UsageError } from '../system/errors.ts';
+import { BelayError, FlagError, UsageError } from '../system/errors.ts';
 import type { GitResult } from '../workspace/git.ts';
 import { ForgeError } from './forges/forge.ts';
 
@@ -10,9 +10,8 @@ const NO_ACCESS =
   /Authentication failed|could not read (Username|Password)|Permission (denied|to)|Host key|not found|error: 40[13]/i;
 
 export function missingBase({ remote, base }: Pick<Target, 'remote' | 'base'>): UsageError {
-  return new UsageError(
-    `${remote} has no branch ${base} to merge into.\nPush it, or name another with --base.`,
-  );
+  const advice = `${remote} has no branch ${base} to merge into.\nPush it, or name another`;
+  return new FlagError(`${advice} with --base.`, `${advice}.`);
 }
 
 /** An outage is a `ForgeError`, which is waited out. A lack of access is a `UsageError`. */

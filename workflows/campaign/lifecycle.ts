@@ -73,18 +73,20 @@ async function baseline(state: Campaign, opening: Extract<Opening, { step: 'base
   refuseToStart(
     state,
     `${when}, \`${profile.verify}\` ${outcome.how}, so no unit could land.${cost}`,
-    `${outcome.preview || 'It printed nothing.'}\n\n${cure}A check that only the finished branch can pass belongs in --final-verify. \`belay set\` changes a check.`,
+    outcome.preview || 'It printed nothing.',
+    `${cure}A check that only the finished branch can pass belongs in --final-verify. \`belay set\` changes a check.`,
   );
 }
 
 /** Once units have started, the cause is a new setting, and they wait while a person corrects it. */
-function refuseToStart(state: Campaign, summary: string, detail: string): void {
-  if (state.course.listed === 0) end(state, 'failed', `${summary}\n\n${detail}`);
+function refuseToStart(state: Campaign, summary: string, detail: string, tip?: string): void {
+  if (state.course.listed === 0) end(state, 'failed', [summary, detail, tip].filter(Boolean).join('\n\n'));
   else
     state.blocker = {
       kind: 'stuck',
       summary,
       detail,
+      tip,
       denial: 'Stop the campaign',
     };
 }

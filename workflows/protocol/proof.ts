@@ -121,14 +121,20 @@ export interface ProofLine {
 export function describeProof(proof: Proof): ProofLine[] {
   const { findings, moreFindings, unguarded, inProgress, flaky = [] } = proof;
   const count = findings.length + (moreFindings ?? 0);
+  const standings = [
+    ...findings.map(describeStanding),
+    ...(moreFindings ? [warning(`- and ${moreFindings} more, which each unit's own status lists.`)] : []),
+  ];
+  const heading = {
+    text: count === 0 ? 'No findings.' : `${plural(count, 'finding')}:`,
+    isWarning: standings.some(({ isWarning }) => isWarning),
+  };
   return [
     ...describeRun(proof),
     ...(flaky.length > 0 ? [warning(`Flaky, and passed on a second run: ${flaky.join(', ')}.`)] : []),
     ...(inProgress ? [warning(`The agent did not mark the last item of its plan done: ${inProgress}`)] : []),
-    ...(unguarded ? [warning('The guard was off, so nothing has looked for changes to the checks.')] : []),
-    ...(unguarded ? [] : [fact(count === 0 ? 'No findings.' : `${plural(count, 'finding')}:`)]),
-    ...findings.map(describeStanding),
-    ...(moreFindings ? [warning(`- and ${moreFindings} more, which each unit's own status lists.`)] : []),
+    unguarded ? warning('The guard was off, so nothing has looked for changes to the checks.') : heading,
+    ...standings,
   ];
 }
 

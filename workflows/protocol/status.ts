@@ -18,6 +18,8 @@ export interface Request {
   detail: string;
   /** Set when `detail` is clipped: the hash under which the store has all of it. */
   whole?: string;
+  /** The detail of this plan is no Markdown, so a glob in it is no emphasis. */
+  isPlain?: boolean;
   /** Why it is asked, or what an answer does. */
   reason?: string;
   /** The rules that an answer with `remember` grants. */

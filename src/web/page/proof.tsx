@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { type Proof, type ProofLine, describeProof } from '../../../workflows/protocol/proof.ts';
+import { type Proof, describeProof } from '../../../workflows/protocol/proof.ts';
 import { WithCode } from './parts.tsx';
 
 const NO_PROOF = { text: 'The files as they are now have not passed the checks.', isWarning: true };
@@ -7,8 +7,8 @@ const NO_PROOF = { text: 'The files as they are now have not passed the checks.'
 export function ProofLines({ proof }: { proof?: Proof }): VNode {
   return (
     <ul class="marked">
-      {(proof ? linesOf(proof) : [NO_PROOF]).map(({ text, isWarning }) => (
-        <li class={isWithin(text) ? 'within' : undefined}>
+      {(proof ? describeProof(proof) : [NO_PROOF]).map(({ text, isWarning }) => (
+        <li class={text.startsWith('- ') ? 'within' : undefined}>
           <span class={isWarning ? 'warning' : 'good'} role="img" aria-label={isWarning ? 'warning' : 'fine'}>
             {isWarning ? '!' : '✓'}
           </span>
@@ -19,16 +19,4 @@ export function ProofLines({ proof }: { proof?: Proof }): VNode {
       ))}
     </ul>
   );
-}
-
-/** The count of findings gets no tick while one of them is not cleared. */
-function linesOf(proof: Proof): ProofLine[] {
-  const lines = describeProof(proof);
-  const heading = lines.findIndex(({ text }) => isWithin(text)) - 1;
-  const isWarning = lines.some((line) => isWithin(line.text) && line.isWarning);
-  return lines.map((line, at) => (at === heading ? { ...line, isWarning } : line));
-}
-
-function isWithin(text: string): boolean {
-  return text.startsWith('- ');
 }

@@ -12,9 +12,6 @@ import { Markdown } from './markdown.tsx';
 import { Problem, Verbatim, WithCode, sessionLink } from './parts.tsx';
 import { sessionPath } from './server.ts';
 
-/** A planner's list of units is plain text, whose paths and globs would be taken for emphasis. */
-const LIST_OF_UNITS = /^Approve \S+ units?\?$/;
-
 interface Props {
   request: Request;
   place: number;
@@ -58,9 +55,8 @@ export function RequestCard({ request, place, from }: Props): VNode {
   );
 }
 
-function Detail({ kind, summary, detail }: Request): VNode | null {
+function Detail({ kind, summary, detail, isPlain }: Request): VNode | null {
   if (detail === '' || detail === summary) return null;
   if (kind === 'tool') return /^@@ /m.test(detail) ? <Diff text={detail} /> : <Verbatim text={detail} />;
-  const isPlain = kind === 'review' || (kind === 'plan' && LIST_OF_UNITS.test(summary));
-  return isPlain ? <Verbatim text={detail} /> : <Markdown text={detail} />;
+  return isPlain || kind === 'review' ? <Verbatim text={detail} /> : <Markdown text={detail} />;
 }

@@ -81,7 +81,10 @@ async function resultOf(context: Context, record: SessionRecord): Promise<Result
     previewOf(context, record).catch(asRefusal),
     preparePull(context, record, {}).then(() => ({ kind: 'possible' }) as const, asRefusal),
   ]);
-  return { ...result, merge, pull, outdatedPull: outdatedPullOf(record) };
+  const outdatedPull = outdatedPullOf(record);
+  // The status has a notice of that, which the page words for its own buttons.
+  const warnings = result.warnings.filter((text) => !outdatedPull || text !== status.notice);
+  return { ...result, warnings, merge, pull, outdatedPull };
 }
 
 function outdatedPullOf({ following, status: { proof } }: SessionRecord): number | undefined {
