@@ -4,7 +4,7 @@ import { cp, mkdir, readFile, readdir, rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { DefaultLogger, bundleWorkflowCode } from '@temporalio/worker';
 import { build } from 'esbuild';
-import { bundleLibraries, licencesOf } from './libraries.js';
+import { bundleLibraries, checkLazyImports, licencesOf } from './libraries.js';
 
 const programs = {
   index: 'src/index.ts',
@@ -39,10 +39,13 @@ async function buildPrograms() {
     keepNames: true,
     metafile: true,
     platform: 'node',
+    // Only an ES module can be cut down to the part that is used.
+    mainFields: ['module', 'main'],
     format: 'esm',
     target: 'node20',
     logLevel: 'warning',
   });
+  checkLazyImports(metafile);
   await writeFile('dist/libraries.LICENSE', await licencesOf(metafile));
 }
 

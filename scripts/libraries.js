@@ -1,47 +1,45 @@
-// Node resolves, reads and compiles each file of a library at every start, so those that most processes load are bundled.
+// What the source imports from `devDependencies` is bundled. Users then install only the part of it that Belay uses, and
+// Node has fewer files to read at each start. `dependencies` is for a library that has native code or files of its own,
+// whose types reach a user's program, or whose data should be as new as the install.
 import { readFile, readdir } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
-import { relative } from 'node:path';
 
-/**
- * None of these has native code, reads files of its own, or shares classes with a library that stays outside.
- * `import()` of a CommonJS one gives only `default`. Write `import * as z`, since `import { z }` takes all of zod along.
- */
-const BUNDLED = [
-  '@anthropic-ai/sdk',
-  '@octokit/core',
-  '@octokit/plugin-paginate-rest',
-  'commander',
-  'diff',
-  'fast-xml-parser',
-  'lru-cache',
-  'minisearch',
-  'picomatch',
-  'tap-parser',
-  'unbash',
-  'undici',
-  'zod',
-];
+const { dependencies } = JSON.parse(await readFile('package.json', 'utf8'));
+
+/** Most processes load these. Write `import * as z`, since `import { z }` takes all of zod along. */
+const BUNDLED_TOO = ['picomatch', 'zod'];
+
+/** Ink and its WebSocket client look for these, and do without. */
+const OPTIONAL = ['react-devtools-core', 'bufferutil', 'utf-8-validate'];
+
+const OUTSIDE = [...Object.keys(dependencies).filter((name) => !BUNDLED_TOO.includes(name)), ...OPTIONAL];
 
 /** A user's tool gets the installed zod, so its host uses that one too. */
 const TOOL_HOST = 'activities/tools/custom/host.ts';
 
-const LICENCE = /^(?!node_modules\/)(.*\/)?licen[cs]e[^/]*$/i;
+const LICENCE = /^(?!node_modules\/)(.*\/)?(licen[cs]e|notice)[^/]*$/i;
 
-/** An esbuild plugin that leaves all other libraries in node_modules. */
+/** An esbuild plugin that leaves `dependencies` in node_modules. */
 export const bundleLibraries = {
   name: 'libraries',
   setup(build) {
     build.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
-      if (kind === 'entry-point' || isBuiltin(path) || isInLibrary(importer)) return undefined;
-      return BUNDLED.includes(path) && !importer.endsWith(TOOL_HOST) ? undefined : { external: true };
+      if (kind === 'entry-point' || isBuiltin(path)) return undefined;
+      const isOutside = OUTSIDE.some((name) => `${path}/`.startsWith(`${name}/`));
+      return isOutside || importer.endsWith(TOOL_HOST) ? { external: true } : undefined;
     });
   },
 };
 
-/** The checkout itself may lie in a node_modules folder, during an install from git. */
-function isInLibrary(file) {
-  return relative('.', file).includes('node_modules/');
+/** In a bundle, `import()` of a CommonJS library gives only `default`. Belay's own code knows that, but a library does not. */
+export function checkLazyImports({ inputs }) {
+  for (const [file, { imports }] of Object.entries(inputs)) {
+    const lazy = imports.find(
+      ({ kind, path }) => kind === 'dynamic-import' && inputs[path]?.format === 'cjs',
+    );
+    if (lazy && file.startsWith('node_modules/'))
+      throw new Error(`${file} loads ${lazy.path} with import(), so its library belongs in "dependencies".`);
+  }
 }
 
 /** The licences of the libraries that went into a build, from its metafile. */

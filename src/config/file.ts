@@ -1,5 +1,5 @@
 import { lstat, readFile, stat } from 'node:fs/promises';
-import jsonc, { type Node, type ParseError } from 'jsonc-parser';
+import * as jsonc from 'jsonc-parser';
 import type * as z from 'zod';
 import type { ConfigFile } from '../../activities/session/settings/index.ts';
 import { UsageError, ifExists, messageOf } from '../../activities/system/errors.ts';
@@ -43,7 +43,7 @@ export async function readJson<Schema extends z.ZodType>(
   const tooDeep = findTooDeep(text);
   if (tooDeep) refuse([tooDeep]);
 
-  const errors: ParseError[] = [];
+  const errors: jsonc.ParseError[] = [];
   const tree = jsonc.parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   // Later syntax errors mostly follow from the first.
   if (errors[0]) refuse([syntaxProblem(errors[0], text)]);
@@ -83,7 +83,7 @@ function findTooDeep(text: string): Problem | undefined {
   return undefined;
 }
 
-function syntaxProblem({ error, offset }: ParseError, text: string): Problem {
+function syntaxProblem({ error, offset }: jsonc.ParseError, text: string): Problem {
   const name = jsonc.printParseErrorCode(error);
   const words = name.replace(/\B[A-Z]/g, ' $&').toLowerCase();
   const found =
@@ -92,7 +92,7 @@ function syntaxProblem({ error, offset }: ParseError, text: string): Problem {
 }
 
 /** JSON lets the last of two equal keys win, which would drop a list of `deny` rules in silence. */
-function duplicateKeys({ type, children = [] }: Node): Problem[] {
+function duplicateKeys({ type, children = [] }: jsonc.Node): Problem[] {
   const seen = new Set<unknown>();
   const problems: Problem[] = [];
   for (const property of type === 'object' ? children : []) {

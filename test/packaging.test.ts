@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { lstatSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { lstatSync, mkdirSync, readFileSync, readdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
-import { PROVIDER_NAMES } from '../../activities/model/providers/index.ts';
-import { packageFile } from '../../activities/system/home.ts';
-import { makeFolder } from '../support/repo.ts';
+import { PROVIDER_NAMES } from '../activities/model/providers/index.ts';
+import { packageFile } from '../activities/system/home.ts';
+import { makeFolder } from './support/repo.ts';
 
 const read = (path) => readFileSync(packageFile(path), 'utf8');
 const manifest = JSON.parse(read('package.json'));
@@ -16,11 +16,31 @@ test('the Node version that Belay names is one that all its dependencies accept'
     if (!from) return true;
     return Number(from) === major ? Number(fromMinor) <= minor : sign === '>=' && Number(from) < major;
   };
-  const refusing = Object.entries(JSON.parse(read('package-lock.json')).packages).filter(
-    ([, { dev, engines }]) => !dev && engines?.node && !engines.node.split('||').some(accepts),
+  const bundled = read('dist/libraries.LICENSE');
+  const shipped = Object.entries(JSON.parse(read('package-lock.json')).packages).filter(
+    ([path, { dev, version }]) =>
+      !dev || bundled.includes(`# ${path.split('node_modules/').at(-1)} ${version}\n`),
   );
-  expect(refusing.map(([name]) => name)).toEqual([]);
+  expect(shipped.map(([path]) => path)).toContain('node_modules/ink');
+  const refusing = shipped.filter(
+    ([, { engines }]) => engines?.node && !engines.node.split('||').some(accepts),
+  );
+  expect(refusing.map(([path]) => path)).toEqual([]);
   expect(read('README.md')).toContain(`Node ${major}.${minor} or later`);
+});
+
+test.each([
+  ['AWS', 'fromNodeProviderChain'],
+  ['Azure', 'DefaultAzureCredential'],
+])('the bundled sign-in for %s loads', (_, name) => {
+  const exportsIt = new RegExp(`^export \\{[^}]*\\b${name}\\b[^}]*\\};\\s*(/\\*[^]*)?$`, 'm');
+  const chunk = readdirSync(packageFile('dist')).find(
+    (file) => file.endsWith('.js') && exportsIt.test(read(`dist/${file}`)),
+  );
+  const script = `import('./dist/${chunk}').then((module) => console.log(typeof module.${name}))`;
+  expect(execFileSync(process.execPath, ['-e', script], { cwd: packageFile('.'), encoding: 'utf8' })).toBe(
+    'function\n',
+  );
 });
 
 test.each([
