@@ -1,6 +1,7 @@
 // A chaos run: sessions work side by side on a real engine while its processes are killed, and are then checked.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startBelay } from '../support/start.ts';
+import { makeSights } from './aim.ts';
 import { checkTask } from './check.ts';
 import { runTask } from './lane.ts';
 import { seeded } from './random.ts';
@@ -16,10 +17,11 @@ const PATIENCE_MS = 120_000;
 /** The seed fixes the tasks and the strikes. Where exactly a strike lands is up to the machine. */
 export async function runChaos({ kills, seed, lanes = 3, length = 12, log = () => {}, signal = undefined }) {
   const witness = new Witness();
+  const sights = makeSights();
   const belay = await startBelay({
     engine: true,
     config: { ...CONFIG, memory: true },
-    env: { BELAY_HISTORY_LIMIT: String(HISTORY_LIMIT) },
+    env: { BELAY_HISTORY_LIMIT: String(HISTORY_LIMIT), PATH: sights.PATH },
     keepBodies: false,
   });
   belay.script('*', (request) => witness.answer(request, belay));
@@ -27,13 +29,14 @@ export async function runChaos({ kills, seed, lanes = 3, length = 12, log = () =
     home: belay.home,
     problems: witness.problems,
     kills: {},
+    places: {},
     freezes: 0,
     recoveries: {},
     sessions: 0,
     steps: 0,
     lost: 0,
   };
-  const run = { belay, witness, report, log, signal, tasks: new Set(), isOver: false };
+  const run = { belay, sights, witness, report, log, signal, tasks: new Set(), isOver: false };
 
   try {
     await belay.cli(['up']);
@@ -83,16 +86,20 @@ async function doHarm(run, kills, random) {
     for (const planned of strikes) {
       if (done >= kills) break;
       await sleep(planned.afterMs);
-      const { struck, woken } = await strike(belay, planned);
+      const { struck, place, woken } = await strike(run, planned);
       waking.push(woken);
-      log(`${planned.frozenMs ? 'froze' : 'killed'} ${struck.join(', ') || 'nothing'}`);
+      log(
+        `${planned.frozenMs ? 'froze' : 'killed'} ${struck.join(', ') || 'nothing'}${place ? ` in a ${place}` : ''}`,
+      );
+      // One that stays frozen for long is killed by Belay.
+      if (struck.includes('runner')) for (const task of tasks) task.runnerWasKilled = true;
       if (planned.frozenMs) {
         report.freezes += struck.length;
         continue;
       }
       done += struck.length;
       for (const part of struck) report.kills[part] = (report.kills[part] ?? 0) + 1;
-      if (struck.includes('runner')) for (const task of tasks) task.runnerWasKilled = true;
+      if (place && struck.length > 0) report.places[place] = (report.places[place] ?? 0) + 1;
     }
     await Promise.all(waking);
     // Without its supervisor, the engine is promised to come back with the next command.

@@ -5,8 +5,10 @@ const PROMISED_MS = 10_000;
 export function describeReport({ kills, freezes, sessions, steps, lost, requests, repeats, ...report }) {
   const total = Object.values(kills).reduce((sum, count) => sum + count, 0);
   const each = Object.entries(kills).map(([part, count]) => `${count} ${part}`);
+  const aimed = Object.entries(report.places).map(([place, count]) => `${count} in a ${place}`);
   return [
     `${total} kills (${each.join(', ')}) and ${freezes} freezes, over ${sessions} sessions and campaigns with ${steps} steps.`,
+    `Aimed strikes: ${aimed.join(', ') || 'none'}.`,
     `${requests} model requests, of which ${repeats} repeated one that a worker's death had cut short.`,
     `${lost} commands died with their runner and were reported as lost.`,
     '',

@@ -6,7 +6,10 @@ export const CONFIG = { permissions: { ask: ['bash(printf *)'] } };
 export const FIRST_LINE = 'TOP';
 export const SCRIPTED_LINE = 'scripted';
 
-const CHECKS = ['--setup', 'sleep 0.2', '--verify', 'sleep 0.2'];
+/** No other command sleeps for just this long, so a strike can be aimed at it. */
+export const VERIFY = 'sleep 0.2001';
+
+const CHECKS = ['--setup', 'sleep 0.2', '--verify', VERIFY];
 /** It changes only the two units that verify wants changed together. */
 const SCRIPT = `case {unit} in *-[xy]) echo ${SCRIPTED_LINE} >> {unit}; sleep 0.2 ;; esac`;
 const KINDS = ['approval', 'campaign', 'delegate', 'message', 'checks'];
@@ -25,7 +28,7 @@ export function planTask(number, random, length) {
       journal(`${id}-${unit}`, Math.ceil(length / UNITS)),
     );
     const pair = ['x', 'y'].map((letter) => ({ file: `${id}-${letter}`, steps: [], isScripted: true }));
-    const verify = `sleep 0.2; cmp ${pair.map(({ file }) => file).join(' ')}`;
+    const verify = `${VERIFY}; cmp ${pair.map(({ file }) => file).join(' ')}`;
     random.pick(journals.flatMap(({ steps }) => steps)).settings = {
       verify: `${verify} && true`,
       parallel: 3,
