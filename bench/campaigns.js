@@ -36,8 +36,8 @@ export async function parallel(lab, row) {
   row(
     '64 units, 2 s replies, `--parallel` 8 against 1',
     `${eight.seconds.toFixed(0)} s, ${gain.toFixed(1)} × sooner`,
-    'at least 5 ×',
-    gain >= 5,
+    'at least 7.3 ×',
+    gain >= 7.3,
   );
 }
 

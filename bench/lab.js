@@ -8,13 +8,15 @@ import { say } from 'belay-agent/testing';
 register('../test/support/typescript.js', import.meta.url);
 const { cleanUp, defer } = await import('../test/support/cleanup.ts');
 const { makeRepo } = await import('../test/support/repo.ts');
+const { RELEASES, buildRelease } = await import('../test/support/releases.ts');
 const { startBelay } = await import('../test/support/start.ts');
 const { eventually } = await import('../test/support/wait.ts');
 
-export async function openLab(config = {}) {
+export async function openLab(config = {}, release = undefined) {
   // Unlike a test, a benchmark leaves memory at its default.
   const belay = await startBelay({
     engine: true,
+    release,
     keepBodies: false,
     config: { memory: undefined, ...config },
   });
@@ -35,6 +37,8 @@ export async function openLab(config = {}) {
     cli,
     engine,
     find: belay.find,
+    /** The same with the first release installed, on an engine of its own. It is closed with this one. */
+    ofRelease: () => openLab(config, buildRelease(RELEASES[0])),
     configure: (more) => writeFile(belay.paths.config, JSON.stringify({ ...config, ...more })),
     /** Another client, whose shell has these variables too. */
     async connect(more) {
@@ -78,11 +82,24 @@ export function gaps(moments) {
 /** A benchmark takes as long as it takes. */
 export const until = (holds) => eventually(holds, undefined, Infinity);
 
+/** The resident memory of these processes in MB. A page that several share counts for each. */
+export function memoryOf(pids) {
+  const sizes = execFileSync('ps', ['-o', 'rss=', '-p', pids.join(',')], { encoding: 'utf8' });
+  return sizes.split('\n').reduce((sum, size) => sum + Number(size), 0) / 1024;
+}
+
+/** Measures each subject in turn, so that a busy moment of the machine slows all. Returns their medians. */
+export async function inTurns(subjects, rounds, measure) {
+  const values = subjects.map(() => []);
+  for (let round = 0; round < rounds; round++)
+    for (const [at, subject] of subjects.entries()) values[at].push(await measure(subject));
+  return values.map(median);
+}
+
 /** Samples a process's resident memory until `work` is done, and returns the most in MB. */
 export async function peakMemory(pid, work) {
   let peak = 0;
-  const sample = () =>
-    (peak = Math.max(peak, Number(execFileSync('ps', ['-o', 'rss=', '-p', `${pid}`])) / 1024));
+  const sample = () => (peak = Math.max(peak, memoryOf([pid])));
   const timer = setInterval(sample, 1000);
   await work.finally(() => clearInterval(timer));
   return sample();

@@ -1,14 +1,29 @@
 // `npm run bench [-- PART…]`: prints a Markdown table. Each part gets a new engine.
 import { cpus } from 'node:os';
 import * as campaigns from './campaigns.js';
+import { commands, recovery } from './commands.js';
 import { dependencies } from './dependencies.js';
+import { footprint, install, memory } from './footprint.js';
 import { openLab } from './lab.js';
 import { month, pulls } from './pulls.js';
-import * as sessions from './sessions.js';
+import { length, steps, throughput } from './sessions.js';
 import { web } from './web.js';
 
-const { steps, throughput, commands, memory, length } = sessions;
-const PARTS = { steps, throughput, commands, memory, length, dependencies, ...campaigns, pulls, month, web };
+const PARTS = {
+  steps,
+  throughput,
+  commands,
+  recovery,
+  footprint,
+  memory,
+  install,
+  length,
+  dependencies,
+  ...campaigns,
+  pulls,
+  month,
+  web,
+};
 const CONFIG = { models: { small: { window: 16_000, prices: { input: 1, output: 1 } } } };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

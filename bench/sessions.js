@@ -1,19 +1,20 @@
-import { call, say } from 'belay-agent/testing';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { call, fault, reply, say } from 'belay-agent/testing';
 import { withBareLoop } from './bare.js';
-import { finished, gaps, median, numbered, peakMemory, until } from './lab.js';
+import { finished, gaps, median, numbered, until } from './lab.js';
 
-const FILES = {
+export const FILES = {
   ...numbered(20, (index) => `src/${index}.txt`, 'text\n'),
   'long.txt': `${'some words '.repeat(8)}\n`.repeat(6000),
 };
-const TASK = 'Read the long file, «every» line of it.';
+export const TASK = 'Read the long file, «every» line of it.';
 const UNLIMITED = { usd: 1e6 };
 
-const read = (step) => call('read', { path: 'long.txt', offset: step + 1, limit: 1 });
-const bash = (step) => call('bash', { command: `echo ${step} > src/0.txt` });
+export const read = (step) => call('read', { path: 'long.txt', offset: step + 1, limit: 1 });
+export const bash = (step) => call('bash', { command: `echo ${step} > src/0.txt` });
 
 /** Starts a session of `steps` calls. `moments` fills with the time at which each request reaches the model. */
-async function begin(lab, repo, steps, make, { before = () => {}, ...options } = {}) {
+export async function begin(lab, repo, steps, make, { before = () => {}, ...options } = {}) {
   const moments = [];
   const id = lab.scripted(async (request) => {
     await before(request);
@@ -31,7 +32,7 @@ async function begin(lab, repo, steps, make, { before = () => {}, ...options } =
 }
 
 /** Holds everyone back until `count` have come. */
-function barrier(count) {
+export function barrier(count) {
   let open;
   const opened = new Promise((resolve) => (open = resolve));
   return () => (--count === 0 && open(), opened);
@@ -58,9 +59,9 @@ export async function steps(lab, row) {
   await stepTime(read);
   row('A bare step', `${bare.toFixed(0)} ms`);
   for (const [name, make, sandbox, target] of [
-    ['A `read` step', read, 'off', 1.5],
-    ['A `bash` step that changes a file, with its checkpoint', bash, 'off', 3],
-    ['The same, sandboxed', bash, 'on', 3],
+    ['A `read` step', read, 'off', 1.2],
+    ['A `bash` step that changes a file, with its checkpoint', bash, 'off', 2.2],
+    ['The same, sandboxed', bash, 'on', 2.2],
   ]) {
     const time = await stepTime(make, { sandbox });
     row(
@@ -70,6 +71,26 @@ export async function steps(lab, row) {
       time / bare <= target,
     );
   }
+  const wait = await afterStreamedReads(lab, repo);
+  row(
+    'From the end of a 2 s reply with four reads to the next request',
+    `${wait.toFixed(0)} ms, ${(wait / bare).toFixed(2)} × bare`,
+    'at most 1 ×',
+    wait <= bare,
+  );
+}
+
+/** The four calls are in the first half of the stream. */
+async function afterStreamedReads(lab, repo) {
+  const ends = [];
+  const slowly = (step) => {
+    const calls = [0, 1, 2, 3].map((at) => read(4 * step + at));
+    const paused = sleep(2000).then(() => ends.push(performance.now()));
+    return fault.hang(reply(...calls, ...Array(6).fill(say('I am reading them.'))), paused);
+  };
+  const { session, moments } = await begin(lab, repo, 9, slowly);
+  await finished(session);
+  return median(ends.map((end, at) => moments[at + 1] - end));
 }
 
 export async function throughput(lab, row) {
@@ -88,60 +109,6 @@ export async function throughput(lab, row) {
     `${ours.toFixed(1)}, ${(ours / bare).toFixed(2)} × bare (${bare.toFixed(1)})`,
     'at least 0.6 ×',
     ours / bare >= 0.6,
-  );
-}
-
-export async function commands(lab, row) {
-  const repo = lab.repo(FILES);
-  const medianOf = async (times, measure) => {
-    const values = [];
-    while (values.length < times) values.push(await measure());
-    return median(values) / 1000;
-  };
-  const toFirstRequest = async () => {
-    let asked;
-    const id = lab.scripted(() => ((asked = performance.now()), say('Done.')));
-    const started = performance.now();
-    await lab.cli('run', TASK, '--id', id, '--repo', repo);
-    return asked - started;
-  };
-  const up = await medianOf(7, toFirstRequest);
-  row('`belay run` to the first model request, engine up', `${up.toFixed(2)} s`, 'under 1 s', up < 1);
-  const down = await medianOf(3, () => lab.cli('down').then(toFirstRequest));
-  row('The same, engine down', `${down.toFixed(2)} s`, 'under 5 s', down < 5);
-  const ls = await medianOf(7, async () => {
-    const started = performance.now();
-    await lab.cli('ls');
-    return performance.now() - started;
-  });
-  row('`belay ls`', `${ls.toFixed(2)} s`, 'under 0.5 s', ls < 0.5);
-}
-
-/** The parked sessions wait for budget before their first reply. */
-export async function memory(lab, row) {
-  const repo = lab.repo({ 'a.txt': 'text\n' });
-  const isParked = async (session) => {
-    for await (const { type } of session.events({ follow: true })) if (type === 'request') return;
-  };
-  let left = 1000;
-  const parkSome = async () => {
-    while (left-- > 0) {
-      const { session } = await begin(lab, repo, 1, read, { budget: { steps: 0 } });
-      await isParked(session);
-    }
-  };
-  await Promise.all([parkSome(), parkSome(), parkSome()]);
-
-  const active = lab.repo(FILES);
-  const before = barrier(50);
-  const runs = await Promise.all(Array.from({ length: 50 }, () => begin(lab, active, 20, read, { before })));
-  const done = until(() => runs.every(({ moments }) => moments.length > 20));
-  const peak = await peakMemory((await lab.engine()).pids.worker, done);
-  row(
-    "The worker's memory, 50 active and 1,000 parked sessions",
-    `${peak.toFixed(0)} MB`,
-    'under 500 MB',
-    peak < 500,
   );
 }
 

@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { call, say } from 'belay-agent/testing';
 import { launchChromium } from '../scripts/chromium.js';
-import { finished, median, numbered } from './lab.js';
+import { finished, inTurns, numbered } from './lab.js';
 
 const { storeCampaign, storeSession } = await import('../test/support/stored.ts');
 
@@ -46,13 +46,9 @@ async function timeToShow(page, url, selectors) {
 
 async function largeChange(lab, app, row) {
   const ids = [await changeFiles(lab, 30), await changeFiles(lab, 1000)];
-  const times = ids.map(() => []);
-  // In turns, so that a busy moment of the machine slows both.
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [at, id] of ids.entries())
-      times[at].push(await app.timeToShow(`sessions/${id}/changes`, ['.picker .pick', '.diff-line']));
-  }
-  const [few, many] = times.map(median);
+  const [few, many] = await inTurns(ids, ROUNDS, (id) =>
+    app.timeToShow(`sessions/${id}/changes`, ['.picker .pick', '.diff-line']),
+  );
   const measured = `${Math.round(many)} ms, ${(many / few).toFixed(2)} × (${Math.round(few)} ms)`;
   row(
     'Tree and first file of a change of 1,000 files, against one of 30',
