@@ -143,6 +143,7 @@ configs:
   temporal:
     content: |
       history.transferProcessorMaxPollRPS: [{ value: 2000 }]
+      system.enableActivityEagerExecution: [{ value: true }]
 
 volumes:
   postgres:
