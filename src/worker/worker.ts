@@ -22,6 +22,7 @@ import { metered } from './metrics.ts';
 import { observeActivities } from './observe.ts';
 import { startPolling, type Polling } from './polling.ts';
 import { durationSetting, hostFrom, stayOnRoster } from './presence.ts';
+import { reclaimWork } from './reclaim.ts';
 import { installRuntime } from './runtime.ts';
 import { wakeSessions } from './wake.ts';
 
@@ -113,6 +114,8 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
     });
     const client = new Client({ connection: link.connection, namespace: target.namespace });
     const handOvers = new HandOvers(client, store, target.workQueue, host);
+    // On a cluster, the worker that had an activity may be on any host.
+    if (settings.shells) void reclaimWork(client, store);
     const polling = await startPolling(link, target, {
       activities,
       workflowBundle: { codePath: packageFile('dist/workflows.cjs') },

@@ -6,7 +6,7 @@ import { ensureEngine } from '../../src/engine/engine.ts';
 import { fault, say } from '../../src/testing/index.ts';
 import { eventually, gate, kill, signal, useBelay } from '../support/belay.ts';
 import { startDevServer } from '../support/dev-server.ts';
-import { filesUnder } from '../support/repo.ts';
+import { filesUnder, makeRepo } from '../support/repo.ts';
 import { HELD, atApproval, bash, expectRanOnce, inCommand, release } from '../support/scenes.ts';
 import { temporalCli } from '../support/temporal.ts';
 
@@ -18,7 +18,12 @@ describe('when the worker is killed', () => {
   beforeAll(async () => {
     await belay.cli(['up']);
     const replies = [fault.stall(), say('Done.')];
-    streaming = await belay.start([() => replies.shift()]);
+    belay.script('streaming', [() => replies.shift()]);
+    // No heartbeat lapses within this test, so it is the next worker that has to free the attempt.
+    const repo = makeRepo({ 'a.txt': 'one\n' });
+    const flags = ['--id', 'streaming', '--repo', repo, '--sandbox', 'off', '--detach'];
+    await belay.cli(['run', 'Do the task.', ...flags], { env: { BELAY_HEARTBEAT: '1h' } });
+    streaming = belay.follow('streaming', repo);
     [working, finishing] = await Promise.all([inCommand(belay, { sandbox: 'on' }), inCommand(belay)]);
     parked = await atApproval(belay);
     followers = [
@@ -39,7 +44,7 @@ describe('when the worker is killed', () => {
 
   test('a command that finishes while the worker is down is not run again', () => expectRanOnce(finishing));
 
-  test('a stream that was cut short is asked for again, and both attempts are counted', async () => {
+  test('a stream that was cut short is asked for again at once, and both attempts are counted', async () => {
     const { spent } = await streaming.reaches('done');
     expect(streaming.turns()).toEqual([0, 0]);
     expect(spent.tokens).toBeGreaterThan(
