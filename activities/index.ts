@@ -17,6 +17,7 @@ import { loggingEdits } from './jobs/agent-edits.ts';
 import { commit, describeChanges, inspect, storeAnswer } from './jobs/checks/completion.ts';
 import { inWorkspace } from './jobs/in-workspace.ts';
 import { takeIn } from './jobs/intake.ts';
+import { restIfParked } from './jobs/runner.ts';
 import { checkpoint, prepare, release, rewind, sync } from './jobs/workspace.ts';
 import { briefAuditor, readAudit } from './proof/audit.ts';
 import { guard } from './proof/guard.ts';
@@ -75,7 +76,11 @@ export function createActivities(settings: ActivitySettings): Activities {
     open: unkeyed(open),
     reconfigure: unkeyed(reconfigure),
     place: unkeyed(async ({ of }) => (await import('./jobs/hosts/place.ts')).place(settings, of)),
-    publish: unkeyed(publish),
+    publish: unkeyed((report) => {
+      // If this fails, the runner still ends once it has been idle for longer.
+      restIfParked(settings, report.record).catch(() => {});
+      return publish(report);
+    }),
     notify: (input) => notify(settings, input),
     checkChildren: unkeyed(({ ids }) => checkChildren(store, ids)),
     findChild: unkeyed(({ id }) => findChild(store, id)),

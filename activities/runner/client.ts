@@ -8,7 +8,7 @@ import { BelayError, reviveError } from '../system/errors.ts';
 import { giveUpSignal } from '../system/give-up.ts';
 import type { Home } from '../system/home.ts';
 import { isAlive, signalIfAlive } from '../system/process.ts';
-import { connect, exchange } from './connect.ts';
+import { connect, exchange, tell, watchRunner } from './connect.ts';
 import { connectIfDoing } from './earlier.ts';
 import type {
   ChangesJob,
@@ -132,6 +132,11 @@ export class Runner {
     await Promise.all([this.ask(() => ({ type: 'kill-all', owner })), ...this.earlier.map(shutDown)]);
   }
 
+  /** Lets the runner end soon, unless it has work by then. The next job starts another. */
+  async rest(): Promise<void> {
+    await tell(this.paths, { type: 'rest' });
+  }
+
   /** Ends every job, whatever they left running, and the runner. Results stay. */
   async shutdown(): Promise<void> {
     await Promise.all([this.paths, ...this.earlier].map(shutDown));
@@ -148,15 +153,16 @@ export class Runner {
     return earlier ?? connect(this.paths, this.idleMs);
   }
 
-  /** Sends the request until it is answered: anew when the runner dies, and when `signal` changes it. */
+  /** Sends the request until it is answered: anew when the runner dies or freezes, and when `signal` changes it. */
   private async ask<Value>(
     request: () => Request,
     signal?: AbortSignal,
     onOutput?: (reply: Reply & { type: 'output' }) => void,
   ): Promise<Value> {
     for (let deaths = 0; deaths <= MAX_RUNNER_DEATHS; deaths++) {
-      const socket = await this.connectFor(request());
-      const reply = await exchange(socket, request(), signal, onOutput);
+      const reply = await this.connectFor(request())
+        .then((socket) => exchange(socket, request(), signal, onOutput))
+        .finally(watchRunner(this.paths));
       if (reply?.type === 'error') throw reviveError(reply);
       if (reply?.type === 'result') return reply.value as Value;
     }

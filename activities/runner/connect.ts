@@ -6,7 +6,9 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, hasCode } from '../system/errors.ts';
 import { makePrivateFolder } from '../system/files.ts';
+import { killIfFrozen } from '../system/freeze.ts';
 import { packageFile } from '../system/home.ts';
+import { identify, type ProcessIdentity } from '../system/process.ts';
 import { networkVariables, proxySettings } from '../system/proxy.ts';
 import { liveOwner } from './owner.ts';
 import { encode, onMessages, type Reply, type Request, type RunnerPaths } from './wire.ts';
@@ -18,13 +20,20 @@ const INHERITED =
 const RETRY_MS = 10;
 /** Tries are counted, not timed, so that a laptop's sleep does not use them up. */
 const MAX_TRIES = 3000;
+/** Longer than the engine's processes get, since a runner takes its commands with it. */
+const FROZEN_MS = 5000;
+
+interface Launch {
+  identity?: ProcessIdentity;
+  failure?: string;
+}
 
 /** The runners that this process has started and that have not ended, so that it starts one at a time. */
-const launches = new Map<string, { failure?: string }>();
+const launches = new Map<string, Launch>();
 
 /** Connects to the runner, starting one if none is alive. */
 export async function connect(paths: RunnerPaths, idleMs: number): Promise<Socket> {
-  let launched: { failure?: string } | undefined;
+  let launched: Launch | undefined;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const socket = await connectIfListening(paths);
     if (socket) return socket;
@@ -70,8 +79,22 @@ export async function exchange(
   return reply;
 }
 
-function launch(paths: RunnerPaths, idleMs: number): { failure?: string } {
-  const state: { failure?: string } = {};
+/** Sends the request only if a runner is there. Gives whether it answered. */
+export async function tell(paths: RunnerPaths, request: Request): Promise<boolean> {
+  const socket = await connectIfListening(paths);
+  return Boolean(socket && (await exchange(socket, request)));
+}
+
+/** Kills the runner if it freezes, which its clients take as any other death. Returns the way to end the watch. */
+export function watchRunner(paths: RunnerPaths): () => void {
+  return killIfFrozen({
+    find: async () => (await liveOwner(paths.folder)) ?? launches.get(paths.folder)?.identity,
+    ping: () => tell(paths, { type: 'ping' }),
+    patienceMs: FROZEN_MS,
+  });
+}
+
+function launch(paths: RunnerPaths, idleMs: number): Launch {
   const child = spawn(process.execPath, [packageFile('dist/runner.js'), JSON.stringify({ paths, idleMs })], {
     cwd: '/',
     env: {
@@ -85,6 +108,7 @@ function launch(paths: RunnerPaths, idleMs: number): { failure?: string } {
   });
   child.unref();
   (child.stderr as Socket).unref();
+  const state: Launch = { identity: identify(Number(child.pid)) };
   launches.set(paths.folder, state);
   void Promise.all([once(child, 'exit'), text(child.stderr)])
     .then(([[code], complaint]) => (code ? complaint.trim() || `It exited with ${code}.` : undefined), String)

@@ -18,12 +18,15 @@ import { Services } from './services.ts';
 import type { RunnerPaths } from './wire.ts';
 
 const LOOK_AROUND_MS = 250;
+/** How long it stays once its session has parked. A person who is watching may answer by then. */
+const RESTING_MS = 2000;
 
 const { paths, idleMs } = JSON.parse(process.argv[2] ?? '') as { paths: RunnerPaths; idleMs: number };
 const jobTable = new JobTable(paths);
 const services = new Services(paths);
 let clients = 0;
 let idleSince = performance.now();
+let stayMs = idleMs;
 let ending = false;
 
 async function main(): Promise<void> {
@@ -58,11 +61,12 @@ async function listen(): Promise<Server> {
   const server = createServer((socket) => {
     if (ending) return void socket.destroy();
     clients++;
+    stayMs = idleMs;
     socket.on('close', () => {
       clients--;
       idleSince = performance.now();
     });
-    serve(socket, jobTable, services);
+    serve(socket, jobTable, services, () => (stayMs = Math.min(RESTING_MS, idleMs)));
   });
   await once(server.listen(paths.socket), 'listening');
   return server;
@@ -70,8 +74,9 @@ async function listen(): Promise<Server> {
 
 function isIdle(): boolean {
   if (clients > 0 || jobTable.busy) idleSince = performance.now();
-  if (performance.now() - idleSince < idleMs) return false;
+  if (performance.now() - idleSince < stayMs) return false;
   idleSince = performance.now();
+  stayMs = idleMs;
   // A server that a command left running lasts as long as the session.
   return findProcesses(`${paths.mark}/`).length === 0;
 }

@@ -10,10 +10,11 @@ import { encode, onMessages, type Reply, type Request } from './wire.ts';
 const STREAM_EVERY_MS = 100;
 
 /** Answers the one request of a connection. The client may go away at any time; its job goes on. */
-export function serve(socket: Socket, jobTable: JobTable, services: Services): void {
+export function serve(socket: Socket, jobTable: JobTable, services: Services, onRest: () => void): void {
   const finish = (reply: Reply) => socket.end(encode(reply));
   socket.on('error', () => socket.destroy());
   onMessages<Request>(socket, (request) => {
+    if (request.type === 'rest') onRest();
     (request.type === 'consult' ? services.consult(request) : answer(request, jobTable, socket)).then(
       (value) => finish({ type: 'result', value }),
       (error) => finish({ type: 'error', ...describeError(error) }),
@@ -26,6 +27,7 @@ async function answer(
   jobTable: JobTable,
   socket: Socket,
 ): Promise<unknown> {
+  if (request.type === 'ping' || request.type === 'rest') return undefined;
   if (request.type === 'kill-all') return jobTable.stopAll(request.owner);
   const { key } = request;
   const outputFolder = jobTable.records.outputFolder(key);

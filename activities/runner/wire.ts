@@ -42,6 +42,9 @@ export type Request =
   | { type: 'watch'; key: string; from: number; waitMs: number }
   | { type: 'kill'; key: string }
   | { type: 'kill-all'; owner?: string }
+  | { type: 'ping' }
+  /** No job is expected soon. */
+  | { type: 'rest' }
   | ({ type: 'consult' } & Consultation);
 
 export interface Consultation {

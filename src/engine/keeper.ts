@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '@temporalio/common';
 import { BelayError, messageOf } from '../../activities/system/errors.ts';
+import { killIfFrozen } from '../../activities/system/freeze.ts';
 import type { ProcessIdentity } from '../../activities/system/process.ts';
 import { terminate, type Ending } from './processes.ts';
 
@@ -11,6 +12,8 @@ export interface Life {
   ended: Promise<Ending>;
   /** Does what remains for it to serve. */
   prepare(): Promise<void>;
+  /** Resolves to true if it has answered. */
+  ping(): Promise<boolean>;
 }
 
 /** This many failures in a row are a crash loop. */
@@ -19,8 +22,9 @@ const CRASH_LOOP = 3;
 const KILL_WEIGHT = 0.25;
 const STEADY_MS = 10_000;
 const MAX_BACKOFF_MS = 30_000;
+const FROZEN_MS = 1500;
 
-/** Keeps one process alive: starts it again at once when it ends, and backs off only from a crash loop. */
+/** Keeps one process alive: starts it again at once when it ends or freezes, and backs off only from a crash loop. */
 export class Keeper<L extends Life> {
   /** The latest life, and the same again while it serves. */
   current?: L;
@@ -90,6 +94,11 @@ export class Keeper<L extends Life> {
 
   private async live(): Promise<Ending> {
     const life = (this.current = await this.part.launch());
+    const endWatch = killIfFrozen({
+      find: () => life.identity,
+      ping: () => life.ping(),
+      patienceMs: FROZEN_MS,
+    });
     try {
       if (this.stopped) return { killed: true, cause: 'The engine is stopping.' };
       const early = await Promise.race([life.ended, life.prepare()]);
@@ -98,6 +107,7 @@ export class Keeper<L extends Life> {
       this.change(life, undefined);
       return await life.ended;
     } finally {
+      endWatch();
       await terminate(life.identity, 0);
     }
   }

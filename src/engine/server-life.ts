@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { connect } from 'node:http2';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -39,7 +40,14 @@ export async function launchServer(home: Home, offeredCli: string): Promise<Serv
   const last = await readRecord(home, 'server');
   if (last?.ready && isAlive(last.process)) {
     const { process: identity, ports, cli } = last;
-    return { identity, ports, cli, ended: orphanEnded(identity), prepare: () => Promise.resolve() };
+    return {
+      identity,
+      ports,
+      cli,
+      ended: orphanEnded(identity),
+      prepare: () => Promise.resolve(),
+      ping: () => answers(ports),
+    };
   }
   if (last) await terminate(last.process, 0);
 
@@ -66,7 +74,19 @@ export async function launchServer(home: Home, offeredCli: string): Promise<Serv
     }
     await writeRecord(home, 'server', { process: identity, ports, cli, ready: true });
   }
-  return { identity, ports, cli, ended, prepare };
+  return { identity, ports, cli, ended, prepare, ping: () => answers(ports) };
+}
+
+/** The system accepts a connection for a frozen process too, but only a live one sends its settings. */
+function answers(ports: Ports): Promise<boolean> {
+  return new Promise((resolve) => {
+    const session = connect(`http://${addressOf(ports)}`);
+    session.on('error', () => resolve(false));
+    session.on('remoteSettings', () => {
+      session.close();
+      resolve(true);
+    });
+  });
 }
 
 /** False if it ended first. Counts rounds rather than reading a clock, so a sleeping laptop uses none up. */

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import type { Home } from '../../activities/system/home.ts';
-import { isFrozen, signalIfAlive, type ProcessIdentity } from '../../activities/system/process.ts';
 import type { Order, ShellSecrets, WorkerCall, WorkerReply } from '../worker/messages.ts';
 import type { Life } from './keeper.ts';
 import type { Ports } from './ports.ts';
@@ -8,9 +7,6 @@ import { startDaemon, terminate, type Daemon } from './processes.ts';
 import { readRecord, writeRecord } from './records.ts';
 
 export const WORKER_GRACE_MS = 3000;
-const PING_MS = 500;
-/** Unanswered pings after which a worker is killed: few if the system shows it stopped, many if it may be busy. */
-const MISSES = { frozen: 3, hung: 120 };
 
 export interface WorkerLife extends Life {
   /** The server that it works for, once it does. */
@@ -37,12 +33,11 @@ export async function launchWorker(home: Home, copy: string, needs: Needs): Prom
   });
   const { identity, ended } = daemon;
   const call = caller(daemon);
-  const watch = watchForFreeze(identity, () => call({ type: 'ping' }));
-  void ended.then(() => clearInterval(watch));
 
   const life: WorkerLife = {
     identity,
     ended,
+    ping: () => call({ type: 'ping' }),
     admit: (shell) => call({ type: 'admit', shell }),
     async prepare() {
       // It does nothing until it is told to start, so no worker runs without a record.
@@ -73,16 +68,4 @@ function caller({ child, ended }: Daemon): (order: Order) => Promise<boolean> {
       // A send fails only when the worker is ending, which settles the call.
       child.send({ id: calls, order } satisfies WorkerCall, () => {});
     });
-}
-
-/** Counts pings, not seconds: when a laptop sleeps the supervisor sleeps too, and no ping is missed. */
-function watchForFreeze(identity: ProcessIdentity, ping: () => Promise<unknown>): NodeJS.Timeout {
-  let missed = 0;
-  let frozen = 0;
-  return setInterval(() => {
-    frozen = missed > 0 && isFrozen(identity) ? frozen + 1 : 0;
-    if (frozen >= MISSES.frozen || missed >= MISSES.hung) signalIfAlive(identity, 'SIGKILL');
-    missed += 1;
-    void ping().then(() => (missed = 0));
-  }, PING_MS);
 }

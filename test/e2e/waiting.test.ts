@@ -1,5 +1,7 @@
+import { basename, dirname } from 'node:path';
 import { call, reply, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
+import { inspectRunner } from '../support/processes.ts';
 import { makeRepo } from '../support/repo.ts';
 
 // With this limit a session continues as new after nearly every activity.
@@ -78,6 +80,21 @@ test('a command that runs out of time is killed, and the model is told how to gi
   expect(run.results()).toEqual([
     { isError: true, text: expect.stringMatching(/begun.*ran out of time.*timeout_s/s) },
   ]);
+});
+
+test('a session that waits for a person holds no process, and goes on without its runner', async () => {
+  const run = await belay.start(
+    [bash('echo one >> log'), call('ask', { question: 'More?' }), bash('echo two >> log')],
+    { sandbox: 'on' },
+  );
+  await run.asks('question');
+  const runner = inspectRunner(belay.paths, basename(dirname(run.workspace)));
+  // An idle runner would stay for a minute.
+  await eventually(async () => !(await runner.owner()), 'the runner to end', 45_000);
+  expect(runner.allProcesses()).toEqual([]);
+  await run.session.approve({ message: 'Yes' });
+  await run.reaches('done');
+  expect(run.landed('log')).toBe('one\ntwo');
 });
 
 test('sleep is a durable timer, which a message cuts short', async () => {

@@ -68,11 +68,14 @@ describe('one engine through its life', () => {
     });
   });
 
-  test('a frozen worker is replaced', async () => {
+  test.each([
+    ['worker', 'server'],
+    ['server', 'worker'],
+  ])('a frozen %s is replaced, and the %s stays', async (frozen, other) => {
     const { pids } = await ensureEngine(env);
-    process.kill(pids.worker, 'SIGSTOP');
-    expect((await upWithout(pids.worker)).pids.server).toBe(pids.server);
-    expect(identify(pids.worker)).toBeUndefined();
+    process.kill(pids[frozen], 'SIGSTOP');
+    expect((await upWithout(pids[frozen])).pids[other]).toBe(pids[other]);
+    expect(identify(pids[frozen])).toBeUndefined();
   });
 
   test('a laptop that sleeps wakes to the same processes', async () => {

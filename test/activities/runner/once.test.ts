@@ -4,6 +4,7 @@ import { createConnection } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dirname } from 'node:path';
 import { encode } from '../../../activities/runner/wire.ts';
+import { isAlive } from '../../../activities/system/process.ts';
 import { writeFiles } from '../../support/repo.ts';
 import { eventually } from '../../support/wait.ts';
 import { awaitFile, makeRunner } from './fixture.ts';
@@ -72,6 +73,16 @@ test('time spent frozen does not count toward a timeout', async () => {
   writeFiles(root, { go: '' });
   process.kill(pid, 'SIGCONT');
   expect(await result).toMatchObject({ status: 'exited', code: 0 });
+});
+
+test('a frozen runner is replaced, and its command is lost with it', async () => {
+  const { run, has, owner, jobProcesses } = makeRunner();
+  const result = run(`touch started; ${awaitFile('go')}`);
+  await eventually(() => has('started'));
+  const frozen = await owner();
+  process.kill(frozen.pid, 'SIGSTOP');
+  expect(await result).toMatchObject({ status: 'lost' });
+  expect([isAlive(frozen), jobProcesses()]).toEqual([false, []]);
 });
 
 test('an idle runner goes away, and removing it frees its folder', async () => {
