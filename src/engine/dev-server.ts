@@ -13,6 +13,8 @@ const PRAGMAS = {
 const DYNAMIC_CONFIG = {
   // The stock rate makes every activity wait about 50 ms for its turn.
   'history.transferProcessorMaxPollRPS': 2000,
+  // The stock second would be added to each retry, such as that of a dead worker's activity.
+  'history.timerProcessorMaxTimeShift': '"100ms"',
   'system.enableActivityEagerExecution': true,
   // One worker serves the queue, so further partitions only leave tasks where nobody is polling.
   'matching.numTaskqueueReadPartitions': 1,
