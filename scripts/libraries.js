@@ -1,6 +1,6 @@
 // What the source imports from `devDependencies` is bundled. Users then install only the part of it that Belay uses, and
 // Node has fewer files to read at each start. `dependencies` is for a library that has native code or files of its own,
-// whose types reach a user's program, or whose data should be as new as the install.
+// whose types reach a user's program, whose data should be as new as the install, or that `checkLazyImports` names.
 import { readFile, readdir } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 
@@ -38,7 +38,7 @@ export function checkLazyImports({ inputs }) {
       ({ kind, path }) => kind === 'dynamic-import' && inputs[path]?.format === 'cjs',
     );
     if (lazy && file.startsWith('node_modules/'))
-      throw new Error(`${file} loads ${lazy.path} with import(), so its library belongs in "dependencies".`);
+      throw new Error(`${file} loads ${lazy.path} with import(), so that belongs in "dependencies".`);
   }
 }
 

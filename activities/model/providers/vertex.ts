@@ -43,7 +43,7 @@ function hostOf(region: string): string {
 
 const signIn = signInWith(
   async ({ GOOGLE_APPLICATION_CREDENTIALS: keyFilename }) => {
-    const { GoogleAuth } = await import('google-auth-library');
+    const { GoogleAuth } = (await import('google-auth-library')).default;
     const clientOptions = { transporterOptions: { fetchImplementation: webFetch } };
     return new GoogleAuth({ scopes: SCOPE, keyFilename, clientOptions }).getClient();
   },
@@ -54,5 +54,5 @@ const signIn = signInWith(
 );
 
 async function anonymous(): Promise<AuthClient> {
-  return new (await import('google-auth-library')).PassThroughClient();
+  return new (await import('google-auth-library')).default.PassThroughClient();
 }
