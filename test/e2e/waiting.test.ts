@@ -84,7 +84,7 @@ test('a command that runs out of time is killed, and the model is told how to gi
 
 test('a session that waits for a person holds no process, and goes on without its runner', async () => {
   const run = await belay.start(
-    [bash('echo one >> log'), call('ask', { question: 'More?' }), bash('echo two >> log')],
+    [bash('echo one >> log'), call('ask', { question: 'More?' }), bash('echo two >> log'), say('Done.')],
     { sandbox: 'on' },
   );
   await run.asks('question');
