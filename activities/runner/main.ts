@@ -13,6 +13,7 @@ import { JobTable } from './job-table.ts';
 import { clearLeftovers } from './leftovers.ts';
 import { takeOver } from './owner.ts';
 import { findProcesses, MARK } from './processes.ts';
+import { sandboxesHoldAnything } from './sandbox/sandbox.ts';
 import { serve } from './serve.ts';
 import { Services } from './services.ts';
 import type { RunnerPaths } from './wire.ts';
@@ -26,7 +27,7 @@ const jobTable = new JobTable(paths);
 const services = new Services(paths);
 let clients = 0;
 let idleSince = performance.now();
-let stayMs = idleMs;
+let isResting = false;
 let ending = false;
 
 async function main(): Promise<void> {
@@ -61,12 +62,12 @@ async function listen(): Promise<Server> {
   const server = createServer((socket) => {
     if (ending) return void socket.destroy();
     clients++;
-    stayMs = idleMs;
+    isResting = false;
     socket.on('close', () => {
       clients--;
       idleSince = performance.now();
     });
-    serve(socket, jobTable, services, () => (stayMs = Math.min(RESTING_MS, idleMs)));
+    serve(socket, jobTable, services, () => (isResting = true));
   });
   await once(server.listen(paths.socket), 'listening');
   return server;
@@ -74,9 +75,10 @@ async function listen(): Promise<Server> {
 
 function isIdle(): boolean {
   if (clients > 0 || jobTable.busy) idleSince = performance.now();
+  const stayMs = isResting && !sandboxesHoldAnything() ? Math.min(RESTING_MS, idleMs) : idleMs;
   if (performance.now() - idleSince < stayMs) return false;
   idleSince = performance.now();
-  stayMs = idleMs;
+  isResting = false;
   // A server that a command left running lasts as long as the session.
   return findProcesses(`${paths.mark}/`).length === 0;
 }

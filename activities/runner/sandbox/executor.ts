@@ -6,6 +6,7 @@ import { startShell, type Shell } from '../shell.ts';
 import { encode, onMessages } from '../wire.ts';
 import { furnish, type Furnishing } from './environment.ts';
 import { forwardPorts, proxyIsUp } from './forward.ts';
+import { watchHoldings } from './holdings.ts';
 import type { Order, Report } from './messages.ts';
 
 const shells = new Map<string, Shell>();
@@ -30,7 +31,7 @@ async function applyOrder(order: Order): Promise<void> {
     shells.set(mark, shell);
     void shell.ended.then((end) => {
       shells.delete(mark);
-      report({ type: 'ended', mark, end });
+      report({ type: 'ended', mark, end, holdsAnything: holdsAnything() });
     });
   } catch (error) {
     report({ type: 'ended', mark, end: { status: 'not-started', problem: describeError(error).message } });
@@ -42,6 +43,7 @@ const files = JSON.parse(process.argv[2] ?? '') as Furnishing;
 process.title = 'belay-executor';
 const env = furnish(files, process.env);
 await proxyIsUp();
+const holdsAnything = watchHoldings();
 
 let applied = Promise.resolve();
 onMessages<Order>(process.stdin, (order) => {

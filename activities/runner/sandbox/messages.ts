@@ -12,5 +12,6 @@ export type Report =
   /** `env` is what the sandbox adds to a command's environment. */
   | { type: 'ready'; env: Record<string, string> }
   | { type: 'data'; mark: string; base64: string }
-  | { type: 'ended'; mark: string; end: CommandEnd }
+  /** `holdsAnything`: commands have left something that would end with the sandbox. */
+  | { type: 'ended'; mark: string; end: CommandEnd; holdsAnything?: boolean }
   | { type: 'killed'; mark: string };

@@ -15,6 +15,13 @@ interface Command {
   onEnd: (end: CommandEnd) => void;
 }
 
+const holding = new Set<Sandbox>();
+
+/** Whether the end of this runner's sandboxes would take a command's files or processes along. */
+export function sandboxesHoldAnything(): boolean {
+  return holding.size > 0;
+}
+
 /** The runner's end of one long-lived sandbox. */
 export class Sandbox {
   /** Gives the variables that commands need inside. Rejects if the sandbox cannot start. */
@@ -58,6 +65,7 @@ export class Sandbox {
   }
 
   private async loseCommands(): Promise<void> {
+    holding.delete(this);
     for (const [mark, command] of this.commands) {
       // On macOS they outlive their sandbox's first process.
       await killProcesses(mark);
@@ -78,8 +86,12 @@ export class Sandbox {
   private receive(report: Exclude<Report, { type: 'ready' }>): void {
     const command = this.commands.get(report.mark);
     if (report.type === 'data') command?.onData(Buffer.from(report.base64, 'base64'));
-    else if (report.type === 'ended') command?.onEnd(report.end);
-    else this.kills.get(report.mark)?.();
+    else if (report.type === 'killed') this.kills.get(report.mark)?.();
+    else {
+      if (report.holdsAnything) holding.add(this);
+      if (report.holdsAnything === false) holding.delete(this);
+      command?.onEnd(report.end);
+    }
   }
 
   private send(order: Order): void {

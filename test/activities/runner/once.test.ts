@@ -96,6 +96,21 @@ test('an idle runner goes away, and removing it frees its folder', async () => {
   expect(existsSync(dirname(paths.jobs))).toBe(false);
 });
 
+test.each([
+  ['a file in its /tmp', 'touch /tmp/note', 'test -e /tmp/note'],
+  ['a daemon without a mark', '(setsid env -i sleep 601 &)', 'pgrep -f "^sleep 601"'],
+])('a resting runner stays for a sandbox that holds %s', async (_, leave, find) => {
+  const [holding, bare] = [makeRunner(), makeRunner()];
+  await Promise.all([
+    holding.run(leave, { sandbox: holding.policy() }),
+    bare.run('true', { sandbox: bare.policy() }),
+  ]);
+  await holding.runner.rest();
+  await bare.runner.rest();
+  await eventually(async () => !(await bare.owner()));
+  expect(await holding.run(find, { sandbox: holding.policy() })).toMatchObject({ code: 0 });
+});
+
 test('a runner whose socket was swept away can still be reached', async () => {
   const { run, paths } = makeRunner();
   const { output } = await run('echo $PPID');
