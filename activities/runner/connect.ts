@@ -21,7 +21,7 @@ const RETRY_MS = 10;
 /** Tries are counted, not timed, so that a laptop's sleep does not use them up. */
 const MAX_TRIES = 3000;
 /** Longer than the engine's processes get, since a runner takes its commands with it. */
-const FROZEN_MS = 5000;
+const PATIENCE = { stoppedMs: 5000, silentMs: 5 * 60_000 };
 
 interface Launch {
   identity?: ProcessIdentity;
@@ -87,11 +87,13 @@ export async function tell(paths: RunnerPaths, request: Request): Promise<boolea
 
 /** Kills the runner if it freezes, which its clients take as any other death. Returns the way to end the watch. */
 export function watchRunner(paths: RunnerPaths): () => void {
-  return killIfFrozen({
-    find: async () => (await liveOwner(paths.folder)) ?? launches.get(paths.folder)?.identity,
-    ping: () => tell(paths, { type: 'ping' }),
-    patienceMs: FROZEN_MS,
-  });
+  return killIfFrozen(
+    {
+      find: async () => (await liveOwner(paths.folder)) ?? launches.get(paths.folder)?.identity,
+      ping: () => tell(paths, { type: 'ping' }),
+    },
+    PATIENCE,
+  );
 }
 
 function launch(paths: RunnerPaths, idleMs: number): Launch {

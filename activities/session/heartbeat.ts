@@ -8,6 +8,8 @@ import { GivenUp } from '../system/give-up.ts';
 import { maskSecrets } from '../system/secrets.ts';
 
 const ATTEMPTS = 3;
+/** Gives a passing error time to pass. A dead worker's attempt is followed sooner. */
+const RETRY_DELAY = '1s';
 
 /** The work came to a host that no longer has the workspace, or ended there after it had moved. */
 export class Moved extends Error {}
@@ -36,6 +38,7 @@ export async function withHeartbeat<T>(work: Promise<T>, secrets: () => string[]
       message: clip(maskSecrets(cause, secrets()), TEXT_LIMITS.detail / 2),
       type: isDamage ? DAMAGED_TRANSCRIPT : 'Failed',
       nonRetryable: !context.cancellationSignal.aborted && isFinal,
+      nextRetryDelay: context.cancellationSignal.aborted ? undefined : RETRY_DELAY,
     });
   } finally {
     clearInterval(heartbeat);

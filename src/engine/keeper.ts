@@ -22,7 +22,7 @@ const CRASH_LOOP = 3;
 const KILL_WEIGHT = 0.25;
 const STEADY_MS = 10_000;
 const MAX_BACKOFF_MS = 30_000;
-const FROZEN_MS = 1500;
+const PATIENCE = { stoppedMs: 1500, silentMs: 60_000 };
 
 /** Keeps one process alive: starts it again at once when it ends or freezes, and backs off only from a crash loop. */
 export class Keeper<L extends Life> {
@@ -94,11 +94,7 @@ export class Keeper<L extends Life> {
 
   private async live(): Promise<Ending> {
     const life = (this.current = await this.part.launch());
-    const endWatch = killIfFrozen({
-      find: () => life.identity,
-      ping: () => life.ping(),
-      patienceMs: FROZEN_MS,
-    });
+    const endWatch = killIfFrozen({ find: () => life.identity, ping: () => life.ping() }, PATIENCE);
     try {
       if (this.stopped) return { killed: true, cause: 'The engine is stopping.' };
       const early = await Promise.race([life.ended, life.prepare()]);

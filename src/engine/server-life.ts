@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { BelayError } from '../../activities/system/errors.ts';
 import type { Home } from '../../activities/system/home.ts';
-import { isAlive, type ProcessIdentity } from '../../activities/system/process.ts';
+import { isAlive, isFrozen, type ProcessIdentity } from '../../activities/system/process.ts';
 import { openDatabase } from './database.ts';
 import {
   addressOf,
@@ -63,18 +63,22 @@ export async function launchServer(home: Home, offeredCli: string): Promise<Serv
     },
   );
   const { identity, ended } = daemon;
+  let isUp = false;
 
   async function prepare(): Promise<void> {
     await writeRecord(home, 'server', { process: identity, ports, cli, ready: false });
     (daemon.child.stdio[3] as Writable).on('error', () => {}).end('go\n');
     if (!(await announced(daemon, ports))) return void (await ended);
+    isUp = true;
     if (!database.complete) {
       await extendRetention(cli, ports);
       await writeRecord(home, 'database', { server: database.server, complete: true });
     }
     await writeRecord(home, 'server', { process: identity, ports, cli, ready: true });
   }
-  return { identity, ports, cli, ended, prepare, ping: () => answers(ports) };
+  // A slow start has a limit of its own, which names the cause.
+  const ping = async (): Promise<boolean> => (isUp ? answers(ports) : !isFrozen(identity));
+  return { identity, ports, cli, ended, prepare, ping };
 }
 
 /** The system accepts a connection for a frozen process too, but only a live one sends its settings. */
