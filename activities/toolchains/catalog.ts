@@ -9,8 +9,10 @@ export interface Seed {
   to: string;
   /** A pattern for the files that the tool rewrites in place, which have to be real copies. */
   rewritten?: string;
-  /** A pattern for the folders that never change, for which one link is enough. */
+  /** A pattern for the folders of which a part would be worse than none. */
   whole?: string;
+  /** A pattern for what the tool can do without. */
+  omitted?: string;
 }
 
 export interface Places {
@@ -129,8 +131,11 @@ export const TOOLCHAINS: Toolchain[] = [
         to: 'uv',
         rewritten: '\\.lock$|^/[^/]+$|/\\.git',
         whole: '^/archive-v\\d+/.',
+        omitted: '^/files-v\\d+$',
       },
     ],
+    // Otherwise it would install the seed's links, and not the files that they lead to.
+    variables: () => ({ UV_LINK_MODE: 'copy' }),
   },
   // These keep their virtualenvs elsewhere, and pip must not make another.
   { ...python, name: 'poetry', marker: /^(poetry|Pipfile|pdm)\.lock$/, probe: pipProbe() },
