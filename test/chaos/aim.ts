@@ -1,6 +1,6 @@
 // Finds a runner in the middle of a chosen kind of work, by the command lines of the processes under it.
 import { execFile, execFileSync } from 'node:child_process';
-import { chmodSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -10,6 +10,7 @@ import { VERIFY } from './tasks.ts';
 
 const POLL_MS = 40;
 const PATIENCE_MS = 15_000;
+const MERGE_WAITS_S = 10;
 
 const PLACES = {
   merge: /\/git merge-tree /,
@@ -18,32 +19,28 @@ const PLACES = {
   command: /^bash -c echo begin /,
 };
 
-/** Git is done in milliseconds, so `PATH` leads to one that first waits, while a strike is being aimed at it. */
+/** Git is done in milliseconds, so `PATH` leads to one that can be made to wait first, once. */
 export function makeSights() {
   const folder = makeFolder();
   const git = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
-  const held = (command) => join(folder, `hold-${command}`);
-  const script = `[ -e ${shellQuote(held(''))}"$1" ] && sleep 0.3\nexec ${shellQuote(git)} "$@"`;
-  writeFileSync(join(folder, 'git'), `#!/bin/sh\n${script}\n`);
-  chmodSync(join(folder, 'git'), 0o755);
+  const holdOf = (command) => join(folder, `hold-${command}`);
+  const script = `#!/bin/sh
+hold=${shellQuote(holdOf(''))}$1
+[ -s "$hold" ] && read -r seconds 2>&- <"$hold" && rm "$hold" 2>&- && sleep "$seconds"
+exec ${shellQuote(git)} "$@"
+`;
+  writeFileSync(join(folder, 'git'), script, { mode: 0o755 });
+  const hold = (command, seconds) => writeFileSync(holdOf(command), `${seconds}\n`);
 
   /** Waits for a runner to be in one of `places`. `step` is the git command of a checkpoint at which to hold it. */
   async function aim(belay, places, step) {
-    const holds = ['merge-tree', ...(places.includes('checkpoint') ? [step] : [])].map(held);
-    for (const file of holds) writeFileSync(file, '');
-    try {
-      for (
-        const deadline = performance.now() + PATIENCE_MS;
-        performance.now() < deadline;
-        await sleep(POLL_MS)
-      ) {
-        const found = await look(belay, places);
-        if (found) return found;
-      }
-      return undefined;
-    } finally {
-      for (const file of holds) rmSync(file);
-    }
+    const deadline = performance.now() + PATIENCE_MS;
+    if (places.includes('checkpoint')) hold(step, 1);
+    let found;
+    while (!(found = await look(belay, places)) && performance.now() < deadline) await sleep(POLL_MS);
+    // Merges are so rare that the next one waits for a later strike to find it.
+    if (found?.place === 'checkpoint') hold('merge-tree', MERGE_WAITS_S);
+    return found;
   }
   return { PATH: folder + delimiter + process.env.PATH, aim };
 }
