@@ -1,4 +1,4 @@
-// Finds a runner in the middle of a chosen kind of work, by the command lines of the processes under it.
+// Finds a runner or the worker in the middle of a chosen kind of work, by the command lines of the processes under it.
 import { execFile, execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -32,7 +32,7 @@ exec ${shellQuote(git)} "$@"
   writeFileSync(join(folder, 'git'), script, { mode: 0o755 });
   const hold = (command, seconds) => writeFileSync(holdOf(command), `${seconds}\n`);
 
-  /** Waits for a runner to be in one of `places`. `step` is the git command of a checkpoint at which to hold it. */
+  /** Waits for a process to be in one of `places`. `step` is the git command of a checkpoint at which to hold it. */
   async function aim(belay, places, step) {
     const deadline = performance.now() + PATIENCE_MS;
     if (places.includes('checkpoint')) hold(step, 1);
@@ -46,19 +46,22 @@ exec ${shellQuote(git)} "$@"
 }
 
 async function look(belay, places) {
-  const runners = await belay.find('runner');
+  const [runners, workers] = await Promise.all([belay.find('runner'), belay.find('worker')]);
+  const owners = [
+    ...runners.map((one) => ({ part: 'runner', ...one })),
+    ...workers.map((one) => ({ part: 'worker', ...one })),
+  ];
   const { stdout } = await promisify(execFile)('ps', ['axww', '-o', 'pid=,ppid=,command='], {
     maxBuffer: Infinity,
   });
   const rows = [...stdout.matchAll(/^ *(\d+) +(\d+) (.*)$/gm)];
   const parents = new Map(rows.map(([, pid, parent]) => [Number(pid), Number(parent)]));
-  const runnerOver = (pid) =>
-    pid > 1 && (runners.find((one) => one.pid === pid) ?? runnerOver(parents.get(pid)));
+  const ownerOf = (pid) => pid > 1 && (owners.find((one) => one.pid === pid) ?? ownerOf(parents.get(pid)));
   for (const place of places) {
-    const runner = rows
-      .map(([, pid, , command]) => PLACES[place].test(command) && runnerOver(Number(pid)))
+    const owner = rows
+      .map(([, pid, , command]) => PLACES[place].test(command) && ownerOf(Number(pid)))
       .find(Boolean);
-    if (runner) return { place, runner };
+    if (owner) return { place, owner };
   }
   return undefined;
 }

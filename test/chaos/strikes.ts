@@ -40,13 +40,13 @@ export function planRound(number, random) {
   return { name: 'a random series', strikes: [...inJobs, ...anywhere] };
 }
 
-/** Strikes one process of each part. Returns the parts that were alive, the place that was hit, and when the frozen ones wake. */
+/** Strikes one process of each part, and the one that it is aimed at. Returns the parts that were alive, the place that was hit, and when the frozen ones wake. */
 export async function strike({ belay, sights }, { parts, frozenMs = 0, which, inside }) {
   const aimed =
     inside && (await sights.aim(belay, inside, CHECKPOINT_STEPS[which % CHECKPOINT_STEPS.length]));
-  const victims = [];
-  for (const part of parts) {
-    const all = part === 'runner' && aimed ? [aimed.runner] : await belay.find(part);
+  const victims = aimed ? [aimed.owner] : [];
+  for (const part of parts.filter((part) => part !== aimed?.owner.part)) {
+    const all = await belay.find(part);
     if (all.length > 0) victims.push({ part, ...all[which % all.length] });
   }
   signal(victims, frozenMs ? 'SIGSTOP' : 'SIGKILL');
