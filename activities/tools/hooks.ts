@@ -1,7 +1,7 @@
-import { resolve } from 'node:path';
-import { type HookRun, runHook, warnOfFailure } from '../jobs/hooks/run.ts';
+import { join, resolve } from 'node:path';
+import { type HookRun, rootFor, runHook, warnOfFailure } from '../jobs/hooks/run.ts';
 import { spellAsOnDisk } from '../permissions/lookalikes.ts';
-import { resolvePath } from '../permissions/paths.ts';
+import { below, resolvePath } from '../permissions/paths.ts';
 import type { Policy } from '../permissions/policy.ts';
 import { type Hook, hooksFor } from '../session/settings/hooks.ts';
 import { type ToolCall, type NeedsApproval, type CallResult, runPipeline } from './pipeline.ts';
@@ -15,14 +15,14 @@ export async function runWithHooks(
   const { work, policy } = context;
   const { PreToolUse, PostToolUse } = work.spec.settings.hooks;
   const { tool } = attempt;
-  const calls = await Promise.all(
-    splitByPath(attempt).map(async (one) => ({
-      tool_name: tool.claudeName ?? tool.name,
-      tool_input: await describeInput(one, policy),
-      tool_use_id: work.key,
-    })),
-  );
-  const runsOf = (hooks: Hook[]) => calls.flatMap((call) => hooks.map((hook) => ({ hook, call })));
+  const inputs = await Promise.all(splitByPath(attempt).map((one) => inputAsUsed(one, policy)));
+  const describe = (input: unknown, hook: Hook) => ({
+    tool_name: tool.claudeName ?? tool.name,
+    tool_input: withFilePath(input, rootFor(work, hook, policy), policy),
+    tool_use_id: work.key,
+  });
+  const runsOf = (hooks: Hook[]) =>
+    inputs.flatMap((input) => hooks.map((hook) => ({ hook, call: describe(input, hook) })));
   const remarks: string[] = [];
   let objection: string | undefined;
 
@@ -64,12 +64,21 @@ function splitByPath(attempt: ToolCall): ToolCall[] {
   return input.path.map((path: unknown) => ({ ...attempt, input: { ...input, path } }));
 }
 
-/** A guard must see the name that will be used, and one written for Claude Code looks for an absolute `file_path`. */
-async function describeInput({ tool, input }: ToolCall, policy: Policy): Promise<unknown> {
+/** A guard must see the name that will be used. */
+async function inputAsUsed({ tool, input }: ToolCall, policy: Policy): Promise<unknown> {
   const { path: given } = input as { path?: unknown };
   if (typeof given !== 'string') return input;
   const follow = (path: string) => resolvePath(policy.root, path, policy.userHome, policy.mountedAt);
   // The pipeline refuses a path that cannot be resolved. An external tool gets its path as it is.
   const path = tool.externalSchema ? given : await spellAsOnDisk(given, follow).catch(() => given);
-  return { file_path: resolve(policy.root, path), ...(input as object), path };
+  return { ...(input as object), path };
+}
+
+/** A hook written for Claude Code looks for an absolute `file_path`. One in the workspace is spelled from `seenRoot`. */
+function withFilePath(input: unknown, seenRoot: string, { root, mountedAt = root }: Policy): unknown {
+  const { path } = input as { path?: unknown };
+  if (typeof path !== 'string') return input;
+  const absolute = resolve(mountedAt, path);
+  const inside = below(root, absolute) ?? below(mountedAt, absolute);
+  return { file_path: inside === undefined ? absolute : join(seenRoot, inside), ...(input as object) };
 }

@@ -253,6 +253,19 @@ test('rules and hooks judge each path of a grep, and an approval opens only the 
   ]);
 });
 
+test.each([false, true])("a hook's paths agree with its folder (unsandboxed: %s)", async (unsandboxed) => {
+  const command = `node -p 'const { cwd, tool_input } = JSON.parse(fs.readFileSync(0)); cwd + "\\n" + tool_input.file_path' >&2; echo "$CLAUDE_PROJECT_DIR" >&2; exit 2`;
+  const repo = await trusted({
+    hooks: { PreToolUse: [{ matcher: 'Read', hooks: [{ command, unsandboxed }] }] },
+  });
+  const reads = ['a.txt', join(repo, 'a.txt')].map((path) => call('read', { path }));
+  const run = await belay.start([reply(...reads), say('Done.')], { repo, sandbox: 'on' });
+  await run.reaches('done');
+  const top = unsandboxed ? run.workspace : repo;
+  const seen = [top, join(top, 'a.txt'), top];
+  expect(run.results().map(({ text }) => text.split('\n').slice(1))).toEqual([seen, seen]);
+});
+
 test('hooks block, ask, format, report and send the work back', async () => {
   const on = (matcher, command, more) => ({ matcher, hooks: [{ type: 'command', command, ...more }] });
   const asks = {

@@ -27,7 +27,7 @@ interface Occasion {
 /** Runs a hook as a job, so that a retry gets its first verdict. */
 export async function runHook(work: Work, hook: Hook, occasion: Occasion): Promise<HookRun> {
   const { event, position, policy, payload } = occasion;
-  const common = { hook_event_name: event, session_id: work.session.id, cwd: policy.root };
+  const common = { hook_event_name: event, session_id: work.session.id, cwd: rootFor(work, hook, policy) };
   const result = await runCommand(work, policy, {
     key: hookKey(work, event, position),
     title: `hook: ${nameOf(hook)}`,
@@ -37,6 +37,11 @@ export async function runHook(work: Work, hook: Hook, occasion: Occasion): Promi
     unsandboxed: hook.unsandboxed,
   });
   return { ...verdictOf(result), who: `The ${event} hook \`${nameOf(hook)}\``, how: howItEnded(result) };
+}
+
+/** Where the hook sees the workspace, which in the sandbox may be at the checkout's path. */
+export function rootFor({ spec }: Work, { unsandboxed }: Hook, { root, mountedAt = root }: Policy): string {
+  return spec.sandbox === 'on' && !unsandboxed ? mountedAt : root;
 }
 
 export function hookKey({ key }: Work, event: keyof Hooks, position: number): string {
