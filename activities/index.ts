@@ -15,6 +15,7 @@ import { judge } from './conversation/judge.ts';
 import { callModel } from './conversation/step.ts';
 import { loggingEdits } from './jobs/agent-edits.ts';
 import { commit, describeChanges, inspect, storeAnswer } from './jobs/checks/completion.ts';
+import { thenCheckpoint } from './jobs/early-checkpoint.ts';
 import { inWorkspace } from './jobs/in-workspace.ts';
 import { takeIn } from './jobs/intake.ts';
 import { restIfParked } from './jobs/runner.ts';
@@ -43,7 +44,7 @@ import { runTool } from './tools/run-tool.ts';
 
 export interface ActivitySettings extends Pick<
   Services,
-  'home' | 'store' | 'host' | 'equip' | 'keyring' | 'secrets' | 'forges' | 'ownPorts'
+  'home' | 'store' | 'host' | 'equip' | 'keyring' | 'secrets' | 'forges' | 'ownPorts' | 'isMonitored'
 > {
   /** Freezes the spec of a session that Temporal started, with the worker's configuration and environment. */
   freeze: Freeze;
@@ -63,34 +64,40 @@ export function createActivities(settings: ActivitySettings): Activities {
     },
   });
   const { open, reconfigure, publish } = recordActivities(store, settings.freeze, settings.refreeze);
-  const unkeyed =
+  const activity =
     <Input, Output>(perform: (input: Input) => Promise<Output>) =>
     (input: Input) =>
       withHeartbeat(perform(input), settings.secrets);
-  const keyed: Once['activity'] = (perform, isFinal) => once.activity(inWorkspace(perform), isFinal);
+  const onceInWorkspace: Once['keyed'] = (perform, isFinal) => once.keyed(inWorkspace(perform), isFinal);
+  const keyed: Once['keyed'] = (perform, isFinal) => activity(onceInWorkspace(perform, isFinal));
   // These look before they write, and what they find holds only for the moment.
-  const onForge: Once['activity'] = (perform) => keyed(perform, () => false);
+  const onForge: Once['keyed'] = (perform) => keyed(perform, () => false);
+  const callTool = onceInWorkspace(
+    loggingEdits(runTool),
+    ({ kind }, { readOnly }) => kind !== 'ask' && !readOnly,
+  );
 
   return {
     workQueue: () => Promise.resolve(settings.workQueue),
-    open: unkeyed(open),
-    reconfigure: unkeyed(reconfigure),
-    place: unkeyed(async ({ of }) => (await import('./jobs/hosts/place.ts')).place(settings, of)),
-    publish: unkeyed((report) => {
+    open: activity(open),
+    reconfigure: activity(reconfigure),
+    place: activity(async ({ of }) => (await import('./jobs/hosts/place.ts')).place(settings, of)),
+    publish: activity((report) => {
       // If this fails, the runner still ends once it has been idle for longer.
       restIfParked(settings, report.record).catch(() => {});
       return publish(report);
     }),
     notify: (input) => notify(settings, input),
-    checkChildren: unkeyed(({ ids }) => checkChildren(store, ids)),
-    findChild: unkeyed(({ id }) => findChild(store, id)),
-    halt: unkeyed(({ of, keys, giveUp }) => once.halt(of, keys, giveUp)),
+    checkChildren: activity(({ ids }) => checkChildren(store, ids)),
+    findChild: activity(({ id }) => findChild(store, id)),
+    halt: activity(({ of, keys, giveUp }) => once.halt(of, keys, giveUp)),
 
     prepare: keyed(prepare),
     setup: keyed(setup),
     callModel: keyed(callModel),
     compact: keyed(compact),
-    runTool: keyed(loggingEdits(runTool), ({ kind }, { readOnly }) => kind !== 'ask' && !readOnly),
+    runTool: activity(thenCheckpoint(callTool, onceInWorkspace(checkpoint))),
+    default: activity(callTool),
     checkpoint: keyed(checkpoint),
 
     stopHooks: keyed(async (work, input) => (await import('./jobs/hooks/stop.ts')).stopHooks(work, input)),
@@ -110,7 +117,7 @@ export function createActivities(settings: ActivitySettings): Activities {
       if (!input.child) await closeServers(work);
       return release(work, input);
     }),
-    extractMemory: once.activity(extractMemory, ({ kind }) => kind === 'learned'),
+    extractMemory: activity(once.keyed(extractMemory, ({ kind }) => kind === 'learned')),
 
     listUnits: keyed(listUnits),
     readProposal: keyed(readProposal),
@@ -135,7 +142,7 @@ export function createActivities(settings: ActivitySettings): Activities {
     pushWork: onForge(pushWork),
     writePull: onForge(writePull),
     postAnswers: onForge(postAnswers),
-    lookAtPull: unkeyed((input) => lookAtPull(settings, input)),
+    lookAtPull: activity((input) => lookAtPull(settings, input)),
     readFailures: onForge(readFailures),
     fetchHead: onForge(fetchHead),
     tryBaseMerge: onForge(tryBaseMerge),

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { call, fault, reply, say } from 'belay-agent/testing';
 import { withBareLoop } from './bare.js';
-import { finished, gaps, median, numbered, until } from './lab.js';
+import { finished, gaps, inTurns, median, numbered, until } from './lab.js';
 
 export const FILES = {
   ...numbered(20, (index) => `src/${index}.txt`, 'text\n'),
@@ -9,6 +9,7 @@ export const FILES = {
 };
 export const TASK = 'Read the long file, «every» line of it.';
 const UNLIMITED = { usd: 1e6 };
+const [ROUNDS, STEPS] = [5, 50];
 
 export const read = (step) => call('read', { path: 'long.txt', offset: step + 1, limit: 1 });
 export const bash = (step) => call('bash', { command: `echo ${step} > src/0.txt` });
@@ -47,37 +48,35 @@ function rate(loops) {
 
 export async function steps(lab, row) {
   const repo = lab.repo(FILES);
-  const stepTime = async (make, options) => {
-    const { session, moments } = await begin(lab, repo, 100, make, options);
+  const stepTime = (make, sandbox) => async () => {
+    const { session, moments } = await begin(lab, repo, STEPS, make, { sandbox });
     await finished(session);
     return median(gaps(moments));
   };
-  const bare = await withBareLoop(
-    (await lab.engine()).address,
-    async (loop) => (await loop(100), median(gaps(await loop(100)))),
-  );
-  await stepTime(read);
+  const rows = [
+    ['A `read` step', 1.2, stepTime(read, 'off')],
+    ['A `bash` step that changes a file, with its checkpoint', 2.2, stepTime(bash, 'off')],
+    ['The same, sandboxed', 2.2, stepTime(bash, 'on')],
+    [
+      'From the end of a 2 s reply with four reads to the next request',
+      1,
+      () => afterStreamedReads(lab, repo),
+    ],
+  ];
+  const [bare, ...times] = await withBareLoop((await lab.engine()).address, (loop) => {
+    const bareTime = async () => median(gaps(await loop(STEPS)));
+    return inTurns([bareTime, ...rows.map(([, , measure]) => measure)], ROUNDS, (measure) => measure());
+  });
   row('A bare step', `${bare.toFixed(0)} ms`);
-  for (const [name, make, sandbox, target] of [
-    ['A `read` step', read, 'off', 1.2],
-    ['A `bash` step that changes a file, with its checkpoint', bash, 'off', 2.2],
-    ['The same, sandboxed', bash, 'on', 2.2],
-  ]) {
-    const time = await stepTime(make, { sandbox });
+  for (const [at, [name, target]] of rows.entries()) {
+    const ratio = times[at] / bare;
     row(
       name,
-      `${time.toFixed(0)} ms, ${(time / bare).toFixed(2)} × bare`,
+      `${times[at].toFixed(0)} ms, ${ratio.toFixed(2)} × bare`,
       `at most ${target} ×`,
-      time / bare <= target,
+      ratio <= target,
     );
   }
-  const wait = await afterStreamedReads(lab, repo);
-  row(
-    'From the end of a 2 s reply with four reads to the next request',
-    `${wait.toFixed(0)} ms, ${(wait / bare).toFixed(2)} × bare`,
-    'at most 1 ×',
-    wait <= bare,
-  );
 }
 
 /** The four calls are in the first half of the stream. */
@@ -88,7 +87,7 @@ async function afterStreamedReads(lab, repo) {
     const paused = sleep(2000).then(() => ends.push(performance.now()));
     return fault.hang(reply(...calls, ...Array(6).fill(say('I am reading them.'))), paused);
   };
-  const { session, moments } = await begin(lab, repo, 9, slowly);
+  const { session, moments } = await begin(lab, repo, 3, slowly);
   await finished(session);
   return median(ends.map((end, at) => moments[at + 1] - end));
 }

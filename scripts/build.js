@@ -14,13 +14,17 @@ const programs = {
   'demo-files': 'src/demo/index.ts',
   supervisor: 'src/engine/supervisor-main.ts',
   worker: 'src/worker/main.ts',
-  runner: 'activities/runner/main.ts',
-  executor: 'activities/runner/sandbox/executor.ts',
   markdown: 'activities/tools/fetch/markdown-main.ts',
   'mcp-tether': 'activities/tools/mcp/tether.ts',
   'tool-host': 'activities/tools/custom/host.ts',
   'tool-resolver': 'activities/tools/custom/resolver.ts',
 };
+
+/** These start for every session. Sharing code with the rest would cut them into dozens of files, each a delay. */
+const sessionPrograms = [
+  { runner: 'activities/runner/main.ts' },
+  { executor: 'activities/runner/sandbox/executor.ts' },
+];
 
 /** For the libraries that are CommonJS. */
 const WITH_REQUIRE = {
@@ -28,8 +32,15 @@ const WITH_REQUIRE = {
 };
 
 async function buildPrograms() {
+  const inputs = Object.assign({}, ...(await Promise.all([programs, ...sessionPrograms].map(bundle))));
+  checkLazyImports({ inputs });
+  await writeFile('dist/libraries.LICENSE', await licencesOf({ inputs }));
+}
+
+/** Returns the files that went into it. */
+async function bundle(entryPoints) {
   const { metafile } = await build({
-    entryPoints: programs,
+    entryPoints,
     outdir: 'dist',
     bundle: true,
     splitting: true,
@@ -45,8 +56,7 @@ async function buildPrograms() {
     target: 'node20',
     logLevel: 'warning',
   });
-  checkLazyImports(metafile);
-  await writeFile('dist/libraries.LICENSE', await licencesOf(metafile));
+  return metafile.inputs;
 }
 
 /** These run inside the user's own test commands, from a copy, so each is one file that needs nothing else. */

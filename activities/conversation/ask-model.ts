@@ -5,7 +5,7 @@ import { reached } from '../../workflows/protocol/budget.ts';
 import type { ModelFault } from '../../workflows/protocol/faults.ts';
 import { keyAdvice } from '../model/credentials.ts';
 import { sendRequest } from '../model/send.ts';
-import type { ModelOutcome, ModelRequest, Usage } from '../model/types.ts';
+import type { ModelOutcome, ModelRequest, StreamWatcher, Usage } from '../model/types.ts';
 import { costOf, totalTokens } from '../model/usage.ts';
 import { loadHeaders } from '../session/model-headers.ts';
 import type { Work } from '../session/work.ts';
@@ -25,6 +25,7 @@ export async function askModel(
   work: Work,
   question: Omit<ModelRequest, 'session'>,
   allowance: Allowance,
+  onCall?: StreamWatcher['onCall'],
 ): Promise<ModelReply | NoAnswer> {
   const { ledger, session, signal, keyring, log } = work;
   const { model, purpose } = question;
@@ -61,6 +62,7 @@ export async function askModel(
     { credential, headers },
     {
       signal,
+      onCall,
       onDelta: (kind, text) => isStep && log.stream({ type: 'delta', attempt, kind, text }),
       onUsage(usage) {
         if (performance.now() - recordedAt < LEDGER_EVERY_MS) return;

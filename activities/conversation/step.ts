@@ -2,12 +2,13 @@ import type { Flaw, Reply, StepOutcome } from '../../workflows/protocol/activiti
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip, oneLine } from '../../workflows/protocol/text.ts';
 import { isReasoning } from '../model/reply.ts';
-import type { Block, StopReason } from '../model/types.ts';
+import type { Block, StopReason, ToolUseBlock } from '../model/types.ts';
 import { costOf, totalTokens } from '../model/usage.ts';
 import { PLANNER } from '../session/roles.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
 import { saveReport } from '../store/sessions.ts';
 import { callsIn, messagesOf, textIn, type Chain } from '../store/transcript/chain.ts';
+import { EarlyCalls } from '../tools/early-calls.ts';
 import { summarizeCall } from '../tools/index.ts';
 import { readAnswer } from './answer.ts';
 import { askModel, type ModelReply } from './ask-model.ts';
@@ -60,17 +61,23 @@ async function step(work: Work, input: InputOf<'callModel'>): Promise<StepOutcom
     messages: messagesOf(chain),
     purpose,
   } as const;
-  const reply = await askModel(work, request, input.allowance);
-  if (reply.kind !== 'reply') return { ...reply, ...(await standing()) };
+  const early = new EarlyCalls(work, { ...input, head: chain.head, grants: input.report.record.grants });
+  try {
+    const reply = await askModel(work, request, input.allowance, (call) => early.offer(call));
+    if (reply.kind !== 'reply') return { ...reply, ...(await standing()) };
 
-  chain = await keep(work, chain, reply);
-  const { attempt, content, usage } = reply;
-  const shown = { text: textIn(content), thinking: thinkingIn(content), usd: costOf(model, usage) };
-  work.log.add(
-    { type: 'reply', step: input.step, attempt, ...shown, contextTokens: totalTokens(usage) },
-    attempt,
-  );
-  return { ...(await interpret(work, reply, input)), ...(await standing()) };
+    chain = await keep(work, chain, reply);
+    const { attempt, content, usage } = reply;
+    const shown = { text: textIn(content), thinking: thinkingIn(content), usd: costOf(model, usage) };
+    work.log.add(
+      { type: 'reply', step: input.step, attempt, ...shown, contextTokens: totalTokens(usage) },
+      attempt,
+    );
+    const meaning = await interpret(work, reply, input, (calls) => early.handOver(chain.head, calls));
+    return { ...meaning, ...(await standing()) };
+  } finally {
+    early.drop();
+  }
 }
 
 /** A blank reply cannot be sent back, and a refused one would only be refused again. */
@@ -89,19 +96,22 @@ async function interpret(
   work: Work,
   { content, stopReason, refusal }: ModelReply,
   input: InputOf<'callModel'>,
+  whichAreMade: (calls: ToolUseBlock[]) => Promise<boolean[]>,
 ): Promise<Reply> {
   const flaw = FLAWS[stopReason] ?? (isBlank(content) ? 'blank' : undefined);
   if (flaw) return { kind: 'flawed', flaw, reason: refusal && oneLine(refusal, TEXT_LIMITS.preview) };
   const text = textIn(content);
   const calls = callsIn(content).slice(0, MAX_CALLS);
-  if (calls.length > 0) {
-    return {
-      kind: 'calls',
-      text: clip(text, TEXT_LIMITS.preview),
-      calls: calls.map((call) => summarizeCall(work.spec, call)),
-    };
-  }
-  return readAnswer(work, text, input);
+  if (calls.length === 0) return readAnswer(work, text, input);
+  const made = await whichAreMade(calls);
+  return {
+    kind: 'calls',
+    text: clip(text, TEXT_LIMITS.preview),
+    calls: calls.map((call, at) => ({
+      ...summarizeCall(work.spec, call),
+      isMade: (made[at] && !work.isMonitored) || undefined,
+    })),
+  };
 }
 
 function isBlank(content: Block[]): boolean {

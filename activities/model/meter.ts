@@ -1,3 +1,5 @@
+import { isObject, parseJson } from './json.ts';
+import type { DraftCall } from './reply.ts';
 import type { StreamWatcher, Usage } from './types.ts';
 import { NO_USAGE, estimateTokens } from './usage.ts';
 
@@ -18,5 +20,11 @@ export class Meter {
     this.report({ output: this.usage.output + estimateTokens(piece) });
     if (kind !== 'call') this.watcher.onDelta(kind, piece);
     return piece;
+  }
+
+  /** Announces a call whose pieces have ended, unless they were cut off. */
+  endCall({ json, ...call }: DraftCall): void {
+    const input = parseJson(json);
+    if (isObject(input)) this.watcher.onCall?.({ ...call, input });
   }
 }

@@ -168,4 +168,6 @@ export interface StreamWatcher {
   /** The stream has started, or more of it has come: what it has cost so far. */
   onUsage(usage: Usage): void;
   onDelta(kind: 'text' | 'thinking', text: string): void;
+  /** A call has arrived whole. The reply may still fail, and an endpoint that does not stream announces none. */
+  onCall?(call: ToolUseBlock): void;
 }

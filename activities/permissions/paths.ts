@@ -1,6 +1,6 @@
 import { readlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { BelayError, hasCode } from '../system/errors.ts';
 import type { Access } from './access.ts';
 import { spellAsOnDisk } from './lookalikes.ts';
@@ -12,7 +12,7 @@ const MAX_LINKS = 40;
 export type Resolver = (path: string) => Promise<string>;
 
 /**
- * Where `path` really leads, starting from `root`. Unlike `realpath` it accepts what does not exist yet,
+ * Where `path` really leads, starting from `root`, above which there must be no link. Unlike `realpath` it accepts what does not exist yet,
  * and follows a dangling link, since a write would create that link's target. If commands see `root` at `mountedAt`,
  * a path leads where it does for them.
  */
@@ -88,8 +88,8 @@ async function followLinks(
   }
   const expanded = expandHome(path, userHome);
   // Not `join`, which would fold `link/..` away before the link is followed.
-  const ahead = (isAbsolute(expanded) ? expanded : `${root}/${expanded}`).split('/');
-  let reached = '/';
+  const ahead = (isAbsolute(expanded) ? expanded : `${basename(root)}/${expanded}`).split('/');
+  let reached = isAbsolute(expanded) ? '/' : dirname(root);
   let links = 0;
 
   for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {

@@ -4,7 +4,6 @@ import type { SessionRef } from '../../workflows/protocol/session.ts';
 import { ifDamaged } from '../store/store.ts';
 import { untilGivenUp } from '../system/give-up.ts';
 import { EventLog } from './event-log.ts';
-import { withHeartbeat } from './heartbeat.ts';
 import { readSpec, type Spec } from './spec.ts';
 import type { Services, Work } from './work.ts';
 
@@ -36,7 +35,7 @@ export async function recorded<T>(
   return isFinal(value) ? store.putIfAbsent(table, key, value) : value;
 }
 
-/** Turns functions into activities whose work is done once for each key, however often they are attempted. */
+/** Does work once for each key, however often it is asked for. */
 export class Once {
   private readonly flights = new Map<string, Flight>();
   private readonly specs: LRUCache<string, Spec>;
@@ -46,7 +45,7 @@ export class Once {
   }
 
   /** An outcome that `isFinal` rejects is not recorded: its key is to be tried again, or can be without harm. */
-  activity<Input extends Keyed, Outcome extends object>(
+  keyed<Input extends Keyed, Outcome extends object>(
     perform: (work: Work, input: Input) => Promise<Outcome>,
     isFinal?: (outcome: Outcome, input: Input) => boolean,
   ): (input: Input) => Promise<Timed<Outcome>> {
@@ -65,7 +64,7 @@ export class Once {
         flight = { halt, outcome: outcome.finally(() => this.flights.delete(key)) };
         this.flights.set(key, flight);
       }
-      return withHeartbeat(flight.outcome as Promise<Timed<Outcome>>, () => this.services.secrets());
+      return flight.outcome as Promise<Timed<Outcome>>;
     };
   }
 

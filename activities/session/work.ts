@@ -35,6 +35,8 @@ export interface Services {
   };
   /** The ports of Temporal and of Belay, which the sandbox must not reach. */
   ownPorts: number[];
+  /** Whether metrics or traces are exported. They are labelled by the types of activities, which must then be few. */
+  isMonitored: boolean;
 }
 
 /** One keyed piece of a session's work. */

@@ -1,7 +1,13 @@
 import { mkdir, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { hasCode, ifExists } from '../system/errors.ts';
-import { createDurably, makePrivateFolder, swapDurably, writeDurably } from '../system/files.ts';
+import {
+  createDurably,
+  makePrivateFolder,
+  readIfExists,
+  swapDurably,
+  writeDurably,
+} from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import { appendLines, logGrown, readLines } from './file-log.ts';
 import { DamagedEntry, ifDamaged, nameFor, type Cursor, type Page, type Store } from './store.ts';
@@ -44,7 +50,8 @@ export class FileStore implements Store {
   }
 
   get<T>(table: string, key: string): Promise<T | undefined> {
-    return readRecord(this.path(table, key, '.json'));
+    const path = this.path(table, key, '.json');
+    return new Promise((resolve) => resolve(parseRecord(path, readIfExists(path))));
   }
 
   async put<T>(table: string, key: string, value: T): Promise<void> {
@@ -55,7 +62,7 @@ export class FileStore implements Store {
   async putIfAbsent<T>(table: string, key: string, value: T): Promise<T> {
     const path = this.path(table, key, '.json');
     const made = await inFolder(path, () => createDurably(path, JSON.stringify(value)));
-    return made ? value : ((await readRecord<T>(path)) ?? value);
+    return made ? value : ((await this.get<T>(table, key)) ?? value);
   }
 
   async update<T>(
@@ -65,7 +72,7 @@ export class FileStore implements Store {
   ): Promise<void> {
     const path = this.path(table, key, '.json');
     for (;;) {
-      const text = await ifExists(readFile(path, 'utf8'));
+      const text = readIfExists(path);
       const value = change(parseOrNothing<T>(text));
       if (value === undefined) return;
       if (await inFolder(path, () => swapDurably(path, text, JSON.stringify(value)))) return;
@@ -134,7 +141,10 @@ export class FileStore implements Store {
 }
 
 async function readRecord<T>(path: string): Promise<T | undefined> {
-  const text = await ifExists(readFile(path, 'utf8'));
+  return parseRecord(path, await ifExists(readFile(path, 'utf8')));
+}
+
+function parseRecord<T>(path: string, text: string | undefined): T | undefined {
   const record = parseOrNothing<T>(text);
   if (text !== undefined && record === undefined) throw new DamagedEntry(path, 'is not JSON');
   return record;

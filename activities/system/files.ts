@@ -5,14 +5,16 @@ import {
   fchmodSync,
   fsync,
   linkSync,
+  lstatSync,
   openSync,
   readFileSync,
   renameSync,
   rmSync,
   statSync,
+  unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { chmod, lstat, mkdir } from 'node:fs/promises';
+import { chmod, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -21,6 +23,17 @@ import { BelayError, hasCode } from './errors.ts';
 export const DRAFT_PREFIX = '.belay-draft-';
 
 const STALE_LOCK_MS = 2000;
+
+/** For a small file of Belay's own, which is read in less time than it takes to hand that to the thread pool. */
+export function readIfExists(path: string): string | undefined {
+  try {
+    // Most are absent, and an error costs more than a look.
+    return statSync(path, { throwIfNoEntry: false }) && readFileSync(path, 'utf8');
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    throw error;
+  }
+}
 
 /** Replaces the file whole or not at all, and returns once that would survive a power cut. */
 export async function writeDurably(path: string, content: string | Uint8Array, mode = 0o600): Promise<void> {
@@ -47,7 +60,7 @@ export async function swapDurably(
   let isUnchanged = false;
   await publish(path, content, 0o600, (draft) =>
     whileLocked(`${path}.lock`, () => {
-      isUnchanged = (existsSync(path) ? readFileSync(path, 'utf8') : undefined) === expected;
+      isUnchanged = readIfExists(path) === expected;
       if (isUnchanged) renameSync(draft, path);
     }),
   );
@@ -56,8 +69,8 @@ export async function swapDurably(
 
 /** Makes a folder that only this user can enter, and refuses one that another user put in its place. */
 export async function makePrivateFolder(path: string): Promise<void> {
-  await mkdir(path, { recursive: true, mode: 0o700 });
-  const { uid, mode } = await lstat(path);
+  if (!existsSync(path)) await mkdir(path, { recursive: true, mode: 0o700 });
+  const { uid, mode } = lstatSync(path);
   if (uid !== process.getuid?.()) {
     throw new BelayError(`${path} belongs to another user. Remove it, then try again.`);
   }
@@ -74,7 +87,7 @@ async function publish(
   try {
     await place(draft, path);
   } finally {
-    rmSync(draft, { force: true });
+    if (existsSync(draft)) unlinkSync(draft);
   }
   await syncFolder(dirname(path));
 }

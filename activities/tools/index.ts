@@ -143,6 +143,10 @@ export function describeCall(spec: Spec, call: ToolUseBlock): Omit<CallSummary, 
   return { summary: tool.summary(parsed.input), readOnly };
 }
 
+export function startsEarly(spec: Spec, call: ToolUseBlock): boolean {
+  return builtInTool(spec, call)?.startsEarly === true;
+}
+
 function builtInTool(spec: Spec, call: ToolUseBlock): SessionTool | undefined {
   return toolsFor(spec).find(({ name }) => name === call.name);
 }

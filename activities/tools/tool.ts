@@ -74,6 +74,8 @@ export interface Tool<Input = unknown, Context = FileContext> {
   guidelines?: string[];
   /** Read-only calls that stand side by side in a reply run together, and need no checkpoint. */
   readOnly: boolean;
+  /** It only looks at files, so it can begin while the reply is still streaming, and be dropped without a trace. */
+  startsEarly?: boolean;
   /** One line for logs and the Temporal UI: `edit src/a.ts`. */
   summary(input: Input): string;
   /** What the call needs, with paths as the model gave them. */

@@ -43,12 +43,12 @@ function markRef({ id, name }: Workspace, mark: Mark): string {
 
 /**
  * Git does not write an object that the user's repository happens to hold, and may prune it there later. This copies
- * those that `commit` has beyond `parent`.
+ * those that a commit or a tree has beyond its `parent`.
  */
-export async function keepBorrowedObjects(repo: Database, commit: string, parent: string): Promise<void> {
+export async function keepBorrowedObjects(repo: Database, top: string, parent: string): Promise<void> {
   const objects = repo.checkpoints && join(repo.checkpoints, 'objects');
   if (!objects) return;
-  const borrowed = (await listObjects(repo, [commit, `^${parent}`])).filter(
+  const borrowed = (await listObjects(repo, [top, `^${parent}`])).filter(
     (object) => !existsSync(join(objects, object.slice(0, 2), object.slice(2))),
   );
   if (borrowed.length > 0)

@@ -52,8 +52,10 @@ export async function takeCheckpoint(ws: Workspace, previous: string, label: str
   let checkpoint = previous;
   if (tree !== before.tree) {
     const message = checkpointMessage(label, before.base);
-    checkpoint = await writeCommit(ws.repo, { tree, parents: [previous], message });
-    await keepBorrowedObjects(ws.repo, checkpoint, previous);
+    [checkpoint] = await Promise.all([
+      writeCommit(ws.repo, { tree, parents: [previous], message }),
+      keepBorrowedObjects(ws.repo, tree, before.tree),
+    ]);
     await setMark(ws, 'checkpoint', checkpoint, previous);
   }
   for (const path of tracker.context.pipes ?? []) staging.leftOut.set(shown(path), 'a named pipe');

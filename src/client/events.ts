@@ -1,8 +1,11 @@
 import { EVENTS } from '../../activities/store/sessions.ts';
 import { type Store, pages } from '../../activities/store/store.ts';
 import { type SessionEvent, isLive } from '../../workflows/protocol/events.ts';
+import type { SessionRecord } from '../../workflows/protocol/session.ts';
 import type { Context } from './context.ts';
-import { knownRecord, views } from './watch.ts';
+import { knownRecord, untilNextLook, views } from './watch.ts';
+
+const JUST_NOW_MS = 1000;
 
 export interface EventOptions {
   /** Go on until the session ends, through any outage. */
@@ -21,14 +24,14 @@ export async function* events(
   { follow, live, after, signal }: EventOptions,
 ): AsyncGenerator<SessionEvent, void> {
   const { store } = context;
-  const { uuid } = (await knownRecord(context, id)).ref;
-  const read = reader(store, uuid, live, after);
+  const record = await knownRecord(context, id);
+  const read = reader(store, record.ref.uuid, live, after);
   if (!follow) return yield* read.onward();
 
   const over = new AbortController();
   const finish = (): void => over.abort();
   signal?.addEventListener('abort', finish);
-  const closed = untilClosed(context, id, over.signal).finally(finish);
+  const closed = untilClosed(context, record, over.signal).finally(finish);
   // A failure is thrown below, after the events that came before it.
   closed.catch(() => {});
   try {
@@ -77,7 +80,11 @@ export function reader(
   };
 }
 
-async function untilClosed(context: Context, id: string, signal: AbortSignal): Promise<void> {
+async function untilClosed(context: Context, record: SessionRecord, signal: AbortSignal): Promise<void> {
+  const { id, state, updatedAt } = record.status;
+  // It was alive a moment ago, and loading Temporal's client to ask would slow a session that is just starting.
+  if (state === 'running' && Date.now() - Date.parse(updatedAt) < JUST_NOW_MS)
+    await untilNextLook(context, record, signal);
   let told: string | undefined;
   for await (const { open, problem } of views(context, id, signal)) {
     if (!open) return;

@@ -34,15 +34,20 @@ export function checkId(id: string): void {
 }
 
 /** Whether a session has exactly this id. The store may lag, so Temporal is asked too if that starts nothing. */
-export async function exists({ store, link }: Context, id: string): Promise<boolean> {
+export async function exists(context: Context, id: string): Promise<boolean> {
+  const { link } = context;
+  if (await isStored(context, id)) return true;
+  if (!(await link.isAvailable())) return false;
+  return (await link.call((temporal) => temporal.describe(id))).state !== 'unknown';
+}
+
+export async function isStored({ store }: Context, id: string): Promise<boolean> {
   try {
-    if (await getRecord(store, id)) return true;
+    return (await getRecord(store, id)) !== undefined;
   } catch (error) {
     if (error instanceof DamagedEntry) return true;
     throw error;
   }
-  if (!(await link.isAvailable())) return false;
-  return (await link.call((temporal) => temporal.describe(id))).state !== 'unknown';
 }
 
 /** The id that `prefix` stands for. With `stored`, a match in the store is enough, which spares loading Temporal. */

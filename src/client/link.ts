@@ -2,8 +2,15 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, messageOf } from '../../activities/system/errors.ts';
 import type { Environment } from '../../activities/system/home.ts';
-import { configuredCluster, engineStatus, type OnProgress, type TemporalTarget } from '../engine/index.ts';
+import {
+  configuredCluster,
+  engineStatus,
+  launchOnEngine,
+  type OnProgress,
+  type TemporalTarget,
+} from '../engine/index.ts';
 import { engineTarget } from '../engine/target.ts';
+import type { NewWorkflow } from '../worker/messages.ts';
 import { bringUp, isDown, wasTakenDown } from './engine.ts';
 import type { Temporal } from './temporal.ts';
 
@@ -31,12 +38,6 @@ export class Link {
 
   get hasEnsured(): boolean {
     return this.#supervisor !== undefined;
-  }
-
-  /** Begins to load Temporal's client, which starts nothing, so that other work can overlap with it. */
-  preload(): void {
-    // A failure comes up again where the module is needed.
-    import('./temporal.ts').catch(() => {});
   }
 
   /** Whether Temporal can be asked without starting an engine. */
@@ -81,6 +82,12 @@ export class Link {
       }
     }
     throw new Unreachable(`No answer from ${cause}\nThe server or its worker is down. Run \`belay doctor\`.`);
+  }
+
+  /** Starts a workflow, and returns false if its id is taken. The engine's worker can, before this process has loaded Temporal. */
+  async launch(workflow: NewWorkflow): Promise<boolean> {
+    if (this.hasEnsured && !this.#connected && (await launchOnEngine(this.env, workflow))) return true;
+    return this.start((temporal) => temporal.start(workflow));
   }
 
   /** Like `call`, for work that starts a workflow, which any server would take. */

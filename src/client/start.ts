@@ -28,7 +28,7 @@ import { modelNamed, requireKey } from '../launch/models.ts';
 import { orderOf } from '../launch/order.ts';
 import type { Context } from './context.ts';
 import { deliver, validate } from './deliver.ts';
-import { checkId, exists, newId } from './ids.ts';
+import { checkId, exists, isStored, newId } from './ids.ts';
 import { inspect } from './inspect.ts';
 import { findStep } from './steps.ts';
 import { endedOrNeedsPerson, waitFor } from './watch.ts';
@@ -64,12 +64,16 @@ export async function start(
   const { task, repo = '.', id: chosen, attachment, ...options } = input;
   if (chosen !== undefined) {
     checkId(chosen);
-    if (await exists(context, chosen)) return join(context, chosen, task);
+    if (await isStored(context, chosen)) return join(context, chosen, task);
   }
   const id = chosen ?? (await unusedId(context, task));
-  const frozen = freeze(orderOf(id, type, { ...options, task, repo: absolute(repo) }, defaults), context);
-  context.link.preload();
-  const { profile, notes, secrets } = await frozen;
+  const order = orderOf(id, type, { ...options, task, repo: absolute(repo) }, defaults);
+  const frozen = await freeze(order, context).catch(async (error: unknown) => {
+    // A session that the store lacks may have the id, and its branch.
+    if (chosen === undefined || !(await exists(context, id))) throw error;
+  });
+  if (!frozen) return join(context, id, task);
+  const { profile, notes, secrets } = frozen;
   for (const note of notes) context.notify(note);
   await context.link.ensure(secrets);
   const isNew = await launch(context, type, id, { ...launchOf(profile), attachment });
@@ -147,7 +151,7 @@ export async function prepareSwitch(
 
 /** Starts a workflow, and returns false if another has the id. */
 export async function launch(context: Context, type: string, id: string, input: Launch): Promise<boolean> {
-  const started = await context.link.start((temporal) => temporal.start(type, id, input));
+  const started = await context.link.launch({ type, id, input });
   // What has the id may be an earlier try of this very call, whose answer was lost.
   if (!started) return (await inspect(context, id)).record.ref.spec === input.profile.spec;
   // So that the next command finds the session, even one that reads only the store.

@@ -15,6 +15,7 @@ import { queries, type Receipt, type SignalName } from '../../workflows/protocol
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { oneLine } from '../../workflows/protocol/text.ts';
 import { allQueues, type TemporalTarget } from '../engine/target.ts';
+import type { NewWorkflow } from '../worker/messages.ts';
 
 /** gRPC's CANCELLED, UNKNOWN, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, FAILED_PRECONDITION, ABORTED, INTERNAL, UNAVAILABLE. */
 const PASSING_CODES = new Set<number>([1, 2, 4, 8, 9, 10, 13, 14]);
@@ -50,19 +51,8 @@ export class Temporal {
     );
   }
 
-  /** Returns false if the id is taken. */
-  async start(type: string, id: string, launch: Launch): Promise<boolean> {
-    try {
-      const options = {
-        ...this.#startOptions(id, launch),
-        workflowIdReusePolicy: 'REJECT_DUPLICATE',
-      } as const;
-      await this.#client.workflow.start(type, options);
-      return true;
-    } catch (error) {
-      if (error instanceof WorkflowExecutionAlreadyStartedError) return false;
-      throw error;
-    }
+  start(workflow: NewWorkflow): Promise<boolean> {
+    return startWorkflow(this.#client, this.target, workflow);
   }
 
   /** A signal to a workflow that has just closed is dropped, which the missing receipt shows. */
@@ -71,7 +61,7 @@ export class Temporal {
   }
 
   async signalWithStart(id: string, name: SignalName, payload: object, launch: Launch): Promise<void> {
-    const options = { ...this.#startOptions(id, launch), signal: name, signalArgs: [payload] };
+    const options = { ...startOptions(this.target, id, launch), signal: name, signalArgs: [payload] };
     await this.#client.workflow.signalWithStart(launch.profile.campaign ? 'campaign' : 'session', options);
   }
 
@@ -141,16 +131,6 @@ export class Temporal {
     }
   }
 
-  #startOptions(id: string, launch: Launch) {
-    return {
-      workflowId: id,
-      taskQueue: this.target.workQueue,
-      args: [launch] as [Launch],
-      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-      staticSummary: oneLine(launch.task, TEXT_LIMITS.summary),
-    } as const;
-  }
-
   /** Tasks are also retried when workers die, which leaves a timeout in the history and is no fault. */
   async #taskFailure(workflowId: string, runId: string): Promise<string | undefined> {
     const { history } = await this.#client.workflowService.getWorkflowExecutionHistoryReverse({
@@ -163,6 +143,35 @@ export class Temporal {
     );
     return outcome?.workflowTaskFailedEventAttributes?.failure?.message ?? undefined;
   }
+}
+
+/** Returns false if the id is taken. */
+export async function startWorkflow(
+  client: Client,
+  target: TemporalTarget,
+  { type, id, input }: NewWorkflow,
+): Promise<boolean> {
+  try {
+    const options = {
+      ...startOptions(target, id, input),
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+    } as const;
+    await client.workflow.start(type, options);
+    return true;
+  } catch (error) {
+    if (error instanceof WorkflowExecutionAlreadyStartedError) return false;
+    throw error;
+  }
+}
+
+function startOptions({ workQueue }: TemporalTarget, id: string, launch: Launch) {
+  return {
+    workflowId: id,
+    taskQueue: workQueue,
+    args: [launch] as [Launch],
+    workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+    staticSummary: oneLine(launch.task, TEXT_LIMITS.summary),
+  } as const;
 }
 
 /** What Temporal or the network said, and whether another try may go better. Undefined for any other error. */

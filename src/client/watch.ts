@@ -30,7 +30,6 @@ export async function knownRecord(context: Context, id: string): Promise<Session
 
 /** The session as it changes, through any outage. It ends only by `signal`, with that signal's reason. */
 export async function* views(context: Context, id: string, signal?: AbortSignal): AsyncGenerator<View> {
-  const storedState = async () => (await getRecord(context.store, id).catch(ifDamaged))?.status.state;
   let isOut = false;
   let lackedKey = false;
   for (;;) {
@@ -46,13 +45,23 @@ export async function* views(context: Context, id: string, signal?: AbortSignal)
     if (lacksKey && !lackedKey) context.notify(KEY_NEEDED);
     lackedKey ||= lacksKey;
     if (view) yield view;
+    await untilNextLook(context, view?.record, signal);
+  }
+}
 
-    const state = view?.record.status.state;
-    for (let polls = 0; polls < POLLS_PER_LOOK; polls++) {
-      await sleep(POLL_MS);
-      signal?.throwIfAborted();
-      if (state && ((hasEnded(state) && !view?.record.isResting) || state !== (await storedState()))) break;
-    }
+/** Waits until Temporal is due to be asked again, which is sooner if the stored state is no longer that of `last`. */
+export async function untilNextLook(
+  { store }: Context,
+  last: SessionRecord | undefined,
+  signal?: AbortSignal,
+): Promise<void> {
+  for (let polls = 0; polls < POLLS_PER_LOOK; polls++) {
+    await sleep(POLL_MS);
+    signal?.throwIfAborted();
+    if (!last) continue;
+    if (hasEnded(last.status.state) && !last.isResting) return;
+    const stored = await getRecord(store, last.ref.id).catch(ifDamaged);
+    if (stored?.status.state !== last.status.state) return;
   }
 }
 

@@ -7,7 +7,7 @@ import type { Build } from '../../activities/system/build.ts';
 import { makePrivateFolder } from '../../activities/system/files.ts';
 import { removeSpecialFiles } from '../../activities/system/special-files.ts';
 import type { Home } from '../../activities/system/home.ts';
-import type { ShellSecrets } from '../worker/messages.ts';
+import type { NewWorkflow, ShellSecrets } from '../worker/messages.ts';
 
 export interface EngineInfo {
   address: string;
@@ -27,8 +27,12 @@ export type EngineStatus =
   | { state: 'down' };
 
 /** A command of any release may ask a supervisor of any other, so these fields keep their names. */
-export type Question = { type: 'status' } | { type: 'ensure'; build: Build; handover: ShellSecrets };
-export type Answer = EngineStatus | { state: 'outdated' };
+export type Question =
+  | { type: 'status' }
+  | { type: 'ensure'; build: Build; handover: ShellSecrets }
+  /** Asked only after an `ensure`, which replaces a supervisor that is too old to know it. */
+  | { type: 'launch'; workflow: NewWorkflow };
+export type Answer = EngineStatus | { state: 'outdated' } | { state: 'launched' };
 
 const PULSE_MS = 1000;
 /** A supervisor sends blank lines while it works on an answer. One that misses this many is frozen. */

@@ -5,7 +5,7 @@ import { installedBuild } from '../../activities/system/build.ts';
 import { BelayError } from '../../activities/system/errors.ts';
 import { belayHome, packageFile, type Environment, type Home } from '../../activities/system/home.ts';
 import { isAlive, type ProcessIdentity } from '../../activities/system/process.ts';
-import { secretsOfShell } from '../worker/messages.ts';
+import { secretsOfShell, type NewWorkflow } from '../worker/messages.ts';
 import { claimHolder } from './claim.ts';
 import type { OnProgress } from './cli-release.ts';
 import { ask, type EngineInfo, type EngineStatus } from './control.ts';
@@ -64,7 +64,13 @@ export async function engineStatus(env: Environment): Promise<EngineStatus> {
   }
   const answer = await ask(home, { type: 'status' });
   if (answer?.state === 'silent') return { state: 'unsupervised' };
-  return answer && answer.state !== 'outdated' ? answer : { state: 'starting' };
+  if (!answer || answer.state === 'outdated' || answer.state === 'launched') return { state: 'starting' };
+  return answer;
+}
+
+/** Has the engine's worker start a workflow. False leaves open whether it did. */
+export async function launchOnEngine(env: Environment, workflow: NewWorkflow): Promise<boolean> {
+  return (await ask(belayHome(env), { type: 'launch', workflow }))?.state === 'launched';
 }
 
 /** Returns whether anything was running. Sessions go on from where they were at the next start. */

@@ -1,6 +1,6 @@
 export type { OnProgress, Progress } from './cli-release.ts';
 export type { EngineInfo, EngineStatus } from './control.ts';
-export { engineStatus, ensureEngine, stopEngine, type EngineOptions } from './engine.ts';
+export { engineStatus, ensureEngine, launchOnEngine, stopEngine, type EngineOptions } from './engine.ts';
 export { showProgress } from './progress.ts';
 export { installService, uninstallService, type InstalledService } from './service.ts';
 export { configuredCluster, temporalTarget, type TemporalTarget } from './target.ts';

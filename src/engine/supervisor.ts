@@ -56,6 +56,8 @@ export class Supervisor {
 
   async answer(question: Question): Promise<Answer> {
     if (question.type === 'status') return this.status();
+    if (question.type === 'launch')
+      return (await this.worker.serving?.launch(question.workflow)) ? { state: 'launched' } : this.status();
     if (await this.isOutdated(question.build)) return { state: 'outdated' };
     this.remember(question.handover);
     try {

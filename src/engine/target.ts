@@ -1,4 +1,5 @@
 import { loadClientConnectConfig, type ClientConnectConfig } from '@temporalio/envconfig';
+import type { NativeConnectionOptions } from '@temporalio/worker';
 import { messageOf, UsageError } from '../../activities/system/errors.ts';
 import type { Environment } from '../../activities/system/home.ts';
 import { VERSION, versionedQueue } from '../../workflows/protocol/version.ts';
@@ -13,10 +14,7 @@ export interface TemporalTarget {
   /** Where this version's workflows run. The engine never has workers of two versions, so there it is the same. */
   workQueue: string;
   /** For `Connection.connect` and `NativeConnection.connect`. */
-  connectionOptions: Pick<
-    ClientConnectConfig['connectionOptions'],
-    'address' | 'tls' | 'apiKey' | 'metadata'
-  >;
+  connectionOptions: Pick<NativeConnectionOptions, 'address' | 'tls' | 'apiKey' | 'metadata'>;
   temporalUi?: string;
 }
 

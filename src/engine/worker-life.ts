@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Home } from '../../activities/system/home.ts';
-import type { Order, ShellSecrets, WorkerCall, WorkerReply } from '../worker/messages.ts';
+import type { NewWorkflow, Order, ShellSecrets, WorkerCall, WorkerReply } from '../worker/messages.ts';
 import type { Life } from './keeper.ts';
 import type { Ports } from './ports.ts';
 import { startDaemon, terminate, type Daemon } from './processes.ts';
@@ -13,6 +13,8 @@ export interface WorkerLife extends Life {
   ports?: Ports;
   /** Resolves to true once the worker has the keys, and to false if it ends first. */
   admit(shell: ShellSecrets): Promise<boolean>;
+  /** Resolves to true once it has started the workflow. */
+  launch(workflow: NewWorkflow): Promise<boolean>;
 }
 
 interface Needs {
@@ -39,6 +41,7 @@ export async function launchWorker(home: Home, copy: string, needs: Needs): Prom
     ended,
     ping: () => call({ type: 'ping' }),
     admit: (shell) => call({ type: 'admit', shell }),
+    launch: (workflow) => call({ type: 'launch', workflow }),
     async prepare() {
       // It does nothing until it is told to start, so no worker runs without a record.
       await writeRecord(home, 'worker', { process: identity });
@@ -50,11 +53,11 @@ export async function launchWorker(home: Home, copy: string, needs: Needs): Prom
 }
 
 function caller({ child, ended }: Daemon): (order: Order) => Promise<boolean> {
-  const waiting = new Map<number, (answered: boolean) => void>();
+  const waiting = new Map<number, (isDone: boolean) => void>();
   let calls = 0;
   let gone = false;
-  child.on('message', ({ id }: WorkerReply) => {
-    waiting.get(id)?.(true);
+  child.on('message', ({ id, hasFailed }: WorkerReply) => {
+    waiting.get(id)?.(!hasFailed);
     waiting.delete(id);
   });
   void ended.then(() => {

@@ -27,11 +27,14 @@ async function start({ ports, shells }: Order & { type: 'start' }): Promise<Runn
   return running;
 }
 
-async function applyOrder(order: Order): Promise<void> {
+async function applyOrder(order: Order): Promise<Omit<WorkerReply, 'id'>> {
+  if (order.type === 'launch') return { hasFailed: !(await (await worker)?.launch(order.workflow)) };
   if (order.type === 'start') await (worker = start(order));
-  if (order.type !== 'admit') return;
-  adoptNetwork(order.shell.network);
-  (await worker)?.admit(order.shell);
+  if (order.type === 'admit') {
+    adoptNetwork(order.shell.network);
+    (await worker)?.admit(order.shell);
+  }
+  return {};
 }
 
 function fail(error: unknown): never {
@@ -41,7 +44,7 @@ function fail(error: unknown): never {
 
 process.on('message', ({ id, order }: WorkerCall) => {
   // A reply fails only when the supervisor has gone.
-  applyOrder(order).then(() => process.send?.({ id } satisfies WorkerReply, () => {}), fail);
+  applyOrder(order).then((reply) => process.send?.({ ...reply, id } satisfies WorkerReply, () => {}), fail);
 });
 process.on('SIGTERM', () => {
   if (!worker) process.exit(0);

@@ -5,6 +5,7 @@ import { forgeVariables } from '../../activities/session/forge-keys.ts';
 import { splitEnvironment } from '../../activities/system/environment.ts';
 import type { Environment } from '../../activities/system/home.ts';
 import { networkVariables } from '../../activities/system/proxy.ts';
+import type { Launch } from '../../workflows/protocol/session.ts';
 import type { Ports } from '../engine/ports.ts';
 
 /** What one shell knows that must stay off the disk. */
@@ -27,9 +28,16 @@ export function secretsOfShell(env: Environment, secrets = splitEnvironment(env,
   };
 }
 
+export interface NewWorkflow {
+  type: string;
+  id: string;
+  input: Launch;
+}
+
 export type Order =
   | { type: 'start'; ports: Ports; shells: ShellSecrets[] }
   | { type: 'admit'; shell: ShellSecrets }
+  | { type: 'launch'; workflow: NewWorkflow }
   | { type: 'ping' };
 
 export interface WorkerCall {
@@ -40,4 +48,6 @@ export interface WorkerCall {
 /** Sent once the order with this id is carried out. */
 export interface WorkerReply {
   id: number;
+  /** Only a launch can fail without ending the worker. */
+  hasFailed?: boolean;
 }

@@ -1,10 +1,9 @@
 // Temporal learns of a dead worker only from missing heartbeats. The engine's next worker knows at once, and tells it.
 import { hostname } from 'node:os';
 import type { Client } from '@temporalio/client';
-import { listRecords } from '../../activities/store/sessions.ts';
-import type { Store } from '../../activities/store/store.ts';
 import { batchesOf } from '../../activities/system/batches.ts';
 import { identify } from '../../activities/system/process.ts';
+import type { SessionRecord } from '../../workflows/protocol/session.ts';
 
 const SESSIONS_AT_ONCE = 16;
 /** `PENDING_ACTIVITY_STATE_STARTED` */
@@ -16,8 +15,7 @@ const FAILURE = {
 };
 
 /** Frees what dead workers hold of the running sessions. Whatever this misses, Temporal's timeouts free a little later. */
-export async function reclaimWork(client: Client, store: Store): Promise<void> {
-  const records = await listRecords(store).catch(() => []);
+export async function reclaimWork(client: Client, records: SessionRecord[]): Promise<void> {
   const running = records.filter(({ status }) => status.state === 'running');
   for (const batch of batchesOf(running, SESSIONS_AT_ONCE))
     await Promise.allSettled(batch.map(({ ref }) => reclaim(client, ref.id)));

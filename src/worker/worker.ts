@@ -1,5 +1,6 @@
 import { Client } from '@temporalio/client';
-import type { MetricMeter } from '@temporalio/common';
+import { noopMetricMeter, type MetricMeter } from '@temporalio/common';
+import { Runtime } from '@temporalio/worker';
 import { createActivities } from '../../activities/index.ts';
 import { Keyring } from '../../activities/model/credentials.ts';
 import { checkSandbox } from '../../activities/runner/sandbox/check.ts';
@@ -9,6 +10,8 @@ import { keepOwnCopy } from '../../activities/system/build.ts';
 import { UsageError } from '../../activities/system/errors.ts';
 import { belayHome, packageFile, type Environment } from '../../activities/system/home.ts';
 import { closeAllServers } from '../../activities/tools/mcp/pool.ts';
+import type { SessionRecord } from '../../workflows/protocol/session.ts';
+import { startWorkflow } from '../client/temporal.ts';
 import { loadSettings } from '../config/load.ts';
 import { configuredCluster, type TemporalTarget } from '../engine/target.ts';
 import { freeze } from '../launch/freeze.ts';
@@ -17,16 +20,17 @@ import { refreeze } from '../launch/refreeze.ts';
 import { connectTo } from './connection.ts';
 import { equipSession } from './equip.ts';
 import { HandOvers } from './hand-over.ts';
-import { secretsOfShell, type ShellSecrets } from './messages.ts';
+import { secretsOfShell, type NewWorkflow, type ShellSecrets } from './messages.ts';
 import { metered } from './metrics.ts';
 import { observeActivities } from './observe.ts';
 import { startPolling, type Polling } from './polling.ts';
 import { durationSetting, hostFrom, stayOnRoster } from './presence.ts';
 import { reclaimWork } from './reclaim.ts';
 import { installRuntime } from './runtime.ts';
-import { wakeSessions } from './wake.ts';
+import { storedSessions, wakeSessions } from './wake.ts';
 
 const DRAIN_TIME = '5s';
+const LAUNCH_MS = 3000;
 
 export interface WorkerSettings {
   /** Gives the home, the model keys and, unless there is a `target`, the cluster. */
@@ -48,6 +52,8 @@ export interface RunningWorker extends Polling {
   target: TemporalTarget;
   /** Takes in a shell's keys, which count from the next model call. */
   admit(shell: ShellSecrets): void;
+  /** Starts a workflow for a command. After anything but success, the command tries by itself. */
+  launch(workflow: NewWorkflow): Promise<boolean>;
 }
 
 /** Starts a worker in this process, and returns once it is polling. */
@@ -106,6 +112,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
           (await import('../client/describe.ts')).describeWork({ home, store }, { ref, status }, 'forge'),
       },
       ownPorts: [...(settings.ownPorts ?? []), ...link.ports],
+      isMonitored: traces !== undefined || Runtime.instance().metricMeter !== noopMetricMeter,
       async freeze(id, type, input, store) {
         const credentials = keyring.all();
         return (await freeze(orderOf(id, type, input), { env, home, store, credentials })).profile;
@@ -114,8 +121,9 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
     });
     const client = new Client({ connection: link.connection, namespace: target.namespace });
     const handOvers = new HandOvers(client, store, target.workQueue, host);
+    const records = storedSessions(store);
     // On a cluster, the worker that had an activity may be on any host.
-    if (settings.shells) void reclaimWork(client, store);
+    if (settings.shells) void records.then((all) => reclaimWork(client, all));
     const polling = await startPolling(link, target, {
       activities,
       workflowBundle: { codePath: packageFile('dist/workflows.cjs') },
@@ -125,8 +133,8 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
     });
     const leave = host && stayOnRoster(store, host, await checkSandbox(env), load);
     const done = polling.done.finally(() => leave?.()).finally(close);
-    const wake = (): void => void wakeSessions(client, store, handOvers, keyring);
-    wake();
+    const wake = (all: SessionRecord[]): Promise<void> => wakeSessions(client, all, handOvers, keyring);
+    void records.then(wake);
     return {
       target,
       done,
@@ -134,8 +142,12 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
         const known = (): number => keyring.all().length + forgeKeys.size;
         const before = known();
         admit(shell);
-        if (known() > before) wake();
+        if (known() > before) void storedSessions(store).then(wake);
       },
+      launch: (workflow) =>
+        client
+          .withDeadline(Date.now() + LAUNCH_MS, () => startWorkflow(client, target, workflow))
+          .catch(() => false),
       stop: () => Promise.all([leave?.(), polling.stop(), done]).then(() => {}),
     };
   } catch (error) {

@@ -9,7 +9,7 @@ import { identify } from '../../activities/system/process.ts';
 import { installedBuild } from '../../activities/system/build.ts';
 import { ask, socketPath } from '../../src/engine/control.ts';
 import { supervisorCommand } from '../../src/engine/engine.ts';
-import { engineStatus, ensureEngine, stopEngine } from '../../src/engine/index.ts';
+import { engineStatus, ensureEngine, launchOnEngine, stopEngine } from '../../src/engine/index.ts';
 import { engineEnvironment, startDaemon } from '../../src/engine/processes.ts';
 import { readRecord } from '../../src/engine/records.ts';
 import { kill } from '../support/processes.ts';
@@ -51,6 +51,14 @@ describe('one engine through its life', () => {
     expect(stdout).toContain(`BELAY_HOME=${home.root}`);
     expect(stdout).not.toContain(KEY);
     await expect(run('grep', ['-r', KEY, env.HOME])).rejects.toMatchObject({ code: 1 });
+  });
+
+  test('its worker starts a workflow for a command, and survives an id that is taken', async () => {
+    const { address, pids } = await ensureEngine(env);
+    const workflow = { type: 'nothing', id: 'launched', input: { task: 'Do it.' } };
+    expect([await launchOnEngine(env, workflow), await launchOnEngine(env, workflow)]).toEqual([true, false]);
+    await temporalJson(address, 'workflow', 'terminate', '-w', 'launched');
+    expect((await ensureEngine(env)).pids).toEqual(pids);
   });
 
   test('a killed server comes back by itself, with its address, its settings and the same worker', async () => {

@@ -62,6 +62,7 @@ describe("on the engine's own UI", () => {
     const story = [
       'model: step 1',
       'read a.txt',
+      'checkpoint',
       `request ${request.id}: bash: touch made`,
       'allowed by ops: bash: touch made',
       'verify: test -f made',

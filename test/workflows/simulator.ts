@@ -27,8 +27,8 @@ function condition(holds, timeoutMs = undefined) {
   );
 }
 
-async function perform(name, [input], options) {
-  const call = { name, input: copy(input), taskQueue: options.taskQueue, run: world.runs };
+async function perform(name, [input], { taskQueue, isLocal }) {
+  const call = { name, input: copy(input), taskQueue, isLocal, run: world.runs };
   world.calls.push(call);
   run.historyLength += 6;
   try {
@@ -46,6 +46,8 @@ jest.unstable_mockModule('@temporalio/workflow', () => ({
   condition,
   sleep: (ms) => condition(() => false, ms),
   scheduleActivity: (...args) => later(perform(...args)),
+  scheduleLocalActivity: (type, args) =>
+    later(perform(type in world.activities ? type : 'runTool', args, { isLocal: true })),
   proxyLocalActivities: () => ({ workQueue: async () => 'work' }),
   startChild: async (type, { workflowId, args }) =>
     void world.started.push({ id: workflowId, input: copy(args[0]) }),

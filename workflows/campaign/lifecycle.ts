@@ -101,7 +101,7 @@ export async function takeAdvice(state: Campaign): Promise<void> {
       'advise',
       'pass a message to the units',
       { advice: course.advice, messages },
-      messages.length,
+      { subject: messages.length },
     )
   ).advice;
   orders.messages.splice(0, messages.length);

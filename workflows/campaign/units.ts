@@ -191,7 +191,7 @@ async function listMore(state: Campaign): Promise<boolean> {
       'listUnits',
       `list units from ${from + 1}`,
       { list: list.hash, from },
-      from,
+      { subject: from },
     );
     const skipped = new Set(course.skipped);
     const page = units.map((unit) => newUnit(course.listed++, unit));
@@ -232,7 +232,7 @@ async function moveToSlot(state: Campaign, unit: Unit, child: Child, slot: numbe
       spec: session.spec ?? '',
       slot,
     },
-    `${session.ordinal}-${slot}`,
+    { subject: `${session.ordinal}-${slot}` },
   );
   unit.slot = slot;
   child.slot = { spec, workspace };
@@ -262,7 +262,7 @@ async function start(state: Campaign, unit: Unit, slot: number): Promise<void> {
       budget: isListed ? unitBudget(budget, course.list?.total ?? 1, settingsOf(state).maxUsdPerUnit) : {},
       renew,
     },
-    `${session.ordinal}-${slot}`,
+    { subject: `${session.ordinal}-${slot}` },
   );
   session.spec = launch.profile.spec;
   unit.slot = slot;

@@ -60,7 +60,12 @@ export interface CallSummary {
   readOnly: boolean;
   /** The call's input, clipped, for people who read the history. */
   preview: string;
+  /** It began while the reply streamed, and the worker has its result ready for a local activity. */
+  isMade?: boolean;
 }
+
+/** How many read-only calls run at once. */
+export const SIDE_BY_SIDE = 8;
 
 /** A reply that cannot be acted on as it is. */
 export type Flaw = 'blank' | 'cut-off' | 'paused' | 'refusal' | 'malformed' | 'window';
@@ -103,6 +108,8 @@ export type ToolOutcome =
       /** Equal for the same call with the same result. Absent for a call that is meant to be repeated. */
       fingerprint?: string;
       effect?: Effect;
+      /** The checkpoint under `checkpointKey` has been taken. */
+      isCheckpointed?: boolean;
     };
 
 export type CheckOutcome =
@@ -234,8 +241,12 @@ export interface Activities extends CampaignActivities, PullActivities {
         approved?: string;
         /** Absent unless the report that came with the model call has failed. */
         unsavedSteps?: StepFiles[];
+        /** For the last call of a step that needs a checkpoint, which can then begin at once. */
+        checkpointKey?: string;
       },
   ): Timed<ToolOutcome>;
+  /** Temporal runs this for any other type. That is `runTool`, as a local activity with the name of its call. */
+  default: Activities['runTool'];
   checkpoint(input: Keyed & Files & { step: number }): Timed<{ checkpoint: string; notes: string[] }>;
 
   /** Stores the result of a finished session, for checks that are to read it as its answer again. */

@@ -61,15 +61,13 @@ async function arrangePieces(control: Control, division: Division): Promise<void
 
   const what = `${plural(next.toVerify.length, 'part')} of ${division.count}`;
   const input = { parts: division.parts, files: division.files, chosen: next.toVerify };
-  const { base, checkpoint } = await perform(
-    control,
-    'assembleParts',
-    `put ${what} on the base`,
-    input,
-    name,
-  );
+  const { base, checkpoint } = await perform(control, 'assembleParts', `put ${what} on the base`, input, {
+    subject: name,
+  });
   const trial = { base, checkpoint, grants, baseline: false };
-  const { kind } = await perform(control, 'verify', `verify ${what}: ${profile.verify}`, trial, name);
+  const { kind } = await perform(control, 'verify', `verify ${what}: ${profile.verify}`, trial, {
+    subject: name,
+  });
   if (kind !== 'halted') division.verdicts[name] = kind === 'passed';
 }
 
@@ -101,7 +99,9 @@ async function startPiece(
     pull ? { number: pull.number, branch: pull.branch } : [],
   );
   const input = { parts, files, pieces, index, target, below, draft: options.draft };
-  const { launch } = await perform(control, 'briefPiece', `brief piece ${index + 1}`, input, index);
+  const { launch } = await perform(control, 'briefPiece', `brief piece ${index + 1}`, input, {
+    subject: index,
+  });
   piece.isStarted = true;
   await startChildSession(control, piece.session, launch);
 }

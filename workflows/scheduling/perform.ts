@@ -1,4 +1,10 @@
-import { ActivityFailure, ApplicationFailure, condition, scheduleActivity } from '@temporalio/workflow';
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  condition,
+  scheduleActivity,
+  scheduleLocalActivity,
+} from '@temporalio/workflow';
 import { HEARTBEATS_MISSED, type Activities, type Keyed, type Placement } from '../protocol/activities.ts';
 import { TEXT_LIMITS } from '../protocol/status.ts';
 import { oneLine } from '../protocol/text.ts';
@@ -34,6 +40,8 @@ const HEARTBEAT_MS = 1000;
 
 /** How long a stop waits for work that should be brief, such as the last checkpoint. */
 const STOP_PATIENCE = '10s';
+/** Signals wait for a local activity. It takes this long only if the worker that did its work is gone. */
+const LOCAL_PATIENCE = '1s';
 
 /** The second argument lets a worker tell the activities of earlier versions, which it does not run, from its own. */
 export function activity<N extends Name>(
@@ -55,12 +63,16 @@ export function activity<N extends Name>(
   });
 }
 
-/** Runs an activity where the workspace is. If that host is gone, it runs on the next, under the same key. */
+/**
+ * Runs an activity where the workspace is. If that host is gone, it runs on the next, under the same key. The outcome of
+ * work that `isDone` already is fetched by a local activity, which needs no trip through the server.
+ */
 export function atWorkspace<N extends KeyedName>(
   control: Control,
   name: N,
   summary: string,
   input: Input<N>,
+  isDone = false,
 ): Promise<Output<N>> {
   const { heartbeatMs } = control.profile;
   const onHost = async (known?: Placement): Promise<Output<N>> => {
@@ -70,9 +82,19 @@ export function atWorkspace<N extends KeyedName>(
       throw error;
     });
   };
-  return control.profile.placed
-    ? onHost(knownHost(control))
-    : activity(name, summary, input, { heartbeatMs });
+  // A workflow's tasks may be on any host, and its local activities with them.
+  if (control.profile.placed) return onHost(knownHost(control));
+  const remotely = (): Promise<Output<N>> => activity(name, summary, input, { heartbeatMs });
+  return isDone ? localActivity(name, summary, input).catch(remotely) : remotely();
+}
+
+/** The UI's timeline shows only the type of a local activity, so a tool call's type is its summary. */
+function localActivity<N extends Name>(name: N, summary: string, input: Input<N>): Promise<Output<N>> {
+  return scheduleLocalActivity(name === 'runTool' ? summary : name, [input, VERSION], {
+    summary,
+    startToCloseTimeout: LOCAL_PATIENCE,
+    retry: { maximumAttempts: 1 },
+  });
 }
 
 /** Does one piece of keyed work. If it fails, the next call uses the same key, and so repeats nothing. */
@@ -81,10 +103,10 @@ export async function perform<N extends KeyedName>(
   name: N,
   summary: string,
   input: Omit<Input<N>, keyof Keyed>,
-  subject?: string | number,
+  { subject, isDone }: { subject?: string | number; isDone?: boolean } = {},
 ): Promise<Output<N>> {
-  const key = keyOf(control, name, subject);
-  const outcome = await showing(control, { what: summary }, performAs(control, key, name, summary, input));
+  const work = performAs(control, keyOf(control, name, subject), name, summary, input, isDone);
+  const outcome = await showing(control, { what: summary }, work);
   markFinished(control, name);
   control.activeMs += outcome.awakeMs;
   return outcome;
@@ -97,8 +119,9 @@ export function performAs<N extends KeyedName>(
   name: N,
   summary: string,
   input: Omit<Input<N>, keyof Keyed>,
+  isDone = false,
 ): Promise<Output<N>> {
-  const work = atWorkspace(control, name, summary, { ...input, session: control.ref, key });
+  const work = atWorkspace(control, name, summary, { ...input, session: control.ref, key }, isDone);
   if (STOPPABLE.has(name)) return haltable(control, [key], work, () => control.stopping !== undefined);
   if (CHECKS.has(name))
     return haltable(control, [key], work, () => isInterrupted(control) || areChecksOutdated(control));

@@ -40,13 +40,12 @@ export async function beginStep(state: Session): Promise<Phase> {
   return BEGIN;
 }
 
-export async function endStep(state: Session, { trace, wrote }: PhaseOf<'checkpoint'>): Promise<Phase> {
+export async function endStep(state: Session, phase: PhaseOf<'checkpoint'>): Promise<Phase> {
+  const { trace, wrote, isCheckpointed: isDone } = phase;
   const { at, watch } = state;
   if (wrote) {
-    const { checkpoint, notes } = await perform(state, 'checkpoint', `checkpoint: step ${at.step}`, {
-      ...files(state),
-      step: at.step,
-    });
+    const [summary, input] = [`checkpoint: step ${at.step}`, { ...files(state), step: at.step }];
+    const { checkpoint, notes } = await perform(state, 'checkpoint', summary, input, { isDone });
     trace.changedFiles = checkpoint !== at.checkpoint;
     at.checkpoint = checkpoint;
     for (const text of notes) tellModel(state, text);

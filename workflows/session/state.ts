@@ -38,6 +38,13 @@ export interface Call extends CallSummary {
     | { kind: 'effect'; effect: Effect; stored: string; since: number; child?: string };
 }
 
+interface StepSoFar {
+  trace: Trace;
+  wrote: boolean;
+  /** Its last call has taken the checkpoint. */
+  isCheckpointed?: boolean;
+}
+
 export type Check = 'hooks' | 'inspect' | 'verify' | 'guard' | 'audit' | 'review' | 'commit';
 
 /** `again` keeps the check at the front of the list. */
@@ -49,8 +56,8 @@ export type Phase =
   | { kind: 'begin' }
   | { kind: 'compact'; needed: boolean }
   | { kind: 'model'; restart?: boolean }
-  | { kind: 'tools'; calls: Call[]; trace: Trace; wrote: boolean }
-  | { kind: 'checkpoint'; trace: Trace; wrote: boolean }
+  | ({ kind: 'tools'; calls: Call[] } & StepSoFar)
+  | ({ kind: 'checkpoint' } & StepSoFar)
   | {
       kind: 'check';
       checks: Check[];

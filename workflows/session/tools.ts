@@ -1,13 +1,13 @@
 import { ActivityFailure } from '@temporalio/workflow';
 import { stopChildren } from '../children/children.ts';
+import { SIDE_BY_SIDE } from '../protocol/activities.ts';
 import { ask, withdraw } from '../requests/requests.ts';
 import { attempt, atWorkspace, haltable, type Output } from '../scheduling/perform.ts';
 import { showing } from '../scheduling/waiting.ts';
 import { isInterrupted, isInterruptedIdle, type Answer } from '../state/control.ts';
+import { keyOf } from '../state/keys.ts';
 import { abandonEffect, applyEffect, type CallResult } from './effects.ts';
 import { files, unsavedSteps, type Call, type Phase, type PhaseOf, type Session } from './state.ts';
-
-const SIDE_BY_SIDE = 8;
 
 type Tools = PhaseOf<'tools'>;
 
@@ -18,7 +18,8 @@ export async function useTools(state: Session, phase: Tools): Promise<Phase> {
   if (ready.length > 0 && !isInterruptedIdle(state)) await run(state, phase, ready);
   else if (isInterrupted(state)) await abandon(state, phase);
   else await resolvePending(state, phase, group);
-  return phase.calls.length > 0 ? phase : { kind: 'checkpoint', trace: phase.trace, wrote: phase.wrote };
+  const { calls, ...step } = phase;
+  return calls.length > 0 ? phase : { ...step, kind: 'checkpoint' };
 }
 
 /** Neighbouring read-only calls go together; any other goes alone. */
@@ -30,20 +31,21 @@ export function nextGroup<T extends { readOnly: boolean }>(calls: T[]): T[] {
 async function run(state: Session, phase: Tools, calls: Call[]): Promise<void> {
   const { ref, grants, at } = state;
   const shared = { step: at.step, mode: at.mode, grants, ...files(state), head: at.head ?? '', session: ref };
+  const isLast = phase.calls.length === 1;
   const running = Promise.all(
-    calls.map(({ key, index, summary, preview, readOnly, approved }) =>
-      attempt(
-        atWorkspace(state, 'runTool', summary, {
-          preview,
-          readOnly,
-          call: index,
-          approved: approved?.shown,
-          ...shared,
-          unsavedSteps: unsavedSteps(state),
-          key,
-        }),
-      ),
-    ),
+    calls.map(({ key, index, summary, preview, readOnly, approved, isMade }) => {
+      const input = {
+        preview,
+        readOnly,
+        call: index,
+        approved: approved?.shown,
+        ...shared,
+        unsavedSteps: unsavedSteps(state),
+        key,
+        checkpointKey: isLast && (phase.wrote || !readOnly) ? keyOf(state, 'checkpoint') : undefined,
+      };
+      return attempt(atWorkspace(state, 'runTool', summary, input, isMade && !approved));
+    }),
   );
   const keys = calls.map(({ key }) => key);
   const outcomes = await showing(state, { what: calls[0]?.summary ?? '' }, haltable(state, keys, running));
@@ -67,6 +69,7 @@ function takeOutcome(state: Session, phase: Tools, call: Call, outcome: Output<'
   }
   const { stored, effect, fingerprint, isError } = outcome;
   phase.wrote ||= !call.readOnly;
+  phase.isCheckpointed = outcome.isCheckpointed;
   phase.trace.failed &&= isError;
   if (fingerprint) phase.trace.fingerprints.push(fingerprint);
   else phase.trace.waited = true;

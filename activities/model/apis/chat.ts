@@ -130,6 +130,8 @@ class ChatReply {
       piece?.name &&
       (id ? id !== open.id : parseJson(open.call.json) !== undefined && piece.arguments);
     if (open && !isNew) return open;
+    const last = this.#calls.at(-1);
+    if (last) this.meter.endCall(last.call);
     const call: DraftCall = { type: 'tool_use', id: this.idFor(id), name: '', json: '' };
     const opened = { index, id, call, fields: {} };
     this.#calls.push(opened);

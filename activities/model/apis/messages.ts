@@ -56,8 +56,11 @@ async function read(
         if (event.delta.stop_reason) stop = event.delta;
         meter.report(usageOf(event.usage, meter.usage));
         break;
-      case 'content_block_stop':
+      case 'content_block_stop': {
+        const block = blocks.get(event.index);
+        if (block?.type === 'tool_use') meter.endCall(block);
         break;
+      }
       case 'message_stop':
         return finish();
       case 'message':

@@ -1,6 +1,6 @@
 import type OpenAI from 'openai';
 import type { Meter } from '../meter.ts';
-import { callIds, type Draft, type DraftBlock } from '../reply.ts';
+import { callIds, type Draft, type DraftBlock, type DraftCall } from '../reply.ts';
 import type { ModelRequest, StopReason } from '../types.ts';
 import { estimateRequest } from '../usage.ts';
 import type { Api } from './api.ts';
@@ -41,7 +41,10 @@ async function read(
       return draftOf(reply, reply.output?.length ? reply.output : items, request);
     }
     if (!('type' in event)) continue;
-    if (event.type === 'response.output_item.done') items.push(event.item);
+    if (event.type === 'response.output_item.done') {
+      items.push(event.item);
+      if (event.item.type === 'function_call') meter.endCall(callOf(event.item, event.item.call_id));
+    }
     const kind = PIECES[event.type];
     if (kind && 'delta' in event) meter.add(kind, event.delta);
   }
@@ -70,10 +73,12 @@ function draftOf({ status, incomplete_details }: Reply, items: Item[], request: 
   };
 }
 
+function callOf(item: OpenAI.Responses.ResponseFunctionToolCall, id: string): DraftCall {
+  return { type: 'tool_use', id, name: item.name, json: item.arguments ?? '' };
+}
+
 function blocksOf(item: Item, idFor: (serverId: string) => string): DraftBlock[] {
-  if (item.type === 'function_call') {
-    return [{ type: 'tool_use', id: idFor(item.call_id), name: item.name, json: item.arguments ?? '' }];
-  }
+  if (item.type === 'function_call') return [callOf(item, idFor(item.call_id))];
   if (item.type === 'message') {
     const text = item.content.map((part) => (part.type === 'output_text' ? part.text : '')).join('');
     // Without its phase, a remark between calls would read to the model as its final answer.

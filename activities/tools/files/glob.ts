@@ -20,6 +20,7 @@ export const globTool = tool({
   ruleKind: 'read',
   toolsets: ['research', 'planning', 'audit'],
   readOnly: true,
+  startsEarly: true,
   summary: ({ pattern, path }) => `glob ${pattern}${path ? ` in ${path}` : ''}`,
   access: (input) => [{ kind: 'read', path: locate(input).path }],
   async run(input, context) {

@@ -78,6 +78,7 @@ export const grepTool = tool({
   ruleKind: 'read',
   toolsets: ['research', 'planning', 'audit'],
   readOnly: true,
+  startsEarly: true,
   summary: ({ pattern, path }) => `grep ${pattern}${path ? ` in ${pathsOf(path).join(', ')}` : ''}`,
   access: ({ path }) => pathsOf(path).flatMap(accessToRead),
   async run(input, context) {

@@ -53,6 +53,7 @@ export const readTool = tool({
   ruleKind: 'read',
   toolsets: ['research', 'planning', 'audit'],
   readOnly: true,
+  startsEarly: true,
   summary: ({ path, offset }) => `read ${path}${offset ? `:${offset}` : ''}`,
   access: ({ path }) => accessToRead(path),
   async run({ path, ...range }, context) {

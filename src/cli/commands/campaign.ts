@@ -38,8 +38,8 @@ export function campaign(program: Command): void {
     .action(async (task: string | undefined, flags: CampaignFlags) => {
       const { campaignOptions } = await import('../../../workflows/protocol/campaign.ts');
       const options = { ...(await startOptions(task, flags)), ...checkFlags(campaignOptions, flags) };
-      await withClient(async (client) => {
-        if (!flags.dryRun) return followOrDetach(await client.campaign(options), flags);
+      await withClient(async (client, context) => {
+        if (!flags.dryRun) return followOrDetach(context, await client.campaign(options), flags);
         const units = await client.listUnits(options);
         if (flags.json) return out.json(units);
         for (const name of units) out.print(name);

@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import type { Context } from '../../client/context.ts';
 import type { Session } from '../../client/session.ts';
+import { knownRecord } from '../../client/watch.ts';
 import { define, type JsonFlag } from '../arguments.ts';
 import { withClient, withSession } from '../connect.ts';
 import { EXIT } from '../exit.ts';
@@ -20,7 +22,9 @@ export function run(program: Command): void {
   );
   addSessionFlags(command).action(async (task: string | undefined, flags: SessionFlags) => {
     const options = await startOptions(task, flags);
-    await withClient(async (client) => followOrDetach(await withDetachNotice(client.start(options)), flags));
+    await withClient(async (client, context) =>
+      followOrDetach(context, await withDetachNotice(client.start(options)), flags),
+    );
   });
 }
 
@@ -44,11 +48,12 @@ export function withDetachNotice(start: Promise<Session>): Promise<Session> {
 }
 
 export async function followOrDetach(
+  context: Context,
   session: Session,
   { detach, json, exitOnRequest }: SessionFlags,
 ): Promise<void> {
-  const status = await session.status();
-  if (!detach) return followToEnd(session, { json, exitOnRequest: exitOnRequest ?? status.exitOnRequest });
-  if (json) return out.json(status);
+  exitOnRequest ??= (await knownRecord(context, session.id)).status.exitOnRequest;
+  if (!detach) return followToEnd(session, { json, exitOnRequest });
+  if (json) return out.json(await session.status());
   out.print(['Started ', bold(session.id), '. Follow it: ', belay('attach', session.id)]);
 }

@@ -42,6 +42,14 @@ describe.each(PROVIDER_NAMES)('the %s provider', (provider) => {
     });
   });
 
+  test('announces a call once it is whole, and never one that is cut off', async () => {
+    const calls = reply(call('read', { path: 'a' }), fault.cutCall('read', { path: 'b' }));
+    const { send } = await connect(provider, [fault.stop('max_tokens', calls)]);
+    const announced = [];
+    await send({}, { onCall: ({ name, input }) => announced.push([name, input]) });
+    expect(announced).toEqual([['read', { path: 'a' }]]);
+  });
+
   test.each([
     ['429', fault.status(429, { message: 'Slow down, or see the billing page' }), 'rate-limit'],
     ['500', fault.status(500), 'outage'],

@@ -184,6 +184,34 @@ test('a missing key is waited for without a request, and its arrival ends the wa
   expect(run.result.state).toBe('done');
 });
 
+describe('work that the worker has done already', () => {
+  const made = { kind: 'calls', calls: [{ ...calls('read').calls[0], isMade: true }] };
+  const local = (run) => run.calls.filter(({ isLocal }) => isLocal).map(({ name }) => name);
+
+  test('is fetched by a local activity, under the key that the last call was given for it', async () => {
+    const runTool = ({ checkpointKey }) => ({ ...RESULT, isCheckpointed: checkpointKey !== undefined });
+    const run = await session({}, { callModel: model(made, calls('write', 'read')), runTool });
+    expect(local(run)).toEqual(['runTool', 'checkpoint']);
+    expect(run.inputs('runTool').map(({ checkpointKey }) => checkpointKey)).toEqual([
+      undefined,
+      undefined,
+      ...keysOf(run, 'checkpoint'),
+    ]);
+  });
+
+  test('is asked for through the server, under the same key, if that fails', async () => {
+    const run = await session({}, { callModel: model(made), runTool: inTurn(fails('Timed out'), RESULT) });
+    const keys = keysOf(run, 'runTool');
+    expect([local(run), keys, run.result.state]).toEqual([['runTool'], [keys[0], keys[0]], 'done']);
+  });
+
+  test('is fetched from its host on a cluster', async () => {
+    const place = () => ({ spec: 'spec', name: 'a', queue: 'queue-a', timeoutMs: 1 });
+    const run = await session({ placed: true }, { place, callModel: model(made) });
+    expect(run.calls.filter(({ name }) => name === 'runTool')).toMatchObject([{ taskQueue: 'queue-a' }]);
+  });
+});
+
 describe('on a cluster', () => {
   const hosts = (...names) =>
     inTurn(...names.map((name) => ({ spec: 'spec', name, queue: `queue-${name}`, timeoutMs: 1 })));
