@@ -2,7 +2,7 @@ import type { Flaw, Reply, StepOutcome } from '../../workflows/protocol/activiti
 import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip, oneLine } from '../../workflows/protocol/text.ts';
 import { isReasoning } from '../model/reply.ts';
-import type { Block, StopReason, ToolUseBlock } from '../model/types.ts';
+import type { Block, Model, StopReason, ToolUseBlock } from '../model/types.ts';
 import { costOf, totalTokens } from '../model/usage.ts';
 import { PLANNER } from '../session/roles.ts';
 import type { InputOf, OutcomeOf, Work } from '../session/work.ts';
@@ -67,17 +67,17 @@ async function step(work: Work, input: InputOf<'callModel'>): Promise<StepOutcom
     if (reply.kind !== 'reply') return { ...reply, ...(await standing()) };
 
     chain = await keep(work, chain, reply);
-    const { attempt, content, usage } = reply;
-    const shown = { text: textIn(content), thinking: thinkingIn(content), usd: costOf(model, usage) };
-    work.log.add(
-      { type: 'reply', step: input.step, attempt, ...shown, contextTokens: totalTokens(usage) },
-      attempt,
-    );
+    logReply(work, input.step, model, reply);
     const meaning = await interpret(work, reply, input, (calls) => early.handOver(chain.head, calls));
     return { ...meaning, ...(await standing()) };
   } finally {
     early.drop();
   }
+}
+
+function logReply({ log }: Work, step: number, model: Model, { attempt, content, usage }: ModelReply): void {
+  const shown = { text: textIn(content), thinking: thinkingIn(content), usd: costOf(model, usage) };
+  log.add({ type: 'reply', step, attempt, ...shown, contextTokens: totalTokens(usage) }, attempt);
 }
 
 /** A blank reply cannot be sent back, and a refused one would only be refused again. */

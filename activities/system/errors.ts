@@ -22,6 +22,10 @@ export function messageOf(error: unknown): string {
   return hasField(error, 'message') ? String(error.message) : String(error);
 }
 
+export function plainMessageOf(error: unknown): string {
+  return error instanceof FlagError ? error.plain : messageOf(error);
+}
+
 /** Whether `error` is a system error with one of these codes, such as `ENOENT`. */
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return hasField(error, 'code') && codes.includes(String(error.code));

@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { BelayError, FlagError, UsageError, messageOf } from '../../activities/system/errors.ts';
+import { BelayError, UsageError, plainMessageOf } from '../../activities/system/errors.ts';
 import { Client } from '../client/client.ts';
 import type { Context } from '../client/context.ts';
 import { isTakenDown } from '../client/engine.ts';
@@ -10,6 +10,7 @@ import { changeRoutes } from './routes/changes.ts';
 import { overviewRoutes } from './routes/overview.ts';
 import { resultRoutes } from './routes/result.ts';
 import { sessionRoutes } from './routes/sessions.ts';
+import { settingRoutes } from './routes/settings.ts';
 import { startRoutes } from './routes/start.ts';
 
 const MAX_BODY_BYTES = 8 * 1024 * 1024;
@@ -23,6 +24,7 @@ const ROUTES: ((client: Client, context: Context) => Hono)[] = [
   resultRoutes,
   changeRoutes,
   campaignRoutes,
+  settingRoutes,
 ];
 
 /** The client library over HTTP. A failure is answered in plain text, worded for a person. */
@@ -39,7 +41,7 @@ export function api(context: Context): Hono {
     })
     .onError((error, c) =>
       c.text(
-        error instanceof FlagError ? error.plain : messageOf(error),
+        plainMessageOf(error),
         error instanceof UsageError ? 400 : error instanceof BelayError ? 409 : 500,
       ),
     );

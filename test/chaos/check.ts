@@ -19,8 +19,10 @@ function checkJournal({ id, repo, runnerWasKilled }, { file, steps, isScripted }
   const expected = isScripted ? [FIRST_LINE, SCRIPTED_LINE] : [FIRST_LINE];
   let lost = 0;
 
-  for (const { step, result } of taken) {
+  for (const { step, read, result } of taken) {
     const complain = (what) => problems.push(`${step.name}: ${what}: ${JSON.stringify(result)}`);
+    const seen = read?.text.match(/(?<=^ *\d+\t).*/gm);
+    if (seen?.join() !== expected.join()) problems.push(`${step.name}: it read ${seen}, and not ${expected}`);
     if (step.kind === 'edit' || step.kind === 'delegate') {
       if (!result || result.isError) complain(`the ${step.kind} was not reported as done`);
       if (step.kind === 'edit') expected.splice(1, 0, ...linesOf(step));
@@ -73,7 +75,7 @@ function stepsWithResults(name, conversations) {
       isError: is_error,
     }));
   return steps.flatMap((step, index) => [
+    { step, read: results[2 * index], result: results[2 * index + 1] },
     ...(step.steps ? stepsWithResults(step.name, conversations) : []),
-    { step, result: results[index] },
   ]);
 }

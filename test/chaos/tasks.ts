@@ -1,6 +1,6 @@
 // What the sessions do. Every step adds a line to a file, so a step that is done twice, or not at all, shows.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { call, fault, say } from '../../src/testing/index.ts';
+import { call, fault, reply, say } from '../../src/testing/index.ts';
 
 export const CONFIG = { permissions: { ask: ['bash(printf *)'] } };
 export const FIRST_LINE = 'TOP';
@@ -55,9 +55,10 @@ function planSteps(prefix, file, random, length) {
   }));
 }
 
-/** The reply that carries a step out. It pauses half-way, so that kills also land inside streams. */
+/** The reply that reads the file and carries a step out. It pauses half-way, so that kills also land inside streams. */
 export function replyFor(step) {
-  return step ? fault.hang(callFor(step), sleep(step.streamMs)) : say('Done.');
+  if (!step) return say('Done.');
+  return fault.hang(reply(call('read', { path: step.file }), callFor(step)), sleep(step.streamMs));
 }
 
 export function messageOf({ name }) {

@@ -109,6 +109,11 @@ export interface Following {
   setbacks: number;
 }
 
+/** The pull request, if it is no longer followed and never got `commit`. */
+export function pullLacking(following: Following | undefined, commit?: string): PullRequest | undefined {
+  return following?.stage === 'over' && commit && commit !== following.head ? following.pull : undefined;
+}
+
 /** `unavailable` passes with time. A `fault` needs a person. */
 export type Setback =
   { kind: 'unavailable'; reason: string; retryAfterMs?: number } | { kind: 'fault'; reason: string };

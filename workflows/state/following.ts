@@ -1,6 +1,6 @@
 import { uuid4 } from '@temporalio/workflow';
 import type { PullOptions } from '../protocol/options.ts';
-import type { Following } from '../protocol/pulls.ts';
+import { pullLacking, type Following } from '../protocol/pulls.ts';
 import { isFinal, type PullRequest, type Status } from '../protocol/status.ts';
 import type { Child, Control } from './control.ts';
 
@@ -69,8 +69,8 @@ export function pullRequestsOf({ following, children }: Control): PullRequest[] 
 
 /** What to say of finished work that came after the following had ended. */
 export function describeUnpushed({ following, ended, ref }: Control, commit?: string): string | undefined {
-  const { pull, stage, head } = following ?? {};
-  if (!ended || !pull || stage !== 'over' || !commit || commit === head) return undefined;
+  const pull = ended && pullLacking(following, commit);
+  if (!pull) return undefined;
   const cure =
     pull.state === 'merged'
       ? `Pull the base branch, then \`belay sync\` and \`belay pr ${ref.id}\` open another`

@@ -52,8 +52,10 @@ export async function followOrDetach(
   session: Session,
   { detach, json, exitOnRequest }: SessionFlags,
 ): Promise<void> {
-  exitOnRequest ??= (await knownRecord(context, session.id)).status.exitOnRequest;
-  if (!detach) return followToEnd(session, { json, exitOnRequest });
+  if (!detach) {
+    exitOnRequest ??= (await knownRecord(context, session.id)).status.exitOnRequest;
+    return followToEnd(session, { json, exitOnRequest });
+  }
   if (json) return out.json(await session.status());
   out.print(['Started ', bold(session.id), '. Follow it: ', belay('attach', session.id)]);
 }

@@ -33,5 +33,9 @@ export function Inbox({ inbox, askers, sessions, isEngineDown }: Overview): VNod
 
 /** "blog · Convert each post · posts/first.md". */
 function nameOf(asker: Asker | undefined): string | undefined {
-  return asker && visible([repoName(asker.repo), asker.task, asker.unit].filter(Boolean).join(' · '));
+  if (!asker) return undefined;
+  const { repo, task, unit, subagent } = asker;
+  return visible(
+    [repoName(repo), task, unit, subagent && `subagent ${subagent}`].filter(Boolean).join(' · '),
+  );
 }

@@ -4,7 +4,7 @@ import type { Configuration } from '../../../workflows/protocol/configuration.ts
 import type { Effort } from '../../../workflows/protocol/options.ts';
 import type { Status } from '../../../workflows/protocol/status.ts';
 import type { FieldName } from '../labels.ts';
-import type { Ordered } from '../routes/campaigns.ts';
+import type { Ordered } from '../routes/request.ts';
 import { type FieldProps, SelectField, TextField } from './field.tsx';
 import { usePolled, useSubmission } from './hooks.ts';
 import { useKept } from './kept.ts';

@@ -1,16 +1,13 @@
 import { type Context as Call, Hono } from 'hono';
 import * as z from 'zod';
 import { readResult } from '../../../activities/store/transcript/results.ts';
-import { configuration } from '../../../workflows/protocol/configuration.ts';
-import type { SessionRecord } from '../../../workflows/protocol/session.ts';
 import { TEXT_LIMITS } from '../../../workflows/protocol/status.ts';
 import type { Client } from '../../client/client.ts';
-import { currentSettings } from '../../client/configure.ts';
 import type { Context } from '../../client/context.ts';
 import type { Session } from '../../client/session.ts';
 import { readUnitNews } from '../../client/units.ts';
 import { knownRecord } from '../../client/watch.ts';
-import { bodyOf, parse, sessionOf } from './request.ts';
+import { bodyOf, parse, sessionOf, type Ordered } from './request.ts';
 
 /** An order always names its units, so that it cannot apply to one that was parked after the page was drawn. */
 const skipBody = z.strictObject({ units: z.array(z.string()).min(1) });
@@ -20,21 +17,16 @@ export type ChoiceBody = z.infer<typeof retryBody>;
 const newsQuery = z.object({ cursor: z.coerce.number().int().nonnegative() });
 const outputPath = z.object({ hash: z.hash('sha256') });
 
-/** `queued`: the session has the order, and acts on it after the work in hand. */
-export interface Ordered {
-  outcome: 'accepted' | 'queued';
-}
-
-/** A campaign's units and notes, and the settings, which a session has too. */
+/** A campaign's units and notes. */
 export function campaignRoutes(client: Client, context: Context): Hono {
   const session = (c: Call): Promise<Session> => sessionOf(client, c);
-  const record = async (c: Call): Promise<SessionRecord> => knownRecord(context, (await session(c)).id);
   const { store } = context;
   return new Hono()
     .get('/sessions/:id/units', async (c) => c.json(await (await session(c)).units()))
     .get('/sessions/:id/unit-news', async (c) => {
       const { cursor } = parse(newsQuery, c.req.query());
-      return c.json(await readUnitNews(store, (await record(c)).ref.uuid, cursor));
+      const { ref } = await knownRecord(context, (await session(c)).id);
+      return c.json(await readUnitNews(store, ref.uuid, cursor));
     })
     .get('/outputs/:hash', async (c) => {
       const { hash } = parse(outputPath, c.req.param());
@@ -48,10 +40,5 @@ export function campaignRoutes(client: Client, context: Context): Hono {
       const { units } = await bodyOf(c, skipBody);
       return c.json({ outcome: await (await session(c)).skip(units) } satisfies Ordered);
     })
-    .get('/sessions/:id/notes', async (c) => c.json(await (await session(c)).notes()))
-    .get('/sessions/:id/settings', async (c) => c.json(await currentSettings(store, await record(c))))
-    .post('/sessions/:id/settings', async (c) => {
-      const settings = await bodyOf(c, configuration);
-      return c.json({ outcome: await (await session(c)).configure(settings) } satisfies Ordered);
-    });
+    .get('/sessions/:id/notes', async (c) => c.json(await (await session(c)).notes()));
 }

@@ -19,6 +19,8 @@ export interface Asker {
   repo: string;
   task: string;
   unit?: string;
+  /** Such as `explore-1`. */
+  subagent?: string;
 }
 
 export interface Overview {
@@ -82,10 +84,12 @@ function askersOf(records: SessionRecord[]): Record<string, Asker> {
   const byUuid = new Map(records.map(({ ref, status }) => [ref.uuid, status]));
   const asking = records.filter(({ status }) => status.requests.length > 0);
   return Object.fromEntries(
-    asking.map(({ ref, status }) => {
+    asking.map(({ ref, status, profile }) => {
       const line = [...ref.ancestors.flatMap((uuid) => byUuid.get(uuid) ?? []), status];
       const task = oneLine((line[0] ?? status).task, TEXT_LIMITS.summary);
-      return [status.id, { repo: status.repo, task, unit: line.find(({ unit }) => unit)?.unit?.name }];
+      const unit = line.find(({ unit }) => unit)?.unit?.name;
+      const subagent = profile.kind === 'subagent' ? status.id.split('.').at(-1) : undefined;
+      return [status.id, { repo: status.repo, task, unit, subagent }];
     }),
   );
 }

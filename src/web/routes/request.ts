@@ -20,3 +20,8 @@ export function parse<T>(schema: z.ZodType<T>, input: unknown): T {
   if (parsed.success) return parsed.data;
   throw new UsageError(describeIssues(parsed.error.issues));
 }
+
+/** The answer to an order. `queued`: the session has it, and acts on it after the work in hand. */
+export interface Ordered {
+  outcome: 'accepted' | 'queued';
+}

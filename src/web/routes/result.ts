@@ -1,8 +1,9 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { BelayError, FlagError } from '../../../activities/system/errors.ts';
+import { BelayError, plainMessageOf } from '../../../activities/system/errors.ts';
 import { type MergePreview, previewMerge } from '../../../activities/workspace/merge.ts';
 import { pullOptions } from '../../../workflows/protocol/options.ts';
+import { pullLacking } from '../../../workflows/protocol/pulls.ts';
 import type { SessionRecord } from '../../../workflows/protocol/session.ts';
 import { accountsOf, warningsOf } from '../../client/accounts.ts';
 import type { Client } from '../../client/client.ts';
@@ -81,15 +82,10 @@ async function resultOf(context: Context, record: SessionRecord): Promise<Result
     previewOf(context, record).catch(asRefusal),
     preparePull(context, record, {}).then(() => ({ kind: 'possible' }) as const, asRefusal),
   ]);
-  const outdatedPull = outdatedPullOf(record);
+  const outdatedPull = pullLacking(record.following, status.proof?.commit)?.number;
   // The status has a notice of that, which the page words for its own buttons.
   const warnings = result.warnings.filter((text) => !outdatedPull || text !== status.notice);
   return { ...result, warnings, merge, pull, outdatedPull };
-}
-
-function outdatedPullOf({ following, status: { proof } }: SessionRecord): number | undefined {
-  const isBehind = following?.stage === 'over' && proof && proof.commit !== following.head;
-  return isBehind ? following.pull?.number : undefined;
 }
 
 async function previewOf(context: Context, record: SessionRecord): Promise<Preview> {
@@ -117,7 +113,6 @@ async function mergeAsSeen(
 }
 
 function asRefusal(error: unknown): Refusal {
-  if (error instanceof FlagError) return { kind: 'refused', reason: error.plain };
-  if (error instanceof BelayError) return { kind: 'refused', reason: error.message };
+  if (error instanceof BelayError) return { kind: 'refused', reason: plainMessageOf(error) };
   throw error;
 }
