@@ -58,6 +58,16 @@ test('a card names its repository and task, and drafts outlast leaving, a reload
   await sees(/^bash: node .*end..$/, page.locator('details[open] pre'));
 });
 
+test("a subagent's card says that a subagent asks", async () => {
+  const delegate = call('delegate', { agent: 'coder', task: 'Help.' });
+  const script = ({ session }) => (session.includes('.') ? bash('touch made') : delegate);
+  const run = await belay.start(script, { mode: 'ask', task: 'Get help' });
+  await run.asks('tool');
+  await visit('');
+  await sees('Get help · subagent coder-1');
+  await run.session.stop();
+});
+
 test('an answer is no approval, and a fork shows where it is from with all that led there', async () => {
   const question = `Shall I drop the table? ${'It has many rows. '.repeat(12)}The last backup is old.`;
   const source = await belay.start([
