@@ -30,7 +30,7 @@ export function ask(reason: string, grant: string | undefined, policy: Policy): 
 /** Like `ask`, but denies in plan mode. */
 export function askUnlessPlanning(reason: string, grant: string | undefined, policy: Policy): Decision {
   if (policy.mode !== 'plan') return ask(reason, grant, policy);
-  return deny(`${reason} In plan mode that has to wait until a plan is approved.`);
+  return deny(`${reason} In plan mode that is refused without asking.`);
 }
 
 /** What the `deny` and `ask` rules say of one subject, if anything. */

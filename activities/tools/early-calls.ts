@@ -32,7 +32,6 @@ const waiting = new LRUCache<string, EarlyCall>({
 export class EarlyCalls {
   private readonly begun = new Map<string, EarlyCall>();
   private hasMetWriter = false;
-  private isIntact?: Promise<boolean>;
 
   constructor(
     private readonly work: Work,
@@ -80,11 +79,11 @@ export class EarlyCalls {
     const stopper = new AbortController();
     let onStart = (): void => {};
     const started = new Promise<void>((resolve) => (onStart = resolve));
-    const made = (this.isIntact ??= isIntact(work.spec.workspace, standing.checkpoint))
-      .then((isThere) =>
-        isThere ? makeCall({ ...work, signal: stopper.signal }, call, standing, onStart) : undefined,
+    const made = makeCall({ ...work, signal: stopper.signal }, call, standing, onStart)
+      // `runTool` rebuilds a workspace that is missing. It also meets any error again, and reports it.
+      .then(async (result) =>
+        (await isIntact(work.spec.workspace, standing.checkpoint)) ? result : undefined,
       )
-      // `runTool` meets the same error, where it is retried and reported.
       .catch(() => undefined);
     return { started, made, stopper };
   }

@@ -45,3 +45,8 @@ test('every view offers to allow all edits, and only on a request that has that 
   expect(render(answersView('s', request))).toMatch(/Allow all edits +belay approve s q7mx --all-edits/);
   expect([choicesOf(plain).length, parseAnswer(plain, 'e')]).toEqual([3, undefined]);
 });
+
+test('the command for a new total names the limits that are spent', () => {
+  const request = { id: 'q7mx', session: 's', kind: 'budget', renewal: { steps: 2, minutes: 5 } };
+  expect(render(answersView('s', request))).toMatch(/belay budget s --steps N --minutes N$/m);
+});

@@ -1,4 +1,5 @@
 // Reads that begin while their reply streams, and checkpoints that begin as the last call ends.
+import { rmSync } from 'node:fs';
 import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
 import { filesHolding } from '../support/repo.ts';
@@ -50,6 +51,16 @@ test('a read sees what the calls before it in its reply have written, and nothin
     expect.any(String),
     expect.stringContaining('two'),
   ]);
+});
+
+test('a workspace that is deleted in the middle of a reply is rebuilt for the reads that follow', async () => {
+  const stored = () => filesHolding(belay.paths.store, 'first in line').length > 0;
+  const deleted = () => eventually(stored).then(() => rmSync(run.workspace, { recursive: true }));
+  const steps = [() => fault.hang(reply(read('a.txt'), ...CHATTER, read('b.txt')), deleted()), say('Done.')];
+  const run = await belay.start(steps, { files: { 'a.txt': 'first in line\n', 'b.txt': 'second\n' } });
+  await run.reaches('done');
+  expect(texts(run)[1]).toMatch(/second/);
+  expect(texts(run).join()).toContain('has been rebuilt');
 });
 
 test('each call and checkpoint has its own name in the history, however early it began', async () => {

@@ -144,7 +144,7 @@ test('files complete, commands run, edits are allowed at once, the mode switches
   const last = run.requests().at(-1).body;
   expect(last.tools.map(({ name }) => name)).toContain('propose_plan');
   expect(JSON.stringify(last.messages)).toMatch(
-    /@two\.txt\\n[^"]*Text of two\.txt.*In plan mode that has to wait/,
+    /@two\.txt\\n[^"]*Text of two\.txt.*In plan mode that is refused/,
   );
   again.press('BTab');
   await eventually(async () => (await run.session.status()).mode === 'ask');

@@ -47,7 +47,8 @@ export function answersView(id: string, request: Request): Text {
   if (request.remember?.length)
     add(ALWAYS_ALLOW, command('allow'), ' --remember', dim(`  # ${rules(request)}`));
   if (request.offersAllEdits) add(ALLOW_ALL_EDITS, command('allow'), ' --all-edits');
-  if (request.kind === 'budget') add('Set a total', belay('budget', id), ' --usd N');
+  const totals = Object.keys(request.renewal ?? { usd: 0 }).map((limit) => ` --${limit} N`);
+  if (request.kind === 'budget') add('Set a total', belay('budget', id), ...totals);
   add(wording.deny, command('deny'), messageFlag('deny'));
   return table(rows);
 }
