@@ -7,7 +7,7 @@ import { TEXT_LIMITS } from '../../workflows/protocol/status.ts';
 import { clip } from '../../workflows/protocol/text.ts';
 import { VERSION } from '../../workflows/protocol/version.ts';
 import type { Model } from '../model/types.ts';
-import { getJson, putJson, type Store } from '../store/store.ts';
+import { DamagedEntry, getJson, putJson, type Store } from '../store/store.ts';
 import type { GivenInstructions } from '../store/transcript/chain.ts';
 import { BelayError } from '../system/errors.ts';
 import { branchName } from '../workspace/names.ts';
@@ -106,7 +106,14 @@ export function campaignOf({ campaign }: Spec): CampaignSpec {
 }
 
 export async function readSpec(store: Store, hash: string): Promise<Spec> {
-  return migrateSpec(await getJson(store, hash));
+  try {
+    return migrateSpec(await getJson(store, hash));
+  } catch (error) {
+    // A spec is the first thing that one machine reads of another's.
+    if (error instanceof DamagedEntry)
+      error.message += ' On a cluster, check that commands and workers have the same BELAY_STORE_URL.';
+    throw error;
+  }
 }
 
 /** Stores the spec, and returns what the workflow needs to know of it. */

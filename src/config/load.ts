@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Settings } from '../../activities/session/settings/index.ts';
 import { UsageError } from '../../activities/system/errors.ts';
 import type { Environment, Home } from '../../activities/system/home.ts';
+import { shellQuote } from '../../activities/system/shell-quote.ts';
 import { type SessionOptions, sessionOptions } from '../../workflows/protocol/options.ts';
 import { printable } from './explain.ts';
 import { readConfig } from './file.ts';
@@ -17,6 +18,8 @@ export interface SettingsSources {
   env: Environment;
   /** A command's own defaults, such as a campaign's one retry. Any configuration beats them. */
   defaults?: SessionOptions;
+  /** The URL that `repoRoot` is a mirror of. */
+  origin?: string;
   /** False where the sandbox cannot start: an untrusted `verify` would then run outside it. */
   sandboxAvailable?: boolean;
 }
@@ -49,7 +52,8 @@ export async function loadSettings(sources: SettingsSources): Promise<LoadedSett
   );
   const names = printable([...ignored].map(nameOf).join(', '));
   const cause = state === 'changed' ? 'has changed since you trusted it' : 'is not trusted';
-  const note = `${files.join(' with ')} ${cause}, so Belay ignores its ${names}. To apply them, run: belay trust`;
+  const flag = sources.origin ? ` --repo ${shellQuote(sources.origin)}` : '';
+  const note = `${files.join(' with ')} ${cause}, so Belay ignores its ${names}. To apply them, run: belay trust${flag}`;
   return {
     settings: withRepo(entries.filter((entry) => !ignored.has(entry))),
     notes: names ? [...notes, note] : notes,

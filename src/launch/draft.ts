@@ -42,6 +42,7 @@ export async function draftSpec(order: Order, { env, home, store }: Host): Promi
   const loaded = await loadSettings({
     home,
     repoRoot: root,
+    origin,
     options: order.campaign ? options : withImpliedMode(options),
     env,
     defaults: order.defaults,

@@ -21,8 +21,16 @@ export async function connectTo({ address, connectionOptions }: TemporalTarget):
   const [, host, port] = /^(127\.0\.0\.1|localhost):(\d+)$/.exec(address) ?? [];
   if (!host || connectionOptions.tls) return { connection: direct, ports: [], close: () => direct.close() };
 
-  await direct.close();
-  const relay = await startRelay(host, Number(port));
+  // The SDK discards its runtime, and the metrics with it, whenever it has no connection.
+  return throughRelay(host, Number(port), connectionOptions).finally(() => direct.close());
+}
+
+async function throughRelay(
+  host: string,
+  port: number,
+  connectionOptions: TemporalTarget['connectionOptions'],
+): Promise<Link> {
+  const relay = await startRelay(host, port);
   const connection = await NativeConnection.connect({
     ...connectionOptions,
     address: `127.0.0.1:${relay.port}`,
@@ -33,7 +41,7 @@ export async function connectTo({ address, connectionOptions }: TemporalTarget):
   });
   return {
     connection,
-    ports: [Number(port), relay.port],
+    ports: [port, relay.port],
     close: () => connection.close().finally(() => relay.close()),
   };
 }

@@ -4,7 +4,7 @@ import { Printer } from '../../src/cli/printer.ts';
 import { parseAnswer } from '../../src/cli/prompt.ts';
 import { belay, bold, red, render, renderJson } from '../../src/cli/text.ts';
 import { requestView } from '../../src/cli/views/request.ts';
-import { doingView } from '../../src/cli/views/status.ts';
+import { doingView, endingView } from '../../src/cli/views/status.ts';
 
 const request = { id: 'q7mx', session: 's', kind: 'tool', summary: 'bash: ls', detail: 'ls', openedAt: '' };
 const HIDDEN = /(?!\n)[\p{Cc}\u202A-\u202E\u2066-\u2069]/u;
@@ -113,4 +113,21 @@ test.each([
 test('a number picks one of the options of a question', () => {
   const question = { ...request, kind: 'question', options: ['red', 'blue'] };
   expect(['2', '7', 'no'].map((line) => parseAnswer(question, line).message)).toEqual(['blue', '7', 'no']);
+});
+
+test.each([
+  ['/home/ada/app', true],
+  ['https://git.example.com/team/app.git', false],
+])('finished work in %s is offered for `belay merge` only if that can work', (repo, isOffered) => {
+  const status = {
+    id: 's',
+    state: 'done',
+    repo,
+    steps: 1,
+    minutes: 0,
+    spent: { usd: 0, tokens: 0 },
+    plan: [],
+  };
+  const text = render(endingView({ ...status, requests: [] }, { files: 1, insertions: 1, deletions: 0 }));
+  expect([text.includes('belay merge s'), text.includes('belay pr s')]).toEqual([isOffered, true]);
 });

@@ -2,6 +2,7 @@
 import { rmSync } from 'node:fs';
 import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
+import { freePort } from '../support/postgres.ts';
 import { filesHolding } from '../support/repo.ts';
 
 const belay = useBelay();
@@ -78,4 +79,19 @@ test('each call and checkpoint has its own name in the history, however early it
       'checkpoint: step 2',
     ]),
   );
+});
+
+describe('a worker that serves metrics, with its server on this machine', () => {
+  let address;
+  const metered = useBelay(async () => ({
+    env: { BELAY_METRICS_ADDRESS: (address = `127.0.0.1:${await freePort()}`) },
+  }));
+
+  test('counts a read under its tool, and never under its path', async () => {
+    const run = await metered.start([read('a.txt'), read('a.txt'), say('Done.')]);
+    await run.reaches('done');
+    const served = await (await fetch(`http://${address}/metrics`)).text();
+    expect(served).toMatch(/belay_tool_milliseconds_count\{[^}]*tool="read".*\} 2\n/);
+    expect(served).not.toContain('a.txt');
+  });
 });

@@ -22,8 +22,10 @@ export function issueReceipt(
   nonce: string | undefined,
   receipt: Receipt,
 ): void {
-  if (receipt.outcome === 'refused')
-    note(control, `Ignored a ${signal} signal: ${receipt.reason}`, nonce === undefined ? 'warning' : 'info');
+  if (receipt.outcome === 'refused') {
+    const text = `Ignored ${/^[aeiou]/.test(signal) ? 'an' : 'a'} ${signal} signal: ${receipt.reason}`;
+    note(control, text, nonce === undefined ? 'warning' : 'info');
+  }
   if (nonce === undefined) return;
   control.receipts = control.receipts.filter(([key]) => key !== nonce).slice(1 - RECEIPTS_KEPT);
   control.receipts.push([nonce, receipt]);

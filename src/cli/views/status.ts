@@ -1,3 +1,4 @@
+import { isGitUrl } from '../../../activities/workspace/url.ts';
 import { formatBudget, formatSpend } from '../../../workflows/protocol/budget.ts';
 import type { PlanItem } from '../../../workflows/protocol/effects.ts';
 import { describeProof, type Proof } from '../../../workflows/protocol/proof.ts';
@@ -139,11 +140,13 @@ function nextView(status: Status, changes?: Changes, canContinue = true): Text {
   if (status.parent) return undefined;
   const changed = Boolean(changes?.files);
   const isOffered = state === 'done' && changed && !status.pullRequests;
+  const isMergedHere = !isGitUrl(status.repo);
   const steps: Record<string, Text> = {
     'Go on': state === 'paused' && belay('resume', id),
     'See it': hasEnded(state) && changed && belay('diff', id),
-    'Take it': isOffered && !isInPlace(status) && belay('merge', id),
-    'Or open a pull request': isOffered && !isInPlace(status) && belay('pr', id),
+    'Take it': isOffered && !isInPlace(status) && isMergedHere && belay('merge', id),
+    [`${isMergedHere ? 'Or open' : 'Open'} a pull request`]:
+      isOffered && !isInPlace(status) && belay('pr', id),
     'Stop following': state === 'done' && status.following && belay('stop', id),
     Continue: canContinue && hasEnded(state) && !isInPieces(status) && changes && [belay('send', id), ' "…"'],
   };

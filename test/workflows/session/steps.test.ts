@@ -264,7 +264,7 @@ describe('nothing is dropped in silence', () => {
     const before = run.status();
     await run.signal(name, payload);
     expect(run.status()).toEqual(before);
-    expect(run.events('note')).toMatchObject([{ text: expect.stringContaining(`Ignored a ${name} signal`) }]);
+    expect(run.events('note')).toMatchObject([{ text: expect.stringMatching(`Ignored an? ${name} signal`) }]);
   });
 });
 
