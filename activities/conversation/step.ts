@@ -61,7 +61,14 @@ async function step(work: Work, input: InputOf<'callModel'>): Promise<StepOutcom
     messages: messagesOf(chain),
     purpose,
   } as const;
-  const early = new EarlyCalls(work, { ...input, head: chain.head, grants: input.report.record.grants });
+  const { mode, base, checkpoint, report } = input;
+  const early = new EarlyCalls(work, {
+    head: chain.head,
+    mode,
+    base,
+    checkpoint,
+    grants: report.record.grants,
+  });
   try {
     const reply = await askModel(work, request, input.allowance, (call) => early.offer(call));
     if (reply.kind !== 'reply') return { ...reply, ...(await standing()) };

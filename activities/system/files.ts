@@ -69,7 +69,8 @@ export async function swapDurably(
 
 /** Makes a folder that only this user can enter, and refuses one that another user put in its place. */
 export async function makePrivateFolder(path: string): Promise<void> {
-  if (!existsSync(path)) await mkdir(path, { recursive: true, mode: 0o700 });
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    await mkdir(path, { recursive: true, mode: 0o700 });
   const { uid, mode } = lstatSync(path);
   if (uid !== process.getuid?.()) {
     throw new BelayError(`${path} belongs to another user. Remove it, then try again.`);

@@ -12,13 +12,14 @@ import type { NeedsApproval } from './pipeline.ts';
 
 /** How long the end of a reply waits for them, which spares those that finish a trip through Temporal. */
 const PATIENCE_MS = 25;
-/** A call that is asked for later, as after a pause, looks at the files again. */
-const FRESH_MS = 2000;
+/** A call looks at the files again if its reply goes on for longer, or if it is asked for later, as after a pause. */
+const FRESH_MS = 3000;
 
 interface EarlyCall {
   started: Promise<void>;
   /** Undefined if it could not be made. */
   made: Promise<NeedsApproval | MadeCall | undefined>;
+  madeAt?: number;
   stopper: AbortController;
 }
 
@@ -46,8 +47,10 @@ export class EarlyCalls {
 
   /** Leaves the calls of the reply at `head` for `runTool`. Returns, by position, whether each has its result. */
   handOver(head: string, calls: ToolUseBlock[]): Promise<boolean[]> {
-    const firstWriter = calls.findIndex((call) => this.isWriter(call));
-    const early = calls.slice(0, firstWriter === -1 ? undefined : firstWriter).map((call) => this.find(call));
+    for (const [name, { madeAt = Infinity }] of this.begun)
+      if (performance.now() - madeAt > FRESH_MS) this.begun.delete(name);
+    const end = calls.findIndex((call, position) => position === SIDE_BY_SIDE || this.isWriter(call));
+    const early = calls.slice(0, end === -1 ? undefined : end).map((call) => this.find(call));
     for (const [name, call] of this.begun) if (early.includes(call)) this.begun.delete(name);
     return Promise.all(
       early.map(async (call, position) => {
@@ -85,7 +88,9 @@ export class EarlyCalls {
         (await isIntact(work.spec.workspace, standing.checkpoint)) ? result : undefined,
       )
       .catch(() => undefined);
-    return { started, made, stopper };
+    const early: EarlyCall = { started, made, stopper };
+    void made.then(() => (early.madeAt = performance.now()));
+    return early;
   }
 }
 

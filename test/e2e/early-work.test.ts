@@ -1,9 +1,10 @@
 // Reads that begin while their reply streams, and checkpoints that begin as the last call ends.
 import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { call, fault, reply, say } from '../../src/testing/index.ts';
 import { eventually, useBelay } from '../support/belay.ts';
 import { freePort } from '../support/postgres.ts';
-import { filesHolding } from '../support/repo.ts';
+import { filesHolding, writeFiles } from '../support/repo.ts';
 
 const belay = useBelay();
 
@@ -52,6 +53,19 @@ test('a read sees what the calls before it in its reply have written, and nothin
     expect.any(String),
     expect.stringContaining('two'),
   ]);
+});
+
+test('a read is made again if its reply goes on for long', async () => {
+  const stored = () => filesHolding(belay.paths.store, 'soon stale').length > 0;
+  const changeAndLinger = async () => {
+    await eventually(stored);
+    writeFiles(run.workspace, { 'a.txt': 'fresh\n' });
+    await sleep(4000); // The passing of time is the very cause.
+  };
+  const steps = [() => fault.hang(reply(read('a.txt'), ...CHATTER), changeAndLinger()), say('Done.')];
+  const run = await belay.start(steps, { files: { 'a.txt': 'soon stale\n' } });
+  await run.reaches('done');
+  expect(texts(run)).toEqual([expect.stringContaining('fresh')]);
 });
 
 test('a workspace that is deleted in the middle of a reply is rebuilt for the reads that follow', async () => {
