@@ -140,6 +140,7 @@ export class FileStore implements Store {
   }
 }
 
+/** Unlike `get`, it uses the thread pool, so that a table of thousands does not hold up heartbeats. */
 async function readRecord<T>(path: string): Promise<T | undefined> {
   return parseRecord(path, await ifExists(readFile(path, 'utf8')));
 }

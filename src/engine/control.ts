@@ -32,7 +32,13 @@ export type Question =
   | { type: 'ensure'; build: Build; handover: ShellSecrets }
   /** Asked only after an `ensure`, which replaces a supervisor that is too old to know it. */
   | { type: 'launch'; workflow: NewWorkflow };
-export type Answer = EngineStatus | { state: 'outdated' } | { state: 'launched' };
+
+interface Answers {
+  status: EngineStatus;
+  ensure: EngineStatus | { state: 'outdated' };
+  launch: EngineStatus | { state: 'launched' };
+}
+export type Answer<Q extends Question = Question> = Answers[Q['type']];
 
 const PULSE_MS = 1000;
 /** A supervisor sends blank lines while it works on an answer. One that misses this many is frozen. */
@@ -57,14 +63,19 @@ export async function serve(home: Home, answer: (question: Question) => Promise<
 }
 
 /** The answer; `silent` from a frozen supervisor; undefined if none listens, or it ends before it answers. */
-export async function ask(home: Home, question: Question): Promise<Answer | { state: 'silent' } | undefined> {
+export async function ask<Q extends Question>(
+  home: Home,
+  question: Q,
+): Promise<Answer<Q> | { state: 'silent' } | undefined> {
   await secureFolder(home);
   const socket = connect(socketPath(home));
   let missed = 0;
   const watch = setInterval(() => ++missed >= MISSED_PULSES && socket.destroy(), PULSE_MS);
   socket.on('data', () => (missed = 0)).write(`${JSON.stringify(question)}\n`);
   try {
-    return (await readMessage<Answer>(socket)) ?? (missed >= MISSED_PULSES ? { state: 'silent' } : undefined);
+    return (
+      (await readMessage<Answer<Q>>(socket)) ?? (missed >= MISSED_PULSES ? { state: 'silent' } : undefined)
+    );
   } finally {
     clearInterval(watch);
     socket.destroy();

@@ -64,8 +64,7 @@ export async function engineStatus(env: Environment): Promise<EngineStatus> {
   }
   const answer = await ask(home, { type: 'status' });
   if (answer?.state === 'silent') return { state: 'unsupervised' };
-  if (!answer || answer.state === 'outdated' || answer.state === 'launched') return { state: 'starting' };
-  return answer;
+  return answer ?? { state: 'starting' };
 }
 
 /** Has the engine's worker start a workflow. False leaves open whether it did. */

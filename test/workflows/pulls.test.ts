@@ -33,6 +33,14 @@ async function following(activities = {}, start = withPull()) {
 }
 
 const red = (failure, failedRuns = failure) => ({ checks: 'failed', failure, failedRuns });
+const taken = (conflicts) => ({
+  kind: 'taken',
+  base: 'base',
+  checkpoint: 'merged',
+  commit: 'theirs',
+  parents: [],
+  conflicts,
+});
 const ASKED = { asked: { remarks: [{ id: 'c1' }], message: 'Rename it.' } };
 
 test('a month of waiting continues as new, at one look in ten polls, and tells the store nothing', async () => {
@@ -133,14 +141,7 @@ test('a comment gets the answer to it, and not that to a conflict which came up 
   const world = await following({
     callModel: model(answerOf('First.'), answerOf('Renamed it.'), answerOf('Resolved it.')),
     pushWork: inTurn(pushed, { kind: 'moved', head: 'theirs' }, pushed),
-    takeIn: () => ({
-      kind: 'taken',
-      base: 'base',
-      checkpoint: 'merged',
-      commit: 'theirs',
-      parents: [],
-      conflicts: ['a'],
-    }),
+    takeIn: () => taken(['a']),
   });
   await world.change(ASKED);
   await world.change({});
@@ -161,14 +162,7 @@ test('a wake that gives the agent nothing to do is not announced as work that is
   const world = await following(
     {
       fetchHead: () => ({ kind: 'fetched', commit: 'theirs' }),
-      takeIn: () => ({
-        kind: 'taken',
-        base: 'base',
-        checkpoint: 'merged',
-        commit: 'theirs',
-        parents: [],
-        conflicts: [],
-      }),
+      takeIn: () => taken([]),
       pushWork: inTurn({ kind: 'pushed', head: 'ours' }, { kind: 'pushed', head: 'theirs' }),
     },
     withPull({ notify: ['webhook'] }),

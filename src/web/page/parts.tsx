@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import type { UnitState } from '../../../workflows/protocol/campaign.ts';
 import type { State } from '../../../workflows/protocol/status.ts';
 import { visible } from '../../../workflows/protocol/text.ts';
+import type { Submission } from './hooks.ts';
 import { useRemembered } from './place.ts';
 import { sessionPath } from './server.ts';
 
@@ -21,6 +22,29 @@ export function Problem({ text }: { text?: string }): VNode | null {
       {text}
     </p>
   ) : null;
+}
+
+/** The end of a form that a person may send or leave. */
+export function ConfirmOrCancel({
+  label,
+  submission: { busy, error },
+  onCancel,
+}: {
+  label: string;
+  submission: Submission;
+  onCancel: () => void;
+}): VNode {
+  return (
+    <>
+      <fieldset disabled={busy}>
+        <button class="primary">{label}</button>
+        <button type="button" onClick={onCancel}>
+          Cancel
+        </button>
+      </fieldset>
+      <Problem text={error} />
+    </>
+  );
 }
 
 export function Badge({ state }: { state: string }): VNode {

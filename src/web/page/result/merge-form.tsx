@@ -3,7 +3,7 @@ import type { MergePreview } from '../../../../activities/workspace/merge.ts';
 import type { MergeBody } from '../../routes/result.ts';
 import { useSubmission } from '../hooks.ts';
 import { useDraft, useKept } from '../kept.ts';
-import { Problem, submitOnModEnter, submitting } from '../parts.tsx';
+import { ConfirmOrCancel, submitOnModEnter, submitting } from '../parts.tsx';
 import { post, sessionPath } from '../server.ts';
 
 interface Props {
@@ -16,7 +16,7 @@ interface Props {
 export function MergeForm({ id, preview: { source, into }, onClose }: Props): VNode {
   const message = useDraft(`merge ${id}`);
   const [squash, changeSquash] = useKept('squash', false);
-  const { busy, error, run } = useSubmission();
+  const submission = useSubmission();
   async function merge(): Promise<void> {
     const body: MergeBody = { source, into, squash, message: message.text.trim() || undefined };
     await post(`${sessionPath(id)}/merge`, body);
@@ -26,7 +26,7 @@ export function MergeForm({ id, preview: { source, into }, onClose }: Props): VN
     <form
       class="stack"
       aria-label="Merge"
-      onSubmit={submitting(() => run(() => message.clearAfter(merge())))}
+      onSubmit={submitting(() => submission.run(() => message.clearAfter(merge())))}
     >
       <label>
         Commit message
@@ -36,13 +36,7 @@ export function MergeForm({ id, preview: { source, into }, onClose }: Props): VN
         <input type="checkbox" checked={squash} onChange={() => changeSquash((was) => !was)} /> Squash into
         one commit
       </label>
-      <fieldset disabled={busy}>
-        <button class="primary">Confirm merge</button>
-        <button type="button" onClick={onClose}>
-          Cancel
-        </button>
-      </fieldset>
-      <Problem text={error} />
+      <ConfirmOrCancel label="Confirm merge" submission={submission} onCancel={onClose} />
     </form>
   );
 }

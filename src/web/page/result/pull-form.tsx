@@ -2,13 +2,13 @@ import type { VNode } from 'preact';
 import type { PullOptions } from '../../../../workflows/protocol/options.ts';
 import type { Status } from '../../../../workflows/protocol/status.ts';
 import { useSubmission } from '../hooks.ts';
-import { Problem, field, submitting } from '../parts.tsx';
+import { ConfirmOrCancel, field, submitting } from '../parts.tsx';
 import { post, sessionPath } from '../server.ts';
 
 export function PullForm({ status, onClose }: { status: Status; onClose: () => void }): VNode {
-  const { busy, error, run } = useSubmission();
+  const submission = useSubmission();
   const open = (form: HTMLFormElement): void =>
-    run(() => post(`${sessionPath(status.id)}/pr`, optionsOf(form)).then(onClose));
+    submission.run(() => post(`${sessionPath(status.id)}/pr`, optionsOf(form)).then(onClose));
   return (
     <form class="stack" aria-label="Pull request" onSubmit={submitting(open)}>
       <p class="quiet">Belay pushes the branch, and then follows checks and reviews until the merge.</p>
@@ -31,13 +31,11 @@ export function PullForm({ status, onClose }: { status: Status; onClose: () => v
       <label class="check">
         <input name="draft" type="checkbox" /> As a draft
       </label>
-      <fieldset disabled={busy}>
-        <button class="primary">{busy ? 'Opening…' : 'Push and open'}</button>
-        <button type="button" onClick={onClose}>
-          Cancel
-        </button>
-      </fieldset>
-      <Problem text={error} />
+      <ConfirmOrCancel
+        label={submission.busy ? 'Opening…' : 'Push and open'}
+        submission={submission}
+        onCancel={onClose}
+      />
     </form>
   );
 }
