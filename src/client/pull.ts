@@ -9,13 +9,14 @@ import { checkBase, checkForge } from '../launch/pull.ts';
 import type { Context } from './context.ts';
 import { deliver, validate } from './deliver.ts';
 import { inspect } from './inspect.ts';
-import { changesOf, workspaceOf } from './work.ts';
+import { type Changes, changesOf, workspaceOf } from './work.ts';
 
 /** Refuses what cannot work, and then asks for a pull request. */
 export async function askForPull(context: Context, id: string, given: PullOptions): Promise<void> {
   await validate('pr', given);
   const { record } = await inspect(context, id);
-  const { repo, options, isOpen } = await preparePull(context, record, given);
+  const changes = record.status.state === 'done' ? await changesOf(context, record) : undefined;
+  const { repo, options, isOpen } = await preparePull(context, record, changes, given);
   // An open pull request has its base already, and the forge may have given it another since.
   if (!isOpen) await checkBase(repo, options, context.env);
   await deliver(context, id, 'pr', options);
@@ -25,6 +26,7 @@ export async function askForPull(context: Context, id: string, given: PullOption
 export async function preparePull(
   context: Context,
   record: SessionRecord,
+  changes: Changes | undefined,
   given: PullOptions,
 ): Promise<{ repo: Repo; options: PullOptions; isOpen?: boolean }> {
   const { home, env } = context;
@@ -36,7 +38,7 @@ export async function preparePull(
     );
   if (given.split && !units) throw new UsageError(`Only a campaign can be split, which ${id} is not.`);
 
-  if (state === 'done' && !(await changesOf(context, record))?.files)
+  if (state === 'done' && !changes?.files)
     throw new BelayError(`${id} has changed no files, so there is nothing to open a pull request for.`);
 
   const { repo } = await workspaceOf(context, record);

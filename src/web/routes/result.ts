@@ -80,7 +80,7 @@ async function resultOf(context: Context, record: SessionRecord): Promise<Result
   if (status.parent || files === 0 || !isFinished) return result;
   const [merge, pull] = await Promise.all([
     previewOf(context, record).catch(asRefusal),
-    preparePull(context, record, {}).then(() => ({ kind: 'possible' }) as const, asRefusal),
+    preparePull(context, record, changes, {}).then(() => ({ kind: 'possible' }) as const, asRefusal),
   ]);
   const outdatedPull = pullLacking(record.following, status.proof?.commit)?.number;
   // The status has a notice of that, which the page words for its own buttons.
