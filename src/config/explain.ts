@@ -36,6 +36,10 @@ function advice(key: string, schema: Schema): string {
 }
 
 function nearest(key: string, known: string[]): string | undefined {
+  // Two swapped letters are one slip, though they count as two edits.
+  const letters = (word: string): string => [...word.toLowerCase()].sort().join('');
+  const reordered = known.find((name) => letters(name) === letters(key));
+  if (reordered) return reordered;
   const maxEditLength = Math.min(4, Math.ceil(key.length / 2));
   const scored = known.flatMap((name) => {
     const changes = diffChars(key, name, { ignoreCase: true, maxEditLength });

@@ -66,6 +66,7 @@ describe('files', () => {
   test.each([
     ['"model": "a" "effort": "low"', 'not valid JSON: comma expected'],
     ['"permisions": {}', 'unknown key "permisions". Did you mean "permissions"?'],
+    ['"modle": "a"', 'unknown key "modle". Did you mean "model"?'],
     ['"deny": []', 'unknown key "deny". Did you mean "permissions.deny"?'],
     ['"models": {"a": {"baseURL": ""}}', 'unknown key "models.a.baseURL". Did you mean "baseUrl"?'],
     ['"budget": {"\\u001b": 1}', 'unknown key "budget.\\u{1b}". The keys here are usd,'],
