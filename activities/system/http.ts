@@ -69,6 +69,8 @@ export function networkAdvice(url: string, cause: string, env: Environment = pro
   if (/certificate/i.test(cause))
     return 'If your network has a CA of its own, name its file in NODE_EXTRA_CA_CERTS.';
   if (cause.includes('_PROXY')) return '';
+  if (/wrong version number|packet length too long/.test(cause))
+    return 'The answer was not TLS. If the server uses plain HTTP, configure its URL with http://.';
   const proxy = proxyFor(new URL(url), env);
   return proxy
     ? `It goes through the proxy ${proxy.origin}. Check that and its password, or add the host to NO_PROXY.`

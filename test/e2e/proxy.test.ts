@@ -73,6 +73,11 @@ test.each([
     'Check that and its password',
   ],
   ['a SOCKS proxy', () => ({ https_proxy: 'socks5://127.0.0.1:1' }), 'HTTPS_PROXY must be an HTTP proxy'],
+  [
+    'a server without TLS',
+    () => ({ ANTHROPIC_BASE_URL: belay.model.url.replace('http', 'https') }),
+    'plain HTTP',
+  ],
 ])('doctor --model names %s', async (_, change, advice) => {
   const { status, stdout } = await belay.cli(['doctor', '--model'], { env: { ...env, ...change() } });
   expect([status, stdout]).toEqual([1, expect.stringContaining(advice)]);
