@@ -74,5 +74,5 @@ export function keyAdvice(model: Model, credential: Credential | undefined): str
 export function secretsIn({ key = '', headers = {}, variables = {} }: Partial<Credential>): string[] {
   // The token of `Bearer TOKEN` may be echoed without its scheme.
   const values = Object.values(headers).map((value) => value.replace(/^\w+ /, ''));
-  return [key, ...values.filter(isWorthMasking), ...splitEnvironment(variables, []).secrets].filter(Boolean);
+  return [key, ...values, ...splitEnvironment(variables, []).secrets].filter(isWorthMasking);
 }

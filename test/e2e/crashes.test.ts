@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ensureEngine } from '../../src/engine/engine.ts';
-import { fault, say } from '../../src/testing/index.ts';
+import { call, fault, say } from '../../src/testing/index.ts';
 import { eventually, gate, kill, signal, useBelay } from '../support/belay.ts';
 import { startDevServer } from '../support/dev-server.ts';
 import { filesUnder, makeRepo } from '../support/repo.ts';
@@ -186,6 +186,13 @@ test('a changed key takes effect without a restart', async () => {
   await belay.cli(['approve', run.id], { env: { ANTHROPIC_API_KEY: 'new-key' } });
   await run.reaches('done');
   expect(await belay.find('supervisor', 'worker')).toEqual(engine);
+});
+
+test('a key that is a plain word, as for a local server, garbles nothing that the model reads', async () => {
+  await belay.cli(['up'], { env: { ANTHROPIC_API_KEY: 'test' } });
+  const run = await belay.start([call('read', { path: 'a' }), say('Done.')], { files: { a: 'sum.test.js' } });
+  await run.reaches('done');
+  expect(run.results()[0].text).toContain('sum.test.js');
 });
 
 test('a deleted workspace is rebuilt from its checkpoint, and the model is told', async () => {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { oneLine } from '../../../workflows/protocol/text.ts';
+import { secretsIn } from '../../model/credentials.ts';
 import { estimateTokens } from '../../model/usage.ts';
 import { BelayError } from '../../system/errors.ts';
 import { webFetch } from '../../system/http.ts';
@@ -41,7 +42,7 @@ export async function embed(
   });
   if (!response.ok)
     throw new BelayError(
-      `it answered ${response.status} ${oneLine(maskSecrets(await response.text(), [key ?? '']), 200)}`,
+      `it answered ${response.status} ${oneLine(maskSecrets(await response.text(), secretsIn({ key })), 200)}`,
     );
   const { data: items, usage } = answer.safeParse(await response.json()).data ?? {};
   await endpoint.onTokens(usage?.prompt_tokens || usage?.total_tokens || estimateTokens(texts.join('')));
