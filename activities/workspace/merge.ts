@@ -66,9 +66,8 @@ export async function mergeResult(
   // Nothing was staged before, so this undoes the merge alone and keeps the user's uncommitted changes.
   if (merge.ok || (await lookUp(user, 'MERGE_HEAD'))) await git(user, ['reset', '--merge']);
   const said = `${result.stdout.toString()}${result.stderr}`.trim();
-  throw new BelayError(
-    `${branchName(id)} was not merged, and your checkout is as it was. Git said:\n${said}`,
-  );
+  const reason = said ? `Git said:\n${said}` : 'Git gave no reason, so look at your commit hooks.';
+  throw new BelayError(`${branchName(id)} was not merged, and your checkout is as it was. ${reason}`);
 }
 
 /** What `mergeResult` would do now. It changes nothing. */

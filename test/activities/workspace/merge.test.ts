@@ -32,6 +32,13 @@ test.each([false, true])(
   },
 );
 
+test('a hook that refuses without a word is named as the likely cause', async () => {
+  const dir = await finished({ b: '1' });
+  mkdirSync(join(dir, '.git/hooks'));
+  writeFileSync(join(dir, '.git/hooks/pre-commit'), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
+  await expect(mergeResult(dir, 's', { squash: true })).rejects.toThrow('look at your commit hooks');
+});
+
 test('a conflict, or a change of the user in the way, leaves the checkout as it was', async () => {
   const dir = await finished({ a: '3' });
   expect(await mergeResult(dir, 's')).toEqual({ kind: 'conflict', paths: ['a'] });
