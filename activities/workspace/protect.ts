@@ -5,6 +5,7 @@ import { currentTree } from './checkpoint.ts';
 import { removeFolder } from './folders.ts';
 import { git, gitFailure, onDisk, rawFields, rawInput, shown, splitRaw, tryGit, withEnv } from './git.ts';
 import { localFiles } from './leftovers.ts';
+import { filesOfChange } from './nested-changes.ts';
 import { treeChanges } from './objects.ts';
 import { amendTree, scratchIndex, trackerOf, type Tracker } from './tracker.ts';
 import { bookkeeping, type Workspace } from './workspace.ts';
@@ -15,7 +16,7 @@ export function protectedBy(globs: string[]): (path: string) => boolean {
   return (path) => matches(path);
 }
 
-/** Puts whatever the globs match back as it is in `base`, and returns the paths that this changed. */
+/** Puts whatever the globs match back as it is in `base`, a submodule as a whole. Returns the paths that this changed. */
 export async function restoreProtected(ws: Workspace, base: string, globs: string[]): Promise<string[]> {
   // In the user's checkout a change may be theirs, so there it becomes a finding instead.
   if (globs.length === 0 || ws.inPlace) return [];
@@ -26,7 +27,11 @@ export async function restoreProtected(ws: Workspace, base: string, globs: strin
   const now = await currentTree(ws, base);
   const hidden = await newlyIgnored(tracker, base, isProtected);
   for (const path of hidden) await rm(onDisk(ws.root, path), { recursive: true, force: true });
-  const changes = (await treeChanges(ws.repo, now, base)).filter(({ rawPath }) => isProtected(rawPath));
+  const changes = [];
+  for (const change of await treeChanges(ws.repo, now, base)) {
+    const paths = [shown(change.rawPath), ...(await filesOfChange(ws.repo, change)).map(({ path }) => path)];
+    if (paths.some(matches)) changes.push(change);
+  }
   if (changes.length > 0) await checkOut(tracker, await amendTree(tracker, now, changes), false);
   return [...changes.map(({ rawPath }) => rawPath), ...hidden].map(shown).sort();
 }

@@ -8,9 +8,8 @@ import { groupBy } from '../system/group-by.ts';
 import { readAuthors } from './agent-edits.ts';
 import { checkOut } from './checkout.ts';
 import { currentTree } from './checkpoint.ts';
-import { shown, type Database } from './git.ts';
+import { shown } from './git.ts';
 import { treeChanges, type TreeChange } from './objects.ts';
-import type { Submodule } from './repo.ts';
 import { applyOnto } from './sync.ts';
 import { amendTree, trackerOf } from './tracker.ts';
 import { bookkeeping, type Workspace } from './workspace.ts';
@@ -78,26 +77,6 @@ export async function applyUndo(ws: Workspace, { from, to }: Undo): Promise<Undo
   await rm(marker);
   const appeared = await treeChanges(ws.repo, target, await currentTree(ws, target));
   return { kind: 'undone', unignored: pathsOf(appeared.filter(({ status }) => status === 'A')) };
-}
-
-/** The files that an undo changes, also inside submodules. */
-export async function filesUndone(
-  repo: Database & { submodules: Submodule[] },
-  { from, to }: Undo,
-): Promise<{ path: string; status: string }[]> {
-  const files = (await treeChanges(repo, from, to)).map(async ({ rawPath, status, earlier, object }) => {
-    const path = shown(rawPath);
-    const { gitDir, submodules = [] } = repo.submodules.find((one) => one.path === path) ?? {};
-    if (!gitDir || status !== 'M') return [{ path, status }];
-    const inner = await filesUndone(
-      { gitDir, submodules, checkpoints: repo.checkpoints },
-      { from: earlier, to: object },
-    );
-    return inner.length === 0
-      ? [{ path, status }]
-      : inner.map((file) => ({ ...file, path: `${path}/${file.path}` }));
-  });
-  return (await Promise.all(files)).flat();
 }
 
 /** Those of `changes` whose files `others` change too. */

@@ -7,7 +7,8 @@ import { readSteps } from '../../store/sessions.ts';
 import type { Root } from '../../store/transcript/chain.ts';
 import { groupBy } from '../../system/group-by.ts';
 import { diff } from '../../workspace/changes.ts';
-import { filesUndone, type Undo, type UndoPlan } from '../../workspace/undo.ts';
+import { nestedChanges } from '../../workspace/nested-changes.ts';
+import type { Undo, UndoPlan } from '../../workspace/undo.ts';
 import { wholeNumber } from '../files/paths.ts';
 import { ToolError, type ToolResult } from '../tool.ts';
 import { sessionTool } from './context.ts';
@@ -49,7 +50,7 @@ export const undoTool = sessionTool({
       const sinceSync = steps.filter((one) => one.base === files.base);
       throw new ToolError(explainRefusal(plan, sinceSync));
     }
-    const undone = await filesUndone(workspace.repo, plan);
+    const undone = await nestedChanges(workspace.repo, plan.from, plan.to);
     const kept = sentence("Left alone, since the changes may be the user's", plan.kept);
     if (undone.length === 0) return { text: lines(`There is nothing to undo since step ${step}.`, kept) };
 

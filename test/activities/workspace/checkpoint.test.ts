@@ -169,6 +169,18 @@ test('protected paths are put back, even files that a new ignore rule hides', as
   expect((await s.save()).changed).toBe(true);
 });
 
+test('a submodule is put back if a protected file in it has changed, and only then', async () => {
+  const dir = makeRepo({ a: '1' });
+  git(dir, '-c', 'protocol.file.allow=always', 'submodule', 'add', makeRepo({ src: '1', test: '1' }), 'lib');
+  commitFiles(dir, {});
+  const s = await start(dir);
+  await s.save({ 'lib/src': '2' });
+  expect(await restoreProtected(s.ws, s.base, ['lib/test'])).toEqual([]);
+  writeFiles(s.root, { 'lib/test': '2' });
+  expect(await restoreProtected(s.ws, s.base, ['**/test'])).toEqual(['lib']);
+  expect([read(s.root, 'lib/src'), read(s.root, 'lib/test')]).toEqual(['1', '1']);
+});
+
 test('in place, the index and HEAD are left alone, and so is what the user has changed', async () => {
   const dir = makeRepo({ '.gitignore': '*.log', a: '1', b: '1' });
   writeFiles(dir, { 'logs/x.log': '' });

@@ -2,8 +2,9 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { logAgentEdits } from '../../../activities/workspace/agent-edits.ts';
 import { peekTree } from '../../../activities/workspace/checkpoint.ts';
+import { nestedChanges } from '../../../activities/workspace/nested-changes.ts';
 import { syncWorkspace } from '../../../activities/workspace/sync.ts';
-import { applyUndo, filesUndone, planUndo } from '../../../activities/workspace/undo.ts';
+import { applyUndo, planUndo } from '../../../activities/workspace/undo.ts';
 import { bookkeeping } from '../../../activities/workspace/workspace.ts';
 import { commitFiles, git, makeRepo, writeFiles } from '../../support/repo.ts';
 import { read, start } from './support.ts';
@@ -36,13 +37,9 @@ test('an undo brings back, changes and deletes files, also those that no checkpo
 
   const undo = await plan(session, origin);
   expect(undo).toMatchObject({ kind: 'ready', kept: [], unsaved: ['d.txt'] });
-  expect((await filesUndone(session.repo, undo)).map(({ status, path }) => `${status} ${path}`)).toEqual([
-    'D .gitignore',
-    'M a.txt',
-    'A b.txt',
-    'D d.txt',
-    'D new/c.txt',
-  ]);
+  expect(
+    (await nestedChanges(session.repo, undo.from, undo.to)).map(({ status, path }) => `${status} ${path}`),
+  ).toEqual(['D .gitignore', 'M a.txt', 'A b.txt', 'D d.txt', 'D new/c.txt']);
   expect(await applyUndo(session.ws, undo)).toEqual({ kind: 'undone', unignored: ['out'] });
   expect(contents(session, 'a.txt', 'b.txt', 'new', 'd.txt')).toEqual(['a\n', 'b\n', undefined, undefined]);
 
@@ -129,7 +126,7 @@ test('the files that an undo changes in a submodule are named, so that rules can
   const origin = filesOf(session);
   await session.save({ 'lib/x.txt': 'changed' });
   const undo = await plan(session, origin);
-  expect(await filesUndone(session.repo, undo)).toEqual([{ path: 'lib/x.txt', status: 'M' }]);
+  expect(await nestedChanges(session.repo, undo.from, undo.to)).toEqual([{ path: 'lib/x.txt', status: 'M' }]);
   await applyUndo(session.ws, undo);
   expect(read(session.root, 'lib/x.txt')).toBe('x');
 });
