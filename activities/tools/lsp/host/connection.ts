@@ -53,10 +53,7 @@ export class Connection {
       while (this.loading.size > 0) await this.news(signal);
       const source = new lsp.CancellationTokenSource();
       try {
-        return await this.unlessAborted(
-          this.channel.sendRequest<Result>(type.method, params, source.token),
-          signal,
-        );
+        return await this.unlessAborted(this.send(type, params, source.token), signal);
       } catch (error) {
         if (signal.aborted) source.cancel();
         if (!(error instanceof lsp.ResponseError) || this.gone.aborted) throw error;
@@ -68,13 +65,30 @@ export class Connection {
   }
 
   notify<Params>(type: lsp.NotificationType<Params>, params: Params): void {
-    // Sending fails only if the server has ended, which the next request reports.
-    this.channel.sendNotification(type.method, params).catch(() => {});
+    // It throws or rejects only if the server has ended, which the next request reports.
+    new Promise((resolve) => resolve(this.channel.sendNotification(type.method, params))).catch(() => {});
   }
 
   end(): void {
     this.child.stdin.end();
     this.child.kill('SIGKILL');
+  }
+
+  /** A server that cannot be written to is ending. This then never settles, since `gone` will give the cause. */
+  private async send<Params, Result>(
+    type: lsp.RequestType<Params, Result, unknown>,
+    params: Params,
+    token = lsp.CancellationToken.None,
+  ): Promise<Result> {
+    try {
+      return await this.channel.sendRequest<Result>(type.method, params, token);
+    } catch (error) {
+      const isUnsent =
+        error instanceof lsp.ConnectionError ||
+        (error instanceof lsp.ResponseError && error.code === lsp.ErrorCodes.MessageWriteError);
+      if (!isUnsent) throw error;
+      return new Promise(() => {});
+    }
   }
 
   private async unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -88,7 +102,7 @@ export class Connection {
     const { initializationOptions, dialect } = this.server;
     if (dialect === 'rust-analyzer') this.loading.add(dialect);
     const rootUri = uriOf('.');
-    const { capabilities } = await this.channel.sendRequest(lsp.InitializeRequest.type, {
+    const { capabilities } = await this.send(lsp.InitializeRequest.type, {
       processId: process.pid,
       rootUri,
       workspaceFolders: [{ uri: rootUri, name: basename(process.cwd()) }],

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import * as lsp from 'vscode-languageserver-protocol/node';
 import { sha256 } from '../../../system/hash.ts';
 import type { Edit, QuestionOf, Refactoring, Spot } from '../protocol.ts';
@@ -110,9 +111,13 @@ async function askForEdits(ask: () => Promise<lsp.WorkspaceEdit | null>, { docum
   }
 }
 
-function unpack({ changes = {}, documentChanges }: lsp.WorkspaceEdit) {
-  const files: { path: string; edits: lsp.TextEdit[] }[] = [];
-  const moves: Refactoring['moves'] = [];
+interface Unpacked {
+  files: { path: string; edits: lsp.TextEdit[] }[];
+  moves: Refactoring['moves'];
+}
+
+export function unpack({ changes = {}, documentChanges }: lsp.WorkspaceEdit): Unpacked {
+  const { files, moves }: Unpacked = { files: [], moves: [] };
   const all =
     documentChanges ?? Object.entries(changes).map(([uri, edits]) => ({ textDocument: { uri }, edits }));
   for (const change of all) {
@@ -122,7 +127,8 @@ function unpack({ changes = {}, documentChanges }: lsp.WorkspaceEdit) {
       files.push({ path: source, edits: change.edits.flatMap((edit) => ('newText' in edit ? edit : [])) });
     } else if (change.kind === 'rename')
       moves.push({ from: pathOf(change.oldUri), to: pathOf(change.newUri) });
-    else
+    // gopls deletes the folder that it has moved a package out of. Belay removes such a folder anyway, if it is empty.
+    else if (change.kind !== 'delete' || !moves.some(({ from }) => dirname(from) === pathOf(change.uri)))
       throw new Refusal(`It wants to ${change.kind} ${pathOf(change.uri)}, which Belay does not do for it.`);
   }
   return { files, moves };
