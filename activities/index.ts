@@ -44,7 +44,16 @@ import { runTool } from './tools/run-tool.ts';
 
 export interface ActivitySettings extends Pick<
   Services,
-  'home' | 'store' | 'host' | 'equip' | 'keyring' | 'secrets' | 'forges' | 'ownPorts' | 'isMonitored'
+  | 'home'
+  | 'store'
+  | 'host'
+  | 'equip'
+  | 'keyring'
+  | 'secrets'
+  | 'forges'
+  | 'ownPorts'
+  | 'ownFiles'
+  | 'isMonitored'
 > {
   /** Freezes the spec of a session that Temporal started, with the worker's configuration and environment. */
   freeze: Freeze;

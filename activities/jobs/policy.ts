@@ -11,11 +11,13 @@ import { toolPaths } from '../toolchains/home.ts';
 import { mountPoint } from '../workspace/workspace.ts';
 import { outputsFolder } from './saved-outputs.ts';
 
+type Subject = Pick<Work, 'spec' | 'home'> & { session: Pick<Work['session'], 'spec'>; ownFiles?: string[] };
+
 /** Building a policy looks at the disk and compiles its rules, so the calls of a session share one. */
 const policies = new LRUCache<string, Policy>({ max: 200, ttl: 60_000 });
 
 export async function policyOf(
-  { session, spec, home }: Pick<Work, 'spec' | 'home'> & { session: Pick<Work['session'], 'spec'> },
+  { session, spec, home, ownFiles }: Subject,
   mode: Mode,
   grants: string[] = [],
 ): Promise<Policy> {
@@ -31,6 +33,7 @@ export async function policyOf(
     root: spec.workspace.root,
     checkout: spec.workspace.repo.root,
     belayHome: home.root,
+    credentialFiles: ownFiles,
     readable: [
       ...['tmp', 'cache'].map((name) => join(spec.workspace.folder, name)),
       outputsFolder(spec.workspace),

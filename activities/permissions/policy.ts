@@ -43,6 +43,8 @@ export interface PolicySource {
   root: string;
   checkout: string;
   belayHome: string;
+  /** Beyond those in their usual places. */
+  credentialFiles?: readonly string[];
   readable?: readonly string[];
   openInHome?: readonly string[];
   mountedAt?: string;
@@ -58,7 +60,8 @@ export async function buildPolicy(source: PolicySource): Promise<Policy> {
     checkout: await real(source.checkout),
     userHome: await real(source.userHome ?? homedir()),
   };
-  const unreadable = [...credentialPaths('~'), ...settings.sandbox.denyRead];
+  const credentials = [...credentialPaths('~'), ...(source.credentialFiles ?? []).map(escapeGlob)];
+  const unreadable = [...credentials, ...settings.sandbox.denyRead];
   const { allow, ask, deny } = settings.permissions;
 
   return {

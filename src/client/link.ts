@@ -81,7 +81,10 @@ export class Link {
         await sleep(PAUSE_MS);
       }
     }
-    throw new Unreachable(`No answer from ${cause}\nThe server or its worker is down. Run \`belay doctor\`.`);
+    const advice = /certificate|\b(SSL|TLS)\b/.test(cause)
+      ? "Check Temporal's TLS settings: the CA, the client certificate and the server name."
+      : 'The server or its worker is down. Run `belay doctor`.';
+    throw new Unreachable(`No answer from ${cause}\n${advice}`);
   }
 
   /** Starts a workflow, and returns false if its id is taken. The engine's worker can, before this process has loaded Temporal. */

@@ -1,4 +1,5 @@
-import { loadClientConnectConfig, type ClientConnectConfig } from '@temporalio/envconfig';
+import { resolve } from 'node:path';
+import { loadClientConfigProfile, toClientOptions, type ClientConnectConfig } from '@temporalio/envconfig';
 import type { NativeConnectionOptions } from '@temporalio/worker';
 import { messageOf, UsageError } from '../../activities/system/errors.ts';
 import type { Environment } from '../../activities/system/home.ts';
@@ -15,6 +16,8 @@ export interface TemporalTarget {
   workQueue: string;
   /** For `Connection.connect` and `NativeConnection.connect`. */
   connectionOptions: Pick<NativeConnectionOptions, 'address' | 'tls' | 'apiKey' | 'metadata'>;
+  /** The files that the credentials for it came from. */
+  secretFiles?: string[];
   temporalUi?: string;
 }
 
@@ -44,21 +47,31 @@ export function allQueues({ taskQueue, workQueue }: TemporalTarget): string[] {
 
 /** The cluster that `TEMPORAL_ADDRESS` or a Temporal profile names, if any. Connects to nothing. */
 export function configuredCluster(env: Environment): TemporalTarget | undefined {
-  const { namespace = NAMESPACE, connectionOptions } = loadProfile(env);
+  const { namespace = NAMESPACE, connectionOptions, secretFiles } = loadProfile(env);
   const { address } = connectionOptions;
   const taskQueue = env.BELAY_TASK_QUEUE || TASK_QUEUE;
   if (address)
-    return { address, namespace, taskQueue, workQueue: versionedQueue(taskQueue), connectionOptions };
+    return {
+      address,
+      namespace,
+      taskQueue,
+      workQueue: versionedQueue(taskQueue),
+      connectionOptions,
+      secretFiles,
+    };
   if (!env.TEMPORAL_PROFILE) return undefined;
   throw new UsageError(
     `The Temporal profile "${env.TEMPORAL_PROFILE}" has no address. Give it one, or unset TEMPORAL_PROFILE to use Belay's own engine.`,
   );
 }
 
-function loadProfile(env: Environment): ClientConnectConfig {
+function loadProfile(env: Environment): ClientConnectConfig & { secretFiles: string[] } {
   const set = Object.entries(env).filter((entry): entry is [string, string] => Boolean(entry[1]));
   try {
-    return loadClientConnectConfig({ overrideEnvVars: Object.fromEntries(set) });
+    const profile = loadClientConfigProfile({ overrideEnvVars: Object.fromEntries(set) });
+    const key = profile.tls?.clientKey;
+    const files = [env.TEMPORAL_CONFIG_FILE, key && 'path' in key && key.path];
+    return { ...toClientOptions(profile), secretFiles: files.flatMap((file) => (file ? resolve(file) : [])) };
   } catch (error) {
     // Further lines would quote the file, which may hold an API key.
     const [reason] = messageOf(error).split('\n');
