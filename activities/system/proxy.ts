@@ -30,9 +30,13 @@ export function networkVariables(env: Environment): Environment {
 /** Gives this process the proxy and the certificates of `variables`. Whichever they do not name stays as it was. */
 export function adoptNetwork(variables: Environment = {}, env: Environment = process.env): void {
   const kindOf = (name: string): string => (PROXY_VARIABLE.test(name) ? 'proxy' : 'certificates');
-  const named = Object.keys(variables).map(kindOf);
-  for (const name of Object.keys(networkVariables(env))) if (named.includes(kindOf(name))) delete env[name];
-  Object.assign(env, variables);
+  // Many shells list exceptions though they name no proxy. Only `*` then says to use none.
+  const named = Object.entries(variables)
+    .filter(([name, value]) => name.toUpperCase() !== 'NO_PROXY' || value?.trim() === '*')
+    .map(([name]) => kindOf(name));
+  const isAdopted = (name: string): boolean => named.includes(kindOf(name));
+  for (const name of Object.keys(networkVariables(env)).filter(isAdopted)) delete env[name];
+  for (const name of Object.keys(variables).filter(isAdopted)) env[name] = variables[name];
 }
 
 /** The proxy settings under one name each. As in curl, lower case wins, and `ALL_PROXY` comes last. */

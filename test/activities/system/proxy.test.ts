@@ -31,6 +31,14 @@ test('a shell that names only certificates leaves the proxy as it was, and the o
   expect(env).toEqual({ NO_PROXY: '*', SSL_CERT_FILE: 'new.pem' });
 });
 
+test('exceptions count only from a shell that names a proxy', () => {
+  const env = { HTTPS_PROXY: PROXY, NO_PROXY: 'a.test' };
+  adoptNetwork({ no_proxy: 'localhost' }, env);
+  expect(env).toEqual({ HTTPS_PROXY: PROXY, NO_PROXY: 'a.test' });
+  adoptNetwork({ https_proxy: PROXY, no_proxy: 'localhost' }, env);
+  expect(env).toEqual({ https_proxy: PROXY, no_proxy: 'localhost' });
+});
+
 test("a proxy's password may hold a bare percent sign", async () => {
   const logins = [];
   const proxy = createServer(({ headers }, response) => {
