@@ -108,10 +108,11 @@ function specOf({ home, spec }: Work, id: string, parts: Part[]): Spec {
 /** Its first line becomes the title. An owner's name there must not mention them. */
 function taskOf(task: string, parts: Part[]): string {
   const files = plural(parts.flatMap(({ paths }) => paths).length, 'file');
+  const name = defuse(nameOf(parts).replace(/(?<!\S)@/g, ''));
   return task
     .trim()
     .replaceAll('{unit}', files)
-    .replace(/\.?$/m, () => ` (${defuse(nameOf(parts))})`);
+    .replace(/\.?$/m, () => ` (${name})`);
 }
 
 function nameOf(parts: Part[]): string {

@@ -36,7 +36,7 @@ export async function preparePull(
     throw new BelayError(
       `${id} has ${state}, so its work has not passed the checks. \`belay send\` continues it.`,
     );
-  if (given.split && !units) throw new UsageError(`Only a campaign can be split, which ${id} is not.`);
+  if (given.split && !units) throw new UsageError(`Only a campaign can be split, and ${id} is a session.`);
 
   if (state === 'done' && !changes?.files)
     throw new BelayError(`${id} has changed no files, so there is nothing to open a pull request for.`);

@@ -86,3 +86,17 @@ test("a whole campaign takes in a teammate's commit, answers a comment, and is f
   expect(states(await settles(run, ({ following }) => !following))).toBe('closed');
   expect(await repo.comments(1)).toHaveLength(2);
 });
+
+test('a piece is named after its owner, who is not mentioned', async () => {
+  const repo = await gitea.newRepo({ ...FILES, '.github/CODEOWNERS': '* @team/core\n/cli/ @mate\n' });
+  const run = await belay.start([], { ...converts, repo: repo.checkout });
+  await run.reaches('done');
+  await belay.cli(['pr', run.id, '--split', 'owners']);
+  const pulls = await repo.pulls();
+  expect(pulls.map(({ title }) => title).sort()).toEqual([
+    'Convert 1 file (mate)',
+    'Convert 3 files (team/core)',
+  ]);
+  for (const { title, body } of pulls) expect(body).toContain(title);
+  await run.session.stop();
+});

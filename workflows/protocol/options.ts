@@ -37,10 +37,10 @@ export function durationMs(text: string): number {
   return Math.round(total);
 }
 
+const NOT_A_SPLIT = 'expected owners, dir, or the most files in one pull request';
+
 /** By code owners, by folder, or by the most files in one pull request. */
-export const split = z.union([z.enum(['owners', 'dir']), z.int().positive()], {
-  error: 'expected owners, dir, or the most files in one pull request',
-});
+export const split = z.union([z.enum(['owners', 'dir']), z.int().positive(NOT_A_SPLIT)], NOT_A_SPLIT);
 export type Split = z.infer<typeof split>;
 
 /** It reaches git as an argument, where a dash would make it an option. */
