@@ -188,6 +188,8 @@ describe('the review of a session', () => {
     await button('Edit').click();
     await page.getByLabel('Comment', { exact: true }).fill('Round down, in the customer’s favour.');
     await page.keyboard.press('Control+Enter');
+    await page.keyboard.press('ArrowUp');
+    expect(await page.locator(':focus').getAttribute('aria-label')).toBe('Comment on line 17');
     await lineOf('src/cart.ts', 'line 11').click();
     await write('Never mind');
     await button('Delete', page.getByRole('form', { name: 'Comment on line 11' })).click();

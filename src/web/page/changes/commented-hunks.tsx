@@ -73,13 +73,14 @@ export function CommentedHunks({ file, comments, own, ...options }: Props): VNod
   );
 }
 
-/** A file's lines are one stop for Tab. The arrow keys move among them. */
+/** A file's lines are one stop for Tab. The arrow keys move among them, also from the buttons between them. */
 function moveBetweenLines(event: KeyboardEvent): void {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (!step) return;
+  const { target } = event;
+  if (!step || !(target instanceof HTMLButtonElement)) return;
   const buttons = [...(event.currentTarget as Element).querySelectorAll<HTMLElement>('.diff-gutter button')];
-  const at = buttons.findIndex((button) => button === event.target);
-  if (at < 0) return;
+  const side = step > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  const ahead = buttons.filter((button) => target.compareDocumentPosition(button) & side);
   event.preventDefault();
-  focusAfterRender(() => buttons[at + step]);
+  focusAfterRender(() => ahead.at(step > 0 ? 0 : -1));
 }
