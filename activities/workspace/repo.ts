@@ -89,7 +89,7 @@ export async function inspectRepo(dir: string, options: StartOptions = {}): Prom
   const filters = filtersIn(config);
   const notes = [
     ...(takesFiles ? [] : uncommittedNotes(status)),
-    ...(await filterNotes(root, filters)),
+    ...(await filterNotes(root, filters, options)),
     ...submodules
       .filter((submodule) => !submodule.gitDir)
       .map(({ path }) => `The submodule ${path} is empty. To include it: git submodule update --init`),
@@ -194,7 +194,7 @@ function filtersIn(config: Map<string, string>): string[] {
   return [...new Set([...config.keys()].flatMap((key) => /^filter\.(.+)\.\w+$/.exec(key)?.[1] ?? []))];
 }
 
-async function filterNotes(root: string, defined: string[]): Promise<string[]> {
+async function filterNotes(root: string, defined: string[], { inPlace }: StartOptions): Promise<string[]> {
   const attributes = (await ifExists(readFile(join(root, '.gitattributes'), 'utf8'))) ?? '';
   const used = new Set(attributes.replace(/^#.*/gm, '').match(/(?<=\sfilter=)\S+/g));
   const skipped = defined.filter((name) => name !== 'lfs' && used.has(name));
@@ -205,10 +205,10 @@ async function filterNotes(root: string, defined: string[]): Promise<string[]> {
     );
   }
   if (skipped.length > 0) {
-    notes.push(
-      `Belay does not run the git filter ${somePaths(skipped)}. The agent sees those files as git stores ` +
-        'them, and what it writes to them is committed unfiltered.',
-    );
+    const effect = inPlace
+      ? 'In place, any of those files that you or the agent touch is committed unfiltered.'
+      : 'The agent sees those files as git stores them, and what it writes to them is committed unfiltered.';
+    notes.push(`Belay does not run the git filter ${somePaths(skipped)}. ${effect}`);
   }
   return notes;
 }

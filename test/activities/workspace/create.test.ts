@@ -69,6 +69,16 @@ test('a subfolder of a linked worktree of a shallow clone works', async () => {
   expect(await gitReadPaths(s.ws)).toContain(join(shallow, '.git/objects'));
 });
 
+test("uncommitted changes are taken along through the user's filters, so a secret is not stored bare", async () => {
+  const dir = makeRepo();
+  for (const way of ['clean', 'smudge']) git(dir, 'config', `filter.hide.${way}`, 'tr a-z n-za-m');
+  commitFiles(dir, { '.gitattributes': '*.key filter=hide\n', 'a.key': 'old' });
+  writeFiles(dir, { 'a.key': 'secret', 'b.key': 'secret' });
+  const s = await start(dir, { dirty: true });
+  for (const name of ['a.key', 'b.key'])
+    expect([git(dir, 'show', `belay/s:${name}`), read(s.root, name)]).toEqual(['frperg', 'frperg']);
+});
+
 test('LFS files are whole in the workspace and pointers in checkpoints', async () => {
   const dir = makeRepo();
   git(dir, 'lfs', 'install', '--local', '--skip-repo');
