@@ -33,6 +33,8 @@ export interface Toolchain {
   inputs: RegExp;
   /** Where it installs, within the project. Without one, the tool fetches into its cache whenever it needs to. */
   folder?: string;
+  /** Where `folder` is only the record of an install: one of these has to be there too. */
+  links?: string[];
   /** Downloads, and runs as little code as the tool allows, since it has the user's credentials. */
   fetch?: string;
   /** Fails if the lock file lacks what the manifest asks for, where `fetch` would not. */
@@ -41,6 +43,8 @@ export interface Toolchain {
   build?: string;
   /** Prints the addresses of its registries, or reaches them. Their names are the tool's business, not Belay's. */
   probe?: string;
+  /** A later version of the tool, which works otherwise and is known only by the text of the marker. */
+  successor?: { shownBy: RegExp; toolchain: Toolchain };
   seeds?(places: Places): Seed[];
   variables?(places: Places): Environment;
 }
@@ -63,6 +67,16 @@ const npm = {
   build: 'npm rebuild && npm run prepare --if-present',
   probe: 'npm config get registry',
 };
+const modernYarn = {
+  ...javascript,
+  name: 'yarn',
+  marker: /^\.yarnrc\.yml$/,
+  folder: '.yarn/install-state.gz',
+  links: ['node_modules', '.pnp.cjs', '.pnp.js'],
+  fetch: 'yarn install --immutable --mode=skip-build',
+  build: 'yarn rebuild',
+  probe: 'yarn config get npmRegistryServer',
+};
 const python = {
   family: 'python',
   inputs: /^(uv\.lock|pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt)$/,
@@ -84,22 +98,16 @@ export const TOOLCHAINS: Toolchain[] = [
       pnpm_config_store_dir: pnpmStore(cache),
     }),
   },
-  {
-    ...javascript,
-    name: 'yarn',
-    marker: /^\.yarnrc\.yml$/,
-    folder: '.yarn/install-state.gz',
-    fetch: 'yarn install --immutable --mode=skip-build',
-    build: 'yarn rebuild',
-    probe: 'yarn config get npmRegistryServer',
-  },
+  modernYarn,
   {
     ...javascript,
     name: 'yarn',
     marker: /^yarn\.lock$/,
     fetch: 'yarn install --frozen-lockfile --ignore-scripts',
-    build: 'yarn install --frozen-lockfile --offline',
+    // Yarn 1 runs install scripts only as part of an install, for which it would need the downloads again.
+    build: npm.build,
     probe: 'yarn config get registry; npm config get registry',
+    successor: { shownBy: /^__metadata:/m, toolchain: modernYarn },
   },
   // Unlike `npm ci`, this keeps what is installed already.
   {

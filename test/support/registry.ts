@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { defer } from './cleanup.ts';
@@ -17,7 +18,8 @@ export async function startRegistry(packages, token = undefined) {
     if (!tarballs.has(name)) return response.writeHead(404).end('{}');
     if (file) downloads.push(name);
     if (file) return response.end(tarballs.get(name));
-    const version = { name, version: '1.0.0', dist: { tarball: `http://${host}/${name}/1.tgz` } };
+    const shasum = createHash('sha1').update(tarballs.get(name)).digest('hex');
+    const version = { name, version: '1.0.0', dist: { tarball: `http://${host}/${name}/1.tgz`, shasum } };
     response.end(JSON.stringify({ name, 'dist-tags': { latest: '1.0.0' }, versions: { '1.0.0': version } }));
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');

@@ -10,12 +10,13 @@ import { sha256 } from '../../system/hash.ts';
 import { pnpmStore } from '../../toolchains/catalog.ts';
 import { downloadCode, findProjects, type Project, type TreeFile } from '../../toolchains/projects.ts';
 import { exists, isRealFolder, isWithin } from '../../workspace/folders.ts';
-import { readTreeFile, treeFiles } from '../../workspace/tree-files.ts';
+import { treeFiles } from '../../workspace/tree-files.ts';
 import { bookkeeping } from '../../workspace/workspace.ts';
 import { runCheck, type Check } from '../checks/check.ts';
 import { hasActivePython } from '../command-environment.ts';
 import { operations } from '../runner.ts';
 import { addRegistries, readNote } from './known.ts';
+import { markersMatch, readProjects } from './projects.ts';
 import { stashOf } from './stash.ts';
 
 const PASSED: CheckOutcome = { kind: 'passed' };
@@ -34,7 +35,7 @@ export async function installIfStale(
   const usersFiles = await treeFiles(repo, repo.head);
   const original = new Map(findProjects(usersFiles).map((project) => [nameOf(project), project.fingerprint]));
   const isTrusted = downloadCode(files) === downloadCode(usersFiles);
-  for (const project of findProjects(files)) {
+  for (const project of await readProjects(repo, files)) {
     const name = nameOf(project);
     if (installed[name] === project.fingerprint) {
       const isDue = regenerate && (await isWanted(work, project, await isInstalled(work, project)));
@@ -83,17 +84,16 @@ function nameOf({ toolchain, folder }: Project): string {
 
 async function isInstalled({ home, spec }: Work, { toolchain, folder }: Project): Promise<boolean> {
   const { workspace, userHome } = spec;
-  if (toolchain.folder) return exists(join(workspace.root, folder, toolchain.folder));
+  const has = (path: string): Promise<boolean> => exists(join(workspace.root, folder, path));
+  if (toolchain.links && !(await Promise.all(toolchain.links.map(has))).includes(true)) return false;
+  if (toolchain.folder) return has(toolchain.folder);
   const [seed] = toolchain.seeds?.({ env: await loadEnvironment(home, spec), userHome, cache: '' }) ?? [];
   return seed !== undefined && exists(seed.from);
 }
 
 /** A project that the user has not installed, such as an example, is installed only if they started in it. */
-async function isWanted(
-  { home, spec }: Work,
-  { toolchain, folder, markers }: Project,
-  isThere: boolean,
-): Promise<boolean> {
+async function isWanted({ home, spec }: Work, project: Project, isThere: boolean): Promise<boolean> {
+  const { toolchain, folder } = project;
   const { root, repo } = spec.workspace;
   const hasOwnFolder = isThere && toolchain.folder !== undefined;
   if (!toolchain.fetch || !(hasOwnFolder || isWithin(join(root, folder), join(root, repo.subfolder))))
@@ -103,11 +103,7 @@ async function isWanted(
     if (hasActivePython(await loadEnvironment(home, spec)) || (await exists(join(root, folder, 'venv'))))
       return false;
   }
-  const { declares } = toolchain;
-  return (
-    !declares ||
-    (await Promise.all(markers.map((file) => readTreeFile(repo, file)))).some((text) => declares.test(text))
-  );
+  return !toolchain.declares || markersMatch(repo, project, toolchain.declares);
 }
 
 interface Occasion {
