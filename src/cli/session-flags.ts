@@ -76,7 +76,8 @@ export function addSessionFlags(command: Command, isCampaign = false): Command {
     .option('--max-steps <n>', 'model replies', count)
     .option('--max-minutes <n>', 'working time; parked or asleep does not count', amount)
     .optionsGroup('Pull request:')
-    .option('--pr', 'open one once the work is done, and follow it');
+    .option('--pr', 'open one once the work is done, and follow it')
+    .option('--no-pr', 'open none, whatever the config says');
   return addPullFlags(command, isCampaign);
 }
 

@@ -52,7 +52,7 @@ test('`--pr` is refused before any work if there is no token, no remote, no base
   git(elsewhere, 'remote', 'add', 'origin', 'git@git.example.com:a/b.git');
   const forges = { 'git.example.com': { kind: 'github', apiUrl: github.storage.url } };
   commitFiles(elsewhere, { '.belay/config.json': JSON.stringify({ forges }) });
-  await belay.cli(['trust', '--yes'], { cwd: elsewhere });
+  await belay.cli(['trust'], { cwd: elsewhere });
   expect(await start({ ...withToken, cwd: elsewhere })).toMatchObject(
     refusal('Add it to your own config.json'),
   );
@@ -151,4 +151,13 @@ test('what `--dirty` took along is pushed only once a person has seen its paths'
   ]);
   await dirty.session.approve();
   expect((await dirty.reaches('done')).pullRequests).toMatchObject([{ number: 2 }]);
+});
+
+test('`--no-pr` overrides a config that asks for a pull request', async () => {
+  const cwd = makeRepo({ '.belay/config.json': '{ "pr": true }' });
+  await belay.cli(['trust'], { cwd });
+  belay.script('unasked', [say('Done.')]);
+  const run = (...flags) => belay.cli(['run', 'Look', '--id', 'unasked', ...flags], { ...withToken, cwd });
+  expect((await run()).stderr).toContain('git remote add origin');
+  expect((await run('--no-pr')).status).toBe(0);
 });
