@@ -60,7 +60,7 @@ test('an amended commit replaces ours, and one that breaks verify goes to the ag
     git(run.repo, 'reset', '--quiet', '--soft', 'main');
     commitFiles(run.repo, { 'a.txt': 'broken\n', 'b.txt': null });
   });
-  await run.session.sync();
+  expect((await belay.cli(['sync', run.id])).stdout).toContain('Synced.');
   await run.reaches('done');
   expect(git(run.repo, 'rev-list', `main..belay/${run.id}^`)).toBe(theirs);
   expect([await paths(run), run.landed('a.txt')]).toEqual([['a.txt'], 'mended']);

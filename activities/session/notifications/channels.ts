@@ -65,7 +65,10 @@ export async function run(
   // It may have shown the message and be waiting for a click, so another try would only repeat it.
   if (status === null) throw failure(`The command was killed. It may take up to ${TIMEOUT_S} s.`, true);
   const said = oneLine(maskSecrets(stderr, secrets).replace(/\bhttps?:\/\/\S+/gi, '[url]'), 300);
-  throw failure(`The command exited with status ${status}. ${said}`.trim(), CANNOT_RUN.includes(status));
+  throw failure(
+    `The command exited with status ${status}${said && ` (${said})`}.`,
+    CANNOT_RUN.includes(status),
+  );
 }
 
 function failure(message: string, nonRetryable = false, retryAfterS = 0): ApplicationFailure {

@@ -76,7 +76,7 @@ export function sync(program: Command): void {
     'belay sync fix-tests origin/main',
   ).action((id: string, ref: string | undefined, flags: JsonFlag) =>
     withSession(id, async (session) => {
-      const { base, units } = await session.status();
+      const { base, checkpoint, units } = await session.status();
       const isQueued = (await session.sync(ref)) === 'queued';
       // A campaign's base moves only once the merge has landed.
       const isLanding = units && Boolean((await session.changes(ref))?.baseMoved);
@@ -86,7 +86,8 @@ export function sync(program: Command): void {
             `The sync will follow the ${units ? 'units under way' : 'current step'}. `,
             whatNext(status),
           ];
-        if (status.base !== base) return ['Synced. ', whatNext(status)];
+        if (status.base !== base || (!units && status.checkpoint !== checkpoint))
+          return ['Synced. ', whatNext(status)];
         return isLanding
           ? ['Syncing: the merge lands once it has passed the checks. ', whatNext(status)]
           : 'There is nothing new to bring in.';
