@@ -21,6 +21,11 @@ import type { NewWorkflow } from '../worker/messages.ts';
 const PASSING_CODES = new Set<number>([1, 2, 4, 8, 9, 10, 13, 14]);
 /** One failed workflow task can be a worker that was shut down in the middle of it. */
 const STUCK_FROM_ATTEMPT = 3;
+/**
+ * A busy workflow holds one query at a time, and one whose task is on its third attempt, as after several crashes, takes
+ * none. Neither is an outage.
+ */
+const QUERY_TOO_SOON = /query buffer is full|Workflow Task in failed state/;
 const QUERY_PAUSE_MS = 100;
 /** Asking an ended workflow for its record makes a worker replay it. */
 const ENDED_LISTED = 20;
@@ -119,13 +124,13 @@ export class Temporal {
     return this.#client.connection.close();
   }
 
-  /** A busy workflow holds one query at a time and refuses the others, which is no outage: they wait their turn. */
+  /** Waits its turn, until the call's deadline. */
   async #query<T>(id: string, name: string, ...args: string[]): Promise<T> {
     for (;;) {
       try {
         return await this.#client.workflow.getHandle(id).query<T, string[]>(name, ...args);
       } catch (error) {
-        if (!serviceProblem(error)?.message.includes('query buffer is full')) throw error;
+        if (!QUERY_TOO_SOON.test(serviceProblem(error)?.message ?? '')) throw error;
         await sleep(Math.random() * QUERY_PAUSE_MS);
       }
     }

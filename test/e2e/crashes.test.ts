@@ -255,4 +255,22 @@ describe('on a cluster', () => {
     await run.reaches('done');
     expect([(await run.events('decision')).length, (await run.events('message')).length]).toEqual([1, 120]);
   });
+
+  test('a command waits out workers that die one after another in the same workflow task', async () => {
+    const run = await atApproval(cluster);
+    await cluster.killWorker();
+    const connection = await Connection.connect({ address: server.address });
+    const workflow = new Client({ connection }).workflow.getHandle(run.id);
+    await workflow.signal('message', { text: 'First' });
+    // Each poll takes the task and never answers. From the third attempt on, Temporal refuses queries at once.
+    const poll = { namespace: 'default', taskQueue: { name: (await workflow.describe()).taskQueue } };
+    await connection.withDeadline(Date.now() + 60_000, async () => {
+      while ((await connection.workflowService.pollWorkflowTaskQueue(poll)).attempt < 3);
+    });
+    await connection.close();
+    cluster.startWorker();
+    await run.session.send('Second');
+    await eventually(async () => (await run.events('message')).length === 2);
+    expect((await run.events('message')).map(({ text }) => text)).toEqual(['First', 'Second']);
+  });
 });
