@@ -16,7 +16,7 @@ import { runCheck, type Check } from '../checks/check.ts';
 import { hasActivePython } from '../command-environment.ts';
 import { operations } from '../runner.ts';
 import { addRegistries, readNote } from './known.ts';
-import { markersMatch, readProjects } from './projects.ts';
+import { markersMatch, withLockedVersion } from './projects.ts';
 import { stashOf } from './stash.ts';
 
 const PASSED: CheckOutcome = { kind: 'passed' };
@@ -35,10 +35,13 @@ export async function installIfStale(
   const usersFiles = await treeFiles(repo, repo.head);
   const original = new Map(findProjects(usersFiles).map((project) => [nameOf(project), project.fingerprint]));
   const isTrusted = downloadCode(files) === downloadCode(usersFiles);
-  for (const project of await readProjects(repo, files)) {
-    const name = nameOf(project);
-    if (installed[name] === project.fingerprint) {
-      const isDue = regenerate && (await isWanted(work, project, await isInstalled(work, project)));
+  for (const found of findProjects(files)) {
+    const name = nameOf(found);
+    const isCurrent = installed[name] === found.fingerprint;
+    if (isCurrent && !regenerate) continue;
+    const project = await withLockedVersion(repo, found);
+    if (isCurrent) {
+      const isDue = await isWanted(work, project, await isInstalled(work, project));
       if (isDue && (await build(work, project)).kind === 'halted') return { kind: 'halted' };
       continue;
     }

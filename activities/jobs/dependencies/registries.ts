@@ -7,7 +7,7 @@ import type { Work } from '../../session/work.ts';
 import { writeDurably } from '../../system/files.ts';
 import { sha256 } from '../../system/hash.ts';
 import { shellQuote } from '../../system/shell-quote.ts';
-import type { Project } from '../../toolchains/projects.ts';
+import { findProjects, type Project } from '../../toolchains/projects.ts';
 import {
   hostsIn,
   namesRegistries,
@@ -21,7 +21,7 @@ import { bookkeeping } from '../../workspace/workspace.ts';
 import { runCommand, succeeded } from '../command.ts';
 import { policyOf } from '../policy.ts';
 import { addRegistries, readNote, sharedFolder } from './known.ts';
-import { readProjects } from './projects.ts';
+import { withLockedVersion } from './projects.ts';
 
 const MAX_FILES = 200;
 const PROBE_MS = 60_000;
@@ -33,7 +33,7 @@ export async function learnRegistries(work: Work): Promise<void> {
   if (sandbox !== 'on' || !repo.head || (await exists(bookkeeping(workspace, 'registries')))) return;
 
   const files = await treeFiles(repo, repo.head);
-  const projects = await readProjects(repo, files);
+  const projects = await Promise.all(findProjects(files).map((found) => withLockedVersion(repo, found)));
   const named = [
     ...registriesInEnvironment(await loadEnvironment(work.home, work.spec)),
     ...readSettings(userHome).flatMap(({ path, text }) => registriesInFile(path, text)),
