@@ -9,7 +9,7 @@ import { exists, isWithin, removeFolder } from './folders.ts';
 import { database, git, rawFields, shown, tryGit } from './git.ts';
 import { adoptLocalFiles, checkCopyPaths } from './local-files.ts';
 import { readCheckpoint, writeCommit } from './objects.ts';
-import { checkout, type Repo, type Submodule } from './repo.ts';
+import { checkout, type Repo } from './repo.ts';
 import { prepareSparse } from './sparse.ts';
 import { newStaging, stage } from './stage.ts';
 import { trackerOf, writeTree } from './tracker.ts';
@@ -142,16 +142,10 @@ async function usersTree(ws: Workspace): Promise<string> {
   await checkHomeIsIgnored(ws);
   // These are the user's own files and filters, and one that git-crypt covers must not be stored bare. In place, the
   // first checkpoint would only undo that.
-  const repo = ws.inPlace ? ws.repo : runningFilters(ws.repo);
-  const tracker = trackerOf({ ...ws, repo, root: repo.root, inPlace: true });
+  const tracker = trackerOf({ ...ws, root: ws.repo.root, inPlace: true }, { runsFilters: !ws.inPlace });
   await copyUserIndex(ws);
   await stage(tracker, newStaging());
   return writeTree(tracker);
-}
-
-/** A tracker turns off the filters that it is told of. */
-function runningFilters<T extends Repo | Submodule>(repo: T): T {
-  return { ...repo, filters: [], submodules: repo.submodules.map(runningFilters) };
 }
 
 async function checkHomeIsIgnored({ repo, folder }: Workspace): Promise<void> {

@@ -21,19 +21,21 @@ export interface Tracker extends Database {
   /** The path from the workspace's root, ending in a slash inside a submodule. */
   prefix: string;
   submodules: Submodule[];
+  /** Safe only on the user's own files. The filter of Git LFS runs either way. */
+  runsFilters: boolean;
   context: GitContext;
 }
 
-export function trackerOf(ws: Workspace): Tracker {
-  return tracker(ws, ws.repo, '');
+export function trackerOf(ws: Workspace, { runsFilters = false } = {}): Tracker {
+  return tracker({ ws, runsFilters }, ws.repo, '');
 }
 
 export function submoduleTracker(parent: Tracker, submodule: Submodule, gitDir: string): Tracker {
-  return tracker(parent.ws, { ...submodule, gitDir }, `${parent.prefix}${submodule.path}/`);
+  return tracker(parent, { ...submodule, gitDir }, `${parent.prefix}${submodule.path}/`);
 }
 
 function tracker(
-  ws: Workspace,
+  { ws, runsFilters }: Pick<Tracker, 'ws' | 'runsFilters'>,
   source: Omit<Submodule, 'path'> & { gitDir: string },
   prefix: string,
 ): Tracker {
@@ -47,7 +49,7 @@ function tracker(
     'lfs.skipDownloadErrors': 'true',
   };
   // The workspace's attributes choose which filter runs, and a filter's command may be one of its files.
-  for (const name of filters.filter((name) => name !== 'lfs')) {
+  for (const name of runsFilters ? [] : filters.filter((name) => name !== 'lfs')) {
     for (const command of ['clean', 'smudge', 'process']) config[`filter.${name}.${command}`] = '';
     config[`filter.${name}.required`] = 'false';
   }
@@ -69,6 +71,7 @@ function tracker(
     index,
     prefix,
     submodules,
+    runsFilters,
     context: { cwd: root, env, config, pipes: new Set() },
   };
 }
