@@ -52,7 +52,7 @@ export interface ActivitySettings extends Pick<
   | 'secrets'
   | 'forges'
   | 'ownPorts'
-  | 'ownFiles'
+  | 'credentialFiles'
   | 'isMonitored'
 > {
   /** Freezes the spec of a session that Temporal started, with the worker's configuration and environment. */

@@ -11,13 +11,16 @@ import { toolPaths } from '../toolchains/home.ts';
 import { mountPoint } from '../workspace/workspace.ts';
 import { outputsFolder } from './saved-outputs.ts';
 
-type Subject = Pick<Work, 'spec' | 'home'> & { session: Pick<Work['session'], 'spec'>; ownFiles?: string[] };
+type Subject = Pick<Work, 'spec' | 'home'> & {
+  session: Pick<Work['session'], 'spec'>;
+  credentialFiles?: string[];
+};
 
 /** Building a policy looks at the disk and compiles its rules, so the calls of a session share one. */
 const policies = new LRUCache<string, Policy>({ max: 200, ttl: 60_000 });
 
 export async function policyOf(
-  { session, spec, home, ownFiles }: Subject,
+  { session, spec, home, credentialFiles }: Subject,
   mode: Mode,
   grants: string[] = [],
 ): Promise<Policy> {
@@ -33,7 +36,7 @@ export async function policyOf(
     root: spec.workspace.root,
     checkout: spec.workspace.repo.root,
     belayHome: home.root,
-    credentialFiles: ownFiles,
+    credentialFiles,
     readable: [
       ...['tmp', 'cache'].map((name) => join(spec.workspace.folder, name)),
       outputsFolder(spec.workspace),

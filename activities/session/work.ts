@@ -36,7 +36,7 @@ export interface Services {
   /** The ports of Temporal and of Belay, which the sandbox must not reach. */
   ownPorts: number[];
   /** The files with this worker's credentials for Temporal, which the agent must not read. */
-  ownFiles: string[];
+  credentialFiles: string[];
   /** Whether metrics or traces are exported. They are labelled by the types of activities, which must then be few. */
   isMonitored: boolean;
 }

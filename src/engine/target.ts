@@ -17,7 +17,7 @@ export interface TemporalTarget {
   /** For `Connection.connect` and `NativeConnection.connect`. */
   connectionOptions: Pick<NativeConnectionOptions, 'address' | 'tls' | 'apiKey' | 'metadata'>;
   /** The files that the credentials for it came from. */
-  secretFiles?: string[];
+  credentialFiles?: string[];
   temporalUi?: string;
 }
 
@@ -47,7 +47,7 @@ export function allQueues({ taskQueue, workQueue }: TemporalTarget): string[] {
 
 /** The cluster that `TEMPORAL_ADDRESS` or a Temporal profile names, if any. Connects to nothing. */
 export function configuredCluster(env: Environment): TemporalTarget | undefined {
-  const { namespace = NAMESPACE, connectionOptions, secretFiles } = loadProfile(env);
+  const { namespace = NAMESPACE, connectionOptions, credentialFiles } = loadProfile(env);
   const { address } = connectionOptions;
   const taskQueue = env.BELAY_TASK_QUEUE || TASK_QUEUE;
   if (address)
@@ -57,7 +57,7 @@ export function configuredCluster(env: Environment): TemporalTarget | undefined 
       taskQueue,
       workQueue: versionedQueue(taskQueue),
       connectionOptions,
-      secretFiles,
+      credentialFiles,
     };
   if (!env.TEMPORAL_PROFILE) return undefined;
   throw new UsageError(
@@ -65,13 +65,16 @@ export function configuredCluster(env: Environment): TemporalTarget | undefined 
   );
 }
 
-function loadProfile(env: Environment): ClientConnectConfig & { secretFiles: string[] } {
+function loadProfile(env: Environment): ClientConnectConfig & { credentialFiles: string[] } {
   const set = Object.entries(env).filter((entry): entry is [string, string] => Boolean(entry[1]));
   try {
     const profile = loadClientConfigProfile({ overrideEnvVars: Object.fromEntries(set) });
     const key = profile.tls?.clientKey;
     const files = [env.TEMPORAL_CONFIG_FILE, key && 'path' in key && key.path];
-    return { ...toClientOptions(profile), secretFiles: files.flatMap((file) => (file ? resolve(file) : [])) };
+    return {
+      ...toClientOptions(profile),
+      credentialFiles: files.flatMap((file) => (file ? resolve(file) : [])),
+    };
   } catch (error) {
     // Further lines would quote the file, which may hold an API key.
     const [reason] = messageOf(error).split('\n');

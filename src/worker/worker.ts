@@ -114,7 +114,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
           (await import('../client/describe.ts')).describeWork({ home, store }, { ref, status }, 'forge'),
       },
       ownPorts: [...(settings.ownPorts ?? []), ...link.ports],
-      ownFiles: target.secretFiles ?? [],
+      credentialFiles: target.credentialFiles ?? [],
       isMonitored: traces !== undefined || Runtime.instance().metricMeter !== noopMetricMeter,
       async freeze(id, type, input, store) {
         const credentials = keyring.all();
