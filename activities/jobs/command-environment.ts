@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { loadEnvironment } from '../session/environments.ts';
 import type { Work } from '../session/work.ts';
 import { OUTPUTS_VARIABLE } from '../store/transcript/outputs.ts';
-import { isWorthMasking, splitEnvironment } from '../system/environment.ts';
+import { splitEnvironment } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import { toolchainsNamed } from '../toolchains/catalog.ts';
 import { readSettings } from '../toolchains/settings.ts';
@@ -61,7 +61,7 @@ async function build(
   for (const { name, value } of properties.flatMap(({ withheld }) => withheld))
     env[`ORG_GRADLE_PROJECT_${name}`] = value;
   const withheld = settings.flatMap((file) => file.withheld.map(({ value }) => value));
-  return { env, secrets: [...splitEnvironment(shell, []).secrets, ...withheld.filter(isWorthMasking)] };
+  return { env, secrets: [...splitEnvironment(shell, []).secrets, ...withheld] };
 }
 
 /** Conda's `base` is active in every shell of its users, and says nothing of the project. */

@@ -1,4 +1,4 @@
-import { isWorthMasking, splitEnvironment } from '../system/environment.ts';
+import { splitEnvironment } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import { placeFrom } from './endpoints.ts';
 import { PROVIDERS } from './providers/index.ts';
@@ -74,5 +74,5 @@ export function keyAdvice(model: Model, credential: Credential | undefined): str
 export function secretsIn({ key = '', headers = {}, variables = {} }: Partial<Credential>): string[] {
   // The token of `Bearer TOKEN` may be echoed without its scheme.
   const values = Object.values(headers).map((value) => value.replace(/^\w+ /, ''));
-  return [key, ...values, ...splitEnvironment(variables, []).secrets].filter(isWorthMasking);
+  return [key, ...values, ...splitEnvironment(variables, []).secrets];
 }

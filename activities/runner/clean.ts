@@ -1,15 +1,12 @@
 /* eslint-disable no-control-regex -- control characters are this file's subject */
 import { StringDecoder } from 'node:string_decoder';
+import { isWorthMasking, MASK } from '../system/secrets.ts';
 
 /** ECMA-48: control sequences, strings such as titles and links, and two-character escapes. */
 const ESCAPE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])/g;
 const UNFINISHED_ESCAPE = /\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x1b\n]*\x1b?|[ -/]*)$/;
 const LONGEST_ESCAPE = 4096;
 const CONTROL = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
-
-/** Masking a value such as `1` or `true` would garble everything and hide nothing. */
-const SHORTEST_SECRET = 6;
-const MASK = '[secret]';
 
 /** Turns a command's bytes into plain text without secrets. Where the chunks were cut makes no difference. */
 export class Cleaner {
@@ -20,9 +17,7 @@ export class Cleaner {
   private heldSecret = '';
 
   constructor(secrets: string[]) {
-    this.secrets = secrets
-      .filter((secret) => secret.length >= SHORTEST_SECRET)
-      .sort((a, b) => b.length - a.length);
+    this.secrets = secrets.filter(isWorthMasking).sort((a, b) => b.length - a.length);
     const patterns = this.secrets.map((secret) => secret.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
     this.anySecret = new RegExp(patterns.join('|') || '$.^', 'g');
   }

@@ -15,11 +15,6 @@ const POINTER_NAME = /_(FILE|PATH|DIR|SOCK|USER|USERNAME)$|^GOOGLE_APPLICATION_C
 
 const URL_PASSWORD = /:\/\/[^\s/:]*:([^\s/]+)@/g;
 
-/** Masking these would garble ordinary output, and hide nothing. */
-const SHORTEST_MASKED = 8;
-const COMMON_VALUE =
-  /^(password|postgres|changeme|localhost|disabled|required|undefined|development|production)$/i;
-
 export interface SplitEnvironment {
   /** What commands get. */
   passed: Record<string, string>;
@@ -47,9 +42,5 @@ export function splitEnvironment(env: Environment, passEnv: readonly string[]): 
     if (isSecret && !POINTER_NAME.test(name)) secrets.add(value.trim());
     for (const password of passwords) secrets.add(password);
   }
-  return { passed, withheld: withheld.sort(), secrets: [...secrets].filter(isWorthMasking) };
-}
-
-export function isWorthMasking(value: string): boolean {
-  return value.length >= SHORTEST_MASKED && !COMMON_VALUE.test(value);
+  return { passed, withheld: withheld.sort(), secrets: [...secrets] };
 }

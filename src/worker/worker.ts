@@ -7,7 +7,6 @@ import { checkSandbox } from '../../activities/runner/sandbox/check.ts';
 import { ForgeKeys } from '../../activities/session/forge-keys.ts';
 import { openStore } from '../../activities/store/open.ts';
 import { keepOwnCopy } from '../../activities/system/build.ts';
-import { isWorthMasking } from '../../activities/system/environment.ts';
 import { UsageError } from '../../activities/system/errors.ts';
 import { belayHome, packageFile, type Environment } from '../../activities/system/home.ts';
 import { closeAllServers } from '../../activities/tools/mcp/pool.ts';
@@ -75,8 +74,7 @@ export async function startWorker(settings: WorkerSettings): Promise<RunningWork
   const keyring = new Keyring(settings.shells !== undefined);
   const forgeKeys = new ForgeKeys();
   const secrets = new Set<string>();
-  // The key for a local server is often a plain word.
-  const keepSecret = (value: string): void => void (isWorthMasking(value) && secrets.add(value));
+  const keepSecret = (value: string): void => void secrets.add(value);
   function admit(shell: ShellSecrets): void {
     keyring.add(shell.credentials);
     if (shell.forges) forgeKeys.add(shell.forges);

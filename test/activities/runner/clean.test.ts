@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { Cleaner } from '../../../activities/runner/clean.ts';
 
-const SECRETS = ['abcabc', 'abcabcdef', 'p@$$(w)örd😀', 'no'];
+const SECRETS = ['abcdabcd', 'abcdabcddef', 'p@$$(w)örd😀', 'no', 'postgres'];
 
 function clean(text, cuts = []) {
   const bytes = Buffer.from(text);
@@ -18,13 +18,13 @@ function clean(text, cuts = []) {
 test.each([
   ['\x1b[1;31mred\x1b[0m \x1b(Bok\x07', 'red ok'],
   ['\x1b]8;;https://example.com\x1b\\link\x1b]8;;\x07', 'link'],
-  ['abc\x1b[1mabc, abcabcdef, p@$$(w)örd😀', '[secret], [secret], [secret]'],
+  ['abcd\x1b[1mabcd, abcdabcddef, p@$$(w)örd😀', '[secret], [secret], [secret]'],
   ['no tab\tlost, abcab', 'no tab\tlost, abcab'],
-  ['ends in abcabc', 'ends in [secret]'],
+  ['ends in abcdabcd', 'ends in [secret]'],
 ])('%j reads as %j', (text, expected) => expect(clean(text)).toBe(expected));
 
 test('where the chunks are cut makes no difference', () => {
-  const piece = fc.constantFrom(...SECRETS, 'abc', 'de', '😀', 'é', '\n', '\x1b[32m', '\x1b]0;title\x1b\\');
+  const piece = fc.constantFrom(...SECRETS, 'abcd', 'de', '😀', 'é', '\n', '\x1b[32m', '\x1b]0;title\x1b\\');
   const same = (pieces, cuts) => clean(pieces.join(''), cuts) === clean(pieces.join(''));
   fc.assert(fc.property(fc.array(piece), fc.array(fc.nat()), same), { seed: 1, numRuns: 2000 });
 });

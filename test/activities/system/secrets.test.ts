@@ -43,11 +43,12 @@ test('a URL is a secret when it has a password', () => {
 
 test('short values, common values and paths are not masked', () => {
   const env = { USE_AUTH: 'true', PGPASSWORD: 'postgres', TOKEN_FILE: '/run/a/file' };
-  expect(splitEnvironment(env, []).secrets).toEqual([]);
+  const text = Object.values(env).join(' ');
+  expect(maskSecrets(text, splitEnvironment(env, []).secrets)).toBe(text);
 });
 
 test('no part of a secret is left, even where two overlap', () => {
-  expect(maskSecrets('1 abcdef 2 a.c$& 3 abcd', ['abcd', 'cdef', 'a.c$&', ''])).toBe(
-    '1 [secret] 2 [secret] 3 [secret]',
-  );
+  expect(
+    maskSecrets('1 abcdefghijkl 2 a.c$&a.c$& 3 abcdefgh', ['abcdefgh', 'efghijkl', 'a.c$&a.c$&', '']),
+  ).toBe('1 [secret] 2 [secret] 3 [secret]');
 });
