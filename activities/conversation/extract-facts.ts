@@ -90,7 +90,7 @@ async function askForFacts(
     { model, system: SYSTEM, tools: [], messages, purpose: 'memory' },
     allowance,
   );
-  return reply.kind === 'reply' ? textIn(reply.content) : reply;
+  return reply.kind === 'reply' ? maskSecrets(textIn(reply.content), work.secrets()) : reply;
 }
 
 /** Each message is cut by itself first, so that a long task cannot push out a short correction. */
