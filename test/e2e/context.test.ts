@@ -211,6 +211,20 @@ test('verify, the judge and the review come in that order, and each can send the
   expect(await run.session.report()).toMatch(/`true` passed.*verdict: passed.*Accepted by tester/s);
 });
 
+test('the proof of work that was stopped says that the judge had sent it back', async () => {
+  const run = await belay.start([call('write', { path: 'a.txt', content: '1' }), say('Done.')], {
+    verify: 'true',
+    judge: 'It is documented',
+    budget: { steps: 3 },
+    purposes: { judge: [say('FAIL: no docs.')] },
+  });
+  await run.asks('budget');
+  await run.session.stop();
+  await run.reaches('stopped');
+  const { stdout } = await belay.cli(['status', run.id]);
+  expect(stdout).toMatch(/`true` passed.*The judge has sent this commit back/s);
+});
+
 test('with --judge, work that has left the task gets a nudge', async () => {
   const judge = ({ text }) => say(text.includes('still at work') ? 'FAIL: it only reads.' : 'PASS');
   const script = ({ turns, lastUserText }) =>

@@ -61,6 +61,8 @@ export interface Proof extends Verified {
   unguarded?: boolean;
   /** The last item of the plan, if the agent answered without marking it done. */
   inProgress?: string;
+  /** `--judge` has sent this commit back. */
+  rejected?: boolean;
 }
 
 export const MAX_FINDINGS = 50;
@@ -119,7 +121,7 @@ export interface ProofLine {
 }
 
 export function describeProof(proof: Proof): ProofLine[] {
-  const { findings, moreFindings, unguarded, inProgress, flaky = [] } = proof;
+  const { findings, moreFindings, unguarded, inProgress, rejected, flaky = [] } = proof;
   const count = findings.length + (moreFindings ?? 0);
   const standings = [
     ...findings.map(describeStanding),
@@ -131,6 +133,7 @@ export function describeProof(proof: Proof): ProofLine[] {
   };
   return [
     ...describeRun(proof),
+    ...(rejected ? [warning('The judge has sent this commit back.')] : []),
     ...(flaky.length > 0 ? [warning(`Flaky, and passed on a second run: ${flaky.join(', ')}.`)] : []),
     ...(inProgress ? [warning(`The agent did not mark the last item of its plan done: ${inProgress}`)] : []),
     unguarded ? warning('The guard was off, so nothing has looked for changes to the checks.') : heading,

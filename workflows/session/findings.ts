@@ -102,6 +102,7 @@ export async function audit(state: Session, phase: Checking): Promise<Verdict> {
     findingsOf(state).push({ ...UNJUDGED });
     return 'passed';
   }
+  if (state.proven) state.proven.proof.rejected = true;
   tellModel(state, 'A reviewer has read the task and your diff, and sends the work back:', judgement.stored);
   return failCheck(state, 'the judge', state.at.checkpoint);
 }
