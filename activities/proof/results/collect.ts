@@ -17,9 +17,7 @@ import { foldFrames } from '../stack-traces.ts';
 import { readCargo } from './cargo.ts';
 import { readGo } from './go.ts';
 import { readJest, unreportedErrors } from './jest.ts';
-import { readJunit } from './junit.ts';
 import { joinResults, type Results, type TestResult } from './results.ts';
-import { isTap, readTap } from './tap.ts';
 
 const MAX_REPORT_BYTES = 200 * 1024 * 1024;
 const MESSAGE_CHARACTERS = 1500;
@@ -27,7 +25,13 @@ const MESSAGE_CHARACTERS = 1500;
 /** Where Maven and Gradle write their reports unasked. */
 const JAVA_REPORTS = '**/{surefire-reports,failsafe-reports,test-results/*}/TEST-*.xml';
 
-const READERS: Record<Format, (text: string) => Results> = {
+type Reader = (text: string) => Results | Promise<Results>;
+
+// Their parsers are large, and a worker should not have to load them before it can poll.
+const readJunit: Reader = async (text) => (await import('./junit.ts')).readJunit(text);
+const readTap: Reader = async (text) => (await import('./tap.ts')).readTap(text);
+
+const READERS: Record<Format, Reader> = {
   lines: readLines,
   jest: readJest,
   go: readGo,
@@ -52,7 +56,7 @@ export async function collectResults(work: Work, recorders: Recorders, output: s
   const parts = [];
   for (const name of recorded) parts.push(await readReport(work, recorders.reports, name));
   for (const path of written) parts.push(await readReport(work, work.spec.workspace.root, path));
-  if (parts.length === 0 && isTap(output)) parts.push(readTap(output));
+  if (parts.length === 0 && isTap(output)) parts.push(await readTap(output));
 
   const { tests, errors } = joinResults([...parts, { tests: [], errors: unreportedErrors(output) }]);
   const { knownFailures, results: glob } = work.spec.settings;
@@ -71,6 +75,11 @@ export async function collectResults(work: Work, recorders: Recorders, output: s
     results: tests.length + errors.length > 0 ? results : undefined,
     forgiven: names.includes(FORGIVEN) || isByMaven,
   };
+}
+
+/** Whether a command's output is TAP: it has a plan, and a test point. */
+function isTap(text: string): boolean {
+  return /^1\.\.\d+\s*$/m.test(text) && /^(not )?ok\b/m.test(text);
 }
 
 /** The reports that the run has written among the workspace's files. */
@@ -92,8 +101,8 @@ async function readReport({ log }: Work, folder: string, path: string): Promise<
     if (!stats || !stats.isFile() || stats.size > MAX_REPORT_BYTES)
       throw new BelayError('it is not a file of at most 200 MB');
     const text = await readText(join(folder, path));
-    const reader = READERS[extname(path).slice(1) as Format] as ((text: string) => Results) | undefined;
-    return (reader ?? (text.trimStart().startsWith('<') ? readJunit : readTap))(text);
+    const reader = READERS[extname(path).slice(1) as Format] as Reader | undefined;
+    return await (reader ?? (text.trimStart().startsWith('<') ? readJunit : readTap))(text);
   } catch (error) {
     log.note(`The test report ${path} could not be read: ${oneLine(messageOf(error), 200)}`, 'warning');
     return { tests: [], errors: [] };

@@ -9,11 +9,6 @@ type TapEvent =
   | ['complete', FinalResults]
   | ['comment' | 'extra' | 'line' | 'plan' | 'version', unknown];
 
-/** Whether a command's output is TAP: it has a plan, and a test point. */
-export function isTap(text: string): boolean {
-  return /^1\.\.\d+\s*$/m.test(text) && /^(not )?ok\b/m.test(text);
-}
-
 export function readTap(text: string): Results {
   return readEvents(Parser.parse(text.replace(/\r\n?/g, '\n')) as TapEvent[], []);
 }
